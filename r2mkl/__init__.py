@@ -1,0 +1,31 @@
+"""Random Recursive SVMs and multiple kernel learning for scikit-learn."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from r2mkl.features.patches import PatchCoder as PatchCoder
+    from r2mkl.features.standardize import Standardizer as Standardizer
+    from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
+    from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the command line starts without scikit-learn and numba.
+_MODULE_OF = {
+    "LinearSVMClassifier": "models.linear",
+    "PatchCoder": "features.patches",
+    "R2SVMClassifier": "models.r2svm",
+    "Standardizer": "features.standardize",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

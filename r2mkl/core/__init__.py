@@ -1,0 +1,1 @@
+"""What every layer shares: errors, parameter checks, threads, progress, costs and files."""

@@ -1,0 +1,16 @@
+"""The error for bad input, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user can mend. The command line prints it and exits with status 2."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
+    """Say that `name` is no valid `kind`, with the nearest valid one or else all of them."""
+    by_folded = {choice.casefold(): choice for choice in valid}
+    if near := get_close_matches(str(name).casefold(), by_folded, n=1):
+        return f"unknown {kind} {name!r}; did you mean {by_folded[near[0]]!r}?"
+    return f"unknown {kind} {name!r}; choose from: {', '.join(sorted(by_folded.values()))}"

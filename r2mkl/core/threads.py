@@ -1,0 +1,96 @@
+"""Threads for work that releases the GIL.
+
+The thread budget is BLAS's own, so `OMP_NUM_THREADS`, threadpoolctl and joblib all govern it. A
+team spends that budget on independent pieces of work and holds BLAS to one thread meanwhile: the
+cores are never over-subscribed, and results do not depend on their number.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Team:
+    """The calling thread and `size - 1` others."""
+
+    def __init__(self, pool: ThreadPoolExecutor, size: int) -> None:
+        self._pool = pool
+        self.size = size
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Return `function(item)` for every item, in order."""
+        results: dict[int, Result] = {}
+        unclaimed = list(reversed(range(len(items))))
+
+        def work() -> None:
+            try:
+                while (index := _pop(unclaimed)) is not None:
+                    results[index] = function(items[index])
+            finally:
+                unclaimed.clear()  # after an error or Ctrl-C, the others stop too
+
+        others = [self._pool.submit(work) for _ in range(min(self.size, len(items)) - 1)]
+        try:
+            work()
+        finally:
+            wait(others)
+        for other in others:
+            other.result()
+        return [results[index] for index in range(len(items))]
+
+
+def _pop(indices: list[int]) -> int | None:
+    try:
+        return indices.pop()
+    except IndexError:
+        return None
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread. The limit is process-wide, so overlapping users share it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> int:
+        """Return the number of threads that were set free."""
+        with self._lock:
+            self._users += 1
+            if self._users > 1:
+                return 1
+            budgets = [library["num_threads"] for library in _blas().info()]
+            self._limit.enter_context(_blas().limit(limits=1))
+            return min(budgets, default=os.cpu_count() or 1)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+_serial_blas = _SerialBlas()
+
+
+@contextmanager
+def thread_team() -> Iterator[Team]:
+    """Turn the BLAS thread budget into a team. Inside another team's scope it has one member."""
+    with _serial_blas as size, ThreadPoolExecutor(size) as pool:
+        yield Team(pool, size)

@@ -1,0 +1,1 @@
+"""Base kernels, their combinations, and regularisers of their weights."""
