@@ -5,11 +5,14 @@ check against it.
 """
 
 import inspect
+import re
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Annotated, Any, TypeAlias, get_type_hints
 
 import numpy as np
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
 from r2mkl.core.errors import InputError
 
@@ -23,26 +26,30 @@ _STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True)
 
 
 @cache
-def _adapters(cls: type[Any]) -> dict[str, TypeAdapter[Any]]:
-    hints = get_type_hints(cls.__init__, include_extras=True)
-    names = inspect.signature(cls).parameters
+def _adapters(target: Callable[..., Any]) -> dict[str, TypeAdapter[Any]]:
+    function = inspect.getattr_static(target, "__init__") if inspect.isclass(target) else target
+    hints = get_type_hints(function, include_extras=True)
+    names = inspect.signature(target).parameters
     return {name: TypeAdapter(hints.get(name, Any), config=_STRICT) for name in names}
 
 
-def parameter_names(cls: type[Any]) -> list[str]:
-    return list(_adapters(cls))
+def parameter_names(target: Callable[..., Any]) -> list[str]:
+    return list(_adapters(target))
 
 
-def check_value(cls: type[Any], name: str, value: object) -> None:
-    """Raise `InputError` unless the constructor of `cls` accepts `value` for `name`."""
-    plain = value.tolist() if isinstance(value, np.generic) else value
+def check_value(target: Callable[..., Any], name: str, value: object) -> None:
+    """Raise `InputError` unless `target`, a class or a function, accepts `value` for `name`."""
+    plain = value.item() if isinstance(value, np.generic) else value
     try:
-        _adapters(cls)[name].validate_python(plain)
+        _adapters(target)[name].validate_python(plain)
     except ValidationError as error:
-        wanted = dict.fromkeys(e["msg"].removeprefix("Input should be ") for e in error.errors())
-        raise InputError(
-            f"{name} of {cls.__name__} must be {' or '.join(wanted)}; got {value!r}"
-        ) from None
+        raise InputError(f"{name} {requirement(error.errors())}; got {value!r}") from None
+
+
+def requirement(problems: Iterable[ErrorDetails]) -> str:
+    """Word pydantic's complaints about one value as "must be this or that"."""
+    wanted = dict.fromkeys(re.sub(r"^\w+ should (be )?", "", p["msg"]) for p in problems)
+    return re.sub(r"^must be (?=have)", "must ", f"must be {' or '.join(wanted)}")
 
 
 def check_params(estimator: object) -> None:

@@ -1,0 +1,31 @@
+"""The data sets that can be downloaded, as `data/catalogue.yaml` lists them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from r2mkl.core.folders import data_folder, shipped
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    title: str
+    credit: str
+    homepage: str
+    url: str
+    checksum: str
+
+    @property
+    def folder(self) -> Path:
+        return data_folder() / self.name
+
+    @property
+    def file_name(self) -> str:
+        return self.url.rsplit("/", 1)[1]
+
+
+def catalogue() -> dict[str, Entry]:
+    listing = yaml.safe_load((shipped("data") / "catalogue.yaml").read_bytes())
+    return {name: Entry(name, **fields) for name, fields in listing["datasets"].items()}

@@ -1,0 +1,20 @@
+"""Data sources by name.
+
+A source is a function that returns a `Dataset`. The keys under `dataset` in a config are its
+arguments. A source that can keep related rows together takes `groups`, the name of what relates
+them, which a config sets as `evaluation.groups`.
+"""
+
+from r2mkl.core.registry import Registry
+
+SOURCES = Registry(
+    "data source",
+    {
+        "breast_cancer": "r2mkl.datasets.bundled:breast_cancer",
+        "cifar10": "r2mkl.datasets.cifar10:cifar10",
+        "digits": "r2mkl.datasets.bundled:digits",
+        "iris": "r2mkl.datasets.bundled:iris",
+        "table": "r2mkl.datasets.table:table",
+        "wine": "r2mkl.datasets.bundled:wine",
+    },
+)

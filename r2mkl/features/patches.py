@@ -1,0 +1,162 @@
+"""Image features from densely coded patches (Coates and Ng 2011)."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from r2mkl.core import progress
+from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
+from r2mkl.core.params import Count, NonNegative, Positive, Seed, check_params
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.features.coding import Codebook, ThresholdCoder
+from r2mkl.features.images import as_images
+from r2mkl.features.patch_kernels import cut_patches, pool_codes
+from r2mkl.solvers.blocks import row_blocks
+
+
+class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Contrast-normalise and code every patch of an image, and average the codes over a grid.
+
+    Images are grey (height, width) or colour (height, width, channels), in one array or, if their
+    sizes differ, in a list. The output is float32, ordered by cell, then sign, then atom:
+    2 * n_codes values for each cell.
+
+    Parameters
+    ----------
+    patch_size, stride : the side of a patch and the step between patches, in pixels.
+    n_codes, alpha, codebook, n_rounds, zca_epsilon : as for `ThresholdCoder`.
+    pooling : rows and columns of the grid.
+    n_patches : the most patches to draw for whitening and the codebook.
+    contrast_epsilon : added to a patch's variance before dividing by its square root. It is
+        stated for pixels of 0 to 255 and rescaled to the range of the training pixels.
+    image_shape : the shape of one image, if images come as flat rows.
+
+    Attributes
+    ----------
+    coder_ : the `ThresholdCoder` of normalised patches, which are flattened channels-last.
+    """
+
+    def __init__(
+        self,
+        patch_size: Count = 6,
+        n_codes: Count = 50,
+        alpha: NonNegative = 0.25,
+        pooling: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (2, 2),
+        stride: Count = 1,
+        codebook: Codebook = "omp",
+        n_patches: Count = 400_000,
+        n_rounds: Count = 50,
+        contrast_epsilon: Positive = 10.0,
+        zca_epsilon: Positive = 0.1,
+        image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.patch_size = patch_size
+        self.n_codes = n_codes
+        self.alpha = alpha
+        self.pooling = pooling
+        self.stride = stride
+        self.codebook = codebook
+        self.n_patches = n_patches
+        self.n_rounds = n_rounds
+        self.contrast_epsilon = contrast_epsilon
+        self.zca_epsilon = zca_epsilon
+        self.image_shape = image_shape
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        check_params(self)
+        images = as_images(X, self.image_shape)
+        rng = check_random_state(self.random_state)
+        self.n_channels_ = images[0].shape[2]
+        span = float(max(map(np.max, images))) - float(min(map(np.min, images)))
+        self.variance_floor_ = self.contrast_epsilon * ((span or 255) / 255) ** 2
+        self.coder_ = ThresholdCoder(
+            self.n_codes, self.alpha, self.codebook, self.n_rounds, self.zca_epsilon, rng
+        ).fit(self._draw_patches(images, rng))
+        self._n_features_out = 2 * self.n_codes * prod(self.pooling)
+        return self
+
+    def _draw_patches(self, images: list[Array], rng: np.random.RandomState) -> Floats:
+        grids = self._grids(images)
+        available = np.array([len(grids[image.shape][0]) for image in images])
+        total = min(self.n_patches, available.sum())
+        counts = rng.multinomial(total, available / available.sum())
+        patches = np.empty((total, self.patch_size**2 * self.n_channels_), np.float32)
+        for image, share in zip(images, np.split(patches, counts.cumsum()[:-1]), strict=True):
+            corners = grids[image.shape][0]
+            drawn = corners[rng.randint(len(corners), size=len(share))]
+            cut_patches(_pixels(image), drawn, self.patch_size, self.variance_floor_, share)
+        return patches
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        images = as_images(X, self.image_shape)
+        if (channels := images[0].shape[2]) != self.n_channels_:
+            raise InputError(f"expected images with {self.n_channels_} channels; got {channels}")
+        grids = self._grids(images)
+        filters = self.coder_.filters_.astype(np.float32)
+        thresholds = ([[self.alpha], [-self.alpha]] - self.coder_.offsets_).astype(np.float32)
+        coding = (self.patch_size, self.variance_floor_, filters, thresholds)
+        pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
+
+        def encode(rows: slice) -> None:
+            for image, out in zip(images[rows], pooled[rows], strict=True):
+                pool_codes(_pixels(image), *grids[image.shape], *coding, out)
+                advance(1)
+
+        with (
+            progress.bar("encoding images", len(images)) as advance,
+            row_blocks(len(images), images[0].size * self.n_codes) as blocks,
+        ):
+            blocks.map(encode)
+        return pooled.reshape(len(images), -1)
+
+    def _grids(self, images: list[Array]) -> dict[tuple[int, ...], tuple[Ints, Ints]]:
+        return {shape: self._grid(*shape[:2]) for shape in {image.shape for image in images}}
+
+    def _grid(self, height: int, width: int) -> tuple[Ints, Ints]:
+        """Return each patch's corner, shape (n, 2), and its pooling cell, shape (n,)."""
+        down, across = ((side - self.patch_size) // self.stride + 1 for side in (height, width))
+        cell_rows, cell_columns = self.pooling
+        if down < cell_rows or across < cell_columns:
+            raise InputError(
+                f"an image of {height} x {width} is too small for patch_size {self.patch_size}, "
+                f"stride {self.stride} and pooling {list(self.pooling)}; images must be "
+                "channels-last"
+            )
+        row, column = np.divmod(np.arange(down * across), across)
+        cells = row * cell_rows // down * cell_columns + column * cell_columns // across
+        return np.column_stack([row, column]) * self.stride, cells
+
+    def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape[0], 2 * self.n_codes * prod(self.pooling)
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        height, width, channels = as_images(np.zeros((1, *shape[1:])), self.image_shape)[0].shape
+        coded = shape[0] * len(self._grid(height, width)[0])
+        drawn = min(self.n_patches, coded)
+        rounds = self.n_rounds if self.codebook == "omp" else 0
+        patch_values = self.patch_size**2 * channels
+        return Cost(
+            flops=2.0 * (coded + drawn * rounds) * patch_values * (self.n_codes + 50),
+            memory=4.0 * (prod(self.output_shape(shape)) + 3 * drawn * patch_values),
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = self.image_shape is not None
+        tags.input_tags.three_d_array = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def _pixels(image: Array) -> Floats:
+    return np.array(image, np.float32, order="C")

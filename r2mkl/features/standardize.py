@@ -1,0 +1,45 @@
+"""Standardisation without large temporaries."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.types import Floats
+from r2mkl.features.base import RowTransformer
+from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.moments import column_moments
+
+
+class Standardizer(OneToOneFeatureMixin, RowTransformer):
+    """Give each column zero mean and unit variance; a constant column is only centred.
+
+    Equivalent to scikit-learn's `StandardScaler`, which needs a float64 copy of float32 input.
+
+    Attributes
+    ----------
+    mean_, scale_ : arrays of shape (n_features,)
+    """
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        X = self._rows_to_fit(X)
+        with row_blocks(*X.shape) as blocks:
+            self.mean_, variance = column_moments(blocks.map(X.__getitem__))
+        deviation = np.sqrt(variance)
+        is_rounding = deviation <= np.finfo(X.dtype).eps * np.abs(self.mean_)
+        self.scale_ = np.where(is_rounding, 1.0, deviation)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        X = self._rows_to_transform(X)
+        standardized = X - self.mean_.astype(X.dtype)
+        standardized /= self.scale_.astype(X.dtype)
+        return standardized
+
+    def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        values = float(np.prod(shape))
+        return Cost(flops=500 * values, memory=4 * values)

@@ -1,0 +1,30 @@
+"""Means and second moments of row blocks, accurate for float32 data."""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from r2mkl.core.types import Floats
+from r2mkl.solvers.blocks import Blocks
+
+
+def column_moments(blocks: Blocks[Floats]) -> tuple[Floats, Floats]:
+    """Return the mean and the variance of each column; a constant one has variance exactly 0."""
+    # Sums about a data row, not about zero, lose no digits to a large offset.
+    origin = blocks.gather(lambda X: X[:1])[0].astype(float)
+    count, first, second = blocks.sum(lambda X: _power_sums(X, origin))
+    return origin + first / count, np.maximum(second / count - (first / count) ** 2, 0)
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"contract"})
+def _power_sums(X: Floats, origin: Floats) -> Any:
+    sums = np.zeros((3, X.shape[1]))
+    sums[0] = len(X)
+    first, second = sums[1], sums[2]
+    for row in X:
+        for j in range(len(row)):
+            offset = row[j] - origin[j]
+            first[j] += offset
+            second[j] += offset * offset
+    return sums

@@ -1,0 +1,61 @@
+"""OMP-1: learn unit atoms such that each row is close to a multiple of one of them."""
+
+from functools import partial
+
+import numba
+import numpy as np
+
+from r2mkl.core import progress
+from r2mkl.core.types import Floats
+from r2mkl.solvers.blocks import Blocks, tiles
+
+_TILE_ROWS = 256
+_UNUSED_ATOM = 1e-3  # an atom whose update has a smaller squared norm is drawn again
+
+
+def learn_atoms(
+    blocks: Blocks[Floats], start: Floats, n_rounds: int, rng: np.random.RandomState
+) -> Floats:
+    """Improve the atoms `start`, of shape (n_atoms, width), on blocks of float32 rows.
+
+    In a round every row x picks the atom a with the largest |a'x|, and every atom becomes the
+    sum of (a'x) x over its rows, scaled to unit length.
+    """
+    atoms = unit_rows(start, rng)
+    for _ in progress.track("learning the codebook", range(n_rounds)):
+        atoms = unit_rows(blocks.sum(partial(_weighted_sums, atoms)), rng)
+    return atoms
+
+
+def unit_rows(vectors: Floats, rng: np.random.RandomState) -> Floats:
+    """Scale rows to unit length, in float32; one too short to have a direction gets a random one."""
+    vectors = vectors.copy()
+    unused = np.square(vectors).sum(axis=1) < _UNUSED_ATOM
+    vectors[unused] = rng.standard_normal(vectors[unused].shape)
+    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+
+
+def _weighted_sums(atoms: Floats, X: Floats) -> Floats:
+    sums = np.zeros_like(atoms)
+    for rows in tiles(len(X), _TILE_ROWS):
+        _add_to_best_atom(X[rows], X[rows] @ atoms.T, sums)
+    return sums
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _add_to_best_atom(X: Floats, products: Floats, sums: Floats) -> None:
+    # Without their sign bit floats order as integers do, and integer reductions vectorise.
+    bits = products.view(np.int32)
+    magnitude = np.int32(0x7FFFFFFF)
+    for i in range(len(X)):
+        row = bits[i]
+        largest = np.int32(0)
+        for k in range(len(row)):
+            largest = max(largest, np.int32(row[k] & magnitude))
+        best = np.int32(0)
+        for k in range(len(row)):
+            best = max(
+                best, np.int32(k) if np.int32(row[k] & magnitude) == largest else np.int32(0)
+            )
+        for j in range(X.shape[1]):
+            sums[best, j] += products[i, best] * X[i, j]
