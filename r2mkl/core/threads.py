@@ -26,9 +26,12 @@ class Team:
     def __init__(self, pool: ThreadPoolExecutor, size: int) -> None:
         self._pool = pool
         self.size = size
+        self._busy = False
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Return `function(item)` for every item, in order."""
+        if self._busy or len(items) == 1:
+            return [function(item) for item in items]
         results: dict[int, Result] = {}
         unclaimed = list(reversed(range(len(items))))
 
@@ -40,9 +43,11 @@ class Team:
                 unclaimed.clear()  # after an error or Ctrl-C, the others stop too
 
         others = [self._pool.submit(work) for _ in range(min(self.size, len(items)) - 1)]
+        self._busy = True
         try:
             work()
         finally:
+            self._busy = False
             wait(others)
         for other in others:
             other.result()
@@ -87,10 +92,18 @@ class _SerialBlas:
 
 
 _serial_blas = _SerialBlas()
+_this_thread = threading.local()
 
 
 @contextmanager
 def thread_team() -> Iterator[Team]:
-    """Turn the BLAS thread budget into a team. Inside another team's scope it has one member."""
+    """Turn the BLAS thread budget into a team. Nested scopes of one thread share theirs."""
+    if hasattr(_this_thread, "team"):
+        yield _this_thread.team
+        return
     with _serial_blas as size, ThreadPoolExecutor(size) as pool:
-        yield Team(pool, size)
+        _this_thread.team = Team(pool, size)
+        try:
+            yield _this_thread.team
+        finally:
+            del _this_thread.team

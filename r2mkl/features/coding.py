@@ -10,7 +10,7 @@ from r2mkl.core.params import Count, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 from r2mkl.features.whiten import ZCAWhitener
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.blocks import matmul, row_blocks
 from r2mkl.solvers.omp import learn_atoms, unit_rows
 
 Codebook: TypeAlias = Literal["omp", "random_patches"]
@@ -57,7 +57,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         X = self._rows_to_fit(X)
         whitener = ZCAWhitener(self.zca_epsilon).set_output(transform="default")
         self.atoms_ = self._find_atoms(whitener.fit_transform(X).astype(np.float32, copy=False))
-        self.filters_ = whitener.matrix_ @ self.atoms_.T
+        self.filters_ = matmul(whitener.matrix_, self.atoms_.T)
         self.offsets_ = -whitener.mean_ @ self.filters_
         self._n_features_out = 2 * self.n_codes
         return self
@@ -68,8 +68,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         if self.codebook == "random_patches":
             return unit_rows(whitened[rng.choice(n_rows, self.n_codes, self.n_codes > n_rows)], rng)
         start = rng.standard_normal((self.n_codes, width))
-        with row_blocks(n_rows, width) as blocks:
-            return learn_atoms(blocks.map(whitened.__getitem__), start, self.n_rounds, rng)
+        return learn_atoms(row_blocks(whitened), start, self.n_rounds, rng)
 
     def transform(self, X: Any) -> Floats:
         X = self._rows_to_transform(X)

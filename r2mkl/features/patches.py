@@ -18,7 +18,7 @@ from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.features.coding import Codebook, ThresholdCoder
 from r2mkl.features.images import as_images
 from r2mkl.features.patch_kernels import cut_patches, pool_codes
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.blocks import row_slices
 
 
 class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -112,11 +112,8 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
                 pool_codes(_pixels(image), *grids[image.shape], *coding, out)
                 advance(1)
 
-        with (
-            progress.bar("encoding images", len(images)) as advance,
-            row_blocks(len(images), images[0].size * self.n_codes) as blocks,
-        ):
-            blocks.map(encode)
+        with progress.bar("encoding images", len(images)) as advance:
+            row_slices(len(images), images[0].size * self.n_codes).map(encode)
         return pooled.reshape(len(images), -1)
 
     def _grids(self, images: list[Array]) -> dict[tuple[int, ...], tuple[Ints, Ints]]:

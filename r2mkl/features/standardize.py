@@ -24,8 +24,7 @@ class Standardizer(OneToOneFeatureMixin, RowTransformer):
 
     def fit(self, X: Any, y: object = None) -> Self:
         X = self._rows_to_fit(X)
-        with row_blocks(*X.shape) as blocks:
-            self.mean_, variance = column_moments(blocks.map(X.__getitem__))
+        self.mean_, variance = column_moments(row_blocks(X))
         deviation = np.sqrt(variance)
         is_rounding = deviation <= np.finfo(X.dtype).eps * np.abs(self.mean_)
         self.scale_ = np.where(is_rounding, 1.0, deviation)

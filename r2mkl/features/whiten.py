@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from r2mkl.core.params import Positive
+from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.blocks import gram, matmul
 
 
 class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
@@ -26,18 +27,11 @@ class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     def fit(self, X: Any, y: object = None) -> Self:
         X = self._rows_to_fit(X)
         self.mean_ = X.mean(axis=0, dtype=float)
-
-        def scatter(rows: slice) -> Floats:
-            centred = X[rows] - self.mean_
-            return centred.T @ centred
-
-        with row_blocks(*X.shape) as blocks:
-            variances, axes = np.linalg.eigh(blocks.sum(scatter) / max(len(X) - 1, 1))
+        with thread_team():
+            variances, axes = np.linalg.eigh(gram(X - self.mean_) / max(len(X) - 1, 1))
             self.matrix_ = axes / np.sqrt(np.maximum(variances, 0) + self.epsilon) @ axes.T
         return self
 
     def transform(self, X: Any) -> Floats:
         X = self._rows_to_transform(X)
-        mean, matrix = self.mean_.astype(X.dtype), self.matrix_.astype(X.dtype)
-        with row_blocks(*X.shape) as blocks:
-            return blocks.gather(lambda rows: (X[rows] - mean) @ matrix)
+        return matmul(X - self.mean_.astype(X.dtype), self.matrix_.astype(X.dtype))

@@ -5,15 +5,13 @@ a block, so the solver does not care where blocks live.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
 from itertools import pairwise
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
-from r2mkl.core.threads import Team, thread_team
+from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array
 
 Block = TypeVar("Block", covariant=True)
@@ -22,6 +20,7 @@ Result = TypeVar("Result")
 _MIN_ROWS = 128
 _MIN_VALUES = 2**20  # about half a millisecond of work, against 50 microseconds to hand it out
 _MAX_BLOCKS = 64
+_PRODUCTS_PER_VALUE = 256
 
 
 class Blocks(Protocol[Block]):
@@ -40,26 +39,26 @@ class Blocks(Protocol[Block]):
 
 @dataclass(frozen=True)
 class LocalBlocks(Generic[Block]):
-    """Blocks in this process, worked on by a team of threads."""
+    """Blocks in this process, worked on by threads. A `thread_team` scope keeps those alive."""
 
     blocks: Sequence[Block]
-    team: Team
 
     def map(self, function: Callable[[Block], Result]) -> "LocalBlocks[Result]":
-        return LocalBlocks(self.team.map(function, self.blocks), self.team)
+        with thread_team() as team:
+            return LocalBlocks(team.map(function, self.blocks))
 
     def sum(self, function: Callable[[Block], Array]) -> Array:
-        first, *others = self.team.map(function, self.blocks)
-        return reduce(
-            lambda total, part: np.add(total, part, out=total), others, first.astype(float)
-        )
+        first, *others = self.map(function).blocks
+        total = first.astype(float)
+        for part in others:
+            total += part
+        return total
 
     def gather(self, function: Callable[[Block], Array]) -> Array:
-        return np.concatenate(self.team.map(function, self.blocks))
+        return np.concatenate(self.map(function).blocks)
 
 
-@contextmanager
-def row_blocks(n_rows: int, row_size: int) -> Iterator[Blocks[slice]]:
+def row_slices(n_rows: int, row_size: int) -> Blocks[slice]:
     """Cut the rows into slices, where a row takes about `row_size` values' worth of work.
 
     The cut depends on the shape alone, so sums round alike on any number of threads. The number
@@ -68,8 +67,22 @@ def row_blocks(n_rows: int, row_size: int) -> Iterator[Blocks[slice]]:
     most = max(1, min(n_rows * row_size // _MIN_VALUES, n_rows // _MIN_ROWS, _MAX_BLOCKS))
     count = 1 << (most.bit_length() - 1)
     edges = [n_rows * index // count for index in range(count + 1)]
-    with thread_team() as team:
-        yield LocalBlocks([slice(*pair) for pair in pairwise(edges)], team)
+    return LocalBlocks([slice(*pair) for pair in pairwise(edges)])
+
+
+def row_blocks(X: Array, row_size: int | None = None) -> Blocks[Array]:
+    """Return views of the rows of a matrix; a row's work is its length unless `row_size` says."""
+    return row_slices(len(X), row_size or X.shape[1]).map(X.__getitem__)
+
+
+def matmul(A: Array, B: Array) -> Array:
+    """A @ B, rounded alike on any number of threads."""
+    return row_blocks(A, B.size // _PRODUCTS_PER_VALUE).gather(lambda rows: rows @ B)
+
+
+def gram(A: Array) -> Array:
+    """A'A in float64, rounded alike on any number of threads."""
+    return row_blocks(A, A.shape[1] ** 2 // _PRODUCTS_PER_VALUE).sum(lambda rows: rows.T @ rows)
 
 
 def tiles(n_rows: int, size: int) -> Iterator[slice]:

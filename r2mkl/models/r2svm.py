@@ -1,0 +1,187 @@
+"""The Random Recursive SVM (Vinyals, Jia, Deng and Darrell 2012)."""
+
+import time
+import warnings
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import train_test_split
+from sklearn.utils import check_random_state
+
+from r2mkl.core import progress
+from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
+from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.models.one_vs_all import ClassWeight, OneVsAllClassifier
+from r2mkl.models.path import Stage
+from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.linear_svm import LinearFit, solve_linear_svm, solver_cost
+from r2mkl.solvers.recursive import apply_layers, train_layers
+from r2mkl.solvers.stacking import Projection, Wiring
+
+_SATURATED = 6  # beyond this the sigmoid has under a hundredth of its slope
+
+
+class R2SVMClassifier(OneVsAllClassifier):
+    """A stack of linear SVMs, each of which sees the input moved by the scores of those below.
+
+    Layer 1 is a `LinearSVMClassifier` on the rows d, which should be standardised. With o_l the
+    scores of layer l, the next layer's input is sigmoid(d + beta W [o_1; ...; o_l]).
+
+    Parameters
+    ----------
+    n_layers : the number of SVMs.
+    beta : how far the scores move the input.
+    C, tol, max_iter, class_weight : as for `LinearSVMClassifier`, in every layer.
+    projection : "random" draws W from N(0, 1). "deterministic" uses each class's own weights,
+        theta / |theta|^2. "concatenate" appends the scores to d, with no sigmoid.
+    random_state : seeds the projections and the early-stopping split.
+    keep_projections : draw one W for each layer's scores and keep it, instead of a whole new W
+        for each layer. Time is then linear in depth, for one more array the size of the input.
+    min_width : input with fewer columns is repeated to at least this many above layer 1, since
+        a few sigmoids cannot bend a boundary. 1 turns that off.
+    early_stopping : hold out `validation_fraction` of the rows, stop once `n_iter_no_change`
+        layers in a row fail to raise their accuracy, and keep the layers up to the best.
+
+    Attributes
+    ----------
+    layers_ : list of `LinearFit`, with `coef`, `intercept`, `n_iter` and `converged`.
+    n_layers_ : int
+    n_iter_ : array of shape (n_layers_,)
+    validation_scores_ : the held-out accuracy of each layer trained; empty without early stopping.
+    converged_ : bool
+    """
+
+    path_parameter: ClassVar[str] = "n_layers"
+
+    def __init__(
+        self,
+        n_layers: Count = 10,
+        beta: NonNegative = 0.1,
+        C: Positive = 1.0,
+        projection: Projection = "random",
+        random_state: Seed = None,
+        *,
+        keep_projections: bool = False,
+        min_width: Count = 64,
+        early_stopping: bool = False,
+        validation_fraction: Fraction = 0.1,
+        n_iter_no_change: Count = 5,
+        tol: Positive = 1e-4,
+        max_iter: Count = 1000,
+        class_weight: ClassWeight = None,
+    ) -> None:
+        self.n_layers = n_layers
+        self.beta = beta
+        self.C = C
+        self.projection = projection
+        self.random_state = random_state
+        self.keep_projections = keep_projections
+        self.min_width = min_width
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.tol = tol
+        self.max_iter = max_iter
+        self.class_weight = class_weight
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, labels, weights = self._training_data(X, y, sample_weight)
+        self._warn_if_saturated(X)
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        width = X.shape[1]
+        copies = -(-self.min_width // width)
+        self.wiring_ = Wiring(
+            self.projection, self.beta, self.keep_projections, width, copies, seed
+        )
+        self.layers_: list[LinearFit] = []
+        self.layer_seconds_: list[float] = []
+        self.validation_scores_: list[float] = []
+        if self.early_stopping:
+            self._grow_while_improving(X, labels, weights)
+        else:
+            deque(self._grow(X, labels, weights), maxlen=0)
+        self.n_layers_ = self._depth_within(self.n_layers)
+        del self.layers_[self.n_layers_ :]
+        self.n_iter_ = np.array([layer.n_iter for layer in self.layers_])
+        self._record_convergence(all(layer.converged for layer in self.layers_))
+        return self
+
+    def _grow(self, X: Floats, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
+        """Add a layer to `layers_` each time that one is asked for."""
+        solve = partial(solve_linear_svm, C=self.C, tol=self.tol, max_iter=self.max_iter)
+        layers = train_layers(self._blocks(X, labels, weights), self.wiring_, solve)
+        for _ in progress.track("training layers", range(self.n_layers)):
+            start = time.perf_counter()
+            self.layers_.append(next(layers))
+            self.layer_seconds_.append(time.perf_counter() - start)
+            yield self.layers_[-1]
+
+    def _grow_while_improving(self, X: Floats, labels: Ints, weights: Floats) -> None:
+        try:
+            kept, held = train_test_split(
+                np.flatnonzero(weights),
+                test_size=self.validation_fraction,
+                stratify=labels[weights > 0],
+                random_state=self.wiring_.seed,
+            )
+        except ValueError as error:
+            raise InputError(
+                f"too few rows to hold some out for early_stopping: {error}"
+            ) from error
+        layers = self._grow(X[kept], labels[kept], weights[kept])
+        for scores in apply_layers(row_blocks(X[held]), self.wiring_, layers):
+            correct = self._labels(self._decisions(scores)) == self.classes_[labels[held]]
+            self.validation_scores_.append(float(np.average(correct, weights=weights[held])))
+            if len(self.layers_) - self._depth_within(self.n_layers) >= self.n_iter_no_change:
+                break
+
+    def _depth_within(self, n_layers: int) -> int:
+        """The depth that a fit of at most `n_layers` keeps."""
+        scores = self.validation_scores_[:n_layers]
+        return int(np.argmax(scores)) + 1 if scores else n_layers
+
+    def _warn_if_saturated(self, X: Floats) -> None:
+        has_sigmoid = self.n_layers > 1 and self.projection != "concatenate"
+        if has_sigmoid and np.mean(np.abs(X[:: max(1, len(X) // 100)]) > _SATURATED) > 0.1:
+            warnings.warn(
+                "the scale of the features saturates R2SVM's sigmoid; standardise them",
+                stacklevel=3,
+            )
+
+    def staged_decision_function(self, X: Any) -> Iterator[Floats]:
+        """Yield the decision function of each layer in turn."""
+        blocks = row_blocks(self._rows_to_predict(X))
+        return map(self._decisions, apply_layers(blocks, self.wiring_, self.layers_))
+
+    def staged_predict(self, X: Any) -> Iterator[Array]:
+        """Yield the predictions of each layer in turn."""
+        return map(self._labels, self.staged_decision_function(X))
+
+    def decision_function(self, X: Any) -> Floats:
+        return deque(self.staged_decision_function(X), maxlen=1).pop()
+
+    def predict_path(
+        self, X: Array, y: Array, X_new: Array, values: Sequence[int]
+    ) -> Iterator[Stage]:
+        model = clone(self).set_params(n_layers=max(values)).fit(X, y)
+        staged = list(model.staged_predict(X_new))
+        for n_layers in values:
+            depth = model._depth_within(n_layers)
+            converged = all(layer.converged for layer in model.layers_[:depth])
+            yield Stage(staged[depth - 1], sum(model.layer_seconds_[:n_layers]), converged)
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        n_rows, width = shape[0], max(shape[1], self.min_width)
+        layer = solver_cost(n_rows, width, n_classes)
+        scores = n_classes * (1 if self.keep_projections else self.n_layers)
+        wide_arrays = 1 + self.keep_projections + self.early_stopping
+        return Cost(
+            flops=self.n_layers * (layer.flops + n_rows * width * (scores + 200.0)),
+            memory=layer.memory + 4.0 * n_rows * (wide_arrays * width + scores),
+        )

@@ -1,0 +1,61 @@
+"""Compiled passes over the squared hinge's per-row state, of shape (n_problems, n_rows)."""
+
+import numba
+import numpy as np
+
+from r2mkl.core.types import Floats, Ints
+
+_kernel = numba.njit(cache=True, nogil=True, fastmath=True)
+_ZERO = np.float32(0)
+_SUM_ROWS = 512  # float32 partial sums are flushed to float64 this often
+
+
+@_kernel
+def line_sums(slack: Floats, rate: Floats, weights: Floats, steps: Floats) -> Floats:
+    """Return sums of c r s and c r r, shape (2, n_problems), over rows with s > 0.
+
+    c is the row's weight, r its rate, and s = slack - step * r its slack after the step.
+    """
+    sums = np.zeros((2, len(slack)))
+    for k in range(len(slack)):
+        step = np.float32(steps[k])
+        for top in range(0, len(weights), _SUM_ROWS):
+            c, r, before = weights[top : top + _SUM_ROWS], rate[k, top:], slack[k, top:]
+            first = second = _ZERO
+            for i in range(len(c)):
+                s, cr = before[i] - step * r[i], c[i] * r[i]
+                active = cr if s > 0 else _ZERO
+                first += active * s
+                second += active * r[i]
+            sums[0, k] += first
+            sums[1, k] += second
+    return sums
+
+
+@_kernel
+def take_step(
+    slack: Floats, rate: Floats, weights: Floats, signs: Ints, steps: Floats, pull: Floats
+) -> Floats:
+    """Lower `slack` by step * rate, and set `pull` to c y max(0, slack).
+
+    Returns the sums of pull, of c max(0, slack)^2 and of c over rows with slack > 0, in shape
+    (n_problems, 3).
+    """
+    sums = np.zeros((len(slack), 3))
+    for k in range(len(slack)):
+        step = np.float32(steps[k])
+        for top in range(0, len(weights), _SUM_ROWS):
+            c, r, s = weights[top : top + _SUM_ROWS], rate[k, top:], slack[k, top:]
+            y, p = signs[k, top:], pull[k, top:]
+            total = loss = mass = _ZERO
+            for i in range(len(c)):
+                after, weight = s[i] - step * r[i], c[i]
+                active = weight if after > 0 else _ZERO
+                s[i], p[i] = after, active * after * np.float32(y[i])
+                total += p[i]
+                loss += active * after * after
+                mass += active
+            sums[k, 0] += total
+            sums[k, 1] += loss
+            sums[k, 2] += mass
+    return sums

@@ -1,0 +1,88 @@
+"""Inverses of the squared-hinge Hessian I + 2 C sum_active c x x', guessed or measured.
+
+The guess is that a problem's active rows are spread like all rows, which one spectrum tells for
+every problem at once. Near separability that is far off, and the Hessians are measured instead.
+"""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from r2mkl.core.types import Floats
+from r2mkl.solvers.blocks import Blocks
+from r2mkl.solvers.margins import LabelledRows, Margins
+from r2mkl.solvers.spectrum import estimate_spectrum, orthonormal_basis, sample_size
+
+_ITERATION_OVERHEAD = 2e7  # the interpreter's share, in operations of a matrix product
+_MAX_MEASURED_BYTES = 2**29
+
+
+class Preconditioner:
+    def __init__(self, blocks: Blocks[LabelledRows], n_rows: int, width: int, C: float) -> None:
+        sample = blocks.gather(lambda rows: rows.sample(sample_size(width) / n_rows))
+        self._spectrum = estimate_spectrum(sample)
+        self._blocks = blocks
+        self._n_rows, self._width = n_rows, width
+        self._C = C
+        self._inverses: Floats | None = None
+        self._spent = 0.0
+
+    def solve(self, gradient: Floats, active_weight: Floats) -> Floats:
+        """Apply the inverse to `gradient`, of shape (n_problems, width + 1)."""
+        # Work about the mean row, where the intercept all but decouples from the slopes.
+        mean = self._spectrum.mean
+        centred = gradient[:, :-1] - gradient[:, -1:] * mean, gradient[:, -1]
+        if self._inverses is None:
+            slopes, intercepts = self._guessed(*centred, 2 * self._C * active_weight)
+        else:
+            slopes, intercepts = self._measured(*centred, self._inverses)
+        return np.column_stack([slopes, intercepts - slopes @ mean])
+
+    def update(self, margins: Blocks[Margins], active_share: Floats) -> bool:
+        """Count one iteration, and return whether the Hessians were measured afresh.
+
+        They are once the iterations since the last time have cost as much as measuring does. That
+        at most doubles the time of an easy problem, and turns a hard one into Newton's method.
+        """
+        n_rows, width, n_problems = self._n_rows, self._width, len(active_share)
+        rank = min(n_rows, width)
+        self._spent += _ITERATION_OVERHEAD + 6.0 * n_rows * width * max(n_problems, 5)
+        price = 2.0 * n_rows * active_share.sum() * rank * width + 8.0 * n_problems * rank**3
+        if self._spent < price or 8 * rank * (n_problems * rank + width) > _MAX_MEASURED_BYTES:
+            return False
+        self._spent = 0.0
+        self._inverses = np.stack([self._invert(margins, k) for k in range(n_problems)])
+        return True
+
+    def _guessed(
+        self, slopes: Floats, intercepts: Floats, strength: Floats
+    ) -> tuple[Floats, Floats]:
+        axes, variances, tail = self._spectrum.axes, self._spectrum.variances, self._spectrum.tail
+        along = 1 / (1 + np.outer(strength, variances))
+        across = 1 / (1 + strength[:, None] * tail) if len(variances) < self._width else 0
+        return (slopes @ axes * (along - across)) @ axes.T + across * slopes, intercepts / strength
+
+    def _measured(
+        self, slopes: Floats, intercepts: Floats, inverses: Floats
+    ) -> tuple[Floats, Floats]:
+        span = self._span
+        along = np.column_stack([slopes if span is None else slopes @ span, intercepts])
+        solved = (inverses @ along[:, :, None])[:, :, 0]
+        return solved[:, :-1] if span is None else solved[:, :-1] @ span.T, solved[:, -1]
+
+    @cached_property
+    def _span(self) -> Floats | None:
+        """For wide data, a basis of the centred rows: the weights never leave their span."""
+        if self._width <= self._n_rows:
+            return None
+        rows = self._blocks.gather(lambda rows: rows.sample(1))
+        return orthonormal_basis(rows - self._spectrum.mean)
+
+    def _invert(self, margins: Blocks[Margins], problem: int) -> Floats:
+        scatter = partial(
+            Margins.active_scatter, problem=problem, mean=self._spectrum.mean, span=self._span
+        )
+        hessian = 2 * self._C * margins.sum(scatter)
+        # The intercept is not penalised; its share only keeps an empty active set invertible.
+        ridge = np.append(np.ones(len(hessian) - 1), 1e-9 * self._C)
+        return np.linalg.inv(hessian + np.diag(ridge + 1e-12 * hessian.diagonal()))

@@ -1,0 +1,69 @@
+"""The principal axes of a sample of rows, exactly if they are few and by a sketch otherwise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from r2mkl.core.types import Floats
+from r2mkl.solvers.blocks import gram, matmul
+
+_EXACT_RANK = 1024
+_SKETCH_RANK = 512
+_FLOAT32_NOISE = 1e-6  # the relative error of a sum of float32 products
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """A covariance: `variances` along the orthonormal `axes`, and `tail` in every other direction.
+
+    Shapes: mean (width,), axes (width, rank), variances (rank,).
+    """
+
+    mean: Floats
+    axes: Floats
+    variances: Floats
+    tail: float
+
+
+def sample_size(width: int) -> int:
+    """Rows enough that a larger sample would hardly save an iteration."""
+    return 8 * max(_SKETCH_RANK, width if width <= _EXACT_RANK else 0)
+
+
+def estimate_spectrum(sample: Floats) -> Spectrum:
+    """Describe the covariance of float32 rows of shape (n_rows, width)."""
+    n_rows, width = sample.shape
+    mean = sample.mean(axis=0, dtype=float)
+    centred = sample - mean.astype(np.float32)
+    unit = float(max(centred.max(), -centred.min())) or 1.0
+    centred /= unit  # so that squares cannot overflow
+    if width <= min(n_rows, _EXACT_RANK):
+        variances, axes = _principal_axes(centred)
+        return Spectrum(mean, axes, variances * unit**2, 0.0)
+    # Either every row, or one round of subspace iteration from a few of them.
+    span = centred
+    if n_rows > _EXACT_RANK:
+        few = centred[:: n_rows // _SKETCH_RANK][:_SKETCH_RANK]
+        span = matmul(matmul(centred, few.T).T, centred)
+    basis = orthonormal_basis(span)
+    variances, rotation = _principal_axes(matmul(centred, basis.astype(np.float32)))
+    tail = variances[0] if n_rows > _EXACT_RANK else _FLOAT32_NOISE * variances[-1]
+    return Spectrum(mean, matmul(basis, rotation), variances * unit**2, tail * unit**2)
+
+
+def _principal_axes(centred: Floats) -> tuple[Floats, Floats]:
+    covariance = gram(centred) / len(centred)
+    # Repeated columns leave rounding noise where the variance is zero; this damping covers it.
+    covariance[np.diag_indices_from(covariance)] *= 1 + _FLOAT32_NOISE * len(covariance) ** 0.5
+    variances, axes = np.linalg.eigh(covariance)
+    return np.maximum(variances, 0), axes
+
+
+def orthonormal_basis(vectors: Floats) -> Floats:
+    """Return float64 columns, at least one, that span the rows of `vectors`."""
+    columns = vectors.T.astype(float)
+    squares, mixtures = np.linalg.eigh(gram(columns))
+    kept = squares > 1e-12 * squares[-1]
+    if not kept.any():
+        return np.eye(len(columns), 1)
+    return matmul(columns, mixtures[:, kept] / np.sqrt(squares[kept]))
