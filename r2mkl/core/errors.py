@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_MAX_LISTED = 30
+
 
 class InputError(ValueError):
     """Something the user can mend. The command line prints it and exits with status 2."""
@@ -13,4 +15,6 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in valid}
     if near := get_close_matches(str(name).casefold(), by_folded, n=1):
         return f"unknown {kind} {name!r}; did you mean {by_folded[near[0]]!r}?"
-    return f"unknown {kind} {name!r}; choose from: {', '.join(sorted(by_folded.values()))}"
+    choices = sorted(by_folded.values(), key=lambda choice: (choice.count("."), choice))
+    listed = ", ".join(choices[:_MAX_LISTED]) + (", ..." if len(choices) > _MAX_LISTED else "")
+    return f"unknown {kind} {name!r}; choose from: {listed or 'none'}"

@@ -22,5 +22,9 @@ def shipped(name: str) -> Path:
     return installed if installed.is_dir() else PACKAGE.parent / name
 
 
+def shipped_configs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("configs").glob("*.yaml"))}
+
+
 def _from_environment(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or user_cache_path("r2mkl") / default).expanduser()

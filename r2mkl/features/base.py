@@ -22,6 +22,9 @@ class RowTransformer(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return validate_data(self, X, dtype=(np.float64, np.float32), order="C", reset=False)
 
+    def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]

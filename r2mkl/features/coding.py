@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
 
+from r2mkl.core.cost import Cost
 from r2mkl.core.params import Count, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
@@ -76,3 +77,14 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         codes = np.hstack([z, -z])
         codes -= self.alpha
         return np.maximum(codes, 0, out=codes)
+
+    def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape[0], 2 * self.n_codes
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        whitening = ZCAWhitener().estimate_cost(shape, n_classes)
+        passes = 1 + (self.n_rounds if self.codebook == "omp" else 0)
+        return Cost(
+            flops=whitening.flops + 2.0 * passes * shape[0] * shape[1] * self.n_codes,
+            memory=max(whitening.memory, 32.0 * shape[0] * self.n_codes),
+        )

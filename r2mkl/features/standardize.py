@@ -36,9 +36,6 @@ class Standardizer(OneToOneFeatureMixin, RowTransformer):
         standardized /= self.scale_.astype(X.dtype)
         return standardized
 
-    def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return shape
-
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         values = float(np.prod(shape))
         return Cost(flops=500 * values, memory=4 * values)

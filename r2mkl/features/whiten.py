@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
+from r2mkl.core.cost import Cost
 from r2mkl.core.params import Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
@@ -35,3 +36,10 @@ class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     def transform(self, X: Any) -> Floats:
         X = self._rows_to_transform(X)
         return matmul(X - self.mean_.astype(X.dtype), self.matrix_.astype(X.dtype))
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        n_rows, width = shape
+        return Cost(
+            flops=width**2 * (4.0 * n_rows + 40 * width),
+            memory=width * (16.0 * n_rows + 40 * width),
+        )

@@ -43,8 +43,8 @@ class R2SVMClassifier(OneVsAllClassifier):
     random_state : seeds the projections and the early-stopping split.
     keep_projections : draw one W for each layer's scores and keep it, instead of a whole new W
         for each layer. Time is then linear in depth, for one more array the size of the input.
-    min_width : input with fewer columns is repeated to at least this many above layer 1, since
-        a few sigmoids cannot bend a boundary. 1 turns that off.
+    min_width : a few sigmoids cannot bend a boundary, so above layer 1 narrower input is repeated
+        r times to reach this width, and a random W is drawn from N(0, r). 1 turns that off.
     early_stopping : hold out `validation_fraction` of the rows, stop once `n_iter_no_change`
         layers in a row fail to raise their accuracy, and keep the layers up to the best.
 

@@ -17,7 +17,6 @@ from r2mkl.solvers.linear_svm import LinearFit
 
 Projection: TypeAlias = Literal["random", "deterministic", "concatenate"]
 _TILE_VALUES = 2**16
-GAIN = 3
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Wiring:
     def stack(self, rows: Floats) -> "Stack":
         if self.projection == "concatenate":
             return _Concatenation(rows)
-        base = rows if self.copies == 1 else np.tile(GAIN * rows, self.copies)
+        base = rows if self.copies == 1 else np.tile(rows, self.copies)
         return _FreshShift(rows, base) if self._redraws else _RunningShift(rows, base)
 
     def matrix(self, depth: int, coef: Floats) -> Floats:
@@ -47,6 +46,8 @@ class Wiring:
             # RandomState's stream is frozen, so a seed gives the same W in every NumPy version.
             rng = np.random.RandomState([self.seed, depth])
             W = rng.standard_normal((len(theta) * (depth if self._redraws else 1), width))
+            # Copies of a column differ only by their shifts, which must spread over the sigmoid.
+            W *= np.sqrt(self.copies)
         elif self.projection == "deterministic":
             # Lemma 3.1 moves a row by theta / |theta|^2, which raises its score by one.
             squares = np.square(theta).sum(axis=1, keepdims=True)

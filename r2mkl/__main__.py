@@ -1,0 +1,4 @@
+from r2mkl.cli.main import main
+
+if __name__ == "__main__":
+    main(prog_name="r2mkl")

@@ -1,0 +1,105 @@
+"""Results on standard output; progress and messages on standard error."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table as Grid
+
+from r2mkl.core import progress
+
+if TYPE_CHECKING:
+    from r2mkl.experiment.resources import Outlook
+    from r2mkl.report.table import Table
+
+_UNWRAPPED = 1000
+
+
+def _console(stderr: bool = False) -> Console:
+    """Names from configs and data are text, never markup; a file or pipe gets unwrapped lines."""
+    width = None if Console(stderr=stderr).is_terminal else _UNWRAPPED
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+class _ConsoleHandler(logging.Handler):
+    def __init__(self, console: Console) -> None:
+        super().__init__()
+        self._console = console
+
+    def emit(self, record: logging.LogRecord) -> None:
+        level = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
+        self._console.print(level + self.format(record), soft_wrap=True)
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Show the library's progress and log messages; bars appear only in a terminal."""
+    console = _console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    bars = Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+
+    @contextmanager
+    def bar(label: str, total: float) -> Iterator[progress.Advance]:
+        task = bars.add_task(label, total=total or None)
+        try:
+            yield lambda amount: bars.advance(task, amount)
+        finally:
+            bars.remove_task(task)
+
+    log, handler = logging.getLogger("r2mkl"), _ConsoleHandler(console)
+    debug = click.get_current_context().find_root().params["debug"]
+    log.setLevel(logging.DEBUG if debug else logging.INFO)
+    log.addHandler(handler)
+    try:
+        with bars, progress.displayed_by(bar):
+            yield
+    finally:
+        log.removeHandler(handler)
+
+
+def show_grid(
+    header: Sequence[str], rows: Sequence[Sequence[str]], n_labels: int | None = None
+) -> None:
+    """Print a table whose columns after the first `n_labels` are figures."""
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, name in enumerate(header):
+        is_label = n_labels is None or index < n_labels
+        grid.add_column(name, justify="left" if is_label else "right", overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    _console().print(grid)
+
+
+def show_table(table: "Table", folder: Path) -> None:
+    click.echo(f"{table.title}\n")
+    show_grid(table.header, table.rows, table.n_labels)
+    click.echo("\n".join(["", *table.notes, f"Tables and figures: {folder}", ""]))
+
+
+def show_outlook(outlook: "Outlook", folder: Path) -> None:
+    rows = [
+        [stage, f"{len(tasks):,}", f"{len(outlook.missing[stage]):,}"]
+        for stage, tasks in outlook.stages.items()
+    ]
+    show_grid(["Stage", "Tasks", "To run"], rows, n_labels=1)
+    seconds = outlook.seconds()
+    duration = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+    click.echo(f"\nPeak memory: about {outlook.peak_memory() / 1e9:,.1f} GB for each worker")
+    click.echo(f"Time: roughly {duration}\nResults would go to {folder}")

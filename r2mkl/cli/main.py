@@ -1,0 +1,45 @@
+"""The `r2mkl` command. Commands import the library when they run, so that `--help` is instant."""
+
+from typing import Any
+
+import click
+
+from r2mkl import __version__
+from r2mkl.cli.experiments import report, run, sweep
+from r2mkl.cli.housekeeping import cache, configs, data
+from r2mkl.core.errors import InputError
+
+_INTERRUPTED = 130
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (InputError, OSError) as error:
+            if ctx.params["debug"]:
+                raise
+            raise _BadInput(str(error)) from error
+        except KeyboardInterrupt:
+            click.echo("Interrupted. The same command resumes from the finished tasks.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(
+    cls=_Program,
+    commands=[run, sweep, report, configs, data, cache],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, prog_name="r2mkl")
+@click.option("--debug", is_flag=True, help="Show tracebacks.")
+def main(debug: bool) -> None:
+    """Run experiments with Random Recursive SVMs and learnt kernels. Try: r2mkl run quickstart
+
+    Exit status: 0 done, 1 a task failed, 2 bad input.
+    """

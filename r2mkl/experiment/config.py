@@ -1,0 +1,177 @@
+"""What a config says, and the checks that it must pass."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.params import Count, Fraction, check_value, parameter_names, requirement
+from r2mkl.core.registry import Registry
+from r2mkl.datasets.sources import SOURCES
+from r2mkl.experiment.components import CLASSIFIERS, STEPS
+from r2mkl.experiment.values import is_tuned, options
+from r2mkl.experiment.yaml_text import Key
+
+
+class ConfigError(InputError):
+    """A fault at the path `key` of a config. Whoever knows the file adds the line."""
+
+    def __init__(self, key: Key, problem: str) -> None:
+        super().__init__(problem)
+        self.key = key
+
+
+@contextmanager
+def blame(*key: Any) -> Iterator[None]:
+    """Attribute any bad input in this scope to `key`."""
+    try:
+        yield
+    except InputError as error:
+        raise ConfigError(key, str(error)) from None
+
+
+@dataclass(frozen=True)
+class Component:
+    """A registered class or function, its arguments, and the path at which a config gives those."""
+
+    registry: Registry
+    type: str
+    params: dict[str, Any]
+    key: Key
+
+    @property
+    def target(self) -> Callable[..., Any]:
+        with blame(*self.key):
+            return self.registry[self.type]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+class Evaluation(_Section):
+    repeats: Count = 1
+    seed: int = 0
+    test_size: Fraction | None = None
+    folds: Annotated[int, Field(ge=2)] | None = None
+    groups: str | None = None
+    sample: Count | None = None
+    train_per_class: Count | None = None
+    validation_folds: Annotated[int, Field(ge=2)] = 5
+    validation_size: Fraction | None = None
+
+
+class Config(_Section):
+    version: Literal[1] = 1
+    name: Annotated[str, Field(pattern=r"^\w[\w .+-]*$")]
+    description: str = ""
+    dataset: dict[str, Any]
+    pipeline: list[Annotated[dict[str, dict[str, Any]], Field(min_length=1, max_length=1)]] = []
+    classifiers: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
+    evaluation: Evaluation = Evaluation()
+    sweep: dict[str, Any] = {}
+
+    @field_validator("dataset", mode="before")
+    @classmethod
+    def _source_by_name(cls, dataset: Any) -> Any:
+        return {"source": dataset} if isinstance(dataset, str) else dataset
+
+    @field_validator("pipeline", mode="before")
+    @classmethod
+    def _steps_by_name(cls, steps: Any) -> Any:
+        return list(map(_with_params, steps)) if isinstance(steps, list) else steps
+
+    @field_validator("classifiers", mode="before")
+    @classmethod
+    def _classifiers_by_name(cls, classifiers: Any) -> Any:
+        return _with_params(classifiers)
+
+    @property
+    def source(self) -> Component:
+        params = {
+            key: value for key, value in self.dataset.items() if key not in ("source", "name")
+        }
+        return Component(SOURCES, str(self.dataset["source"]), params, ("dataset",))
+
+    @property
+    def steps(self) -> list[Component]:
+        return [
+            Component(STEPS, kind, params, ("pipeline", index, kind))
+            for index, step in enumerate(self.pipeline)
+            for kind, params in step.items()
+        ]
+
+    def classifier(self, name: str) -> Component:
+        params = dict(self.classifiers[name])
+        return Component(CLASSIFIERS, str(params.pop("type", name)), params, ("classifiers", name))
+
+
+def _with_params(named: Any) -> Any:
+    """Read `name` and `name:` as `name: {}`."""
+    if isinstance(named, dict):
+        return {name: {} if params is None else params for name, params in named.items()}
+    return {named: {}} if isinstance(named, str) else named
+
+
+def validate(data: Any) -> Config:
+    """Check plain data, all but the sweep, and raise `ConfigError` at the first fault."""
+    try:
+        config = Config.model_validate(data)
+    except ValidationError as error:
+        raise _first_fault(error) from None
+    if "source" not in config.dataset:
+        raise ConfigError(("dataset",), "dataset needs the key 'source'")
+    if config.evaluation.folds and config.evaluation.test_size:
+        raise ConfigError(("evaluation", "folds"), "give either folds or test_size, not both")
+    _check_groups(config)
+    for component in (config.source, *config.steps, *map(config.classifier, config.classifiers)):
+        _check_arguments(component)
+    return config
+
+
+def _first_fault(error: ValidationError) -> ConfigError:
+    # A misspelt key is also a missing one, and the misspelling is the better clue.
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    key = fault["loc"]
+    if fault["type"] == "extra_forbidden":
+        section = Evaluation if len(key) > 1 else Config
+        return ConfigError(key, unknown("key", key[-1], section.model_fields))
+    if fault["type"] == "missing":
+        return ConfigError(key, f"the key {key[-1]!r} is missing")
+    wanted = (
+        "must be a mapping of keys to values"
+        if fault["type"] == "model_type"
+        else requirement([fault])
+    )
+    return ConfigError(key, f"{'.'.join(map(str, key))} {wanted}; got {fault['input']!r}")
+
+
+def _check_groups(config: Config) -> None:
+    source, groups = config.source, config.evaluation.groups
+    if "groups" in source.params:
+        raise ConfigError(("dataset", "groups"), "groups belongs under evaluation")
+    if groups is not None:
+        names = parameter_names(source.target)
+        with blame("evaluation", "groups"):
+            if "groups" not in names:
+                raise InputError(f"the source {source.type} has no groups")
+            check_value(source.target, "groups", groups)
+
+
+def _check_arguments(component: Component) -> None:
+    target = component.target
+    for name, value in component.params.items():
+        with blame(*component.key, name):
+            if name not in parameter_names(target):
+                raise InputError(unknown(f"{component.type} key", name, parameter_names(target)))
+            if is_tuned(value) and component.registry is not CLASSIFIERS:
+                raise InputError(f"only a classifier's values can be tuned; sweep {name} instead")
+            for option in options(value):
+                check_value(target, name, option)
+    for name, parameter in inspect.signature(target).parameters.items():
+        if parameter.default is parameter.empty and name not in component.params:
+            raise ConfigError(component.key, f"{component.type} needs the key {name!r}")

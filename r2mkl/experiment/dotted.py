@@ -1,0 +1,95 @@
+"""Dotted keys, with which `--set` and sweeps address a config, and the points of a sweep."""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import product
+from math import prod
+from typing import Any
+
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.params import parameter_names
+from r2mkl.experiment.config import Config, ConfigError, Evaluation, blame, validate
+from r2mkl.experiment.values import expand
+from r2mkl.experiment.yaml_text import Key
+
+_MAX_POINTS = 10_000
+
+
+def resolve(config: Config, dotted: str) -> list[Key]:
+    """Return the paths that a dotted key stands for.
+
+    Leading parts may be left out: `r2svm.C` is `classifiers.r2svm.C`, and `C` is that parameter in
+    every classifier that has it, or else in the one other place that does.
+    """
+    if dotted in Config.model_fields:
+        return [(dotted,)]
+    if dotted.startswith("sweep."):
+        return [("sweep", dotted.removeprefix("sweep."))]
+    spellings = _spellings(config)
+    if dotted not in spellings:
+        raise InputError(unknown("key", dotted, [*spellings, *Config.model_fields]))
+    paths = spellings[dotted]
+    in_classifiers = [path for path in paths if path[0] == "classifiers"]
+    if not in_classifiers and len(paths) > 1:
+        raise InputError(f"{dotted} could be {' or '.join(map(_joined, paths))}")
+    return in_classifiers or paths
+
+
+def _spellings(config: Config) -> dict[str, list[Key]]:
+    paths: list[Key] = [("evaluation", name) for name in Evaluation.model_fields]
+    paths += [("dataset", "source"), ("dataset", "name")]
+    classifiers = [config.classifier(name) for name in config.classifiers]
+    paths += [path for each in classifiers for path in (each.key, (*each.key, "type"))]
+    for component in (config.source, *config.steps, *classifiers):
+        names = parameter_names(component.target)
+        paths += [(*component.key, name) for name in names if name != "groups"]
+    spellings: dict[str, list[Key]] = {}
+    for path in paths:
+        words = [part for part in path if isinstance(part, str)]
+        for spelling in {_joined(path), *(".".join(words[skip:]) for skip in range(len(words)))}:
+            spellings.setdefault(spelling, []).append(path)
+    return spellings
+
+
+def _joined(path: Key) -> str:
+    return ".".join(map(str, path))
+
+
+def assign(config: Config, dotted: str, value: Any) -> Config:
+    data = config.model_dump()
+    for *parents, last in resolve(config, dotted):
+        reduce(lambda node, part: node[part], parents, data)[last] = value
+    return validate(data)
+
+
+def sweep_points(config: Config) -> Iterator[tuple[dict[str, Any], Config]]:
+    """Yield every combination of swept values, and the config that has them."""
+    axes = {}
+    for dotted, written in config.sweep.items():
+        with blame("sweep", dotted):
+            if resolve(config, dotted)[0][0] in ("name", "description", "sweep", "version"):
+                raise InputError(f"{dotted} cannot be swept")
+            axes[dotted] = expand(written)
+    if prod(map(len, axes.values())) > _MAX_POINTS:
+        raise ConfigError(("sweep",), f"the sweep has more than {_MAX_POINTS:,} points")
+    for values in product(*axes.values()):
+        point, at_point = dict(zip(axes, values, strict=True)), config
+        # Whole sections first, so that they do not overwrite a value swept inside them.
+        for dotted in sorted(point, key=lambda dotted: dotted not in Config.model_fields):
+            with blame("sweep", dotted):
+                at_point = assign(at_point, dotted, point[dotted])
+        yield point, at_point
+
+
+def affects(config: Config, dotted: str, classifier: str) -> bool:
+    return any(
+        path[0] != "classifiers" or path[1:2] in ((), (classifier,))
+        for path in resolve(config, dotted)
+    )
+
+
+def column_names(config: Config) -> dict[str, str]:
+    """Name each swept key's column by its last part, unless two would then share a name."""
+    last = {dotted: dotted.rsplit(".", 1)[-1] for dotted in config.sweep}
+    taken = list(last.values())
+    return {dotted: name if taken.count(name) == 1 else dotted for dotted, name in last.items()}

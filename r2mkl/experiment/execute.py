@@ -1,0 +1,93 @@
+"""Run tasks into the cache, in this process or on local workers."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack
+
+import joblib
+
+from r2mkl.core import progress
+from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.resources import affordable_workers
+from r2mkl.experiment.tasks import Task
+
+_log = logging.getLogger(__name__)
+_NOTEWORTHY_SECONDS = 10
+
+
+class Executor:
+    """Runs what the cache lacks. A task that fails stops only the tasks that need it.
+
+    `providers` are the tasks that others may need, by key. `failures` gives each failed task's
+    error, by key.
+    """
+
+    def __init__(self, cache: Cache, providers: Mapping[str, Task], jobs: int) -> None:
+        self._cache, self._providers, self._jobs = cache, providers, jobs
+        self._done: set[str] = set()
+        self.failures: dict[str, str] = {}
+        self.n_computed = 0
+
+    def ensure(self, activity: str, tasks: Iterable[Task]) -> None:
+        unsettled = {task.key: task for task in tasks if not self._is_settled(task.key)}
+        if not unsettled:
+            return
+        self.ensure(
+            "encoding", [self._providers[key] for task in unsettled.values() for key in task.needs]
+        )
+        ready = []
+        for task in unsettled.values():
+            if errors := [self.failures[key] for key in task.needs if key in self.failures]:
+                self.failures[task.key] = errors[0]
+            else:
+                ready.append(task)
+        with progress.bar(activity, len(ready)) as advance:
+            for key, seconds, error in self._outcomes(ready):
+                self._record(unsettled[key], seconds, error)
+                advance(1)
+
+    def _is_settled(self, key: str) -> bool:
+        if key not in self._done and key not in self.failures and self._cache.has(key):
+            self._done.add(key)
+        return key in self._done or key in self.failures
+
+    def _outcomes(self, tasks: Sequence[Task]) -> Iterator[tuple[str, float, str | None]]:
+        workers = affordable_workers(tasks, self._jobs)
+        if workers < min(self._jobs, len(tasks)):
+            _log.info("using %d of %d workers, as cores and memory allow", workers, self._jobs)
+        # joblib gives each worker an equal share of the cores as its BLAS thread budget.
+        parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
+        longest_first = sorted(tasks, key=lambda task: -task.cost.flops) if workers > 1 else tasks
+        try:
+            yield from parallel(
+                joblib.delayed(_attempt)(task, self._cache) for task in longest_first
+            )
+        except BrokenExecutor:
+            for task in tasks:
+                if not self._is_settled(task.key):
+                    yield task.key, 0, "a worker process died, perhaps for lack of memory"
+
+    def _record(self, task: Task, seconds: float, error: str | None) -> None:
+        if error:
+            self.failures[task.key] = error
+            _log.error("%s failed: %s", task.label, error)
+            return
+        self._done.add(task.key)
+        self.n_computed += 1
+        if seconds > _NOTEWORTHY_SECONDS:
+            _log.info("%s took %.0f s", task.label, seconds)
+
+
+def _attempt(task: Task, cache: Cache) -> tuple[str, float, str | None]:
+    """Return the task's key, its seconds, and its error if it failed."""
+    start = time.perf_counter()
+    try:
+        with ExitStack() as stack:
+            inputs = [stack.enter_context(cache.open(key)) for key in task.needs]
+            cache.write(task.key, task.run(*inputs))
+    except Exception as error:
+        _log.debug("traceback of %s", task.label, exc_info=True)
+        return task.key, 0, f"{type(error).__name__}: {error}"
+    return task.key, time.perf_counter() - start, None

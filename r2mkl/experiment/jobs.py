@@ -1,0 +1,125 @@
+"""A job: one classifier on one split, from its validation trials to its final training."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.types import Floats
+from r2mkl.experiment.splits import Holdout, Split
+from r2mkl.experiment.tasks import Encode, Predict, Validate
+from r2mkl.models.path import HasPath
+
+
+@dataclass(frozen=True)
+class Features:
+    """A split as the pipeline leaves it. `width` is the number of columns."""
+
+    task: Encode
+    split: Split
+    width: int
+    n_classes: int
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A row of the results to be: its identifying columns, and the path values to choose from."""
+
+    columns: dict[str, Any]
+    options: Sequence[Any]
+    position: int = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What validation chose for a cell. Its model is stage `stage` of `task`."""
+
+    cell: Cell
+    settings: dict[str, Any]
+    validation_accuracy: float | None
+    task: Predict
+    stage: int
+
+
+@dataclass(frozen=True)
+class Job:
+    """`grid` lists the values of each tuned parameter but the path's, which the cells hold."""
+
+    label: str
+    features: Features
+    estimator: Any
+    grid: Mapping[str, Sequence[Any]]
+    holdouts: Sequence[Holdout]
+    cells: list[Cell] = field(default_factory=list)
+
+    @cached_property
+    def candidates(self) -> list[dict[str, Any]]:
+        names = sorted(self.grid)
+        combinations = product(*(self.grid[name] for name in names))
+        return [dict(zip(names, values, strict=True)) for values in combinations]
+
+    @cached_property
+    def values(self) -> list[Any]:
+        return list(dict.fromkeys(value for cell in self.cells for value in cell.options))
+
+    @cached_property
+    def trials(self) -> list[Validate]:
+        """One task for each candidate, or none if there is nothing to choose."""
+        if not self.holdouts:
+            return []
+        sizes = [len(fit) for fit, _ in self.holdouts]
+        return [
+            Validate(*self._task_fields(candidate, self.values, sizes), self.holdouts)
+            for candidate in self.candidates
+        ]
+
+    def choose(self, accuracies: Sequence[Floats]) -> list[Choice]:
+        """Pick each cell's best, given every trial's accuracy by value. The first listed wins ties."""
+        picks = [self._best(cell, accuracies) for cell in self.cells]
+        finals = {
+            index: self.final(index, [value for other, value, _ in picks if other == index])
+            for index in {index for index, _, _ in picks}
+        }
+        choices = []
+        for cell, (index, value, accuracy) in zip(self.cells, picks, strict=True):
+            tuned_path = self._path_setting(value) if len(cell.options) > 1 else {}
+            task, settings = finals[index], self.candidates[index] | tuned_path
+            choices.append(Choice(cell, settings, accuracy, task, task.values.index(value)))
+        return choices
+
+    def final(self, candidate: int, values: Sequence[Any]) -> Predict:
+        labelled = self.features.split.labelled
+        fields = self._task_fields(self.candidates[candidate], values, [len(labelled)])
+        return Predict(*fields, labelled)
+
+    def _best(self, cell: Cell, accuracies: Sequence[Floats]) -> tuple[int, Any, float | None]:
+        if not accuracies:
+            return 0, cell.options[0], None
+        table = np.array(accuracies)[:, [self.values.index(value) for value in cell.options]]
+        candidate, option = divmod(int(table.argmax()), table.shape[1])
+        return candidate, cell.options[option], float(table.max())
+
+    def _path_setting(self, value: Any) -> dict[str, Any]:
+        return {self.estimator.path_parameter: value} if isinstance(self.estimator, HasPath) else {}
+
+    def _task_fields(
+        self, candidate: dict[str, Any], values: Sequence[Any], sizes: Sequence[int]
+    ) -> tuple[str, tuple[str], Cost, Any, Sequence[Any]]:
+        """Describe trainings of `candidate`, one on each of `sizes` rows."""
+        features = self.features
+        estimator = clone(self.estimator).set_params(**candidate)
+        longest = max(values, key=lambda value: np.inf if value is None else value)
+        heaviest = clone(estimator).set_params(**self._path_setting(longest))
+        shape = max(sizes), features.width
+        fit = heaviest.estimate_cost(shape, features.n_classes)
+        n_rows = len(features.split.train) + len(features.split.test)
+        copied = prod(shape) if shape[0] < len(features.split.train) else 0
+        cost = Cost(fit.flops * len(sizes), fit.memory + 4.0 * (n_rows * features.width + copied))
+        label = " ".join([self.label, *(f"{name}={value}" for name, value in candidate.items())])
+        return label, (features.task.key,), cost, estimator, values

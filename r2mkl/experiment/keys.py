@@ -1,0 +1,72 @@
+"""Digests that say when a stored result still holds, and seeds that depend only on names."""
+
+import ast
+import hashlib
+import json
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from r2mkl.core.folders import PACKAGE
+
+_NUMERICAL_PACKAGES = ("numba", "numpy", "scikit-learn", "scipy")
+
+
+def digest(*parts: Any) -> str:
+    """Hash plain data and arrays by content. The order of a mapping's keys does not matter."""
+    return hashlib.sha256(json.dumps(_canonical(parts)).encode()).hexdigest()[:32]
+
+
+def _canonical(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        content = hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
+        return {"array": [value.dtype.str, value.shape, content]}
+    if isinstance(value, dict):
+        return {"mapping": sorted((repr(key), _canonical(item)) for key, item in value.items())}
+    if isinstance(value, list | tuple):
+        return [_canonical(item) for item in value]
+    return value
+
+
+def derive_seed(*names: Any) -> int:
+    return int(digest(*names)[:8], 16)
+
+
+def identity(estimator: Any) -> list[Any]:
+    """Return all that decides what an unfitted estimator computes."""
+    kind = type(estimator)
+    return [kind.__qualname__, code_digest(kind.__module__), estimator.get_params()]
+
+
+@cache
+def code_digest(module: str) -> str:
+    """Hash a module of this package, those that it imports in turn, and the libraries' versions."""
+    sources: dict[str, str] = {}
+    waiting = {module}
+    while waiting:
+        name = waiting.pop()
+        if name not in sources and (path := _file_of(name)):
+            sources[name] = path.read_text(encoding="utf-8")
+            waiting |= _imports(sources[name])
+    return digest(sources, [version(package) for package in _NUMERICAL_PACKAGES])
+
+
+def _file_of(module: str) -> Path | None:
+    package, *parts = module.split(".")
+    path = PACKAGE.joinpath(*parts).with_suffix(".py")
+    return path if package == PACKAGE.name and path.is_file() else None
+
+
+@cache
+def _imports(source: str) -> set[str]:
+    """Return every name that might be an imported module."""
+    names = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+    return names

@@ -1,0 +1,125 @@
+"""Read a config by path or name, and apply the command line's changes to it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.folders import shipped_configs
+from r2mkl.experiment import yaml_text
+from r2mkl.experiment.config import Config, ConfigError, validate
+from r2mkl.experiment.dotted import affects, assign, resolve, sweep_points
+
+
+def load_config(path_or_name: str | Path) -> Config:
+    """Return a checked config whose data paths are absolute."""
+    path = _find(str(path_or_name))
+    try:
+        data, lines = yaml_text.parse(path.read_text(encoding="utf-8-sig"), str(path))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text") from None
+    if not isinstance(data, dict):
+        raise InputError(f"{path} is not a config: it needs the keys dataset and classifiers")
+    try:
+        return _finished(validate({"name": path.stem} | data), path.parent)
+    except ConfigError as error:
+        key = error.key
+        while key not in lines:
+            key = key[:-1]
+        raise InputError(f"{path}, line {lines[key]}: {error}") from None
+
+
+def _find(path_or_name: str) -> Path:
+    path, configs = Path(path_or_name), shipped_configs()
+    if path.is_file():
+        return path
+    if path_or_name in configs:
+        return configs[path_or_name]
+    raise InputError(
+        f"there is no file {path}, and it is an {unknown('config', path.stem, configs)}"
+    )
+
+
+def with_changes(
+    config: Config,
+    settings: Sequence[str] = (),
+    axes: Sequence[str] = (),
+    only: Sequence[str] = (),
+) -> Config:
+    """Apply `KEY=VALUE` settings, then `KEY=VALUES` sweep axes, then keep `only` some classifiers.
+
+    A setting or an axis replaces the config's axis over the same key.
+    """
+    changes: list[tuple[str, Callable[[Config, str, str], Config]]] = []
+    changes += [(setting, _with_setting) for setting in settings]
+    changes += [(axis, _with_axis) for axis in axes]
+    for change, apply in changes:
+        dotted, equals, text = change.partition("=")
+        with _prefixed(change):
+            if not equals:
+                raise InputError("expected KEY=VALUE")
+            config = _finished(apply(config, dotted.strip(), text), Path.cwd())
+    return _with_only(config, only) if only else config
+
+
+@contextmanager
+def _prefixed(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
+def _with_setting(config: Config, dotted: str, text: str) -> Config:
+    return assign(_without_axis(config, dotted), dotted, yaml_text.parse(text, "the value")[0])
+
+
+def _with_axis(config: Config, dotted: str, text: str) -> Config:
+    listed = text if text.startswith("[") and "],[" not in text.replace(" ", "") else f"[{text}]"
+    values = yaml_text.parse(listed, "the values")[0]
+    written = values[0] if len(values) == 1 and isinstance(values[0], str) else values
+    return assign(_without_axis(config, dotted), f"sweep.{dotted}", written)
+
+
+def _without_axis(config: Config, dotted: str) -> Config:
+    changed, kept = set(resolve(config, dotted)), {}
+    for axis, values in config.sweep.items():
+        swept = set(resolve(config, axis))
+        if not swept & changed:
+            kept[axis] = values
+        elif not swept <= changed:
+            raise InputError(f"the sweep over {axis} would override this; change {axis} itself")
+    return config.model_copy(update={"sweep": kept})
+
+
+def _with_only(config: Config, names: Sequence[str]) -> Config:
+    for name in names:
+        if name not in config.classifiers:
+            raise InputError(f"--only: {unknown('classifier', name, config.classifiers)}")
+    classifiers = {name: params for name, params in config.classifiers.items() if name in names}
+    sweep = {
+        axis: values
+        for axis, values in config.sweep.items()
+        if any(affects(config, axis, name) for name in classifiers)
+    }
+    return config.model_copy(update={"classifiers": classifiers, "sweep": sweep})
+
+
+def _finished(config: Config, base: Path) -> Config:
+    """Anchor relative data paths at `base`, and check every point of the sweep."""
+    changed = {"dataset": _anchored(config.dataset, base), "sweep": _anchored(config.sweep, base)}
+    config = config.model_copy(update=changed)
+    for _ in sweep_points(config):
+        pass
+    return config
+
+
+def _anchored(value: Any, base: Path, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _anchored(item, base, str(name)) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_anchored(item, base, key) for item in value]
+    if isinstance(value, str) and key.rsplit(".", 1)[-1] == "path":
+        return str((base / Path(value).expanduser()).resolve())
+    return value

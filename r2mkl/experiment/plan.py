@@ -1,0 +1,169 @@
+"""From a config to its jobs. Planning reads the data, and trains nothing."""
+
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
+from r2mkl.core.params import parameter_names
+from r2mkl.datasets.dataset import Dataset
+from r2mkl.experiment.config import Component, Config
+from r2mkl.experiment.dotted import affects, column_names, sweep_points
+from r2mkl.experiment.jobs import Cell, Features, Job
+from r2mkl.experiment.keys import derive_seed, digest
+from r2mkl.experiment.splits import Split, caveats, outer_splits, validation_splits
+from r2mkl.experiment.tasks import Encode
+from r2mkl.experiment.values import is_tuned, options
+
+# The settings that tell published figures apart get a column even when they are not swept.
+PUBLISHED_AXES = ("n_codes", "train_per_class", "max_features")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: Dataset
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    sources: list[Source]
+    jobs: list[Job]
+
+    @property
+    def axes(self) -> list[str]:
+        return list(column_names(self.config).values())
+
+    @property
+    def encodings(self) -> dict[str, Encode]:
+        return {job.features.task.key: job.features.task for job in self.jobs}
+
+
+def make_plan(config: Config) -> Plan:
+    planner, columns = _Planner(), column_names(config)
+    for point, at_point in sweep_points(config):
+        for name in at_point.classifiers:
+            swept = {
+                columns[dotted]: value if affects(config, dotted, name) else None
+                for dotted, value in point.items()
+            }
+            planner.add(at_point, name, swept)
+    return Plan(config, list(planner.sources.values()), list(planner.jobs.values()))
+
+
+class _Planner:
+    """Shares whatever two cells have in common: data, features, or a training along a path."""
+
+    def __init__(self) -> None:
+        self.sources: dict[str, Source] = {}
+        self.jobs: dict[str, Job] = {}
+        self._features: dict[str, list[Features]] = {}
+        self._positions = count()
+
+    def add(self, config: Config, name: str, swept: dict[str, Any]) -> None:
+        source, classifier = self._source(config), config.classifier(name)
+        params = dict(classifier.params)
+        path_options = [None]
+        if path := getattr(classifier.target, "path_parameter", None):
+            path_options = options(params.pop(path, getattr(classifier.target(), path)))
+        grid = {key: options(value) for key, value in params.items() if is_tuned(value)}
+        fixed = {key: value for key, value in params.items() if key not in grid}
+        tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
+        columns = _published_axes(config, classifier) | swept
+        columns |= {"experiment": config.name, "dataset": source.name, "classifier": name}
+        columns |= {"caveat": caveats(source.data, config.evaluation)}
+        setting = _setting(config)
+        if setting not in self._features:
+            splits = outer_splits(source.data, config.evaluation)
+            self._features[setting] = [_features(source, config, split) for split in splits]
+        for features in self._features[setting]:
+            split = features.split
+            key = digest(setting, name, classifier.type, params, tunes, split.repeat, split.fold)
+            if key not in self.jobs:
+                seed = derive_seed(
+                    config.evaluation.seed, classifier.type, split.repeat, split.fold
+                )
+                holdouts = validation_splits(source.data, config.evaluation, split) if tunes else []
+                label = f"{name} on {features.task.label}"
+                self.jobs[key] = Job(
+                    label, features, _build(classifier, fixed, seed), grid, holdouts
+                )
+            place = {"repeat": split.repeat, "fold": split.fold}
+            cell = Cell(columns | place, path_options, next(self._positions))
+            if cell not in self.jobs[key].cells:
+                self.jobs[key].cells.append(cell)
+
+    def _source(self, config: Config) -> Source:
+        source, groups = config.source, config.evaluation.groups
+        key = digest(config.dataset, groups)
+        if key not in self.sources:
+            data = source.target(**source.params, **({"groups": groups} if groups else {}))
+            default = Path(source.params["path"]).stem if source.type == "table" else source.type
+            name = str(config.dataset.get("name", default))
+            self.sources[key] = Source(name, data, digest(data.X, data.y))
+        return self.sources[key]
+
+
+def _setting(config: Config) -> str:
+    return digest(config.model_dump(include={"dataset", "pipeline", "evaluation"}))
+
+
+def _published_axes(config: Config, classifier: Component) -> dict[str, Any]:
+    settings = config.evaluation.model_dump()
+    for component in (*config.steps, classifier):
+        settings |= component.target().get_params() | component.params
+    return {
+        name: "tuned" if is_tuned(settings[name]) else settings[name]
+        for name in PUBLISHED_AXES
+        if settings.get(name) is not None
+    }
+
+
+def _build(component: Component, params: dict[str, Any], seed: int) -> Any:
+    seeded = {"random_state": seed} if "random_state" in parameter_names(component.target) else {}
+    return component.target(**(seeded | params))
+
+
+def _features(source: Source, config: Config, split: Split) -> Features:
+    # A step's seed leaves out the repeat, so repeats over a fixed split share their features.
+    seed, data = config.evaluation.seed, source.data
+    steps = [_build(step, step.params, derive_seed(seed, step.type)) for step in config.steps]
+    n_classes = len(np.unique(data.y))
+    shape = (len(split.train) + len(split.test), *data.X.shape[1:])
+    flops, memory, held = 0.0, 2.0 * data.X.nbytes, 0.0
+    for component, step in zip(config.steps, steps, strict=True):
+        if len(shape) > 2 and not step.__sklearn_tags__().input_tags.three_d_array:
+            raise _needs_rows(source, component.type)
+        cost, shape = step.estimate_cost(shape, n_classes), step.output_shape(shape)
+        flops, memory = flops + cost.flops, max(memory, data.X.nbytes + held + cost.memory)
+        held = 4.0 * np.prod(shape)
+    if len(shape) > 2:
+        raise _needs_rows(source, "a classifier")
+    place = [f"repeat {split.repeat}"] if config.evaluation.repeats > 1 else []
+    place += [] if split.fold is None else [f"fold {split.fold}"]
+    label = ", ".join([f"{source.name} ({shape[1]:,} features)", *place])
+    task = Encode(
+        label,
+        (),
+        Cost(flops, memory),
+        data.X,
+        data.y,
+        source.fingerprint,
+        split.train,
+        split.test,
+        steps,
+    )
+    return Features(task, split, shape[1], n_classes)
+
+
+def _needs_rows(source: Source, consumer: str) -> InputError:
+    return InputError(
+        f"{source.name} holds images, and {consumer} needs rows of features; start the pipeline "
+        "with patch_coding"
+    )

@@ -1,0 +1,60 @@
+"""The run record: what someone needs in order to judge or repeat a result."""
+
+import platform
+import sys
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import joblib
+import psutil
+from threadpoolctl import threadpool_info
+
+from r2mkl import __version__
+from r2mkl.experiment.plan import Plan
+from r2mkl.experiment.results import FORMAT_VERSION
+
+_PACKAGES = ("numba", "numpy", "pandas", "scikit-learn", "scipy")
+
+
+def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "axes": plan.axes,
+        "seconds": round(seconds, 1),
+        "tasks_computed": n_computed,
+        "peak_memory_gb": round(peak_memory() / 1e9, 2),
+        "versions": {"r2mkl": __version__, "python": platform.python_version()}
+        | {package: version(package) for package in _PACKAGES},
+        "hardware": hardware(),
+        "data": [
+            {
+                "name": source.name,
+                "shape": source.data.X.shape,
+                "fingerprint": source.fingerprint,
+                "caveat": source.data.caveat,
+            }
+            for source in plan.sources
+        ],
+    }
+
+
+def hardware() -> dict[str, Any]:
+    libraries = [library for library in threadpool_info() if library["user_api"] == "blas"]
+    return {
+        "system": f"{platform.system()} {platform.machine()}",
+        "cores": joblib.cpu_count(),
+        "memory_gb": round(psutil.virtual_memory().total / 1e9),
+        "blas": sorted({f"{lib['internal_api']} {lib['version']}" for lib in libraries}),
+    }
+
+
+def peak_memory() -> float:
+    """Return the most bytes that this process, without its workers, has had resident."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -1,0 +1,91 @@
+"""What this machine can give, and what a plan asks of it."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import joblib
+import numpy as np
+import psutil
+
+from r2mkl.core.errors import InputError
+from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.plan import Plan
+from r2mkl.experiment.tasks import Task
+
+_PROCESS_BYTES = 3e8  # an interpreter with the libraries loaded
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_memory() -> float:
+    limits = [psutil.virtual_memory().available]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return float(min(limits))
+
+
+def affordable_workers(tasks: Sequence[Task], wanted: int) -> int:
+    """Lower `wanted` to what the cores and memory allow, or refuse a task that cannot fit at all."""
+    if not tasks:
+        return 1
+    largest, available = max(tasks, key=lambda task: task.cost.memory), available_memory()
+    needed = largest.cost.memory + _PROCESS_BYTES
+    if needed > available:
+        raise InputError(
+            f"{largest.label} needs about {needed / 1e9:,.1f} GB of memory, and "
+            f"{available / 1e9:,.1f} GB is available; use fewer features, or --sample"
+        )
+    return min(wanted, joblib.cpu_count(), len(tasks), int(available // needed))
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The tasks of a plan by stage, and those that the cache lacks."""
+
+    stages: dict[str, list[Task]]
+    missing: dict[str, list[Task]]
+
+    @property
+    def to_run(self) -> list[Task]:
+        return [task for tasks in self.missing.values() for task in tasks]
+
+    def peak_memory(self) -> float:
+        return _PROCESS_BYTES + max((task.cost.memory for task in self.to_run), default=0)
+
+    def seconds(self) -> float:
+        return sum(task.cost.flops for task in self.to_run) / gemm_rate()
+
+
+def outlook(plan: Plan, cache: Cache) -> Outlook:
+    """Where validation has yet to choose, the first candidate stands in for the final training."""
+    trials = {task.key: task for job in plan.jobs for task in job.trials}
+    absent = {key for key in trials if not cache.has(key)}
+    finals: dict[str, Task] = {}
+    for job in plan.jobs:
+        if any(task.key in absent for task in job.trials):
+            chosen = [job.final(0, job.values)]
+        else:
+            accuracies = [cache.read(task.key)["accuracy"] for task in job.trials]
+            chosen = [choice.task for choice in job.choose(accuracies)]
+        finals |= {task.key: task for task in chosen}
+    absent |= {key for key in finals if not cache.has(key)}
+    needed = {need for key in absent for need in (trials | finals)[key].needs}
+    absent |= {key for key in needed if not cache.has(key)}
+    stages = {"encode": plan.encodings, "validate": trials, "train": finals}
+    return Outlook(
+        {name: list(tasks.values()) for name, tasks in stages.items()},
+        {name: [tasks[key] for key in tasks if key in absent] for name, tasks in stages.items()},
+    )
+
+
+def gemm_rate(size: int = 1500) -> float:
+    """Measure float32 matrix multiplication, in operations per second."""
+    A, seconds = np.ones((size, size), np.float32), []
+    for _ in range(3):
+        start = time.perf_counter()
+        np.matmul(A, A)
+        seconds.append(time.perf_counter() - start)
+    return 2 * size**3 / min(seconds)

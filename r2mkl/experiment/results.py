@@ -1,0 +1,93 @@
+"""A results folder: the table, the resolved config and the run record. Reports read nothing else."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.files import write_text
+from r2mkl.experiment import yaml_text
+from r2mkl.experiment.keys import digest
+
+FORMAT_VERSION = 1
+TABLE, CONFIG, RECORD = "results.csv", "config.yaml", "run.json"
+_TEXT_COLUMNS = ("experiment", "dataset", "classifier", "chosen", "status", "error", "caveat")
+_REQUIRED_COLUMNS = {*_TEXT_COLUMNS, "accuracy", "n_selected", "n_test", "fit_seconds", "converged"}
+
+
+@dataclass(frozen=True)
+class Results:
+    config: dict[str, Any]
+    table: pd.DataFrame
+    record: dict[str, Any]
+
+    @property
+    def axes(self) -> list[str]:
+        """The columns that the sweep varies."""
+        return self.record["axes"]
+
+    @property
+    def succeeded(self) -> bool:
+        return bool(self.table["status"].eq("ok").all())
+
+    def save(self, folder: Path) -> None:
+        if not self.succeeded:
+            _set_aside(folder)
+        write_text(folder / CONFIG, yaml_text.dump(self.config))
+        write_text(folder / TABLE, self.table.to_csv(index=False, lineterminator="\n"))
+        write_text(folder / RECORD, json.dumps(self.record, indent=2) + "\n")
+
+
+def load_results(folder: Path) -> Results:
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        if (found := record["format_version"]) != FORMAT_VERSION:
+            raise ValueError(f"they have format version {found}, which needs a newer r2mkl")
+        table = pd.read_csv(
+            folder / TABLE,
+            dtype=dict.fromkeys(_TEXT_COLUMNS, "string"),
+            keep_default_na=False,
+            na_values=[""],
+            float_precision="round_trip",
+        )
+        if absent := sorted({*_REQUIRED_COLUMNS, *record["axes"]} - set(table)):
+            raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
+        return Results(_stored_config(folder), table.convert_dtypes(), record)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"cannot read the results in {folder}: {error}") from error
+
+
+def find_results(folder: Path) -> list[Path]:
+    """Return `folder` if it holds results, and otherwise the nearest folders below it that do."""
+    if (folder / TABLE).is_file():
+        return [folder]
+    children = sorted(path for path in folder.glob("*") if path.is_dir() and not path.is_symlink())
+    return [found for child in children for found in find_results(child)]
+
+
+def default_folder(config: dict[str, Any], changed: bool) -> Path:
+    """Return `results/<name>`, unless the config was `changed` or that folder holds another's."""
+    folder = Path("results") / config["name"]
+    if changed or ((folder / CONFIG).is_file() and _stored_config(folder) != config):
+        return folder.with_name(f"{folder.name}-{digest(config)[:8]}")
+    return folder
+
+
+def _stored_config(folder: Path) -> Any:
+    return yaml_text.parse((folder / CONFIG).read_text(encoding="utf-8"), str(folder / CONFIG))[0]
+
+
+def _set_aside(folder: Path) -> None:
+    """Copy the results of a run that succeeded to `previous/`, before a failed one replaces them."""
+    try:
+        if not load_results(folder).succeeded:
+            return
+    except InputError:
+        return
+    (folder / "previous").mkdir(exist_ok=True)
+    for name in (CONFIG, TABLE, RECORD):
+        shutil.copy(folder / name, folder / "previous")

@@ -1,0 +1,102 @@
+"""Carry out a plan: validate, choose, train, and only then look at the test labels."""
+
+import json
+import logging
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.execute import Executor
+from r2mkl.experiment.jobs import Cell, Choice, Job
+from r2mkl.experiment.plan import PUBLISHED_AXES, Plan
+from r2mkl.experiment.record import describe_run
+from r2mkl.experiment.resources import affordable_workers, outlook
+from r2mkl.experiment.results import Results
+
+_log = logging.getLogger(__name__)
+_MEASURES = (
+    "accuracy", "n_selected", "n_train", "n_test", "n_features", "fit_seconds", "converged",
+    "chosen", "validation_accuracy", "status", "error", "caveat",
+)  # fmt: skip
+
+
+def run_plan(plan: Plan, cache: Cache | None = None, jobs: int = 1) -> Results:
+    """Compute what `cache` lacks on up to `jobs` processes. A failed task gives failed rows."""
+    cache, start = cache or Cache(), time.perf_counter()
+    affordable_workers(outlook(plan, cache).to_run, jobs)  # refuse now, not after an hour
+    executor = Executor(cache, plan.encodings, jobs)
+    executor.ensure("validating", [task for job in plan.jobs for task in job.trials])
+
+    outcomes: list[tuple[Cell, dict[str, Any]]] = []
+    chosen: list[tuple[Job, Choice]] = []
+    for job in plan.jobs:
+        if errors := [executor.failures[t.key] for t in job.trials if t.key in executor.failures]:
+            outcomes += [(cell, _failed(errors[0])) for cell in job.cells]
+        else:
+            accuracies = [cache.read(task.key)["accuracy"] for task in job.trials]
+            chosen += [(job, choice) for choice in job.choose(accuracies)]
+    executor.ensure("training", [choice.task for _, choice in chosen])
+
+    finished = {choice.task.key for _, choice in chosen} - executor.failures.keys()
+    entries = {key: cache.read(key) for key in finished}
+    for job, choice in chosen:
+        key = choice.task.key
+        measures = (
+            _scored(job, choice, entries[key])
+            if key in entries
+            else _failed(executor.failures[key])
+        )
+        outcomes.append((choice.cell, measures))
+    outcomes.sort(key=lambda outcome: outcome[0].position)
+    table = _table(plan, [cell.columns | measures for cell, measures in outcomes])
+    _warn(table, entries)
+    record = describe_run(plan, time.perf_counter() - start, executor.n_computed)
+    return Results(plan.config.model_dump(), table, record)
+
+
+def _failed(error: str) -> dict[str, Any]:
+    return {"status": "failed", "error": error}
+
+
+def _scored(job: Job, choice: Choice, entry: Entry) -> dict[str, Any]:
+    features, stage = job.features, choice.stage
+    y_test = features.task.y[features.split.test]
+    return {
+        "accuracy": np.mean(entry["predictions"][stage] == y_test),
+        "n_selected": entry["n_selected"][stage],
+        "n_train": len(features.split.labelled),
+        "n_test": len(y_test),
+        "n_features": features.width,
+        "fit_seconds": round(entry["fit_seconds"][stage], 4),
+        "converged": bool(entry["converged"][stage]),
+        "chosen": json.dumps(choice.settings) if choice.settings else None,
+        "validation_accuracy": choice.validation_accuracy,
+        "status": "ok",
+    }
+
+
+def _table(plan: Plan, rows: list[dict[str, Any]]) -> pd.DataFrame:
+    identity = ["experiment", "dataset", "classifier", *plan.axes]
+    identity += [name for name in PUBLISHED_AXES if any(name in row for row in rows)]
+    identity += ["repeat", "fold"] if any(row["fold"] is not None for row in rows) else ["repeat"]
+    cells = [{name: _flat(value) for name, value in row.items()} for row in rows]
+    return pd.DataFrame(cells, columns=[*dict.fromkeys(identity), *_MEASURES]).convert_dtypes()
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, list | tuple | dict) else value
+
+
+def _warn(table: pd.DataFrame, entries: dict[str, Entry]) -> None:
+    for message in sorted({text for entry in entries.values() for text in entry["warnings"]}):
+        _log.warning("%s", message)
+    stalled = table[table["converged"].eq(False).fillna(False)]
+    if len(stalled):
+        _log.warning(
+            "%d of %d fits did not converge (%s): see the column 'converged'. Standardise the "
+            "features, lower C or raise max_iter.",
+            len(stalled), len(table), ", ".join(stalled["classifier"].unique()),
+        )  # fmt: skip

@@ -1,0 +1,138 @@
+"""Which rows train, validate and test. Every split is stratified, and keeps groups whole."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train_test_split
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.types import Array, Ints
+from r2mkl.datasets.dataset import Dataset
+from r2mkl.experiment.config import Evaluation
+from r2mkl.experiment.keys import derive_seed
+
+Holdout: TypeAlias = tuple[Ints, Ints]  # the rows to fit on, and the rows to score
+_DEFAULT_TEST_SIZE = 0.3
+_GROUP_PARTS = 10
+
+
+@dataclass(frozen=True)
+class Split:
+    """The pipeline is fitted on the rows `train`, a classifier on `train[labelled]`."""
+
+    repeat: int
+    fold: int | None
+    train: Ints
+    labelled: Ints
+    test: Ints
+
+
+def outer_splits(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
+    if len(np.unique(data.y)) < 2:
+        raise InputError(f"every row has the label {data.y[0].item()!r}; two classes are needed")
+    for repeat in range(evaluation.repeats):
+        seed = derive_seed(evaluation.seed, "split", repeat)
+        for fold, (train, test) in enumerate(_train_and_test(data, evaluation, seed)):
+            if evaluation.sample and evaluation.sample < len(train):
+                train = train[_sample(data.y[train], evaluation.sample, evaluation.seed)]
+            labelled = _draw_per_class(data.y[train], evaluation.train_per_class, seed)
+            yield Split(repeat, fold if evaluation.folds else None, train, labelled, test)
+
+
+def validation_splits(data: Dataset, evaluation: Evaluation, split: Split) -> list[Holdout]:
+    """Part the labelled rows of `split`; like `labelled`, the results index its training rows."""
+    rows = split.train[split.labelled]
+    y, groups = data.y[rows], None if data.groups is None else data.groups[rows]
+    seed = derive_seed(evaluation.seed, "validation", split.repeat, split.fold)
+    if evaluation.validation_size:
+        parts = [_holdout(y, groups, evaluation.validation_size, seed, "validation_size")]
+    else:
+        parts = _folds(y, groups, evaluation.validation_folds, seed, "validation_folds")
+    return [(split.labelled[fit], split.labelled[held]) for fit, held in parts]
+
+
+def caveats(data: Dataset, evaluation: Evaluation) -> str:
+    """Say how this evaluation's rows differ from those that published figures were measured on."""
+    notes = [data.caveat]
+    if data.is_test is not None and (evaluation.folds or evaluation.test_size):
+        notes.append("split at random, not as its publisher did")
+    if evaluation.groups:
+        notes.append(f"split by {evaluation.groups}")
+    if evaluation.sample:
+        notes.append(f"a trial on at most {evaluation.sample:,} training rows")
+    return "; ".join(filter(None, notes))
+
+
+def _train_and_test(data: Dataset, evaluation: Evaluation, seed: int) -> list[Holdout]:
+    if evaluation.folds:
+        return _folds(data.y, data.groups, evaluation.folds, seed, "folds")
+    if data.is_test is None or evaluation.test_size:
+        size = evaluation.test_size or _DEFAULT_TEST_SIZE
+        return [_holdout(data.y, data.groups, size, seed, "test_size")]
+    return [(np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test))]
+
+
+def _folds(y: Array, groups: Array | None, count: int, seed: int, setting: str) -> list[Holdout]:
+    _require_per_class(y, count, f"{setting}: {count}")
+    if groups is None:
+        return list(StratifiedKFold(count, shuffle=True, random_state=seed).split(y, y))
+    if (n_groups := len(np.unique(groups))) < count:
+        raise InputError(f"evaluation.{setting} needs {count} groups; there are {n_groups}")
+    return list(StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(y, y, groups))
+
+
+def _holdout(y: Array, groups: Array | None, share: float, seed: int, setting: str) -> Holdout:
+    _require_per_class(y, 2, f"{setting}: {share}")
+    rows = np.arange(len(y))
+    if groups is None:
+        try:
+            held = train_test_split(rows, test_size=share, stratify=y, random_state=seed)[1]
+        except ValueError as error:
+            raise InputError(
+                f"evaluation.{setting}: {share} does not suit {len(y)} rows: {error}"
+            ) from None
+    else:
+        # Whole groups cannot hit a share exactly: deal them into even parts and take some of those.
+        smallest_class = np.unique(y, return_counts=True)[1].min()
+        count = max(2, min(_GROUP_PARTS, len(np.unique(groups)), smallest_class))
+        parts = [part for _, part in _folds(y, groups, count, seed, setting)]
+        taken = np.random.RandomState(seed).permutation(count)[
+            : np.clip(round(share * count), 1, count - 1)
+        ]
+        held = np.concatenate([parts[index] for index in taken])
+    return np.setdiff1d(rows, held), np.sort(held)
+
+
+def _sample(y: Array, size: int, seed: int) -> Ints:
+    """Draw `size` rows in the proportions of the classes, starting with one of each."""
+    classes, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+    if size < len(classes):
+        raise InputError(f"a sample of {size} rows cannot hold all {len(classes)} classes")
+    ranks = _random_ranks(labels, derive_seed(seed, "sample"))
+    return np.sort(np.argsort(ranks / counts[labels], kind="stable")[:size])
+
+
+def _draw_per_class(y: Array, count: int | None, seed: int) -> Ints:
+    if count is None:
+        return np.arange(len(y))
+    _require_per_class(y, count, f"train_per_class: {count}")
+    return np.flatnonzero(_random_ranks(np.unique(y, return_inverse=True)[1], seed) < count)
+
+
+def _random_ranks(labels: Ints, seed: int) -> Ints:
+    """Number the rows of each class 0, 1, ... in a random order."""
+    rng, ranks = np.random.RandomState(seed), np.empty_like(labels)
+    for label, count in enumerate(np.bincount(labels)):
+        ranks[labels == label] = rng.permutation(count)
+    return ranks
+
+
+def _require_per_class(y: Array, needed: int, setting: str) -> None:
+    classes, counts = np.unique(y, return_counts=True)
+    if counts.min() < needed:
+        raise InputError(
+            f"evaluation.{setting} needs {needed} rows of each class, but the class "
+            f"{classes[counts.argmin()].item()!r} has {counts.min()} there"
+        )

@@ -1,0 +1,37 @@
+"""Lists of values, as sweeps and tuning write them."""
+
+import re
+from typing import Any
+
+from r2mkl.core.errors import InputError
+
+_MAX_RANGE = 10_000
+
+
+def expand(written: Any) -> list[Any]:
+    """Turn a value or a list of values into a list, spelling out ranges such as `1..60`."""
+    values: list[Any] = []
+    for item in written if isinstance(written, list) else [written]:
+        bounds = isinstance(item, str) and re.fullmatch(r"(-?\d+)\.\.(-?\d+)", item)
+        if not bounds:
+            values.append(item)
+        elif 0 <= int(bounds[2]) - int(bounds[1]) < _MAX_RANGE:
+            values.extend(range(int(bounds[1]), int(bounds[2]) + 1))
+        else:
+            raise InputError(f"the range {item} must rise, by less than {_MAX_RANGE:,}")
+    if not values:
+        raise InputError("the list of values is empty")
+    return [value for index, value in enumerate(values) if value not in values[:index]]
+
+
+def is_tuned(value: Any) -> bool:
+    return isinstance(value, dict) and "tune" in value
+
+
+def options(value: Any) -> list[Any]:
+    """Return what validation chooses from: the values of `{tune: ...}`, or else the one value."""
+    if not is_tuned(value):
+        return [value]
+    if len(value) > 1:
+        raise InputError("`tune` takes a list of values, and no other key beside it")
+    return expand(value["tune"])

@@ -1,0 +1,47 @@
+"""The figures that the original authors report, as `data/published.yaml` lists them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from r2mkl.core.folders import shipped
+from r2mkl.experiment.plan import PUBLISHED_AXES
+
+
+@dataclass(frozen=True)
+class Published:
+    """`accuracy` and `sd` are in per cent."""
+
+    source: str
+    accuracy: float
+    sd: float | None
+    n_selected: float | None
+
+
+def published_for(row: Mapping[str, Any]) -> Published | None:
+    """Return the figure for the same data set, row name and settings, if there is one."""
+    return _figures().get((row["dataset"], row["classifier"], *_settings(row)))
+
+
+def _settings(row: Mapping[str, Any]) -> list[Any]:
+    return [None if pd.isna(row.get(axis)) else row[axis] for axis in PUBLISHED_AXES]
+
+
+@cache
+def _figures() -> dict[tuple[Any, ...], Published]:
+    listing = yaml.safe_load((shipped("data") / "published.yaml").read_bytes())
+    return {
+        (table["dataset"], name, *_settings(row["where"])): Published(
+            table["source"],
+            accuracy,
+            row.get("sd", {}).get(name),
+            row.get("n_selected", {}).get(name),
+        )
+        for table in listing["tables"]
+        for row in table["rows"]
+        for name, accuracy in row["accuracy"].items()
+    }

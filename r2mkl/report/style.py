@@ -1,0 +1,71 @@
+"""The look that all figures share, and how they are saved."""
+
+import textwrap
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from r2mkl.core.files import atomic_write
+
+# Okabe and Ito's colours, which the colour-blind can tell apart, with markers for grey print.
+_COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#000000",
+    "#8C8C8C",
+    "#7A4E1D",
+)
+_MARKERS = "os^vP<>X"
+_NOTE_CHARACTERS_PER_INCH = 19
+_STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "figure.titlesize": 10,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "0.9",
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 200,
+    "pdf.fonttype": 42,  # journals refuse the default Type 3 fonts
+    "text.parse_math": False,  # a dollar sign in a name is text
+}
+
+
+def paper_style() -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", _STYLE])
+
+
+def colour(index: int) -> str:
+    return _COLOURS[index % len(_COLOURS)]
+
+
+def marker(index: int) -> str:
+    return _MARKERS[index % len(_MARKERS)]
+
+
+def caption(figure: Figure, title: str, notes: Sequence[str]) -> None:
+    """Add a title above and small print below, wrapped to the figure's width."""
+    width = int(figure.get_figwidth() * _NOTE_CHARACTERS_PER_INCH)
+    figure.suptitle(textwrap.fill(title, width * 2 // 3))
+    figure.supxlabel(
+        textwrap.fill(" ".join(notes), width), x=0.01, ha="left", size=6.5, color="0.3"
+    )
+
+
+def save(figure: Figure, stem: Path) -> None:
+    """Write PNG and PDF, without dates, so that the same results give the same bytes."""
+    for kind, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
+        with atomic_write(stem.with_suffix(f".{kind}")) as file:
+            figure.savefig(file, format=kind, metadata=metadata)

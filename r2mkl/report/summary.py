@@ -1,0 +1,88 @@
+"""One row per classifier and sweep point: the runs averaged, beside the published figure."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from r2mkl.experiment.plan import PUBLISHED_AXES
+from r2mkl.experiment.results import Results
+from r2mkl.report.published import published_for
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Accuracies and spreads in `rows` are in per cent."""
+
+    title: str
+    axes: list[str]
+    rows: pd.DataFrame
+
+    @property
+    def published_per_point(self) -> bool:
+        """Whether the published figures vary with the sweep, or stand for the whole of it."""
+        return set(self.axes) <= {"dataset", *PUBLISHED_AXES}
+
+    @property
+    def spread_note(self) -> str:
+        runs = self.rows["n_runs"].max()
+        if runs > 1:
+            return f"Test accuracy in per cent: mean ± standard deviation over {runs} runs."
+        return "Test accuracy in per cent ± one standard error of the test sample."
+
+    @property
+    def provenance(self) -> list[str]:
+        """Where the published figures come from, and why ours may not be comparable with them."""
+        sources, caveats = (
+            self.rows[name].dropna().unique() for name in ("published_in", "caveat")
+        )
+        notes = [f"Published: {'; '.join(sources)}."] if len(sources) else []
+        return notes + [f"Ours: {caveat}." for caveat in caveats if caveat]
+
+
+def summarize(results: Results) -> Summary:
+    keys = list(dict.fromkeys(["dataset", "classifier", *results.axes]))
+    groups = results.table.groupby(keys, dropna=False, sort=False)
+    rows = pd.DataFrame([runs.iloc[0][keys].to_dict() | _measures(runs) for _, runs in groups])
+    title = results.config.get("description") or results.config["name"]
+    return Summary(title, results.axes, rows.astype(results.table.dtypes[keys]))
+
+
+def _measures(runs: pd.DataFrame) -> dict[str, Any]:
+    ok = runs[runs["status"] == "ok"]
+    numbers = ok[["accuracy", "n_test", "n_selected", "fit_seconds"]].astype(float)
+    accuracy, n_test, n_selected, fit_seconds = numbers.mean()
+    published = published_for(runs.iloc[0].to_dict())
+    return {
+        "accuracy_percent": 100 * accuracy,
+        "sd": 100 * numbers["accuracy"].std(),
+        "test_standard_error": 100 * np.sqrt(accuracy * (1 - accuracy) / n_test),
+        "published_percent": published and published.accuracy,
+        "published_sd": published and published.sd,
+        "n_selected": n_selected,
+        "published_n_selected": published and published.n_selected,
+        "fit_seconds": fit_seconds,
+        "chosen": _usual_choice(ok["chosen"].dropna()),
+        "n_runs": len(ok),
+        "n_failed": len(runs) - len(ok),
+        "n_not_converged": int(ok["converged"].eq(False).sum()),
+        "published_in": published and published.source,
+        "caveat": runs["caveat"].iloc[0],
+    }
+
+
+def _usual_choice(choices: pd.Series) -> str:
+    """Give each tuned parameter's most frequent value."""
+    settings = [json.loads(choice) for choice in choices]
+    return ", ".join(
+        f"{name} {Counter(str(each[name]) for each in settings).most_common(1)[0][0]}"
+        for name in (settings[0] if settings else ())
+    )
+
+
+def spread(rows: pd.DataFrame) -> pd.Series:
+    """What follows "±": the standard deviation over runs, or one run's standard error."""
+    return rows["sd"].fillna(rows["test_standard_error"])

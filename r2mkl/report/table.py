@@ -1,0 +1,105 @@
+"""Lay a summary out as a table of text, in no particular markup."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from r2mkl.report.summary import Summary, spread
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `n_labels` columns name the rows, and the others hold figures."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    n_labels: int
+    notes: list[str]
+
+
+def lay_out(summary: Summary) -> Table:
+    rows = summary.rows.assign(spread=spread(summary.rows))
+    notes = [summary.spread_note]
+    if summary.axes:
+        cells, n_labels = _by_point(summary, rows), len(summary.axes)
+        notes += _sweep_notes(summary)
+    else:
+        cells, n_labels = _by_classifier(rows), 1
+    if rows["n_not_converged"].any():
+        notes.append("* A solver stopped before it had converged.")
+    return Table(
+        summary.title, list(cells), cells.to_numpy().tolist(), n_labels, notes + summary.provenance
+    )
+
+
+def _by_classifier(rows: pd.DataFrame) -> pd.DataFrame:
+    records = rows.to_dict("records")
+    chosen = "Chosen on validation" if rows["n_runs"].max() == 1 else "Most often chosen"
+    cells = pd.DataFrame(
+        {
+            "Classifier": rows["classifier"],
+            "Accuracy": map(_ours, records),
+            "Published": map(_theirs, records),
+            "Features": [_number(value, "{:.1f}") for value in rows["n_selected"]],
+            chosen: rows["chosen"],
+            "Fit (s)": [_number(value, "{:.2f}") for value in rows["fit_seconds"]],
+        }
+    )
+    return cells.loc[:, cells.ne("").any()]
+
+
+def _by_point(summary: Summary, rows: pd.DataFrame) -> pd.DataFrame:
+    lines: dict[tuple[str, ...], dict[str, str]] = {}
+    unset_last = rows.sort_values(summary.axes, key=pd.isna, kind="stable")
+    for row in unset_last.to_dict("records"):
+        point = tuple(axis_label(axis, row[axis]) for axis in summary.axes)
+        text = _ours(row) + _kept(row, "n_selected")
+        if summary.published_per_point and (theirs := _theirs(row)):
+            text += f" ({theirs}{_kept(row, 'published_n_selected')})"
+        lines.setdefault(point, {})[row["classifier"]] = text
+    names = rows["classifier"].unique()
+    body = [[*point, *(line.get(name, "") for name in names)] for point, line in lines.items()]
+    return pd.DataFrame(body, columns=[*summary.axes, *names])
+
+
+def _sweep_notes(summary: Summary) -> list[str]:
+    rows, notes = summary.rows, []
+    published = rows.dropna(subset="published_percent")
+    if len(published) and summary.published_per_point:
+        notes.append("Published figures are in parentheses.")
+    elif len(published):
+        figures = {f"{row['classifier']} {_theirs(row)}": 0 for row in published.to_dict("records")}
+        notes.append(f"Published, at the authors' own settings: {', '.join(figures)}.")
+    if rows["n_selected"].notna().any():
+        notes.append("Brackets give the mean number of features kept, where it is not the budget.")
+    return notes
+
+
+def axis_label(axis: str, value: Any) -> str:
+    if pd.isna(value):
+        return "own choice" if axis == "max_features" else "none"
+    return str(value)
+
+
+def _ours(row: dict[str, Any]) -> str:
+    if not row["n_runs"]:
+        return "failed"
+    text = f"{row['accuracy_percent']:.1f} ± {row['spread']:.1f}" + "*" * bool(
+        row["n_not_converged"]
+    )
+    return text + (f", {row['n_failed']} failed" if row["n_failed"] else "")
+
+
+def _theirs(row: dict[str, Any]) -> str:
+    return _number(row["published_percent"], "{:.1f}") + _number(row["published_sd"], " ± {:.1f}")
+
+
+def _kept(row: dict[str, Any], column: str) -> str:
+    budget = row.get("max_features")
+    return "" if pd.notna(budget) and row[column] == budget else _number(row[column], " [{:.1f}]")
+
+
+def _number(value: float | None, template: str) -> str:
+    return "" if pd.isna(value) else template.format(value)
