@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from r2mkl.features.coding import ThresholdCoder as ThresholdCoder
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.standardize import Standardizer as Standardizer
+    from r2mkl.features.whiten import ZCAWhitener as ZCAWhitener
     from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
     from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
 
@@ -17,6 +19,8 @@ _MODULE_OF = {
     "PatchCoder": "features.patches",
     "R2SVMClassifier": "models.r2svm",
     "Standardizer": "features.standardize",
+    "ThresholdCoder": "features.coding",
+    "ZCAWhitener": "features.whiten",
 }
 __all__ = list(_MODULE_OF)
 

@@ -57,10 +57,12 @@ def table(
 
 def _read_rows(path: Path) -> dict[int, list[str]]:
     """Return the rows that are not blank, by line number."""
+    rows = {}
     try:
         text = path.read_text(encoding="utf-8-sig")
         reader = csv.reader(text.splitlines(True), delimiter=max("\t;,", key=text[:65536].count))
-        rows = {reader.line_num: [cell.strip() for cell in row] for row in reader if any(row)}
+        for row in filter(any, reader):
+            rows[reader.line_num] = [cell.strip() for cell in row]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except (UnicodeDecodeError, csv.Error) as error:

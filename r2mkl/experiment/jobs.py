@@ -80,7 +80,7 @@ class Job:
         ]
 
     def choose(self, accuracies: Sequence[Floats]) -> list[Choice]:
-        """Pick each cell's best, given every trial's accuracy by value. The first listed wins ties."""
+        """Pick each cell's best from the trials' accuracies; the first listed wins a tie."""
         picks = [self._best(cell, accuracies) for cell in self.cells]
         finals = {
             index: self.final(index, [value for other, value, _ in picks if other == index])

@@ -1,7 +1,7 @@
 """What this machine can give, and what a plan asks of it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +28,7 @@ def available_memory() -> float:
 
 
 def affordable_workers(tasks: Sequence[Task], wanted: int) -> int:
-    """Lower `wanted` to what the cores and memory allow, or refuse a task that cannot fit at all."""
+    """Lower `wanted` to what the cores and memory allow, or refuse a task that cannot fit."""
     if not tasks:
         return 1
     largest, available = max(tasks, key=lambda task: task.cost.memory), available_memory()
@@ -74,7 +74,11 @@ def outlook(plan: Plan, cache: Cache) -> Outlook:
     absent |= {key for key in finals if not cache.has(key)}
     needed = {need for key in absent for need in (trials | finals)[key].needs}
     absent |= {key for key in needed if not cache.has(key)}
-    stages = {"encode": plan.encodings, "validate": trials, "train": finals}
+    stages: dict[str, Mapping[str, Task]] = {
+        "encode": plan.encodings,
+        "validate": trials,
+        "train": finals,
+    }
     return Outlook(
         {name: list(tasks.values()) for name, tasks in stages.items()},
         {name: [tasks[key] for key in tasks if key in absent] for name, tasks in stages.items()},

@@ -1,4 +1,4 @@
-"""A results folder: the table, the resolved config and the run record. Reports read nothing else."""
+"""A results folder: the table, the resolved config and the run record."""
 
 import json
 import shutil
@@ -82,7 +82,7 @@ def _stored_config(folder: Path) -> Any:
 
 
 def _set_aside(folder: Path) -> None:
-    """Copy the results of a run that succeeded to `previous/`, before a failed one replaces them."""
+    """Copy a successful run's results to `previous/`, before a failed run replaces them."""
     try:
         if not load_results(folder).succeeded:
             return

@@ -90,7 +90,7 @@ class Validate(Task):
 
 @dataclass(frozen=True)
 class Predict(Task):
-    """Train a classifier and predict the test rows at each of `values`. It never sees their labels."""
+    """Train a classifier and predict the test rows at each of `values`, blind to their labels."""
 
     estimator: Any
     values: Sequence[Any]
@@ -113,7 +113,7 @@ class Predict(Task):
 
 
 def _stages(estimator: Any, values: Sequence[Any], X: Array, y: Array, X_new: Array) -> list[Stage]:
-    """`values` are those of the path parameter; an estimator without one has the single value None."""
+    """`values` are the path parameter's; an estimator without one has the single value None."""
     if isinstance(estimator, HasPath):
         return list(estimator.predict_path(X, y, X_new, values))
     start = time.perf_counter()

@@ -88,7 +88,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 for _tag, _pattern, _ in _SCALARS:
-    _Dumper.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)  # type: ignore[no-untyped-call]
+    _Dumper.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
 
 
 def dump(value: Any) -> str:

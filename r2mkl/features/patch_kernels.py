@@ -4,13 +4,19 @@ An image is a float32 array of shape (height, width, channels), and a patch is n
 top-left corner (row, column).
 """
 
+from typing import Any, TypeAlias
+
 import numba
 import numpy as np
+from numba import intp, uintp
 
 from r2mkl.core.types import Floats, Ints
+from r2mkl.solvers.simd import LANES, add_positive_part, fma, load, splat, store
 
 _kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-_PATCHES_PER_PRODUCT = 1024
+_Pair: TypeAlias = tuple[Any, Any]
+_PANEL = 2 * LANES  # codes
+_BATCH = 6 * 64  # patches, which stay in the second-level cache
 
 
 @_kernel
@@ -43,36 +49,88 @@ def _normalize(patch: Floats, epsilon: np.float32) -> None:
 
 
 @_kernel
+def pack_filters(filters: Floats, offsets: Floats) -> Floats:
+    """Cut [filters; offsets] into float32 panels, of shape (n_panels, patch_values + 1, _PANEL)."""
+    # Allocated in compiled code, which aligns arrays to whole vectors.
+    panels = np.zeros((-(-len(offsets) // _PANEL), len(filters) + 1, _PANEL), np.float32)
+    for k in range(len(offsets)):
+        panels[k // _PANEL, :-1, k % _PANEL] = filters[:, k]
+        panels[k // _PANEL, -1, k % _PANEL] = offsets[k]
+    return panels
+
+
+@_kernel
 def pool_codes(
     image: Floats,
     corners: Ints,
     cells: Ints,
     size: int,
     epsilon: float,
-    filters: Floats,
-    thresholds: Floats,
+    panels: Floats,
+    alpha: float,
     pooled: Floats,
 ) -> None:
     """Set `pooled[c]`, of shape (2, n_codes), to the mean code of the patches in cell c.
 
-    With z = patch @ filters, the code is max(z - thresholds[0], 0), max(thresholds[1] - z, 0).
+    With z = patch @ filters + offsets, a code is max(z - alpha, 0), max(-z - alpha, 0). Codes go
+    from registers straight into the sums, which is faster than a library's matrix product alone.
     """
-    batch = min(len(corners), _PATCHES_PER_PRODUCT)
-    patches = np.empty((batch, filters.shape[0]), np.float32)
-    products = np.empty((batch, filters.shape[1]), np.float32)
-    pooled[:] = 0
-    for start in range(0, len(corners), batch):
-        count = min(batch, len(corners) - start)
+    n_cells, _, n_codes = pooled.shape
+    sums = np.zeros((len(panels), n_cells + 1, 2, _PANEL), np.float32)
+    patches = np.zeros((_BATCH, panels.shape[1] - 1), np.float32)
+    batch_cells = np.empty(_BATCH, np.intp)
+    for start in range(0, len(corners), _BATCH):
+        count = min(_BATCH, len(corners) - start)
         cut_patches(image, corners[start : start + count], size, epsilon, patches)
-        np.dot(patches[:count], filters, products[:count])
-        for i in range(count):
-            _add_code(products[i], thresholds, pooled[cells[start + i]])
+        batch_cells[:count] = cells[start : start + count]
+        batch_cells[count:] = n_cells  # a spare cell takes what pads the last six
+        for panel in range(len(panels)):
+            _add_codes(patches, batch_cells, count, panels[panel], alpha, sums[panel])
     for cell, members in enumerate(np.bincount(cells)):
-        pooled[cell] /= np.float32(members)
+        for sign in range(2):
+            for k in range(uintp(n_codes)):
+                total = sums[k // uintp(_PANEL), cell, sign, k % uintp(_PANEL)]
+                pooled[cell, sign, k] = total / np.float32(members)
 
 
 @_kernel
-def _add_code(z: Floats, thresholds: Floats, sums: Floats) -> None:
-    for k in range(len(z)):
-        sums[0, k] += max(z[k] - thresholds[0, k], np.float32(0))
-        sums[1, k] += max(thresholds[1, k] - z[k], np.float32(0))
+def _add_codes(
+    patches: Floats, cells: Ints, count: int, panel: Floats, alpha: float, sums: Floats
+) -> None:
+    """Code six patches at a time against one panel, which fills twelve vector registers."""
+    n_values = patches.shape[1]
+    for i in range(uintp(0), uintp(count), uintp(6)):
+        z0 = z1 = z2 = z3 = z4 = z5 = _panel_row(panel, n_values)
+        for j in range(uintp(n_values)):
+            row = _panel_row(panel, j)
+            z0 = _add_multiple(z0, patches[i, j], row)
+            z1 = _add_multiple(z1, patches[i + uintp(1), j], row)
+            z2 = _add_multiple(z2, patches[i + uintp(2), j], row)
+            z3 = _add_multiple(z3, patches[i + uintp(3), j], row)
+            z4 = _add_multiple(z4, patches[i + uintp(4), j], row)
+            z5 = _add_multiple(z5, patches[i + uintp(5), j], row)
+        _add_code(sums, cells[i], z0, alpha)
+        _add_code(sums, cells[i + uintp(1)], z1, alpha)
+        _add_code(sums, cells[i + uintp(2)], z2, alpha)
+        _add_code(sums, cells[i + uintp(3)], z3, alpha)
+        _add_code(sums, cells[i + uintp(4)], z4, alpha)
+        _add_code(sums, cells[i + uintp(5)], z5, alpha)
+
+
+@_kernel
+def _panel_row(panel: Floats, j: int) -> _Pair:
+    return load(panel, intp(j) * _PANEL), load(panel, intp(j) * _PANEL + LANES)
+
+
+@_kernel
+def _add_multiple(z: _Pair, factor: np.float32, row: _Pair) -> _Pair:
+    return fma(splat(factor), row[0], z[0]), fma(splat(factor), row[1], z[1])
+
+
+@_kernel
+def _add_code(sums: Floats, cell: int, z: _Pair, alpha: float) -> None:
+    for side, sign in enumerate((1, -1)):
+        for half in range(2):
+            at = (2 * cell + side) * _PANEL + half * LANES
+            excess = fma(splat(sign), z[half], splat(-alpha))
+            store(sums, at, add_positive_part(load(sums, at), excess))

@@ -17,7 +17,7 @@ from r2mkl.core.params import Count, NonNegative, Positive, Seed, check_params
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.features.coding import Codebook, ThresholdCoder
 from r2mkl.features.images import as_images
-from r2mkl.features.patch_kernels import cut_patches, pool_codes
+from r2mkl.features.patch_kernels import cut_patches, pack_filters, pool_codes
 from r2mkl.solvers.blocks import row_slices
 
 
@@ -102,9 +102,8 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         if (channels := images[0].shape[2]) != self.n_channels_:
             raise InputError(f"expected images with {self.n_channels_} channels; got {channels}")
         grids = self._grids(images)
-        filters = self.coder_.filters_.astype(np.float32)
-        thresholds = ([[self.alpha], [-self.alpha]] - self.coder_.offsets_).astype(np.float32)
-        coding = (self.patch_size, self.variance_floor_, filters, thresholds)
+        panels = pack_filters(self.coder_.filters_, self.coder_.offsets_)
+        coding = (self.patch_size, self.variance_floor_, panels, float(self.alpha))
         pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
 
         def encode(rows: slice) -> None:

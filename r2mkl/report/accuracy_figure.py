@@ -132,13 +132,13 @@ def _add_legend(
         for index, name in enumerate(names)
     ]
     if has_published:
-        line, shape = ":" if x else "", "D" if not x or summary.published_per_point else ""
+        shape = "D" if not x or summary.published_per_point else ""
         handles.append(
             Line2D(
                 [],
                 [],
                 color="0.2",
-                linestyle=line,
+                linestyle=":" if x else "",
                 marker=shape,
                 markerfacecolor="none",
                 label="published",

@@ -67,7 +67,7 @@ def row_slices(n_rows: int, row_size: int) -> Blocks[slice]:
     most = max(1, min(n_rows * row_size // _MIN_VALUES, n_rows // _MIN_ROWS, _MAX_BLOCKS))
     count = 1 << (most.bit_length() - 1)
     edges = [n_rows * index // count for index in range(count + 1)]
-    return LocalBlocks([slice(*pair) for pair in pairwise(edges)])
+    return LocalBlocks[slice]([slice(*pair) for pair in pairwise(edges)])
 
 
 def row_blocks(X: Array, row_size: int | None = None) -> Blocks[Array]:

@@ -28,7 +28,7 @@ def learn_atoms(
 
 
 def unit_rows(vectors: Floats, rng: np.random.RandomState) -> Floats:
-    """Scale rows to unit length, in float32; one too short to have a direction gets a random one."""
+    """Scale rows to unit length in float32. A row too short for a direction gets a random one."""
     vectors = vectors.copy()
     unused = np.square(vectors).sum(axis=1) < _UNUSED_ATOM
     vectors[unused] = rng.standard_normal(vectors[unused].shape)

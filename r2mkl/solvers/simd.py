@@ -1,17 +1,18 @@
-"""Vectors of eight float32 values and cache hints, for compiled loops.
+"""Vectors of float32 values and cache hints, for compiled loops.
 
-The compiler vectorises simple loops by itself, but not one that also prefetches. LLVM maps these
-vectors to whatever the processor has. A position counts values from the start of a C-contiguous
-float32 array, and is not checked.
+The compiler vectorises simple loops by itself, but not one that prefetches or keeps a tile in
+registers. LLVM maps these vectors to whatever the processor has. A position counts values from the
+start of a C-contiguous float32 array, and is not checked.
 """
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
-LANES = 8
+LANES = 16 if "+avx512f" in get_host_cpu_features().split(",") else 8
 _LLVM_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _WORD = ir.IntType(32)
 
@@ -85,6 +86,18 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
         return builder.fadd(product, arguments[2], flags=["contract"])
 
     return _vector(_vector, _vector, _vector), generate
+
+
+@intrinsic
+def add_positive_part(_: Any, a: Any, b: Any) -> Any:
+    """a + max(b, 0)."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zero = _LLVM_VECTOR([0.0] * LANES)
+        is_positive = builder.fcmp_ordered(">", arguments[1], zero)
+        return builder.fadd(arguments[0], builder.select(is_positive, arguments[1], zero))
+
+    return _vector(_vector, _vector), generate
 
 
 @intrinsic

@@ -101,7 +101,7 @@ class _FreshShift(Stack):
 
 
 class _RunningShift(Stack):
-    """x = sigmoid(d + o_1 W_1 + ... + o_l W_l), where each W stays, so only the last term is new."""
+    """x = sigmoid(d + o_1 W_1 + ... + o_l W_l), where only the last term is new."""
 
     def __init__(self, rows: Floats, base: Floats) -> None:
         self.inputs, self._shifted = rows, base.copy()
