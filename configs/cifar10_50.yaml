@@ -9,6 +9,6 @@ classifiers:
     C: {tune: [0.002, 0.007, 0.02, 0.07, 0.2, 0.7, 2]}
   r2svm:
     beta: 0.1
-    C: {tune: [0.02, 0.07, 0.2, 0.7]}
+    C: {tune: [0.007, 0.02, 0.07, 0.2]}
     n_layers: {tune: 2..60}
 evaluation: {validation_size: 0.2}

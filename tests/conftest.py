@@ -1,5 +1,9 @@
 import os
+import textwrap
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -25,3 +29,42 @@ def real_data(monkeypatch):
         return Path(REAL_DATA) / name
 
     return folder
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A loopback web server that sends `files[path]` and notes `requests`. It allows downloads."""
+    files, requests = {}, []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            body = files.get(self.path, b"")
+            self.send_response(200 if self.path in files else 404)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.delenv("R2MKL_OFFLINE")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        yield SimpleNamespace(
+            url=f"http://127.0.0.1:{http.server_port}", files=files, requests=requests
+        )
+        http.shutdown()
+
+
+@pytest.fixture
+def write_config(tmp_path, monkeypatch):
+    """Work in an empty folder, and give the function that writes `my.yaml` there."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(text):
+        (tmp_path / "my.yaml").write_text(textwrap.dedent(text).lstrip())
+        return "my.yaml"
+
+    return write

@@ -52,7 +52,6 @@ def load_results(folder: Path) -> Results:
             dtype=dict.fromkeys(_TEXT_COLUMNS, "string"),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
         )
         if absent := sorted({*_REQUIRED_COLUMNS, *record["axes"]} - set(table)):
             raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")

@@ -7,7 +7,7 @@ a block, so the solver does not care where blocks live.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Blocks(Protocol[Block]):
 
 
 @dataclass(frozen=True)
-class LocalBlocks(Generic[Block]):
+class LocalBlocks(Blocks[Block]):
     """Blocks in this process, worked on by threads. A `thread_team` scope keeps those alive."""
 
     blocks: Sequence[Block]
@@ -67,7 +67,7 @@ def row_slices(n_rows: int, row_size: int) -> Blocks[slice]:
     most = max(1, min(n_rows * row_size // _MIN_VALUES, n_rows // _MIN_ROWS, _MAX_BLOCKS))
     count = 1 << (most.bit_length() - 1)
     edges = [n_rows * index // count for index in range(count + 1)]
-    return LocalBlocks[slice]([slice(*pair) for pair in pairwise(edges)])
+    return LocalBlocks([slice(*pair) for pair in pairwise(edges)])
 
 
 def row_blocks(X: Array, row_size: int | None = None) -> Blocks[Array]:

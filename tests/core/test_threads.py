@@ -1,0 +1,44 @@
+import threading
+
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from r2mkl.core.threads import thread_team
+
+
+def blas_threads():
+    return {lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"}
+
+
+def test_a_team_takes_over_the_blas_budget_and_gives_it_back():
+    with threadpool_limits(3):
+        with thread_team() as team:
+            assert (team.size, blas_threads()) == (3, {1})
+        assert blas_threads() == {3}
+
+
+def test_members_work_at_the_same_time_and_results_keep_their_order():
+    barrier = threading.Barrier(3, timeout=10)
+
+    def meet(item):
+        barrier.wait()
+        return item
+
+    with threadpool_limits(3), thread_team() as team:
+        assert team.map(meet, range(6)) == list(range(6))
+
+
+def test_work_may_use_a_team_itself():
+    def inner(count):
+        with thread_team() as team:
+            return sum(team.map(abs, range(count)))
+
+    with threadpool_limits(2), thread_team() as team:
+        assert team.map(inner, [3, 4, 5, 6]) == [3, 6, 10, 15]
+
+
+def test_an_error_reaches_the_caller_and_restores_blas():
+    with threadpool_limits(2):
+        with pytest.raises(ZeroDivisionError), thread_team() as team:
+            team.map(lambda item: 1 / item, [1, 2, 0, 3])
+        assert blas_threads() == {2}

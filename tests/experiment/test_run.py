@@ -1,0 +1,169 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.datasets import load_wine
+from sklearn.model_selection import cross_val_predict
+from sklearn.preprocessing import StandardScaler
+
+from r2mkl import LinearSVMClassifier, R2SVMClassifier
+from r2mkl.core.errors import InputError
+from r2mkl.experiment import resources
+from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.loading import load_config, with_changes
+from r2mkl.experiment.plan import make_plan
+from r2mkl.experiment.run import run_plan
+
+CONFIG = """\
+dataset: {source: table, path: wine.csv}
+pipeline: [standardize]
+classifiers:
+  linear: {C: {tune: [1e-5, 0.1]}}
+  r2svm: {n_layers: {tune: 1..3}, C: 0.1}
+evaluation: {repeats: 2, validation_folds: 3}
+"""
+
+
+@pytest.fixture(autouse=True)
+def wine(write_config):
+    frame = load_wine(as_frame=True).frame
+    frame.to_csv("wine.csv", index=False)
+    write_config(CONFIG)
+    return frame
+
+
+def plan(*settings, axes=()):
+    return make_plan(with_changes(load_config("my.yaml"), settings, axes))
+
+
+def numbers(results):
+    table = results.table.drop(columns="fit_seconds")
+    return table.sort_values(["classifier", "repeat"], ignore_index=True)
+
+
+def test_a_row_is_what_plain_scikit_learn_gives(wine):
+    planned = plan()
+    row, job = run_plan(planned).table.iloc[0], planned.jobs[0]
+    split, X, y = job.features.split, wine.to_numpy()[:, :-1], wine["target"].to_numpy()
+    scaler = StandardScaler().fit(X[split.train])
+    X_train, y_train = scaler.transform(X[split.train]), y[split.train]
+    validated = {
+        C: np.mean(
+            cross_val_predict(LinearSVMClassifier(C), X_train, y_train, cv=job.holdouts) == y_train
+        )
+        for C in (1e-5, 0.1)
+    }
+    assert validated[0.1] > validated[1e-5]
+    assert (json.loads(row["chosen"]), row["validation_accuracy"]) == ({"C": 0.1}, validated[0.1])
+    model = LinearSVMClassifier(0.1).fit(X_train, y_train)
+    assert row["accuracy"] == model.score(scaler.transform(X[split.test]), y[split.test])
+    assert row[["dataset", "n_train", "n_test", "status"]].tolist() == ["wine", 124, 54, "ok"]
+
+
+def test_test_rows_decide_nothing(wine):
+    planned = plan("repeats=1")
+    before = run_plan(planned).table
+    wine.iloc[planned.jobs[0].features.split.test, :-1] *= -50
+    wine.to_csv("wine.csv", index=False)
+    after = run_plan(plan("repeats=1")).table
+    assert_frame_equal(
+        after[["chosen", "validation_accuracy"]], before[["chosen", "validation_accuracy"]]
+    )
+    assert (after["accuracy"] < before["accuracy"]).all()
+
+
+def test_a_depth_sweep_trains_once_and_equals_separate_runs(monkeypatch):
+    depths, fit = [], R2SVMClassifier.fit
+    monkeypatch.setattr(
+        R2SVMClassifier, "fit", lambda self, *data: depths.append(self.n_layers) or fit(self, *data)
+    )
+    table = run_plan(plan("repeats=1", "r2svm.C=1e-3", axes=["n_layers=1..4"])).table
+    assert depths == [4]
+    assert table["n_layers"].tolist() == [pd.NA, 1, 2, 3, 4]
+    alone = [
+        run_plan(plan("repeats=1", "r2svm.C=1e-3", f"n_layers={n}")).table["accuracy"][1]
+        for n in range(1, 5)
+    ]
+    assert table["accuracy"][1:].tolist() == alone
+    assert len(set(alone)) > 1
+
+
+def test_sweeps_multiply_and_may_change_the_data_set():
+    table = run_plan(plan("repeats=1", axes=["dataset=iris,wine", "linear.C=0.1,1"])).table
+    assert table[["dataset", "classifier", "C"]].to_numpy().tolist() == [
+        [name, *row]
+        for name in ("iris", "wine")
+        for row in (["linear", 0.1], ["r2svm", pd.NA], ["linear", 1])
+    ]
+
+
+def test_swapping_classifiers_changes_nothing_and_hits_the_cache(write_config):
+    first = run_plan(plan())
+    lines = CONFIG.splitlines(True)
+    write_config("".join([*lines[:3], lines[4], lines[3], *lines[5:]]))
+    second = run_plan(plan())
+    assert (first.record["tasks_computed"], second.record["tasks_computed"]) == (12, 0)
+    assert_frame_equal(numbers(first), numbers(second))
+
+
+def test_workers_give_the_same_numbers(tmp_path):
+    together = run_plan(plan(), Cache(tmp_path / "other"), jobs=4)
+    assert_frame_equal(numbers(together), numbers(run_plan(plan())))
+
+
+def test_a_new_classifier_setting_reuses_the_features_and_an_edited_cell_does_not():
+    run_plan(plan())
+    assert run_plan(plan("linear.C=7")).record["tasks_computed"] == 2
+    Path("wine.csv").write_text(Path("wine.csv").read_text().replace("14.23", "14.24"))
+    assert run_plan(plan()).record["tasks_computed"] == 12
+
+
+def test_an_interrupted_run_does_only_what_is_missing(tmp_path, monkeypatch):
+    write = Cache.write
+
+    def write_five(self, key, entry):
+        if len(self.files()) == 5:
+            raise KeyboardInterrupt
+        write(self, key, entry)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Cache, "write", write_five)
+        with pytest.raises(KeyboardInterrupt):
+            run_plan(plan())
+    resumed = run_plan(plan())
+    assert resumed.record["tasks_computed"] == 7
+    assert_frame_equal(numbers(resumed), numbers(run_plan(plan(), Cache(tmp_path / "other"))))
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b[:190] + b"?" + b[191:]])
+def test_damaged_entries_are_computed_again(damage):
+    first = run_plan(plan())
+    for path in Cache().files():
+        path.write_bytes(damage(path.read_bytes()))
+    second = run_plan(plan())
+    assert second.record["tasks_computed"] == 12
+    assert_frame_equal(numbers(first), numbers(second))
+
+
+def test_stalled_fits_are_recorded_with_one_warning(caplog):
+    table = run_plan(plan("linear.max_iter=1")).table
+    assert table["converged"].tolist() == [False, False, True, True]
+    assert [message[:42] for message in caplog.messages] == [
+        "2 of 4 fits did not converge (linear): see"
+    ]
+
+
+def test_memory_limits_the_workers_or_refuses_the_run(monkeypatch):
+    monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 8)
+    tasks = resources.outlook(plan(), Cache()).to_run
+    monkeypatch.setattr(resources, "available_memory", lambda: 1e9)
+    assert resources.affordable_workers(tasks, 8) == 3
+    monkeypatch.setattr(resources, "available_memory", lambda: 1e8)
+    with pytest.raises(
+        InputError, match=r"needs about 0\.3 GB of memory, and 0\.1 GB is available"
+    ):
+        run_plan(plan())
+    assert not Cache().files()

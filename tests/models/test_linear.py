@@ -1,0 +1,137 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import nnls
+from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import scale
+from sklearn.svm import LinearSVC
+from sklearn.utils import compute_sample_weight
+from threadpoolctl import threadpool_limits
+
+from r2mkl import LinearSVMClassifier
+from r2mkl.core.errors import InputError
+
+
+def objectives(model, X, y, C, weights=1):
+    signs = np.where(y[:, None] == model.classes_[-len(model.coef_) :], 1, -1)
+    slack = np.maximum(0, 1 - signs * (X @ model.coef_.T + model.intercept_))
+    return (model.coef_**2).sum(axis=1) / 2 + C * (weights * slack.T**2).sum(axis=1)
+
+
+def dual_optimum(X, signs, C):
+    """Solve the dual as non-negative least squares; a stiff row enforces sum(alpha y) = 0."""
+    Z = signs[:, None] * (X - X.mean(axis=0))
+    root = np.sqrt(2 * C * np.ones(len(X)))
+    stiffness = 1e4 * (1 + np.abs(Z).max() + 1 / root.min())
+    A = np.vstack([np.linalg.qr(Z.T, mode="r"), np.diag(1 / root), stiffness * signs])
+    target = np.concatenate([np.zeros(len(A) - len(X) - 1), root, [0]])
+    alpha = nnls(A, target, maxiter=100 * len(X))[0]
+    return alpha.sum() - np.square(alpha @ Z).sum() / 2 - np.square(alpha / root).sum() / 2
+
+
+def problem(name):
+    rng = np.random.default_rng(0)
+    digits, labels = datasets.load_digits(n_class=3, return_X_y=True)
+    digits, labels = digits[:200], labels[:200]
+    cancer, diagnosis = (part[::3] for part in datasets.load_breast_cancer(return_X_y=True))
+    return {
+        "standardised": lambda: (scale(cancer), diagnosis),
+        "scales from 0.001 to 1000": lambda: (cancer, diagnosis),
+        "raw pixels": lambda: (16 * digits, labels),
+        "repeated and constant columns": lambda: (
+            np.hstack([digits, digits, np.full((200, 2), 99999)]),
+            labels,
+        ),
+        "large offset": lambda: (scale(cancer) + 1e6, diagnosis),
+        "wide": lambda: (rng.standard_normal((50, 20_000)), np.arange(50) % 3),
+        "wide, low rank": lambda: (digits[:90] @ rng.standard_normal((64, 300)) / 99, labels[:90]),
+        "all rows alike": lambda: (np.ones((10, 30)), np.arange(10) % 3),
+        "two rows": lambda: (np.array([[1, 99999.0], [2, 99999]]), np.array([0, 1])),
+    }[name]()
+
+
+@pytest.mark.parametrize("C", [1e-3, 1, 30])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "standardised",
+        "scales from 0.001 to 1000",
+        "raw pixels",
+        "repeated and constant columns",
+        "large offset",
+        "wide",
+        "wide, low rank",
+        "all rows alike",
+        "two rows",
+    ],
+)
+def test_reaches_the_optimum_of_the_dual(name, C):
+    X, y = problem(name)
+    model = LinearSVMClassifier(C=C).fit(X, y)
+    positives = model.classes_[-len(model.coef_) :]
+    optima = [dual_optimum(X, np.where(y == k, 1.0, -1.0), C) for k in positives]
+    assert model.converged_
+    assert_allclose(objectives(model, X, y, C), optima, rtol=1e-4)
+    assert_allclose(model.objective_, optima, rtol=2e-4)
+
+
+@pytest.mark.parametrize("shape", [(20_000, 110), (1500, 1400)], ids=["tall", "sketched"])
+def test_matches_liblinear_over_several_blocks_on_any_number_of_threads(shape):
+    X, y = datasets.make_classification(*shape, n_informative=20, n_classes=3, random_state=0)
+    X, C = scale(X), 0.003
+    with threadpool_limits(1):
+        alone = LinearSVMClassifier(C=C).fit(X.astype(np.float32), y)
+    with threadpool_limits(3):
+        together = LinearSVMClassifier(C=C).fit(X.astype(np.float32), y)
+    peer = LinearSVC(C=C, dual=False, tol=1e-6, intercept_scaling=100).fit(X, y)
+    assert_allclose(objectives(alone, X, y, C), objectives(peer, X, y, C), rtol=1e-4)
+    assert_array_equal(alone.coef_, together.coef_)
+
+
+def test_sample_weights_are_repeated_rows():
+    X, y = datasets.load_wine(return_X_y=True)
+    X, weights = scale(X), np.random.default_rng(0).integers(0, 4, len(y))
+    weighted = LinearSVMClassifier(tol=1e-8).fit(X, y, sample_weight=weights)
+    repeated = LinearSVMClassifier(tol=1e-8).fit(X.repeat(weights, axis=0), y.repeat(weights))
+    assert_allclose(weighted.coef_, repeated.coef_, atol=1e-4)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 9.0, 2: 0.1}])
+def test_class_weights_weigh_the_rows_of_their_class(class_weight):
+    X, y = datasets.load_wine(return_X_y=True)
+    X = scale(X[:, :3])
+    by_class = LinearSVMClassifier(class_weight=class_weight).fit(X, y)
+    by_row = LinearSVMClassifier().fit(X, y, compute_sample_weight(class_weight, y))
+    assert_allclose(by_class.coef_, by_row.coef_, atol=1e-4)
+    assert np.abs(by_class.coef_ - LinearSVMClassifier().fit(X, y).coef_).max() > 1e-2
+
+
+def test_an_iteration_cap_is_reported():
+    with pytest.warns(ConvergenceWarning, match="2 iterations"):
+        model = LinearSVMClassifier(max_iter=2).fit(*problem("raw pixels"))
+    assert (model.converged_, model.n_iter_) == (False, 2)
+
+
+def test_data_frames_and_text_labels():
+    frame = pd.DataFrame({"height": [0.0, 1, 4, 5], "weight": [1.0, 0, 1, 0]})
+    model = LinearSVMClassifier().fit(frame, ["low", "low", "high", "high"])
+    assert model.predict(frame).tolist() == ["low", "low", "high", "high"]
+    assert (model.coef_.shape, model.intercept_.shape) == ((1, 2), (1,))
+
+
+@pytest.mark.parametrize(
+    ("params", "X", "y", "weights", "message"),
+    [
+        ({"C": -1}, [[0], [1]], [0, 1], None, "C must be greater than 0; got -1"),
+        ({"C": "1"}, [[0], [1]], [0, 1], None, "C must be a valid number"),
+        ({}, [[0], [1]], [1, 1], None, "two classes"),
+        ({}, [[0], [1]], [0, 1], [1, 0], "two classes"),
+        ({}, [[0], [1]], [0, 1], [1, -1], "non-negative"),
+        ({}, [[-1e200], [1e200]], [0, 1], None, "too large"),
+    ],
+)
+def test_bad_input_names_its_cause(params, X, y, weights, message):
+    with pytest.raises(InputError, match=message):
+        LinearSVMClassifier(**params).fit(X, y, weights)
