@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.standardize import Standardizer as Standardizer
+    from r2mkl.models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
     from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
     from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
 
@@ -13,6 +14,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that the command line starts without scikit-learn and numba.
 _MODULE_OF = {
+    "KernelSVMClassifier": "models.kernel_svm",
     "LinearSVMClassifier": "models.linear",
     "PatchCoder": "features.patches",
     "R2SVMClassifier": "models.r2svm",

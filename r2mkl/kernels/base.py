@@ -1,0 +1,146 @@
+"""Base kernels: the similarities between rows that an SVM uses and kernel learning combines."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+from sklearn.metrics.pairwise import additive_chi2_kernel
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.types import Floats
+from r2mkl.kernels.elementwise import decay, gram_to_distances
+from r2mkl.kernels.low_rank import factor_one_column
+
+
+class BaseKernel(ABC):
+    """A positive semi-definite function of two rows. `X` has shape (n, D) and `Z` (m, D)."""
+
+    @abstractmethod
+    def __call__(self, X: Floats, Z: Floats) -> Floats:
+        """Return the kernel matrix, a new array of shape (n, m)."""
+
+    def check(self, X: Floats) -> None:  # noqa: B027  (most kernels accept any rows)
+        """Raise `InputError` unless this is a valid kernel on the training rows `X`."""
+
+    def diagonal(self, X: Floats) -> Floats:
+        """Return k(x, x) for every row, of shape (n,)."""
+        blocks = np.array_split(X, len(X) // 256 + 1)
+        return np.concatenate([self(block, block).diagonal() for block in blocks])
+
+    def features(self, X: Floats) -> Floats | None:
+        """Return a short, exact feature map of shape (rank, n), if there is one."""
+        return None
+
+    def factor(self, X: Floats, tol: float) -> Floats | None:
+        """Return F of shape (rank, n) with F'F within `tol` of k(X, X), if a short one exists."""
+        return self.features(X)
+
+    def exponent(self) -> "BaseKernel":
+        """Return the g that stands for this kernel in a product, as exp(-distance under g).
+
+        That distance is g(x, x) + g(z, z) - 2 g(x, z).
+        """
+        return self
+
+
+@dataclass(frozen=True)
+class Linear(BaseKernel):
+    """scale * x'z"""
+
+    scale: float = 1.0
+
+    def __call__(self, X: Floats, Z: Floats) -> Floats:
+        return (X * self.scale) @ Z.T
+
+    def features(self, X: Floats) -> Floats:
+        return X.T * self.scale**0.5
+
+
+@dataclass(frozen=True)
+class Polynomial(BaseKernel):
+    """(gamma * x'z + coef0) ** degree"""
+
+    gamma: float = 1.0
+    degree: int = 3
+    coef0: float = 1.0
+
+    def __call__(self, X: Floats, Z: Floats) -> Floats:
+        return ((X * self.gamma) @ Z.T + self.coef0) ** self.degree
+
+    def features(self, X: Floats) -> Floats | None:
+        if X.shape[1] > 1:
+            return None
+        x, degree = X[:, 0] * self.gamma**0.5, self.degree
+        binomial = (comb(degree, k) * self.coef0 ** (degree - k) for k in range(degree + 1))
+        return np.array([weight**0.5 * x**k for k, weight in enumerate(binomial)])
+
+
+@dataclass(frozen=True)
+class DistanceKernel(BaseKernel):
+    """exp(-gamma * distance(x, z))"""
+
+    gamma: float = 1.0
+
+    @abstractmethod
+    def distances(self, X: Floats, Z: Floats) -> Floats:
+        """Return a new array of shape (n, m)."""
+
+    def __call__(self, X: Floats, Z: Floats) -> Floats:
+        return decay(self.distances(X, Z), self.gamma)
+
+    def diagonal(self, X: Floats) -> Floats:
+        return np.ones(len(X), X.dtype)
+
+    def exponent(self) -> BaseKernel:
+        return _Exponent(self)
+
+
+@dataclass(frozen=True)
+class _Exponent(BaseKernel):
+    """-gamma * distance / 2, whose own distance is gamma * distance."""
+
+    kernel: DistanceKernel
+
+    def __call__(self, X: Floats, Z: Floats) -> Floats:
+        return self.kernel.distances(X, Z) * (-self.kernel.gamma / 2)
+
+    def diagonal(self, X: Floats) -> Floats:
+        return np.zeros(len(X), X.dtype)
+
+
+class RBF(DistanceKernel):
+    """exp(-gamma * |x - z|^2)"""
+
+    def distances(self, X: Floats, Z: Floats) -> Floats:
+        if X.shape[1] == 1:
+            return np.square(X - Z.T)
+        # Far from the origin, |x|^2 + |z|^2 - 2 x'z would lose its digits.
+        origin = Z.mean(axis=0)
+        left = X - origin
+        right = left if Z is X else Z - origin  # lets BLAS use the symmetry
+        return gram_to_distances(left @ right.T, np.vecdot(left, left), np.vecdot(right, right))
+
+    def factor(self, X: Floats, tol: float) -> Floats | None:
+        return factor_one_column(X, self.gamma, tol, relative=False)
+
+    def exponent(self) -> BaseKernel:
+        return Linear(self.gamma)
+
+
+class ChiSquared(DistanceKernel):
+    """exp(-gamma * sum((x - z)^2 / (x + z))), for histograms"""
+
+    def distances(self, X: Floats, Z: Floats) -> Floats:
+        return -additive_chi2_kernel(_histograms(X), _histograms(Z))
+
+    def factor(self, X: Floats, tol: float) -> Floats | None:
+        return factor_one_column(_histograms(X), self.gamma, tol, relative=True)
+
+
+def _histograms(X: Floats) -> Floats:
+    if X.min() < 0:
+        raise InputError(
+            f"the chi2 kernel takes no negative values, got {X.min():g}; do not standardise"
+        )
+    return np.require(X, requirements="W")  # scikit-learn's routine refuses read-only arrays

@@ -1,0 +1,47 @@
+"""Short factors of one-column kernels.
+
+On one standardised column an RBF kernel has a numerical rank of about fifteen, however many rows
+there are, so a thousand such kernels fit where three full matrices would.
+"""
+
+import numpy as np
+from numba import njit
+
+from r2mkl.core.types import Floats
+
+_MAX_RANK = 256
+
+
+def factor_one_column(X: Floats, gamma: float, tol: float, *, relative: bool) -> Floats | None:
+    """Return F of shape (rank, n) with F'F within `tol` of exp(-gamma * distance) everywhere.
+
+    The distance is (x - z)^2, over x + z if `relative`. There is no result if `X` has several
+    columns, or the kernel is so narrow that its rank is high.
+    """
+    if X.shape[1] > 1:
+        return None
+    factor, error = _pivoted_cholesky(X[:, 0].astype(np.float64), float(gamma), tol, relative)
+    return factor if error <= tol else None
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _pivoted_cholesky(x: Floats, gamma: float, tol: float, relative: bool) -> tuple[Floats, float]:
+    n = len(x)
+    factor = np.empty((min(n, _MAX_RANK), n))
+    unexplained = np.ones(n)  # the diagonal of K - F'F, which bounds all its entries
+    rank, pivot = 0, 0
+    while unexplained[pivot] > tol and rank < len(factor):
+        row = factor[rank]
+        for i in range(n):
+            distance = (x[i] - x[pivot]) ** 2
+            if relative and distance > 0:
+                distance /= x[i] + x[pivot]
+            row[i] = np.exp(-min(gamma * distance, 40.0))
+        for earlier in factor[:rank]:
+            overlap = earlier[pivot]
+            for i in range(n):
+                row[i] -= overlap * earlier[i]
+        row *= unexplained[pivot] ** -0.5
+        unexplained -= row**2
+        rank, pivot = rank + 1, int(unexplained.argmax())
+    return factor[:rank].copy(), unexplained[pivot]

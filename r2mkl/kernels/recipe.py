@@ -1,0 +1,73 @@
+"""From a kernel's name and plain settings to a base kernel that suits the training rows."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.params import Positive
+from r2mkl.core.types import Floats
+from r2mkl.kernels.base import RBF, BaseKernel, ChiSquared, DistanceKernel, Linear, Polynomial
+from r2mkl.kernels.precomputed import PrecomputedDistance, PrecomputedKernel, StoredMatrix
+
+KernelName: TypeAlias = Literal[
+    "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance"
+]
+Kernel: TypeAlias = KernelName | BaseKernel
+Gamma: TypeAlias = Positive | Literal["auto", "scale", "mean"]
+MatrixSource: TypeAlias = np.ndarray | str | Path
+
+_SAMPLE_ROWS = 1000  # enough for a mean distance
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings that named kernels draw on.
+
+    `gamma` is a number or a rule: "auto" is 1 / columns, "scale" 1 / (columns * variance), and
+    "mean" 1 / (mean distance between training rows).
+    """
+
+    gamma: Gamma
+    degree: int
+    coef0: float
+
+    def build(self, kernel: Kernel, X: Floats, matrix: StoredMatrix | None = None) -> BaseKernel:
+        """Return `kernel` set up for, and checked on, the training rows `X` of shape (n, D)."""
+        built = kernel if isinstance(kernel, BaseKernel) else self._named(kernel, X, matrix)
+        built.check(X)
+        return built
+
+    def _named(self, name: KernelName, X: Floats, matrix: StoredMatrix | None) -> BaseKernel:
+        match name:
+            case "linear":
+                return Linear()
+            case "polynomial":
+                return Polynomial(self._gamma(RBF(), X), self.degree, self.coef0)
+            case "rbf":
+                return RBF(self._gamma(RBF(), X))
+            case "chi2":
+                return ChiSquared(self._gamma(ChiSquared(), X))
+        if matrix is None:
+            raise InputError(f"kernel={name!r} needs its matrix in `store`")
+        if name == "precomputed":
+            return PrecomputedKernel(matrix)
+        unit = PrecomputedDistance(matrix=matrix)
+        # X holds indices here, whose variance and count say nothing.
+        rule = replace(self, gamma="mean") if isinstance(self.gamma, str) else self
+        return replace(unit, gamma=rule._gamma(unit, X))
+
+    def _gamma(self, unit: DistanceKernel, X: Floats) -> float:
+        match self.gamma:
+            case "auto":
+                spread = float(X.shape[1])
+            case "scale":
+                spread = X.shape[1] * float(X.var())
+            case "mean":
+                sample = X[:: len(X) // _SAMPLE_ROWS + 1]
+                spread = float(unit.distances(sample, sample).mean())
+            case number:
+                return float(number)
+        return 1 / spread if spread > 0 else 1.0
