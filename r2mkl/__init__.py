@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.standardize import Standardizer as Standardizer
+    from r2mkl.models.kernel_learning.gmkl import GMKLClassifier as GMKLClassifier
+    from r2mkl.models.kernel_learning.gmkl import GMKLRegressor as GMKLRegressor
+    from r2mkl.models.kernel_learning.mkl import MKLClassifier as MKLClassifier
+    from r2mkl.models.kernel_learning.mkl import MKLRegressor as MKLRegressor
     from r2mkl.models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
     from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
     from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
@@ -14,8 +18,12 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that the command line starts without scikit-learn and numba.
 _MODULE_OF = {
+    "GMKLClassifier": "models.kernel_learning.gmkl",
+    "GMKLRegressor": "models.kernel_learning.gmkl",
     "KernelSVMClassifier": "models.kernel_svm",
     "LinearSVMClassifier": "models.linear",
+    "MKLClassifier": "models.kernel_learning.mkl",
+    "MKLRegressor": "models.kernel_learning.mkl",
     "PatchCoder": "features.patches",
     "R2SVMClassifier": "models.r2svm",
     "Standardizer": "features.standardize",

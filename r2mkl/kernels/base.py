@@ -36,25 +36,30 @@ class BaseKernel(ABC):
         """Return F of shape (rank, n) with F'F within `tol` of k(X, X), if a short one exists."""
         return self.features(X)
 
-    def exponent(self) -> "BaseKernel":
-        """Return the g that stands for this kernel in a product, as exp(-distance under g).
+    def exponent(self, X: Floats) -> "BaseKernel":
+        """Return the g that stands for this kernel in a product, given the training rows.
 
-        That distance is g(x, x) + g(z, z) - 2 g(x, z).
+        The product's factor is exp(-d * distance), with distance = g(x, x) + g(z, z) - 2 g(x, z).
         """
         return self
 
 
 @dataclass(frozen=True)
 class Linear(BaseKernel):
-    """scale * x'z"""
+    """scale * (x - origin)'(z - origin)"""
 
     scale: float = 1.0
+    origin: Floats | float = 0.0
 
     def __call__(self, X: Floats, Z: Floats) -> Floats:
-        return (X * self.scale) @ Z.T
+        return self.features(X).T @ self.features(Z)
 
     def features(self, X: Floats) -> Floats:
-        return X.T * self.scale**0.5
+        return (X - self.origin).T * self.scale**0.5
+
+    def exponent(self, X: Floats) -> BaseKernel:
+        # Distances ignore the origin, and one amid the rows saves float32's digits.
+        return Linear(self.scale, X.sum(axis=0) / len(X))
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ class DistanceKernel(BaseKernel):
     def diagonal(self, X: Floats) -> Floats:
         return np.ones(len(X), X.dtype)
 
-    def exponent(self) -> BaseKernel:
+    def exponent(self, X: Floats) -> BaseKernel:
         return _Exponent(self)
 
 
@@ -124,8 +129,8 @@ class RBF(DistanceKernel):
     def factor(self, X: Floats, tol: float) -> Floats | None:
         return factor_one_column(X, self.gamma, tol, relative=False)
 
-    def exponent(self) -> BaseKernel:
-        return Linear(self.gamma)
+    def exponent(self, X: Floats) -> BaseKernel:
+        return Linear(self.gamma).exponent(X)
 
 
 class ChiSquared(DistanceKernel):

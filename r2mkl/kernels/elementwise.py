@@ -1,9 +1,9 @@
-"""In-place passes over a kernel-sized matrix."""
+"""Single passes over a kernel-sized matrix."""
 
 import numpy as np
 from numba import njit
 
-from r2mkl.core.types import Floats
+from r2mkl.core.types import Floats, Ints
 
 # exp(-40) is nothing beside 1, and stopping there keeps slow subnormal numbers out of products.
 _MAX_DECAY = 40.0
@@ -33,3 +33,14 @@ def _scale_and_cap(values: Floats, scale: float) -> None:
         row = values[i]
         for j in range(len(row)):
             row[j] = max(row[j] * scale, cap)
+
+
+@njit(cache=True, nogil=True)
+def submatrix(matrix: Floats, rows: Ints) -> Floats:
+    """Return `matrix[np.ix_(rows, rows)]`, several times faster."""
+    block = np.empty((len(rows), len(rows)), matrix.dtype)
+    for i, row in enumerate(rows):
+        source, target = matrix[row], block[i]
+        for j in range(len(rows)):
+            target[j] = source[np.uint64(rows[j])]
+    return block

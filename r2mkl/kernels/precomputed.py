@@ -44,7 +44,7 @@ class StoredMatrix:
 
     def _rows(self, X: Floats) -> Ints:
         size = len(self.values)
-        if X.shape[1] != 1 or np.any((X < 0) | (X >= size) | (X % 1 != 0)):
+        if X.shape[1] != 1 or X.min() < 0 or X.max() >= size or np.any(X % 1):
             raise InputError(
                 f"with the precomputed matrix {self.name!r}, X must have shape (n, 1) and hold "
                 f"row indices from 0 to {size - 1}; got shape {X.shape} and values from "

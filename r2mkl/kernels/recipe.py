@@ -27,12 +27,13 @@ class Recipe:
     """The settings that named kernels draw on.
 
     `gamma` is a number or a rule: "auto" is 1 / columns, "scale" 1 / (columns * variance), and
-    "mean" 1 / (mean distance between training rows).
+    "mean" 1 / (mean distance between training rows). It is then divided by `width`.
     """
 
     gamma: Gamma
     degree: int
     coef0: float
+    width: float = 1.0
 
     def build(self, kernel: Kernel, X: Floats, matrix: StoredMatrix | None = None) -> BaseKernel:
         """Return `kernel` set up for, and checked on, the training rows `X` of shape (n, D)."""
@@ -69,5 +70,5 @@ class Recipe:
                 sample = X[:: len(X) // _SAMPLE_ROWS + 1]
                 spread = float(unit.distances(sample, sample).mean())
             case number:
-                return float(number)
-        return 1 / spread if spread > 0 else 1.0
+                return float(number) / self.width
+        return 1 / ((spread or 1.0) * self.width)

@@ -1,0 +1,107 @@
+"""Kernel families: how weights d combine the base kernels into one kernel K(d)."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.base import BaseKernel
+from r2mkl.kernels.elementwise import decay, submatrix
+from r2mkl.kernels.terms import Terms, TrainingTerms
+
+
+class KernelFamily(ABC):
+    """A kernel K(d) built from M terms, for weights `d` of shape (M,), and its gradient."""
+
+    convex: ClassVar[bool] = False
+    """Whether the SVM's objective is convex in d, so that a duality gap means something."""
+
+    column_rank: ClassVar[int] = 16
+    """The usual rank of the term for an RBF kernel on one column, for estimates of cost."""
+
+    @abstractmethod
+    def matrix(self, terms: Terms, d: Floats) -> Floats:
+        """Return K(d) between the rows of `terms`."""
+
+    @abstractmethod
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
+        """Return the gradient of trace(V' K(d) V), given `K` = K(d) and `V` of shape (n, k)."""
+
+    def term(self, kernel: BaseKernel, X: Floats) -> BaseKernel:
+        """Return the term that stands for a base kernel with the training rows `X`."""
+        return kernel
+
+    def initial_weights(self, terms: TrainingTerms) -> Floats:
+        return np.full(len(terms), 1 / len(terms))
+
+
+@dataclass(frozen=True)
+class Sum(KernelFamily):
+    """K = sum_m d_m K_m"""
+
+    convex: ClassVar[bool] = True
+
+    def initial_weights(self, terms: TrainingTerms) -> Floats:
+        # T is about n / sum(d) + sum(d), which is least at sum(d) = sqrt(n).
+        return np.full(len(terms), terms.n_rows**0.5 / len(terms))
+
+    def matrix(self, terms: Terms, d: Floats) -> Floats:
+        return terms.total(d)
+
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
+        return terms.quadratic(V)
+
+
+@dataclass(frozen=True)
+class Product(KernelFamily):
+    """K = exp(-sum_m d_m D_m), the product of the kernels exp(-D_m) to the powers d_m.
+
+    For a base kernel of another form, D_m is the squared distance in its feature space.
+    """
+
+    column_rank: ClassVar[int] = 1
+
+    def term(self, kernel: BaseKernel, X: Floats) -> BaseKernel:
+        return kernel.exponent(X)
+
+    def initial_weights(self, terms: TrainingTerms) -> Floats:
+        # 1 / M on standardised columns. Much more, and K would be the identity, which is flat in d.
+        variances = terms.variances()
+        varying = variances > np.finfo(np.float64).eps * variances.max()
+        return np.divide(1 / len(terms), variances, out=np.zeros(len(terms)), where=varying)
+
+    def matrix(self, terms: Terms, d: Floats) -> Floats:
+        return decay(terms.distances(d))
+
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
+        # With A = VV' * K, the gradient -sum(A * D_m) is 2 sum((A - diag(A 1)) * G_m).
+        rows, A = _outer_on_support(V, K)
+        A *= submatrix(K, rows)
+        A.flat[:: len(A) + 1] -= A.sum(axis=1)
+        return 2 * terms.on_rows(rows).inner(A)
+
+
+@dataclass(frozen=True)
+class PolynomialOfSum(KernelFamily):
+    """K = (offset + sum_m d_m K_m) ** degree"""
+
+    degree: int = 2
+    offset: float = 1.0
+
+    def matrix(self, terms: Terms, d: Floats) -> Floats:
+        return (self.offset + terms.total(d)) ** self.degree
+
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
+        rows, outer = _outer_on_support(V, K)
+        support = terms.on_rows(rows)
+        slope = self.degree * (self.offset + support.total(d)) ** (self.degree - 1)
+        return support.inner(outer * slope)
+
+
+def _outer_on_support(V: Floats, like: Floats) -> tuple[Ints, Floats]:
+    """Return the rows where `V` is not zero, and VV' among them."""
+    rows = V.any(axis=1).nonzero()[0]
+    support = V[rows].astype(like.dtype)
+    return rows, np.dot(support, support.T.copy())

@@ -1,0 +1,116 @@
+"""Regularisers r(d) of the kernel weights."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.linalg import LinAlgError, cholesky, solve_triangular
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.types import Floats
+
+
+class KernelAt(Protocol):
+    """The training kernel at the current weights, for a regulariser that depends on it."""
+
+    @property
+    def matrix(self) -> Floats:
+        """K(d), of shape (n, n)."""
+
+    def gradient(self, V: Floats) -> Floats:
+        """The gradient of trace(V' K(d) V), for `V` of shape (n, k)."""
+
+
+class Regularizer(ABC):
+    """A penalty on the weights `d`, of shape (M,), which the learner multiplies by `sigma`."""
+
+    @abstractmethod
+    def __call__(self, d: Floats, kernel: KernelAt) -> tuple[float, Floats]:
+        """Return the penalty and its gradient."""
+
+    def reach(self, level: float, n_weights: int) -> float | None:
+        """Bound sum(d) wherever the penalty is at most `level`, for the duality gap.
+
+        Only a convex, non-negative penalty may answer.
+        """
+        return None
+
+
+@dataclass(frozen=True)
+class ElasticNet(Regularizer):
+    """l1_ratio * sum(d) + (1 - l1_ratio) * |d|^2 / 2"""
+
+    l1_ratio: float
+
+    def __call__(self, d: Floats, kernel: KernelAt) -> tuple[float, Floats]:
+        l1, l2 = self.l1_ratio, 1 - self.l1_ratio
+        return float(l1 * d.sum() + l2 * (d @ d) / 2), l1 + l2 * d
+
+    def reach(self, level: float, n_weights: int) -> float:
+        return level / self.l1_ratio
+
+
+@dataclass(frozen=True)
+class L1(Regularizer):
+    """sum(d)"""
+
+    def __call__(self, d: Floats, kernel: KernelAt) -> tuple[float, Floats]:
+        return float(d.sum()), np.ones_like(d)
+
+    def reach(self, level: float, n_weights: int) -> float:
+        return level
+
+
+@dataclass(frozen=True)
+class L2(Regularizer):
+    """|d - mean|^2 / 2, for one prior mean or one per kernel"""
+
+    mean: float | Sequence[float] = 0.0
+
+    def __call__(self, d: Floats, kernel: KernelAt) -> tuple[float, Floats]:
+        if np.shape(self.mean) not in ((), d.shape):
+            raise InputError(
+                f"prior_mean must be one number or {len(d)}, one per kernel; "
+                f"got {np.size(self.mean)}"
+            )
+        offset = d - self.mean
+        return float(offset @ offset / 2), offset
+
+    def reach(self, level: float, n_weights: int) -> float:
+        return float(np.mean(self.mean) * n_weights + np.sqrt(2 * level * n_weights))
+
+
+@dataclass(frozen=True)
+class Lp(Regularizer):
+    """sum(d ** p) / p, for p > 1"""
+
+    p: float
+
+    def __call__(self, d: Floats, kernel: KernelAt) -> tuple[float, Floats]:
+        slope = d ** (self.p - 1)
+        return float(d @ slope / self.p), slope
+
+    def reach(self, level: float, n_weights: int) -> float:
+        return n_weights * (self.p * level / n_weights) ** (1 / self.p)
+
+
+@dataclass(frozen=True)
+class LogDet(Regularizer):
+    """log det(I + K(d) / ridge): a Gaussian process's measure of complexity, with noise `ridge`"""
+
+    ridge: float = 0.1
+
+    def __call__(self, d: Floats, kernel: KernelAt) -> tuple[float, Floats]:
+        identity = np.eye(len(kernel.matrix))
+        try:
+            upper = cholesky(identity + kernel.matrix / self.ridge)
+        except LinAlgError:
+            raise InputError(
+                "the log-determinant is lost in rounding error; standardise the features "
+                "or use dtype='float64'"
+            ) from None
+        # The gradient is trace((ridge I + K)^-1 dK), and that inverse is VV' / ridge.
+        V = solve_triangular(upper, identity)
+        return 2 * float(np.log(upper.diagonal()).sum()), kernel.gradient(V) / self.ridge

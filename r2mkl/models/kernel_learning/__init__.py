@@ -1,0 +1,1 @@
+"""Multiple kernel learning: estimators that learn their kernel along with their SVM."""

@@ -1,0 +1,39 @@
+"""Generalised multiple kernel learning: kernels combined by a product, or any other family."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from r2mkl.core.params import Count
+from r2mkl.kernels.families import KernelFamily, PolynomialOfSum, Product, Sum
+from r2mkl.models.kernel_learning.learner import KernelLearner
+from r2mkl.models.kernel_learning.tasks import Classification, Regression
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _GMKL(KernelLearner):
+    family: Literal["product", "sum", "polynomial"] | KernelFamily = "product"
+    power: Count = 2
+
+    def _family(self) -> KernelFamily:
+        named = {"product": Product(), "sum": Sum(), "polynomial": PolynomialOfSum(self.power)}
+        return named[self.family] if isinstance(self.family, str) else self.family
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GMKLClassifier(_GMKL, Classification):
+    """An SVM that learns its kernel, by default K = exp(-sum_l d_l (x_l - z_l)^2).
+
+    The l1 penalty `sigma * sum(d)` drives weights to zero, so it selects features too.
+    `KernelLearner` and `Classification` describe the other parameters, and the attributes.
+
+    Args:
+        family: "product", "sum", "polynomial" for (1 + sum) ** `power`, or a `KernelFamily`.
+    """
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GMKLRegressor(_GMKL, Regression):
+    """Support vector regression with the learnt kernel of `GMKLClassifier`.
+
+    `KernelLearner` and `Regression` describe the other parameters, and the attributes.
+    """

@@ -1,0 +1,200 @@
+"""What all kernel-learning estimators share: their kernels, their descent and their predictions."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+from sklearn.base import clone
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.params import Count, Fraction, NonNegative, Positive, check_params
+from r2mkl.core.threads import thread_team
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.kernels.bank import Candidate, Groups, Kernels, build_candidates, resolve_groups
+from r2mkl.kernels.families import KernelFamily
+from r2mkl.kernels.objective import Objective
+from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
+from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
+from r2mkl.kernels.terms import CrossTerms, TrainingTerms
+from r2mkl.kernels.weighting import ByDescent, Weighting
+from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
+from r2mkl.models.selection import BudgetedSelector
+from r2mkl.solvers.constraints import Constraint, Orthant, UnitNorm
+from r2mkl.solvers.projected_gradient import armijo_steps, spectral_steps
+from r2mkl.solvers.smo import SVMProblem
+
+_BATCH_ROWS = 512
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class KernelLearner(BudgetedSelector[KernelSolution]):
+    """Minimises sigma * r(d) + the SVM's dual under the kernel K(d), over weights d >= 0.
+
+    Args:
+        C: the weight of the loss, as in scikit-learn.
+        kernel: "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance" or a
+            `BaseKernel`; a list of these; or a dict that gives each group its own.
+        groups: the columns, by index or name, of each named group. By default, one per column.
+        gamma: a number, "auto" (1 / columns), "scale" (1 / (columns * variance)) or "mean"
+            (1 / mean distance between training rows), for each group by itself.
+        widths: divides `gamma`; a list gives every group one kernel per width.
+        degree, coef0: of the polynomial base kernel.
+        store: precomputed matrices, or their `.npy` files, by group. `X` then holds row indices.
+        normalize: scale each base kernel to unit variance on the training rows.
+        sigma: the weight of the regulariser.
+        regularizer: "l1", "l2" (around `prior_mean`), "lp" (with `p`), "elastic_net" (with
+            `l1_ratio`), "log_det", or a `Regularizer`.
+        constraint: "nonnegative", or "simplex" for weights that also sum to one.
+        max_features: the most kernels to keep; None leaves that to the regulariser.
+        drop_fraction: the share of kernels dropped between refits; None drops all at once.
+        solver: "spg" (spectral projected gradient) or "armijo" (plain projected gradient).
+        initial_weights: where the descent starts, as one number or one per kernel.
+        tol: the `stationarity_` at which it stops. The SVMs are solved ten times as tightly.
+        max_iter: the most steps of one descent.
+        dtype: the precision of the training kernels.
+
+    Attributes:
+        kernel_weights_: d, of shape (binary problems, kernels).
+        kernel_names_: of shape (kernels,).
+        support_: indices of the support vectors, of shape (S,).
+        dual_coef_, intercept_: of shapes (binary problems, S) and (binary problems,).
+        objective_, stationarity_, duality_gap_: one for each set of weights; NaN if meaningless.
+        objective_history_, weight_history_: for each set of weights, the objective (steps + 1,)
+            and d (steps + 1, kernels) along the last descent.
+        n_iter_: the length of the longest history.
+    """
+
+    C: Positive = 10.0
+    kernel: Kernels = "rbf"
+    groups: Groups | None = None
+    gamma: Gamma = "auto"
+    widths: Positive | Sequence[Positive] = 1.0
+    degree: Count = 3
+    coef0: NonNegative = 1.0
+    store: dict[str, MatrixSource] | None = None
+    normalize: bool = False
+    sigma: Positive = 1.0
+    regularizer: Literal["l1", "l2", "lp", "elastic_net", "log_det"] | Regularizer = "l1"
+    prior_mean: NonNegative | Sequence[NonNegative] = 0.0
+    p: Annotated[float, Field(gt=1, allow_inf_nan=False)] = 2.0
+    l1_ratio: Fraction = 0.5
+    constraint: Literal["nonnegative", "simplex"] = "nonnegative"
+    max_features: Count | None = None
+    drop_fraction: Fraction | None = None
+    solver: Literal["spg", "armijo"] = "spg"
+    initial_weights: NonNegative | Sequence[NonNegative] | np.ndarray | None = None
+    tol: Fraction = 1e-2
+    max_iter: Count = 500
+    dtype: Literal["float32", "float64"] = "float32"
+
+    @abstractmethod
+    def _svm_problems(
+        self, y: Array, sample_weight: Array | None
+    ) -> Sequence[Sequence[SVMProblem]]:
+        """Return, for each set of kernel weights, the SVMs that share it."""
+
+    @abstractmethod
+    def _family(self) -> KernelFamily: ...
+
+    def objective_function(self, X: Array, y: Array) -> Callable[[Floats], float]:
+        """Return T, the objective on these rows, as a function of d of shape (kernels,).
+
+        The estimator need not be fitted, and is left as it was.
+        """
+        check_params(self)
+        return clone(self)._pose(X, y).value
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        n_rows, n_columns = shape
+        n_problems = n_classes if n_classes > 2 else 1
+        n_factors = n_columns * np.size(self.widths) * self._family().column_rank
+        flops_per_entry = 50 * n_problems * (n_factors + 500)  # fifty steps, with SMO's share
+        return Cost(n_rows**2 * flops_per_entry, 4 * n_rows * (5 * n_rows + 3 * n_factors))
+
+    def _pose(self, X: Array, y: Array, sample_weight: Array | None = None) -> KernelProblem:
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        problem_sets = self._svm_problems(y, sample_weight)
+        with thread_team():
+            self._candidates = self._build_candidates(X)
+            terms = TrainingTerms.build(self._candidates, X, self.dtype, normalize=self.normalize)
+        self._scales = terms.scales
+        self.kernel_names_ = np.array([each.name for each in self._candidates], dtype=object)
+        objectives = [self._objective(terms, problems) for problems in problem_sets]
+        return KernelProblem(objectives, self._weighting(), X)
+
+    def _build_candidates(self, X: Floats) -> list[Candidate]:
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
+        store, family = self.store or {}, self._family()
+        groups = resolve_groups(self.groups, names, store)
+        recipe = Recipe(self.gamma, self.degree, self.coef0)
+        widths = np.atleast_1d(self.widths).tolist()
+        return [
+            replace(each, kernel=family.term(each.kernel, X[:, each.columns]))
+            for each in build_candidates(X, groups, self.kernel, recipe, widths, store)
+        ]
+
+    def _objective(self, terms: TrainingTerms, problems: Sequence[SVMProblem]) -> Objective:
+        unit = np.ptp(problems[0].targets) / 2 or 1.0  # 1 for labels
+        penalty, kept = self._regularizer(), np.arange(len(terms))
+        svm_tol = float(unit * self.tol / 10)
+        return Objective(terms, self._family(), penalty, self.sigma, problems, svm_tol, kept)
+
+    def _regularizer(self) -> Regularizer:
+        named = {
+            "l1": L1(),
+            "l2": L2(self.prior_mean),
+            "lp": Lp(self.p),
+            "elastic_net": ElasticNet(self.l1_ratio),
+            "log_det": LogDet(),
+        }
+        return named[self.regularizer] if isinstance(self.regularizer, str) else self.regularizer
+
+    def _weighting(self) -> Weighting:
+        return self._descent(UnitNorm(1) if self.constraint == "simplex" else Orthant())
+
+    def _descent(self, constraint: Constraint) -> ByDescent:
+        step_rule = spectral_steps if self.solver == "spg" else armijo_steps
+        return ByDescent(constraint, step_rule, self.tol, self.max_iter, self.initial_weights)
+
+    def _adopt(self, solution: KernelSolution) -> None:
+        parts = solution.parts
+        svms = [svm for part in parts for svm in part.svms]
+        coef = np.array([svm.coef for svm in svms])
+        self.kernel_weights_ = np.array([part.d for part in parts for _ in part.svms])
+        self.support_ = np.flatnonzero(coef.any(axis=0))
+        self.support_vectors_ = solution.X[self.support_]
+        self.dual_coef_ = coef[:, self.support_]
+        self.intercept_ = np.array([svm.intercept for svm in svms])
+        self.objective_history_ = [part.values for part in parts]
+        self.weight_history_ = [part.path for part in parts]
+        self.objective_ = np.array([part.values[-1] for part in parts])
+        self.stationarity_ = np.array([part.stationarity for part in parts])
+        self.duality_gap_ = np.array([part.gap for part in parts])
+        self.n_iter_ = max(len(part.values) for part in parts)
+
+    def _selected_columns(self) -> Ints:
+        return np.array([c for m in self.selected_ for c in self._candidates[m].columns], np.intp)
+
+    def _scores(self, X: Array) -> Floats:
+        """Return each SVM's output, of shape (samples, binary problems)."""
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=np.float64)
+        with thread_team() as team:
+            batches = [X[rows] for rows in gen_batches(len(X), _BATCH_ROWS)]
+            return np.concatenate(team.map(self._score_batch, batches))
+
+    def _score_batch(self, X: Floats) -> Floats:
+        scores = np.tile(self.intercept_, (len(X), 1))
+        # Problems that share their weights share their kernel matrix.
+        for problems in np.split(np.arange(len(self.intercept_)), len(self.objective_)):
+            coef = self.dual_coef_[problems]
+            if (used := coef.any(axis=0)).any():
+                terms = CrossTerms(self._candidates, self._scales, X, self.support_vectors_[used])
+                K = self._family().matrix(terms, self.kernel_weights_[problems[0]])
+                scores[:, problems] += K @ coef[:, used].T
+        return scores

@@ -1,0 +1,75 @@
+"""Multiple kernel learning: a weighted sum of kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, TypeAlias
+
+from r2mkl.core.params import Fraction
+from r2mkl.kernels.alignment import align
+from r2mkl.kernels.families import KernelFamily, Sum
+from r2mkl.kernels.objective import Objective
+from r2mkl.kernels.terms import TrainingTerms
+from r2mkl.kernels.weighting import ByRule, Weighting, easy_mkl, uniform
+from r2mkl.models.kernel_learning.learner import KernelLearner
+from r2mkl.models.kernel_learning.tasks import Classification, Regression
+from r2mkl.solvers.constraints import UnitNorm
+from r2mkl.solvers.smo import SVMProblem
+
+Method: TypeAlias = Literal["regularized", "lp_norm", "uniform", "alignment", "signed_alignment"]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _MKL(KernelLearner):
+    method: Method = "regularized"
+
+    def _family(self) -> KernelFamily:
+        return Sum()
+
+    def _objective(self, terms: TrainingTerms, problems: Sequence[SVMProblem]) -> Objective:
+        objective = super()._objective(terms, problems)
+        return objective if self.method == "regularized" else replace(objective, sigma=0.0)
+
+    def _weighting(self) -> Weighting:
+        return {
+            "regularized": super()._weighting(),
+            "lp_norm": self._descent(UnitNorm(self.p)),
+            "uniform": ByRule(uniform),
+            "alignment": ByRule(partial(align, signed=False)),
+            "signed_alignment": ByRule(partial(align, signed=True)),
+        }[self.method]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MKLClassifier(_MKL, Classification):
+    """An SVM that learns the kernel K = sum_m d_m K_m, by default of one RBF kernel per column.
+
+    `KernelLearner` and `Classification` describe the other parameters, and the attributes.
+
+    Args:
+        method: how d is chosen. Only the first uses `sigma`, `regularizer` and `constraint`.
+            "regularized": minimise the objective; SimpleMKL's problem with `constraint="simplex"`.
+            "lp_norm": minimise the SVM's dual subject to |d|_p <= 1.
+            "uniform": the mean kernel.
+            "alignment": maximise the centred alignment with the labels, with d >= 0.
+            "signed_alignment": the same with any signs, so that K may be indefinite.
+            "easy": EasyMKL.
+        easy_lambda: EasyMKL's blend from the classes' nearest points (0) to their means (1).
+    """
+
+    method: Literal[Method, "easy"] = "regularized"  # type: ignore[assignment]
+    easy_lambda: Fraction = 0.1
+
+    def _weighting(self) -> Weighting:
+        if self.method == "easy":
+            return ByRule(partial(easy_mkl, ridge=self.easy_lambda))
+        return super()._weighting()
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MKLRegressor(_MKL, Regression):
+    """Support vector regression with the learnt kernel of `MKLClassifier`.
+
+    `method` is any of that estimator's but "easy". `KernelLearner` and `Regression` describe the
+    other parameters, and the attributes.
+    """

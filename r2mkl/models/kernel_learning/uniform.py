@@ -1,0 +1,60 @@
+"""The baselines that learn nothing: the sum and the product of equally weighted kernels."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.params import Positive, check_params
+from r2mkl.core.types import Array, Floats
+from r2mkl.models.kernel_learning.mkl import MKLClassifier
+from r2mkl.models.kernel_svm import KernelSVMClassifier
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Uniform(ClassifierMixin, BaseEstimator):
+    C: Positive = 10.0
+    width: Positive = 1.0
+
+    @abstractmethod
+    def _svm(self, n_features: int) -> MKLClassifier | KernelSVMClassifier: ...
+
+    def fit(self, X: Array, y: Array) -> Self:
+        """Train on `X` (samples, features) and `y` (samples,)."""
+        check_params(self)
+        X, y = validate_data(self, X, y)
+        self.svm_ = self._svm(X.shape[1]).fit(X, y)
+        self.classes_, self.converged_ = self.svm_.classes_, self.svm_.converged_
+        return self
+
+    def decision_function(self, X: Array) -> Floats:
+        X = self._validate(X)
+        return self.svm_.decision_function(X)
+
+    def predict(self, X: Array) -> Array:
+        X = self._validate(X)
+        return self.svm_.predict(X)
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        return self._svm(shape[1]).estimate_cost(shape, n_classes)
+
+    def _validate(self, X: Array) -> Array:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False)
+
+
+class UniformMKLClassifier(_Uniform):
+    """An SVM on K = mean_l exp(-(x_l - z_l)^2 / width), with the loss weighted by `C`."""
+
+    def _svm(self, n_features: int) -> MKLClassifier:
+        return MKLClassifier(C=self.C, widths=self.width, method="uniform", share_weights=True)
+
+
+class UniformGMKLClassifier(_Uniform):
+    """An SVM on K = exp(-mean_l (x_l - z_l)^2 / width), with the loss weighted by `C`."""
+
+    def _svm(self, n_features: int) -> KernelSVMClassifier:
+        return KernelSVMClassifier(C=self.C, gamma=1 / (n_features * self.width))

@@ -1,0 +1,171 @@
+"""Minimise a positive function of non-negative weights by projected gradient steps.
+
+A step rule generates ever better points, and ends if it finds none; `minimise` says when to stop.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Generic, Protocol, Self, TypeVar
+
+import numpy as np
+from numba import njit
+
+from r2mkl.core.types import Array, Floats
+from r2mkl.solvers.constraints import Constraint
+
+_MAX_TRIALS = 20  # in one line search
+_SECANTS = 8  # past steps whose curvature is remembered
+_PATIENCE = 10  # steps over which a standstill is judged
+
+
+class Point(Protocol):
+    """The objective at the weights `d`, of shape (M,)."""
+
+    @property
+    def d(self) -> Floats: ...
+
+    @property
+    def value(self) -> float: ...
+
+    @property
+    def gradient(self) -> Floats: ...
+
+    def moved_to(self, d: Floats) -> Self:
+        """Evaluate the objective nearby, starting from what is known here."""
+
+
+P = TypeVar("P", bound=Point)
+
+
+@dataclass(frozen=True)
+class Descent(Generic[P]):
+    """The last point, and the way there: `values` (steps + 1,) and `path` (steps + 1, M)."""
+
+    point: P
+    values: Floats
+    path: Floats
+    converged: bool
+
+
+def minimise(
+    point: P,
+    constraint: Constraint,
+    step_rule: Callable[[P, Constraint], Iterator[P]],
+    tol: float,
+    max_iter: int,
+) -> Descent[P]:
+    """Descend from the feasible `point` until its `stationarity` is at most `tol`.
+
+    At a kink, or at the limit of the kernel's precision, the gradient never vanishes. So it also
+    counts as convergence that no step helps, or that ten gain under `tol` squared of the value.
+    """
+    values, path = [point.value], [point.d]
+
+    def settled(point: P) -> bool:
+        gain = values[-_PATIENCE - 1] - point.value if len(values) > _PATIENCE else np.inf
+        return gain < tol**2 * abs(point.value) or stationarity(point, constraint) <= tol
+
+    steps = islice(step_rule(point, constraint), max_iter)
+    while not settled(point) and (reached := next(steps, None)):
+        point = reached
+        values.append(point.value)
+        path.append(point.d)
+    converged = len(values) <= max_iter or settled(point)
+    return Descent(point, np.array(values), np.array(path), converged)
+
+
+def stationarity(point: Point, constraint: Constraint) -> float:
+    """The projected gradient's norm without units: relative gain per relative change of d."""
+    size = _norm(point.d) or 1.0
+    step = size**2 / (abs(point.value) or 1.0) * constraint.tangent(point.d, point.gradient)
+    return _norm(np.minimum(step, point.d)) / size
+
+
+def spectral_steps(point: P, constraint: Constraint) -> Iterator[P]:
+    """Spectral projected gradient, with two refinements that each save half the steps or more.
+
+    Large weights move faster than small ones, because the curvature along a weight falls as it
+    grows. And the Barzilai-Borwein step is corrected by the last few secants, as in L-BFGS.
+    """
+    secants: deque[tuple[Floats, Floats]] = deque(maxlen=_SECANTS)
+    gradient = constraint.tangent(point.d, point.gradient)
+    while True:
+        d, free = point.d, (point.d > 0) | (gradient < 0)
+        mobility = 0.3 + d * (len(d) / (d.sum() or 1.0))
+        history = np.array(secants).reshape(-1, 2, len(d))
+        step, scaled = _spectral_step(gradient, free, mobility, history)
+        # Never move by more than the size of d: far away, a kernel is flat and misleads.
+        excess = _norm(np.minimum(step, d) if scaled else step) / (_norm(d) or 1.0)
+        step /= max(excess, 1.0) if scaled else 2 * excess
+        if reached := _backtrack(point, gradient, step, constraint):
+            yield (point := reached)
+            previous, gradient = gradient, constraint.tangent(point.d, point.gradient)
+            secants.append((point.d - d, gradient - previous))
+        elif secants:
+            secants.clear()
+        else:
+            return
+
+
+@njit(cache=True, nogil=True)
+def _spectral_step(
+    gradient: Floats, free: Array, mobility: Floats, secants: Floats
+) -> tuple[Floats, bool]:
+    """Return the step to subtract, and whether any curvature was known to set its length.
+
+    `secants` (k, 2, M) holds changes of d and of the gradient, oldest first.
+    """
+    moves, changes = secants[:, 0] * free, secants[:, 1] * free
+    curvatures = (moves * changes).sum(axis=1)
+    usable = np.flatnonzero(curvatures > 0)
+    step, shares = gradient * free, np.zeros(len(secants))
+    for k in usable[::-1]:
+        shares[k] = (moves[k] * step).sum() / curvatures[k]
+        step -= shares[k] * changes[k]
+    step *= mobility
+    if len(usable):
+        step *= curvatures[usable[-1]] / (mobility * changes[usable[-1]] ** 2).sum()
+    for k in usable:
+        step += (shares[k] - (changes[k] * step).sum() / curvatures[k]) * moves[k]
+    return step, len(usable) > 0
+
+
+def _backtrack(point: P, gradient: Floats, step: Floats, constraint: Constraint) -> P | None:
+    for shrinkage in range(_MAX_TRIALS // 2):
+        d = constraint.project(point.d - 0.3**shrinkage * step)
+        if (promised := gradient @ (point.d - d)) > 0:
+            trial = point.moved_to(d)
+            if point.value - trial.value > 1e-4 * promised:
+                return trial
+    return None
+
+
+def armijo_steps(point: P, constraint: Constraint) -> Iterator[P]:
+    """The slides' projected gradient: the step length grows while Armijo's rule holds."""
+    length = 1.0
+    while True:
+        reached = _armijo_trial(point, constraint, length)
+        factor = 2.1 if reached else 0.3
+        for _ in range(_MAX_TRIALS):
+            trial = _armijo_trial(point, constraint, length * factor)
+            if reached and not (trial and trial.value < reached.value):
+                break
+            reached, length = trial, length * factor
+            if reached and factor < 1:
+                break
+        if reached is None:
+            return
+        yield (point := reached)
+
+
+def _armijo_trial(point: P, constraint: Constraint, length: float) -> P | None:
+    gradient = constraint.tangent(point.d, point.gradient)
+    trial = point.moved_to(constraint.project(point.d - length * gradient))
+    promised = max(gradient @ (point.d - trial.d), 0.0)
+    return trial if point.value - trial.value > 0.3 * promised else None
+
+
+def _norm(vector: Floats) -> float:
+    return float(vector @ vector) ** 0.5
