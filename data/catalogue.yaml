@@ -1,4 +1,5 @@
-# Data sets that r2mkl can download. Each goes in the folder of its name under $R2MKL_DATA.
+# Data sets that r2mkl can download. Each goes under $R2MKL_DATA, in the folder of its collection
+# or else of its name.
 # A name here is also a source in r2mkl/datasets/sources.py.
 version: 1
 datasets:
@@ -8,3 +9,33 @@ datasets:
     homepage: https://www.cs.toronto.edu/~kriz/cifar.html
     url: https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz
     checksum: md5:c32a1d4ab5d03f1284b67883e8d87530
+  ionosphere:
+    title: Ionosphere, 351 radar returns with 34 features
+    credit: Sigillito 1989; UCI Machine Learning Repository
+    homepage: https://archive.ics.uci.edu/dataset/52/ionosphere
+    url: https://archive.ics.uci.edu/ml/machine-learning-databases/ionosphere/ionosphere.data
+    collection: uci
+  musk:
+    title: Musk (version 1), 476 conformations of 92 molecules with 166 features
+    credit: Arris Pharmaceutical and Dietterich 1994; UCI Machine Learning Repository
+    homepage: https://archive.ics.uci.edu/dataset/74/musk+version+1
+    url: https://archive.ics.uci.edu/ml/machine-learning-databases/musk/clean1.data.Z
+    collection: uci
+  parkinsons:
+    title: Parkinsons, 195 voice recordings with 22 features
+    credit: Little 2008; UCI Machine Learning Repository
+    homepage: https://archive.ics.uci.edu/dataset/174/parkinsons
+    url: https://archive.ics.uci.edu/ml/machine-learning-databases/parkinsons/parkinsons.data
+    collection: uci
+  sonar:
+    title: Sonar, 208 echoes of mines and rocks with 60 features
+    credit: Gorman and Sejnowski 1988; UCI Machine Learning Repository
+    homepage: https://archive.ics.uci.edu/dataset/151/connectionist+bench+sonar+mines+vs+rocks
+    url: https://archive.ics.uci.edu/ml/machine-learning-databases/undocumented/connectionist-bench/sonar/sonar.all-data
+    collection: uci
+  wpbc:
+    title: Wisconsin prognostic breast cancer, the 194 of 198 patients with no missing value
+    credit: Wolberg, Street and Mangasarian 1995; UCI Machine Learning Repository
+    homepage: https://archive.ics.uci.edu/dataset/16/breast+cancer+wisconsin+prognostic
+    url: https://archive.ics.uci.edu/ml/machine-learning-databases/breast-cancer-wisconsin/wpbc.data
+    collection: uci

@@ -10,16 +10,19 @@ from r2mkl.core.folders import data_folder, shipped
 
 @dataclass(frozen=True)
 class Entry:
+    """`checksum` is None where the reader checks the contents instead."""
+
     name: str
     title: str
     credit: str
     homepage: str
     url: str
-    checksum: str
+    checksum: str | None = None
+    collection: str | None = None
 
     @property
     def folder(self) -> Path:
-        return data_folder() / self.name
+        return data_folder() / (self.collection or self.name)
 
     @property
     def file_name(self) -> str:

@@ -22,8 +22,7 @@ def download(entry: Entry, folder: Path) -> Path:
     path = folder / entry.file_name
     remedy = f"Download {entry.url} and save it as {path}."
     if path.exists():
-        algorithm, expected = entry.checksum.split(":")
-        if pooch.file_hash(path, algorithm) != expected:
+        if entry.checksum and not _has_checksum(path, entry.checksum):
             raise InputError(f"{path} is damaged: its checksum is not {entry.checksum}. {remedy}")
         return path
     if os.environ.get("R2MKL_OFFLINE", "0") not in ("", "0"):
@@ -40,6 +39,11 @@ def download(entry: Entry, folder: Path) -> Path:
             f"the download of {entry.name} does not have the checksum {entry.checksum}. {remedy}"
         ) from error
     return path
+
+
+def _has_checksum(path: Path, checksum: str) -> bool:
+    algorithm, expected = checksum.split(":")
+    return pooch.file_hash(path, algorithm) == expected
 
 
 def _stream(url: str, output: str, _: object) -> None:

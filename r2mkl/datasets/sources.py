@@ -13,8 +13,13 @@ SOURCES = Registry(
         "breast_cancer": "r2mkl.datasets.bundled:breast_cancer",
         "cifar10": "r2mkl.datasets.cifar10:cifar10",
         "digits": "r2mkl.datasets.bundled:digits",
+        "ionosphere": "r2mkl.datasets.uci:ionosphere",
         "iris": "r2mkl.datasets.bundled:iris",
+        "musk": "r2mkl.datasets.uci:musk",
+        "parkinsons": "r2mkl.datasets.uci:parkinsons",
+        "sonar": "r2mkl.datasets.uci:sonar",
         "table": "r2mkl.datasets.table:table",
         "wine": "r2mkl.datasets.bundled:wine",
+        "wpbc": "r2mkl.datasets.uci:wpbc",
     },
 )
