@@ -1,0 +1,1 @@
+"""The feature selectors that kernel learning is compared with."""

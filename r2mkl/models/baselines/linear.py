@@ -1,0 +1,83 @@
+"""The base of the linear baselines: one-vs-all, with features ranked by their weights."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.threads import thread_team
+from r2mkl.core.types import Floats, Ints
+from r2mkl.models.baselines.base import SelectingClassifier, one_vs_all
+from r2mkl.solvers.hyperplane import Hyperplane
+
+
+@dataclass(frozen=True)
+class _Hyperplanes:
+    coef: Floats
+    intercept: Floats
+    n_iter: int
+    converged: bool
+
+    @property
+    def importances(self) -> Floats:
+        return np.abs(self.coef).sum(axis=0)
+
+
+@dataclass(frozen=True)
+class _OneVsAll:
+    X: Floats
+    signs: list[Floats]
+    solve_binary: Callable[[Floats, Floats], Hyperplane]
+
+    def solve(self) -> _Hyperplanes:
+        return self._train(np.arange(self.X.shape[1]))
+
+    def restrict(self, previous: _Hyperplanes, kept: Ints) -> _Hyperplanes:
+        return self._train(kept)
+
+    def _train(self, kept: Ints) -> _Hyperplanes:
+        columns = self.X[:, kept]
+        with thread_team() as team:
+            planes = team.map(lambda signs: self.solve_binary(columns, signs), self.signs)
+        coef = np.zeros((len(planes), self.X.shape[1]))
+        coef[:, kept] = [plane.coef for plane in planes]
+        return _Hyperplanes(
+            coef,
+            intercept=np.array([plane.intercept for plane in planes]),
+            n_iter=max(plane.n_iter for plane in planes),
+            converged=all(plane.converged for plane in planes),
+        )
+
+
+class SparseLinearClassifier(SelectingClassifier[_Hyperplanes]):
+    """One hyperplane for two classes, else one per class; a budget counts the features of all.
+
+    Attributes:
+        coef_: of shape (hyperplanes, features), and zero for the features left out.
+        intercept_: of shape (hyperplanes,).
+        n_iter_: the most Newton steps that a hyperplane took in the last training.
+    """
+
+    @abstractmethod
+    def _solve_binary(self, X: Floats, signs: Floats) -> Hyperplane:
+        """Train on `X` (samples, features) and labels (samples,) of -1 and +1."""
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        short, long = sorted(shape)
+        n_steps = 15 * (n_classes if n_classes > 2 else 1)
+        # A Newton step is a float64 Gram matrix, its Cholesky factor, and passes over X.
+        step_flops = 3 * long * short**2 + short**3 + 300 * long * short + 1e7
+        return Cost(n_steps * step_flops, 8 * (5 * long * short + 2 * short**2))
+
+    def _problem(self, X: Floats, labels: Ints) -> _OneVsAll:
+        return _OneVsAll(X, one_vs_all(labels), self._solve_binary)
+
+    def _adopt(self, solution: _Hyperplanes) -> None:
+        self.coef_ = solution.coef
+        self.intercept_ = solution.intercept
+        self.n_iter_ = solution.n_iter
+
+    def _scores(self, X: Floats) -> Floats:
+        return X @ self.coef_.T + self.intercept_
