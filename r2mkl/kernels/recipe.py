@@ -42,6 +42,11 @@ class Recipe:
         return built
 
     def _named(self, name: KernelName, X: Floats, matrix: StoredMatrix | None) -> BaseKernel:
+        if matrix is not None and not name.startswith("precomputed"):
+            raise InputError(
+                f"kernel={name!r} cannot use the stored matrix {matrix.name!r}; "
+                "set kernel='precomputed' or 'precomputed_distance'"
+            )
         match name:
             case "linear":
                 return Linear()

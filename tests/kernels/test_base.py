@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.metrics import pairwise
+
+from r2mkl.core.errors import InputError
+from r2mkl.kernels.base import RBF, ChiSquared, Linear, Polynomial
+
+rng = np.random.default_rng(0)
+X, Z = rng.uniform(0, 3, size=(300, 3)), rng.uniform(0, 3, size=(7, 3))
+X[:5] = 0
+KERNELS = [
+    (Linear(), pairwise.linear_kernel),
+    (Polynomial(0.5, 3, 2), lambda X, Z: pairwise.polynomial_kernel(X, Z, 3, 0.5, 2)),
+    (RBF(0.7), lambda X, Z: pairwise.rbf_kernel(X, Z, 0.7)),
+    (ChiSquared(0.7), lambda X, Z: pairwise.chi2_kernel(X, Z, 0.7)),
+]
+
+
+@pytest.mark.parametrize("n_columns", [1, 3])
+@pytest.mark.parametrize(("kernel", "reference"), KERNELS)
+def test_values_match_scikit_learn(kernel, reference, n_columns):
+    left, right = X[:, :n_columns], Z[:, :n_columns]
+    assert_allclose(kernel(left, right), reference(left, right))
+    assert_allclose(kernel.diagonal(left), reference(left, left).diagonal())
+
+
+@pytest.mark.parametrize("tol", [1e-6, 1e-14])
+@pytest.mark.parametrize(("kernel", "reference"), KERNELS)
+def test_one_column_has_a_short_accurate_factor(kernel, reference, tol):
+    column = X[:, :1]
+    factor = kernel.factor(column, tol)
+    assert len(factor) < 60
+    assert_allclose(factor.T @ factor, reference(column, column), atol=2 * tol)
+
+
+def test_a_narrow_kernel_has_no_short_factor():
+    assert RBF(1e9).factor(X[:, :1], 1e-6) is None
+
+
+def test_chi_squared_refuses_negative_values():
+    with pytest.raises(InputError, match="negative"):
+        ChiSquared()(X - 1, Z)

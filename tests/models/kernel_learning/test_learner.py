@@ -1,0 +1,168 @@
+"""What the four estimators share."""
+
+import re
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.model_selection import cross_val_predict
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
+
+from r2mkl import GMKLClassifier, GMKLRegressor, MKLClassifier, MKLRegressor
+from r2mkl.core.errors import InputError
+
+rng = np.random.default_rng(0)
+X = rng.normal(size=(90, 8))
+y = np.where(X[:, 0] > 0.5, "first", np.where(X[:, 1] > 0, "second", "third"))
+BINARY = X[:, 0] + X[:, 1] + 0.5 * rng.normal(size=90) > 0
+CLASSIFIERS = pytest.mark.parametrize("classifier", [MKLClassifier, GMKLClassifier])
+
+
+@parametrize_with_checks(
+    [MKLClassifier(), GMKLClassifier(), MKLRegressor(), GMKLRegressor()],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "scikit-learn's SVC and SVR fail it too"
+    },
+)
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_the_manuals_examples_run():
+    manual = (Path(__file__).parents[3] / "docs" / "kernel-learning.md").read_text()
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
+    for name in ("model", "by_view", "stored", "exponential", "thrifty"):
+        assert names[name].converged_
+        assert names[name].objective_history_[0][-1] < names[name].objective_history_[0][0]
+    assert names["exponential"].stationarity_[0] <= names["exponential"].tol
+
+
+@CLASSIFIERS
+def test_classes_have_their_own_weights_or_share_them(classifier):
+    own = classifier().fit(X, y)
+    assert own.kernel_weights_.shape == (3, 8)
+    alone = classifier().fit(X, y == "second")
+    assert_allclose(own.decision_function(X)[:, 1], alone.decision_function(X))
+    shared = classifier(share_weights=True, max_features=2).fit(X, y)
+    assert_array_equal(shared.kernel_weights_, np.tile(shared.kernel_weights_[0], (3, 1)))
+    assert_array_equal(shared.selected_, [0, 1])
+    assert shared.score(X, y) > 0.95
+
+
+@CLASSIFIERS
+@pytest.mark.parametrize("drop_fraction", [None, 0.3])
+def test_a_path_gives_what_separate_fits_give(classifier, drop_fraction):
+    model, budgets = classifier(drop_fraction=drop_fraction), [3, None, 1, 5]
+    stages = model.predict_path(X[:60], BINARY[:60], X[60:], budgets)
+    for budget, stage in zip(budgets, stages, strict=True):
+        fitted = clone(model).set_params(max_features=budget).fit(X[:60], BINARY[:60])
+        assert_array_equal(stage.predictions, fitted.predict(X[60:]))
+        assert stage.n_selected == np.count_nonzero(fitted.kernel_weights_) <= (budget or 8)
+
+
+def test_a_refit_reaches_the_optimum_on_the_kept_columns():
+    model = MKLClassifier(max_features=3, tol=1e-3).fit(X, BINARY)
+    direct = MKLClassifier(tol=1e-3).fit(model.transform(X), BINARY)
+    assert model.objective_ == pytest.approx(direct.objective_, rel=1e-4)
+
+
+def test_groups_name_the_kernels_and_select_their_columns():
+    frame = pd.DataFrame(X, columns=list("abcdefgh"))
+    groups = {"signal": ["a", "b"], "noise": np.arange(2, 8), "overlap": ["b", 2]}
+    kernel = {"signal": "rbf", "noise": ["linear", "rbf"], "overlap": "linear"}
+    model = MKLClassifier(groups=groups, kernel=kernel, widths=[1, 4], normalize=True, C=0.1)
+    model.set_params(max_features=1).fit(frame, BINARY)
+    names = ["signal[0]", "signal[1]", "noise[0]", "noise[1]", "noise[2]", "overlap"]
+    assert_array_equal(model.kernel_names_, names)
+    assert_array_equal(model.get_feature_names_out(), ["a", "b"])
+
+
+@CLASSIFIERS
+def test_stored_distances_cross_validate_as_their_features_do(classifier):
+    groups = {"left": [0, 2], "right": [1, 3, 4]}
+    store = {name: euclidean_distances(X[:, c], squared=True) for name, c in groups.items()}
+    common = {"gamma": "mean", "tol": 1e-4, "dtype": "float64"}
+    stored = classifier(kernel="precomputed_distance", store=store, **common)
+    scores = [
+        cross_val_predict(model, rows, BINARY, cv=2, method="decision_function")
+        for model, rows in [
+            (stored, np.arange(90)[:, None]),
+            (classifier(groups=groups, **common), X),
+        ]
+    ]
+    assert_allclose(*scores, atol=0.01)
+
+
+def test_a_weight_of_two_is_a_repeated_row():
+    counts = 1 + (np.arange(90) % 2)
+    tight = {"C": 0.5, "tol": 1e-5, "dtype": "float64"}
+    weighted = MKLClassifier(**tight).fit(X, BINARY, sample_weight=counts)
+    repeated = MKLClassifier(**tight).fit(X.repeat(counts, axis=0), BINARY.repeat(counts))
+    assert_allclose(weighted.decision_function(X), repeated.decision_function(X), atol=1e-3)
+
+
+@CLASSIFIERS
+@pytest.mark.parametrize("normalize", [False, True])
+def test_constant_and_repeated_columns_do_no_harm(classifier, normalize):
+    padded = np.column_stack([X, X[:, 0], np.full(90, 0.1)]).astype(np.float32)
+    model = classifier(normalize=normalize).fit(padded, BINARY)
+    assert not model.get_support()[-1]
+    assert model.score(padded, BINARY) > 0.9
+
+
+@CLASSIFIERS
+def test_memory_stays_far_under_a_matrix_per_kernel(classifier):
+    wide = np.random.default_rng(1).normal(size=(300, 100))
+    classifier().fit(X, BINARY)  # compiling is not part of the bill
+    tracemalloc.start()
+    classifier(tol=0.2).fit(wide, wide[:, 0] > 0)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 300 * 300 * 100 * 4 / 4
+    assert 1 / 3 < classifier().estimate_cost(wide.shape, 2).memory / peak < 3
+
+
+@CLASSIFIERS
+def test_the_thread_count_changes_nothing(classifier):
+    def scores(threads):
+        with threadpool_limits(threads):
+            return classifier().fit(X, y).decision_function(X)
+
+    assert_array_equal(scores(1), scores(2))
+
+
+def test_the_step_limit_warns():
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        model = GMKLClassifier(max_iter=1).fit(X, BINARY)
+    assert not model.converged_
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"C": 0}, "C must be greater than 0"),
+        ({"kernel": "gauss"}, "kernel must be .*'rbf'"),
+        ({"kernel": "precomputed"}, "needs its matrix in `store`"),
+        ({"store": {"K": np.eye(90)}}, "set kernel='precomputed'"),
+        ({"kernel": "chi2"}, "negative"),
+        ({"widths": []}, "has no kernel"),
+        ({"groups": {}}, "groups is empty"),
+        ({"groups": {"g": []}}, "group 'g' must be a non-empty list"),
+        ({"groups": {"g": [8]}}, "8 is not a column index from 0 to 7"),
+        ({"groups": {"g": ["x11"]}}, "did you mean 'x1'"),
+        ({"groups": {"g": [0]}, "kernel": {"h": "rbf"}}, "same groups"),
+        ({"initial_weights": [1, 2]}, "or 8, one per kernel"),
+        ({"regularizer": "l2", "prior_mean": [1, 2]}, "or 8, one per kernel"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        GMKLClassifier(**settings).fit(X, BINARY)
