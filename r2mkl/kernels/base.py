@@ -59,7 +59,8 @@ class Linear(BaseKernel):
 
     def exponent(self, X: Floats) -> BaseKernel:
         # Distances ignore the origin, and one amid the rows saves float32's digits.
-        return Linear(self.scale, X.sum(axis=0) / len(X))
+        # Taking the mean relative to a row turns a constant column into exact zeros.
+        return Linear(self.scale, X[0] + (X - X[0]).sum(axis=0) / len(X))
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class DistanceKernel(BaseKernel):
         """Return a new array of shape (n, m)."""
 
     def __call__(self, X: Floats, Z: Floats) -> Floats:
-        return decay(self.distances(X, Z), self.gamma)
+        return decay(np.ascontiguousarray(self.distances(X, Z)), float(self.gamma))
 
     def diagonal(self, X: Floats) -> Floats:
         return np.ones(len(X), X.dtype)

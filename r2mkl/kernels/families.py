@@ -8,7 +8,7 @@ import numpy as np
 
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import BaseKernel
-from r2mkl.kernels.elementwise import decay, submatrix
+from r2mkl.kernels.elementwise import decay, negative_laplacian
 from r2mkl.kernels.terms import Terms, TrainingTerms
 
 
@@ -34,7 +34,8 @@ class KernelFamily(ABC):
         return kernel
 
     def initial_weights(self, terms: TrainingTerms) -> Floats:
-        return np.full(len(terms), 1 / len(terms))
+        """Return where a descent starts, which also sets the unit of each weight."""
+        return 1 / (len(terms) * np.maximum(terms.variances(), 1.0))
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Sum(KernelFamily):
 
     def initial_weights(self, terms: TrainingTerms) -> Floats:
         # T is about n / sum(d) + sum(d), which is least at sum(d) = sqrt(n).
-        return np.full(len(terms), terms.n_rows**0.5 / len(terms))
+        return terms.n_rows**0.5 * super().initial_weights(terms)
 
     def matrix(self, terms: Terms, d: Floats) -> Floats:
         return terms.total(d)
@@ -69,18 +70,16 @@ class Product(KernelFamily):
     def initial_weights(self, terms: TrainingTerms) -> Floats:
         # 1 / M on standardised columns. Much more, and K would be the identity, which is flat in d.
         variances = terms.variances()
-        varying = variances > np.finfo(np.float64).eps * variances.max()
+        varying = variances > 0
         return np.divide(1 / len(terms), variances, out=np.zeros(len(terms)), where=varying)
 
     def matrix(self, terms: Terms, d: Floats) -> Floats:
-        return decay(terms.distances(d))
+        return decay(terms.distances(d), 1.0)
 
     def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
         # With A = VV' * K, the gradient -sum(A * D_m) is 2 sum((A - diag(A 1)) * G_m).
-        rows, A = _outer_on_support(V, K)
-        A *= submatrix(K, rows)
-        A.flat[:: len(A) + 1] -= A.sum(axis=1)
-        return 2 * terms.on_rows(rows).inner(A)
+        rows = _support(V)
+        return 2 * terms.on_rows(rows).inner(negative_laplacian(K, rows, V))
 
 
 @dataclass(frozen=True)
@@ -94,14 +93,12 @@ class PolynomialOfSum(KernelFamily):
         return (self.offset + terms.total(d)) ** self.degree
 
     def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
-        rows, outer = _outer_on_support(V, K)
-        support = terms.on_rows(rows)
-        slope = self.degree * (self.offset + support.total(d)) ** (self.degree - 1)
-        return support.inner(outer * slope)
+        rows = _support(V)
+        terms, V = terms.on_rows(rows), V[rows].astype(K.dtype)
+        slope = self.degree * (self.offset + terms.total(d)) ** (self.degree - 1)
+        return terms.inner(slope * np.dot(V, V.T))
 
 
-def _outer_on_support(V: Floats, like: Floats) -> tuple[Ints, Floats]:
-    """Return the rows where `V` is not zero, and VV' among them."""
-    rows = V.any(axis=1).nonzero()[0]
-    support = V[rows].astype(like.dtype)
-    return rows, np.dot(support, support.T.copy())
+def _support(V: Floats) -> Ints:
+    """The rows of `V` that are not zero: an SVM's other rows add nothing to a gradient."""
+    return np.flatnonzero(V.any(axis=1))

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from r2mkl.core.types import Floats
+from r2mkl.kernels.elementwise import decay
 
 _MAX_RANK = 256
 
@@ -24,24 +25,25 @@ def factor_one_column(X: Floats, gamma: float, tol: float, *, relative: bool) ->
     return factor if error <= tol else None
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _pivoted_cholesky(x: Floats, gamma: float, tol: float, relative: bool) -> tuple[Floats, float]:
     n = len(x)
     factor = np.empty((min(n, _MAX_RANK), n))
     unexplained = np.ones(n)  # the diagonal of K - F'F, which bounds all its entries
     rank, pivot = 0, 0
     while unexplained[pivot] > tol and rank < len(factor):
-        row = factor[rank]
+        row, centre = factor[rank], x[pivot]
         for i in range(n):
-            distance = (x[i] - x[pivot]) ** 2
-            if relative and distance > 0:
-                distance /= x[i] + x[pivot]
-            row[i] = np.exp(-min(gamma * distance, 40.0))
+            distance = (x[i] - centre) ** 2
+            row[i] = distance / (x[i] + centre) if relative and distance > 0 else distance
+        decay(row, gamma)
         for earlier in factor[:rank]:
             overlap = earlier[pivot]
             for i in range(n):
                 row[i] -= overlap * earlier[i]
-        row *= unexplained[pivot] ** -0.5
-        unexplained -= row**2
+        scale = unexplained[pivot] ** -0.5
+        for i in range(n):
+            row[i] *= scale
+            unexplained[i] -= row[i] ** 2
         rank, pivot = rank + 1, int(unexplained.argmax())
     return factor[:rank].copy(), unexplained[pivot]

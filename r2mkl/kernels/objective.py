@@ -43,6 +43,14 @@ class Objective:
         value = self.sigma * penalty + sum(svm.objective for svm in svms)
         return Evaluation(self, d, value, svms, kernel, self.sigma * slope)
 
+    @cached_property
+    def initial_weights(self) -> Floats:
+        return self.family.initial_weights(self.terms)[self.kept]
+
+    @cached_property
+    def units(self) -> Floats:
+        return np.where(self.initial_weights > 0, self.initial_weights, 1.0)
+
     def widen(self, d: Floats) -> Floats:
         """From shape (..., kept) to shape (..., all terms)."""
         wide = np.zeros((*d.shape[:-1], len(self.terms)))
@@ -69,6 +77,10 @@ class Evaluation:
     svms: Sequence[SVMSolution]
     _kernel: _KernelAt
     _penalty_gradient: Floats
+
+    @property
+    def units(self) -> Floats:
+        return self.objective.units
 
     @cached_property
     def gradient(self) -> Floats:

@@ -7,16 +7,16 @@ of the terms, or a gradient over all of them, is one matrix product.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Protocol, Self, TypeAlias
+from typing import Literal, Protocol, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import BaseKernel
 from r2mkl.kernels.elementwise import gram_to_distances, submatrix
 
+Precision: TypeAlias = Literal["float32", "float64"]
 LazyMatrix: TypeAlias = Callable[[], Floats]
 
 _STORED_BYTES = 2**30  # full matrices beyond this are computed anew at each use
@@ -50,10 +50,10 @@ class TrainingTerms:
 
     @classmethod
     def build(
-        cls, candidates: Sequence[Candidate], X: Floats, dtype: DTypeLike, *, normalize: bool
+        cls, candidates: Sequence[Candidate], X: Floats, dtype: Precision, *, normalize: bool
     ) -> Self:
         """With `normalize`, every term has unit variance in its feature space."""
-        tol = _FACTOR_ROUNDINGS * float(np.finfo(np.dtype(dtype)).eps)
+        tol = _FACTOR_ROUNDINGS * float(np.finfo(dtype).eps)
         n_stored = _STORED_BYTES // (len(X) ** 2 * np.dtype(dtype).itemsize)
         factors, ranks = [np.empty((0, len(X)), dtype)], np.zeros(len(candidates), np.intp)
         full: dict[int, LazyMatrix] = {}
@@ -119,7 +119,8 @@ class TrainingTerms:
     def on_rows(self, rows: Ints) -> Self:
         """Return the terms among some of the rows."""
         full = {m: partial(_block, matrix, rows) for m, matrix in self.full.items()}
-        return replace(self, factor=self.factor.take(rows, axis=1), full=dict(full))
+        factor = submatrix(self.factor, np.arange(len(self.factor)), rows)
+        return replace(self, factor=factor, full=dict(full))
 
     def only(self, kept: Ints) -> Self:
         """Return the terms with all but those `kept` set to zero, and costing nothing."""
@@ -139,12 +140,12 @@ def _weighted_gram(factor: Floats, weights: Floats) -> Floats:
     return scaled.T @ scaled
 
 
-def _full_term(kernel: BaseKernel, X: Floats, scale: float, dtype: DTypeLike) -> Floats:
+def _full_term(kernel: BaseKernel, X: Floats, scale: float, dtype: Precision) -> Floats:
     return (kernel(X, X) * scale).astype(dtype, copy=False)
 
 
 def _block(matrix: LazyMatrix, rows: Ints) -> Floats:
-    return submatrix(matrix(), rows)
+    return submatrix(matrix(), rows, rows)
 
 
 def _variance(matrix: Floats) -> float:
@@ -183,7 +184,7 @@ class CrossTerms:
         """Return the stacked, weighted features of `X` and of `Z`, and the terms without any."""
         both = np.concatenate([self.X, self.Z])
         stack, rest = [np.empty((0, len(both)))], []
-        for m in np.flatnonzero(d):
+        for m in np.flatnonzero(d).tolist():
             weight, candidate = float(d[m] * self.scales[m]), self.candidates[m]
             features = candidate.kernel.features(both[:, candidate.columns])
             if features is None or weight < 0:

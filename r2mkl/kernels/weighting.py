@@ -53,7 +53,7 @@ class ByDescent:
     start: ArrayLike | None
 
     def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
-        d = _inherited(previous, objective) if previous else self._first_weights(objective)
+        d = previous.d[objective.kept] if previous else self._first_weights(objective)
         start = objective(self.constraint.project(d), previous.svms if previous else None)
         descent = minimise(start, self.constraint, self.step_rule, self.tol, self.max_iter)
         end = descent.point
@@ -68,7 +68,7 @@ class ByDescent:
 
     def _first_weights(self, objective: Objective) -> Floats:
         if self.start is None:
-            return objective.family.initial_weights(objective.terms)
+            return objective.initial_weights
         d, n_terms = np.asarray(self.start, dtype=np.float64), len(objective.terms)
         if d.shape not in ((), (n_terms,)) or not np.all(d >= 0):
             raise InputError(
@@ -85,12 +85,6 @@ class ByDescent:
         if reach is None or not objective.family.convex:
             return np.nan
         return max(float(end.gradient @ end.d) - self.constraint.lowest(end.gradient, reach), 0.0)
-
-
-def _inherited(previous: Learnt, objective: Objective) -> Floats:
-    """Share the dropped terms' weight among the kept ones, so that the kernel keeps its width."""
-    d = previous.d[objective.kept]
-    return d * (previous.d.sum() / (d.sum() or 1.0))
 
 
 @dataclass(frozen=True)

@@ -128,13 +128,17 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
 
     def fit(self, X: Array, y: Array) -> Self:
         """Train on `X` (samples, features) and `y` (samples,)."""
-        self._settle_on(self._start(X, y).reach(self.max_features))
+        check_params(self)
+        return self._fit(self._pose(X, y))
+
+    def _fit(self, problem: Problem[S]) -> Self:
+        self._settle_on(_Elimination(problem, self.drop_fraction).reach(self.max_features))
         if not self.converged_:
             warnings.warn(
                 f"{type(self).__name__} did not converge; standardise the features, "
                 "regularise more, or raise max_iter",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 
@@ -145,18 +149,15 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
         for budget in values:
             check_value(type(self), self.path_parameter, budget)
         model = clone(self).set_params(max_features=None)
+        check_params(model)
         start = time.perf_counter()
-        elimination = model._start(X, y)
+        elimination = _Elimination(model._pose(X, y), self.drop_fraction)
         posing_seconds = time.perf_counter() - start - elimination.reach(None).seconds
         for budget in values:
             step = elimination.reach(budget)
             model._settle_on(step)
             seconds = posing_seconds + step.seconds
             yield Stage(model.predict(X_new), seconds, step.converged, step.size)
-
-    def _start(self, X: Array, y: Array) -> _Elimination[S]:
-        check_params(self)
-        return _Elimination(self._pose(X, y), self.drop_fraction)
 
     def _settle_on(self, step: _Step[S]) -> None:
         self.selected_ = np.flatnonzero(step.solution.importances)

@@ -6,18 +6,18 @@ A step rule generates ever better points, and ends if it finds none; `minimise` 
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from numba import njit
 
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.types import Floats
 from r2mkl.solvers.constraints import Constraint
 
 _MAX_TRIALS = 20  # in one line search
 _SECANTS = 8  # past steps whose curvature is remembered
 _PATIENCE = 10  # steps over which a standstill is judged
+_STUCK = 0.5  # a standstill at a higher stationarity than this is a failure
 
 
 class Point(Protocol):
@@ -25,6 +25,10 @@ class Point(Protocol):
 
     @property
     def d(self) -> Floats: ...
+
+    @property
+    def units(self) -> Floats:
+        """A typical size of each weight, in which steps are measured."""
 
     @property
     def value(self) -> float: ...
@@ -58,29 +62,31 @@ def minimise(
 ) -> Descent[P]:
     """Descend from the feasible `point` until its `stationarity` is at most `tol`.
 
-    At a kink, or at the limit of the kernel's precision, the gradient never vanishes. So it also
-    counts as convergence that no step helps, or that ten gain under `tol` squared of the value.
+    At a kink, or at the limit of the kernel's precision, the gradient never vanishes. So a
+    standstill ends it too: no step helps, or ten together gain next to nothing.
     """
     values, path = [point.value], [point.d]
-
-    def settled(point: P) -> bool:
+    steps, negligible = step_rule(point, constraint), min(tol, 0.01) ** 2
+    while True:
+        residual = stationarity(point, constraint)
+        converged = residual <= tol or abs(point.value) <= 1e-15 * values[0]
+        if converged or len(values) > max_iter:
+            break
         gain = values[-_PATIENCE - 1] - point.value if len(values) > _PATIENCE else np.inf
-        return gain < tol**2 * abs(point.value) or stationarity(point, constraint) <= tol
-
-    steps = islice(step_rule(point, constraint), max_iter)
-    while not settled(point) and (reached := next(steps, None)):
+        if gain < negligible * abs(point.value) or not (reached := next(steps, None)):
+            converged = residual <= _STUCK
+            break
         point = reached
         values.append(point.value)
         path.append(point.d)
-    converged = len(values) <= max_iter or settled(point)
     return Descent(point, np.array(values), np.array(path), converged)
 
 
 def stationarity(point: Point, constraint: Constraint) -> float:
-    """The projected gradient's norm without units: relative gain per relative change of d."""
-    size = _norm(point.d) or 1.0
-    step = size**2 / (abs(point.value) or 1.0) * constraint.tangent(point.d, point.gradient)
-    return _norm(np.minimum(step, point.d)) / size
+    """The norm of the projected gradient, as relative gain per relative change of d."""
+    d, gradient = point.d / point.units, constraint.tangent(point.d, point.gradient) * point.units
+    size = _norm(d) or 1.0
+    return _norm(np.minimum(size**2 / (abs(point.value) or 1.0) * gradient, d)) / size
 
 
 def spectral_steps(point: P, constraint: Constraint) -> Iterator[P]:
@@ -90,19 +96,15 @@ def spectral_steps(point: P, constraint: Constraint) -> Iterator[P]:
     grows. And the Barzilai-Borwein step is corrected by the last few secants, as in L-BFGS.
     """
     secants: deque[tuple[Floats, Floats]] = deque(maxlen=_SECANTS)
-    gradient = constraint.tangent(point.d, point.gradient)
+    units, gradient = point.units, constraint.tangent(point.d, point.gradient)
     while True:
-        d, free = point.d, (point.d > 0) | (gradient < 0)
-        mobility = 0.3 + d * (len(d) / (d.sum() or 1.0))
-        history = np.array(secants).reshape(-1, 2, len(d))
-        step, scaled = _spectral_step(gradient, free, mobility, history)
-        # Never move by more than the size of d: far away, a kernel is flat and misleads.
-        excess = _norm(np.minimum(step, d) if scaled else step) / (_norm(d) or 1.0)
-        step /= max(excess, 1.0) if scaled else 2 * excess
+        history = np.array(secants).reshape(-1, 2, len(units))
+        step = _spectral_step(point.d / units, gradient * units, history) * units
         if reached := _backtrack(point, gradient, step, constraint):
-            yield (point := reached)
-            previous, gradient = gradient, constraint.tangent(point.d, point.gradient)
-            secants.append((point.d - d, gradient - previous))
+            yield reached
+            previous, gradient = gradient, constraint.tangent(reached.d, reached.gradient)
+            secants.append(((reached.d - point.d) / units, (gradient - previous) * units))
+            point = reached
         elif secants:
             secants.clear()
         else:
@@ -110,13 +112,11 @@ def spectral_steps(point: P, constraint: Constraint) -> Iterator[P]:
 
 
 @njit(cache=True, nogil=True)
-def _spectral_step(
-    gradient: Floats, free: Array, mobility: Floats, secants: Floats
-) -> tuple[Floats, bool]:
-    """Return the step to subtract, and whether any curvature was known to set its length.
-
-    `secants` (k, 2, M) holds changes of d and of the gradient, oldest first.
-    """
+def _spectral_step(d: Floats, gradient: Floats, secants: Floats) -> Floats:
+    """Return the step to subtract. `secants` (k, 2, M) holds past changes of d and the gradient."""
+    free = (d > 0) | (gradient < 0)
+    mobility = 0.3 + d * (len(d) / (d.sum() or 1.0))
+    size = np.linalg.norm(d) or 1.0
     moves, changes = secants[:, 0] * free, secants[:, 1] * free
     curvatures = (moves * changes).sum(axis=1)
     usable = np.flatnonzero(curvatures > 0)
@@ -125,11 +125,13 @@ def _spectral_step(
         shares[k] = (moves[k] * step).sum() / curvatures[k]
         step -= shares[k] * changes[k]
     step *= mobility
-    if len(usable):
-        step *= curvatures[usable[-1]] / (mobility * changes[usable[-1]] ** 2).sum()
+    if not len(usable):
+        return step * (size / 2 / np.linalg.norm(step))
+    step *= curvatures[usable[-1]] / (mobility * changes[usable[-1]] ** 2).sum()
     for k in usable:
         step += (shares[k] - (changes[k] * step).sum() / curvatures[k]) * moves[k]
-    return step, len(usable) > 0
+    # Never move by more than the size of d: far away, a kernel is flat and misleads.
+    return step / max(np.linalg.norm(np.minimum(step, d)) / size, 1.0)
 
 
 def _backtrack(point: P, gradient: Floats, step: Floats, constraint: Constraint) -> P | None:
@@ -163,7 +165,7 @@ def armijo_steps(point: P, constraint: Constraint) -> Iterator[P]:
 def _armijo_trial(point: P, constraint: Constraint, length: float) -> P | None:
     gradient = constraint.tangent(point.d, point.gradient)
     trial = point.moved_to(constraint.project(point.d - length * gradient))
-    promised = max(gradient @ (point.d - trial.d), 0.0)
+    promised = max(float(gradient @ (point.d - trial.d)), 0.0)
     return trial if point.value - trial.value > 0.3 * promised else None
 
 

@@ -134,7 +134,7 @@ def _update_pairs(
 ) -> int:
     """Take up to `max_steps` steps among `rows`, to which all vectors are cut; count them."""
     raise_offset, lower_offset = _offsets(coef, lower, upper, epsilon)
-    diagonal, K_i, K_j, score = np.empty((4, len(rows)))
+    diagonal, K_i, K_j, score = [np.empty(len(rows)) for _ in range(4)]
     for k, row in enumerate(rows):
         diagonal[k] = K[row, row]
 
@@ -142,20 +142,20 @@ def _update_pairs(
         for k in range(len(rows)):
             score[k] = residual[k] + raise_offset[k]
         i = _argmax(score)
-        earns = score[i]
+        earns, K_ii = score[i], diagonal[i]
         _gather(K_i, K[rows[i]], rows)
         # The partner that gains most under the exact second-order model (Fan, Chen and Lin).
         n_violating = 0
         for k in range(len(rows)):
             slope = max(earns - (residual[k] + lower_offset[k]), 0.0)
             n_violating += slope >= tol
-            score[k] = slope**2 / max(diagonal[i] + diagonal[k] - 2 * K_i[k], _MIN_CURVATURE)
+            score[k] = slope * slope / max(K_ii + diagonal[k] - 2 * K_i[k], _MIN_CURVATURE)
         if not n_violating:
             return max(step, 1)  # counting a step guarantees an end, whatever rounding does
         j = _argmax(score)
 
         slope = earns - (residual[j] + lower_offset[j])
-        curvature = max(diagonal[i] + diagonal[j] - 2 * K_i[j], _MIN_CURVATURE)
+        curvature = max(K_ii + diagonal[j] - 2 * K_i[j], _MIN_CURVATURE)
         ceiling = 0.0 if coef[i] < 0 else upper[i]  # |a| has a kink at zero
         floor = 0.0 if coef[j] > 0 else lower[j]
         room_i, room_j = ceiling - coef[i], coef[j] - floor

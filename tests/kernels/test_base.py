@@ -21,7 +21,7 @@ KERNELS = [
 @pytest.mark.parametrize(("kernel", "reference"), KERNELS)
 def test_values_match_scikit_learn(kernel, reference, n_columns):
     left, right = X[:, :n_columns], Z[:, :n_columns]
-    assert_allclose(kernel(left, right), reference(left, right))
+    assert_allclose(kernel(left, right), reference(left, right), atol=1e-15)
     assert_allclose(kernel.diagonal(left), reference(left, left).diagonal())
 
 

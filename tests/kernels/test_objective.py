@@ -63,7 +63,7 @@ def plain_kernel(family, d):
 
 def build(family, normalize=False):
     bank = [replace(c, kernel=family.term(c.kernel, X[:, c.columns])) for c in BANK]
-    return bank, TrainingTerms.build(bank, X, np.float64, normalize=normalize)
+    return bank, TrainingTerms.build(bank, X, "float64", normalize=normalize)
 
 
 def objective(family, regularizer, task, normalize=False):

@@ -18,6 +18,7 @@ STEP_RULES = pytest.mark.parametrize("step_rule", [spectral_steps, armijo_steps]
 class LeastSquares:
     d: np.ndarray
     unit: float = 1.0
+    units = np.ones(12)
 
     @property
     def value(self):
@@ -73,3 +74,10 @@ def test_the_objectives_unit_changes_nothing():
     )
     assert_allclose(small.path, large.path, atol=1e-9)
     assert stationarity(small.point, Orthant()) <= 1e-3
+
+
+def test_a_standstill_far_from_a_minimum_is_no_convergence():
+    class Misleading(LeastSquares):
+        gradient = np.full(12, -1e6)
+
+    assert not minimise(Misleading(START), Orthant(), spectral_steps, 1e-3, 100).converged

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -20,7 +20,7 @@ from r2mkl.kernels.families import KernelFamily
 from r2mkl.kernels.objective import Objective
 from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
 from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
-from r2mkl.kernels.terms import CrossTerms, TrainingTerms
+from r2mkl.kernels.terms import CrossTerms, Precision, TrainingTerms
 from r2mkl.kernels.weighting import ByDescent, Weighting
 from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
 from r2mkl.models.selection import BudgetedSelector
@@ -69,7 +69,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         n_iter_: the length of the longest history.
     """
 
-    C: Positive = 10.0
+    C: Positive = 3.0
     kernel: Kernels = "rbf"
     groups: Groups | None = None
     gamma: Gamma = "auto"
@@ -78,19 +78,19 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
     coef0: NonNegative = 1.0
     store: dict[str, MatrixSource] | None = None
     normalize: bool = False
-    sigma: Positive = 1.0
+    sigma: Positive = 3.0
     regularizer: Literal["l1", "l2", "lp", "elastic_net", "log_det"] | Regularizer = "l1"
     prior_mean: NonNegative | Sequence[NonNegative] = 0.0
     p: Annotated[float, Field(gt=1, allow_inf_nan=False)] = 2.0
     l1_ratio: Fraction = 0.5
     constraint: Literal["nonnegative", "simplex"] = "nonnegative"
     max_features: Count | None = None
-    drop_fraction: Fraction | None = None
+    drop_fraction: Fraction | None = 0.25
     solver: Literal["spg", "armijo"] = "spg"
     initial_weights: NonNegative | Sequence[NonNegative] | np.ndarray | None = None
     tol: Fraction = 1e-2
     max_iter: Count = 500
-    dtype: Literal["float32", "float64"] = "float32"
+    dtype: Precision = "float32"
 
     @abstractmethod
     def _svm_problems(
@@ -100,6 +100,11 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
 
     @abstractmethod
     def _family(self) -> KernelFamily: ...
+
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        """Train on `X` (samples, features) and `y` (samples,); `sample_weight` multiplies `C`."""
+        check_params(self)
+        return self._fit(self._pose(X, y, sample_weight))
 
     def objective_function(self, X: Array, y: Array) -> Callable[[Floats], float]:
         """Return T, the objective on these rows, as a function of d of shape (kernels,).

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array
 
-from r2mkl.core.params import NonNegative
+from r2mkl.core.params import NonNegative, Positive
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.kernel_learning.learner import KernelLearner
 from r2mkl.models.row_weights import ClassWeight, check_sample_weight, weigh_classes
@@ -43,12 +43,14 @@ class Classification(ClassifierMixin, KernelLearner):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Regression(RegressorMixin, KernelLearner):
-    """One support vector regression.
+    """One support vector regression. Its defaults suit a standardised target.
 
     Args:
         epsilon: the error that costs nothing, in the target's unit.
     """
 
+    C: Positive = 1.0
+    sigma: Positive = 10.0
     epsilon: NonNegative = 0.1
 
     def predict(self, X: Array) -> Floats:

@@ -28,19 +28,18 @@ def test_a_product_separates_what_a_sum_cannot():
 
 @pytest.mark.parametrize("solver", ["spg", "armijo"])
 def test_the_default_is_a_local_minimum_of_the_slides_objective(solver):
-    model = GMKLClassifier(sigma=2, solver=solver).fit(X, y)
+    model = GMKLClassifier(C=10, sigma=2, solver=solver).fit(X, y)
     d = model.kernel_weights_[0]
     polished = optimize.minimize(
         slides_objective, d, bounds=[(0, None)] * 6, options={"eps": 1e-5, "maxiter": 10}
     )
     assert model.objective_[0] == pytest.approx(slides_objective(d), rel=1e-4)
     assert model.objective_[0] == pytest.approx(polished.fun, rel=1e-3)
-    assert model.stationarity_[0] <= model.tol
     assert np.isnan(model.duality_gap_[0])
 
 
 def test_the_history_lies_on_the_objective_function():
-    model = GMKLClassifier(sigma=2, initial_weights=0.5)
+    model = GMKLClassifier(C=10, sigma=2, initial_weights=0.5)
     T = model.objective_function(X, y)
     assert not hasattr(model, "classes_")
     (path,), (values,) = model.fit(X, y).weight_history_, model.objective_history_
@@ -51,7 +50,7 @@ def test_the_history_lies_on_the_objective_function():
 
 def test_regression_predicts_as_libsvm_does_on_the_learnt_kernel():
     targets = X[:, 0] * X[:, 1]
-    model = GMKLRegressor(tol=1e-3).fit(X, targets)
+    model = GMKLRegressor(C=10, sigma=1, tol=1e-3).fit(X, targets)
     stretch = np.sqrt(model.kernel_weights_[0])
     libsvm = SVR(C=10, gamma=1, tol=1e-6).fit(X * stretch, targets)
     assert_allclose(model.predict(NEW), libsvm.predict(NEW * stretch), atol=0.01)
@@ -61,6 +60,13 @@ def test_regression_predicts_as_libsvm_does_on_the_learnt_kernel():
 def test_an_offset_of_the_columns_changes_nothing():
     near, far = (GMKLClassifier().fit(X + offset, y) for offset in (0, 1e5))
     assert_allclose(far.kernel_weights_, near.kernel_weights_, atol=0.01)
+
+
+def test_columns_of_any_scale_converge():
+    scales = np.array([1, 1e3, 1e-5, 1e4, 1e-3, 1])
+    model = GMKLClassifier().fit(X * scales, y)
+    assert model.stationarity_[0] <= model.tol
+    assert model.score(NEW * scales, NEW_y) > 0.85
 
 
 def test_a_crushing_penalty_leaves_the_majority_class():

@@ -57,6 +57,7 @@ def test_optima_and_gaps_agree_with_slsqp_over_libsvm(settings, penalty, norm, r
         tol=1e-9,
     )
     model, target = (MKLRegressor, TARGETS) if regression else (MKLClassifier, y)
+    settings = {"sigma": 1} | settings
     tight = model(C=2, **settings, **TIGHT).fit(X, target)
     assert tight.objective_[0] == pytest.approx(best.fun, rel=1e-5)
     assert_allclose(tight.kernel_weights_[0], best.x, atol=5e-3)
