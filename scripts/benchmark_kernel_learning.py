@@ -9,11 +9,13 @@ import multiprocessing
 import resource
 import sys
 import time
+import warnings
 from functools import partial
 
 import click
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -30,10 +32,10 @@ def musk_training_rows():
     return scale(X), np.where(y == "musk", 1, -1)
 
 
-def best_time(function, budget=2.0):
-    """Return the result and the best time of as many runs as fit in `budget` seconds."""
+def best_time(function):
+    """Return the result and the best time of two seconds' runs: at least two, unless very slow."""
     times = []
-    while sum(times) < budget:
+    while sum(times[1:]) < 2 and sum(times) < 30:
         start = time.perf_counter()
         result = function()
         times.append(time.perf_counter() - start)
@@ -74,17 +76,24 @@ def slides_algorithm(X, y, sigma, goal, max_iter=2000):
 
 
 def against_slides():
+    """The slides' algorithm stops the moment it is near enough; ours does so, or runs to its end."""
     X, y = musk_training_rows()
-    yield "GMKL on Musk", "Ours", "Objective", "Slides' algorithm", "Objective", "Ratio"
+    yield "GMKL on Musk", "Goal", "Slides'", "Ours, to the goal", "Ours, to convergence"
     for sigma in (1.0, 10.0):
-        model, ours = best_time(partial(GMKLClassifier(C=C, sigma=sigma).fit, X, y))
-        reached, _ = libsvm_objective(X, y, sigma, model.kernel_weights_[0])
-        for label, slack in (("to within 0.5% of ours", 1.005), ("to within 0.1%", 1.001)):
-            value, theirs = best_time(partial(slides_algorithm, X, y, sigma, slack * reached))
+        model, full = best_time(partial(GMKLClassifier(C=C, sigma=sigma).fit, X, y))
+        optimum, _ = libsvm_objective(X, y, sigma, model.kernel_weights_[0])
+        for slack in (0.005, 0.001):
+            goal = (1 + slack) * optimum
+            n_steps = int(np.argmax(model.objective_history_[0] <= goal))
+            stopped = GMKLClassifier(C=C, sigma=sigma, max_iter=n_steps)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                _, ours = best_time(partial(stopped.fit, X, y))
+            value, theirs = best_time(partial(slides_algorithm, X, y, sigma, goal))
             yield (
-                f"C {C:g}, sigma {sigma:g}, {label}",
-                *(f"{ours:.3f} s", f"{reached:.2f}", f"{theirs:.2f} s", f"{value:.2f}"),
-                f"{theirs / ours:.0f}x",
+                f"C {C:g}, sigma {sigma:g}",
+                f"{optimum:.2f} + {slack:.1%}",
+                f"{theirs:.2f} s" + ("" if value <= goal else ", not reached"),
+                *(f"{seconds:.3f} s ({theirs / seconds:.0f}x)" for seconds in (ours, full)),
             )
 
 

@@ -9,6 +9,7 @@ from numba import njit
 
 from r2mkl.core.types import Floats
 from r2mkl.kernels.elementwise import decay
+from r2mkl.solvers.argmax import argmax
 
 _MAX_RANK = 256
 
@@ -45,5 +46,5 @@ def _pivoted_cholesky(x: Floats, gamma: float, tol: float, relative: bool) -> tu
         for i in range(n):
             row[i] *= scale
             unexplained[i] -= row[i] ** 2
-        rank, pivot = rank + 1, int(unexplained.argmax())
+        rank, pivot = rank + 1, argmax(unexplained)
     return factor[:rank].copy(), unexplained[pivot]

@@ -20,7 +20,7 @@ Precision: TypeAlias = Literal["float32", "float64"]
 LazyMatrix: TypeAlias = Callable[[], Floats]
 
 _STORED_BYTES = 2**30  # full matrices beyond this are computed anew at each use
-_FACTOR_ROUNDINGS = 10  # a factor's error, in units of the precision's rounding error
+_FACTOR_ROUNDINGS = 50  # a factor's error, in units of the precision's rounding error
 
 
 class Terms(Protocol):
@@ -67,7 +67,7 @@ class TrainingTerms:
                 matrix = partial(_full_term, kernel, columns, scales[m], dtype)
                 full[m] = cache(matrix) if len(full) < n_stored else matrix
             else:
-                factors.append((factor * scales[m] ** 0.5).astype(dtype))
+                factors.append(np.multiply(factor, scales[m] ** 0.5, dtype=dtype))
                 ranks[m] = len(factor)
         return cls(np.concatenate(factors), np.arange(len(ranks)).repeat(ranks), full, scales)
 

@@ -17,6 +17,7 @@ from numba import njit
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Floats
+from r2mkl.solvers.argmax import argmax
 
 _BLOCKED = 1e150  # stands for infinity, which fast-math code must not meet
 _MIN_CURVATURE = 1e-12
@@ -141,7 +142,7 @@ def _update_pairs(
     for step in range(max_steps):
         for k in range(len(rows)):
             score[k] = residual[k] + raise_offset[k]
-        i = _argmax(score)
+        i = argmax(score)
         earns, K_ii = score[i], diagonal[i]
         _gather(K_i, K[rows[i]], rows)
         # The partner that gains most under the exact second-order model (Fan, Chen and Lin).
@@ -152,7 +153,7 @@ def _update_pairs(
             score[k] = slope * slope / max(K_ii + diagonal[k] - 2 * K_i[k], _MIN_CURVATURE)
         if not n_violating:
             return max(step, 1)  # counting a step guarantees an end, whatever rounding does
-        j = _argmax(score)
+        j = argmax(score)
 
         slope = earns - (residual[j] + lower_offset[j])
         curvature = max(K_ii + diagonal[j] - 2 * K_i[j], _MIN_CURVATURE)
@@ -195,20 +196,6 @@ def _offsets(coef: Floats, lower: Floats, upper: Floats, epsilon: float) -> tupl
     for k in range(len(coef)):
         raising[k], lowering[k] = _offset(coef[k], lower[k], upper[k], epsilon)
     return raising, lowering
-
-
-@_compiled
-def _argmax(values: Floats) -> int:
-    """As `np.argmax`, but vectorised: the bits of a float, suitably flipped, sort as integers."""
-    bits = values.view(np.int64)
-    top = np.iinfo(np.int64).min
-    for k in range(len(bits)):
-        top = max(top, bits[k] ^ ((bits[k] >> 63) & np.iinfo(np.int64).max))
-    top ^= (top >> 63) & np.iinfo(np.int64).max
-    for k in range(len(bits)):
-        if bits[k] == top:
-            return k
-    return 0
 
 
 @_compiled

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -122,7 +122,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         return Cost(n_rows**2 * flops_per_entry, 4 * n_rows * (5 * n_rows + 3 * n_factors))
 
     def _pose(self, X: Array, y: Array, sample_weight: Array | None = None) -> KernelProblem:
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        X, y = validate_data(self, X, y, dtype=np.float64, order="F")  # kernels read columns
         problem_sets = self._svm_problems(y, sample_weight)
         with thread_team():
             self._candidates = self._build_candidates(X)
@@ -139,7 +139,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         recipe = Recipe(self.gamma, self.degree, self.coef0)
         widths = np.atleast_1d(self.widths).tolist()
         return [
-            replace(each, kernel=family.term(each.kernel, X[:, each.columns]))
+            Candidate(each.name, family.term(each.kernel, X[:, each.columns]), each.columns)
             for each in build_candidates(X, groups, self.kernel, recipe, widths, store)
         ]
 
