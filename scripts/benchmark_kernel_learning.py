@@ -76,7 +76,7 @@ def slides_algorithm(X, y, sigma, goal, max_iter=2000):
 
 
 def against_slides():
-    """The slides' algorithm stops the moment it is near enough; ours does so, or runs to its end."""
+    """The peer stops the moment it is near enough; ours does so too, or runs to its end."""
     X, y = musk_training_rows()
     yield "GMKL on Musk", "Goal", "Slides'", "Ours, to the goal", "Ours, to convergence"
     for sigma in (1.0, 10.0):
@@ -137,7 +137,7 @@ def fit_large(model):
 
 def memory():
     yield "5,000 x 1,000", "Peak of the process", "Time", "Steps", "Kernels kept"
-    for model in (GMKLClassifier(sigma=10), MKLClassifier(C=1, sigma=10)):
+    for model in (GMKLClassifier(sigma=10), MKLClassifier(C=0.05, sigma=10)):
         with multiprocessing.get_context("spawn").Pool(1) as fresh_process:
             yield repr(model), *fresh_process.apply(fit_large, [model])
 

@@ -14,7 +14,8 @@ from r2mkl.kernels.recipe import Kernel, MatrixSource, Recipe
 
 Column: TypeAlias = int | np.integer | str
 Groups: TypeAlias = dict[str, Sequence[Column] | np.ndarray]
-Kernels: TypeAlias = Kernel | Sequence[Kernel] | dict[str, Kernel | Sequence[Kernel]]
+GroupKernels: TypeAlias = Kernel | list[Kernel] | tuple[Kernel, ...]
+Kernels: TypeAlias = GroupKernels | dict[str, GroupKernels]
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def build_candidates(
 
 
 def _group_kernels(
-    kernels: Kernel | Sequence[Kernel],
+    kernels: GroupKernels,
     recipes: list[Recipe],
     X: Floats,
     matrix: StoredMatrix | None,

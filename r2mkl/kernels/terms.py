@@ -6,12 +6,13 @@ of the terms, or a gradient over all of them, is one matrix product.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, partial, reduce
+from operator import iadd
 from typing import Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from r2mkl.core.types import Floats, Ints
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import BaseKernel
 from r2mkl.kernels.elementwise import gram_to_distances, submatrix
@@ -19,6 +20,7 @@ from r2mkl.kernels.elementwise import gram_to_distances, submatrix
 Precision: TypeAlias = Literal["float32", "float64"]
 LazyMatrix: TypeAlias = Callable[[], Floats]
 
+_BATCH_ROWS = 4096
 _STORED_BYTES = 2**30  # full matrices beyond this are computed anew at each use
 _FACTOR_ROUNDINGS = 50  # a factor's error, in units of the precision's rounding error
 
@@ -111,7 +113,9 @@ class TrainingTerms:
 
     def variances(self) -> Floats:
         """Return each term's variance in its feature space: half its mean distance."""
-        variances = self._per_term(self.factor.var(axis=1))
+        # The shift makes a constant's variance exactly zero.
+        per_row = [(rows - rows[:, :1]).var(axis=1) for rows in _batches(self.factor)]
+        variances = self._per_term(np.concatenate(per_row))
         for m, matrix in self.full.items():
             variances[m] = _variance(matrix())
         return variances
@@ -134,10 +138,18 @@ class TrainingTerms:
 
 def _weighted_gram(factor: Floats, weights: Floats) -> Floats:
     """F' diag(weights) F over the positive weights."""
-    used = (weights > 0).nonzero()[0]
-    scaled = factor[used]
-    scaled *= np.sqrt(weights[used])[:, None]
-    return scaled.T @ scaled
+
+    def gram(rows: Ints) -> Floats:
+        scaled = factor[rows]
+        scaled *= np.sqrt(weights[rows])[:, None]
+        return scaled.T @ scaled
+
+    return reduce(iadd, map(gram, _batches(np.flatnonzero(weights > 0))))
+
+
+def _batches(rows: Array) -> list[Array]:
+    """Cut into one piece or more, so that no temporary is as large as the whole factor."""
+    return [rows[start : start + _BATCH_ROWS] for start in range(0, len(rows) or 1, _BATCH_ROWS)]
 
 
 def _full_term(kernel: BaseKernel, X: Floats, scale: float, dtype: Precision) -> Floats:
@@ -149,7 +161,7 @@ def _block(matrix: LazyMatrix, rows: Ints) -> Floats:
 
 
 def _variance(matrix: Floats) -> float:
-    return float(matrix.diagonal().mean() - matrix.mean())
+    return float((matrix.diagonal() - matrix).mean(dtype=np.float64))
 
 
 def _unit_variance_scale(kernel: BaseKernel, X: Floats, factor: Floats | None) -> float:

@@ -90,7 +90,7 @@ def stationarity(point: Point, constraint: Constraint) -> float:
 
 
 def spectral_steps(point: P, constraint: Constraint) -> Iterator[P]:
-    """Spectral projected gradient, with two refinements that each save half the steps or more.
+    """Spectral projected gradient, with two refinements for ill-conditioned problems.
 
     Large weights move faster than small ones, because the curvature along a weight falls as it
     grows. And the Barzilai-Borwein step is corrected by the last few secants, as in L-BFGS.

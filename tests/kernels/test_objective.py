@@ -80,6 +80,7 @@ def assert_gradient_matches_differences(T, d):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_kernels_match_their_formula(family, stored_bytes, monkeypatch):
     monkeypatch.setattr(terms_module, "_STORED_BYTES", stored_bytes)
+    monkeypatch.setattr(terms_module, "_BATCH_ROWS", 2)
     bank, terms = build(family)
     expected = plain_kernel(family, D)
     cross = CrossTerms(bank, terms.scales, NEW, X)

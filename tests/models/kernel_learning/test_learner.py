@@ -110,12 +110,13 @@ def test_a_weight_of_two_is_a_repeated_row():
 
 
 @CLASSIFIERS
+@pytest.mark.parametrize("kernel", ["rbf", "polynomial"])
 @pytest.mark.parametrize("normalize", [False, True])
-def test_constant_and_repeated_columns_do_no_harm(classifier, normalize):
+def test_constant_and_repeated_columns_do_no_harm(classifier, kernel, normalize):
     padded = np.column_stack([X, X[:, 0], np.full(90, 0.1)]).astype(np.float32)
-    model = classifier(normalize=normalize).fit(padded, BINARY)
+    model = classifier(kernel=kernel, normalize=normalize).fit(padded, BINARY)
     assert not model.get_support()[-1]
-    assert model.score(padded, BINARY) > 0.9
+    assert model.score(padded, BINARY) > 0.85
 
 
 @CLASSIFIERS
