@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from r2mkl.experiment.components import CLASSIFIERS, STEPS
+from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
 from r2mkl.experiment.config import Evaluation
 from r2mkl.experiment.loading import load_config
 from r2mkl.experiment.plan import make_plan
@@ -37,5 +37,5 @@ def test_the_example_config_runs(write_config):
 
 def test_every_name_that_a_config_can_use_is_listed():
     text = RUNNING.read_text(encoding="utf-8")
-    names = [*CLASSIFIERS.entries, *STEPS.entries, *Evaluation.model_fields]
+    names = [*CLASSIFIERS.entries, *STEPS.entries, *FIGURES.entries, *Evaluation.model_fields]
     assert [name for name in names if f"`{name}`" not in text] == []

@@ -37,9 +37,8 @@ _RUN_OPTIONS = (
     click.option(
         "--jobs",
         type=click.IntRange(min=1),
-        default=1,
         metavar="N",
-        help="Share the cores among N worker processes. Helps when tasks are many and small.",
+        help="Share the cores among N processes.  [default: 1, or all for many small tasks]",
     ),
     click.option(
         "--dry-run", is_flag=True, help="Show the tasks, memory and rough time, and stop."
@@ -89,7 +88,7 @@ def _run(
     settings: Sequence[str],
     only: Sequence[str],
     sample: int | None,
-    jobs: int,
+    jobs: int | None,
     dry_run: bool,
 ) -> None:
     from r2mkl.cli import display

@@ -37,7 +37,7 @@ def list_data() -> None:
     rows = [
         [
             entry.name,
-            "present" if any(entry.folder.glob("*")) else "absent",
+            "present" if entry.is_present else "absent",
             entry.title,
             entry.credit,
         ]

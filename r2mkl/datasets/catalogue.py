@@ -25,6 +25,12 @@ class Entry:
         return data_folder() / (self.collection or self.name)
 
     @property
+    def is_present(self) -> bool:
+        """Whether anything of it is on disk. In a collection's folder, that means its own file."""
+        pattern = f"{self.file_name.removesuffix('.Z')}*" if self.collection else "*"
+        return any(self.folder.glob(pattern))
+
+    @property
     def file_name(self) -> str:
         return self.url.rsplit("/", 1)[1]
 

@@ -15,11 +15,13 @@ SOURCES = Registry(
         "digits": "r2mkl.datasets.bundled:digits",
         "ionosphere": "r2mkl.datasets.uci:ionosphere",
         "iris": "r2mkl.datasets.bundled:iris",
+        "moons": "r2mkl.datasets.synthetic:moons",
         "musk": "r2mkl.datasets.uci:musk",
         "parkinsons": "r2mkl.datasets.uci:parkinsons",
         "sonar": "r2mkl.datasets.uci:sonar",
         "table": "r2mkl.datasets.table:table",
         "wine": "r2mkl.datasets.bundled:wine",
         "wpbc": "r2mkl.datasets.uci:wpbc",
+        "xor": "r2mkl.datasets.synthetic:xor",
     },
 )

@@ -122,18 +122,12 @@ def wpbc(id_and_time: bool = True) -> Dataset:
     dataset = replace(dataset, X=dataset.X[complete], y=dataset.y[complete])
     if id_and_time:
         return dataset
-    dataset = replace(dataset, X=dataset.X[:, 2:], feature_names=_WPBC_MEASUREMENTS)
-    return _with_caveat(dataset, "without the ID and time columns")
+    caveat = "; ".join(filter(None, [dataset.caveat, "without the ID and time columns"]))
+    return replace(dataset, X=dataset.X[:, 2:], feature_names=_WPBC_MEASUREMENTS, caveat=caveat)
 
 
 def _grouped(dataset: Dataset, owners: Sequence[str], groups: str | None) -> Dataset:
-    if groups is None:
-        return dataset
-    return _with_caveat(replace(dataset, groups=np.array(owners)), f"split by {groups}")
-
-
-def _with_caveat(dataset: Dataset, caveat: str) -> Dataset:
-    return replace(dataset, caveat="; ".join(filter(None, [dataset.caveat, caveat])))
+    return dataset if groups is None else replace(dataset, groups=np.array(owners))
 
 
 def _load(name: str) -> tuple[Dataset, dict[str, Sequence[str]]]:

@@ -1,12 +1,22 @@
-"""The classifiers and pipeline steps that a config can name. Their keys are their parameters."""
+"""The classifiers, pipeline steps and figures that a config can name."""
 
 from r2mkl.core.registry import Registry
 
 CLASSIFIERS = Registry(
     "classifier type",
     {
+        "adaboost": "r2mkl.models.baselines.adaboost:BoostingClassifier",
+        "bahsic": "r2mkl.models.baselines.bahsic:BAHSICClassifier",
+        "gmkl": "r2mkl.models.kernel_learning.gmkl:GMKLClassifier",
+        "l1_logreg": "r2mkl.models.baselines.l1_logistic:L1LogisticClassifier",
         "linear": "r2mkl.models.linear:LinearSVMClassifier",
+        "lp_svm": "r2mkl.models.baselines.lp_svm:LPSVMClassifier",
+        "mkl": "r2mkl.models.kernel_learning.mkl:MKLClassifier",
         "r2svm": "r2mkl.models.r2svm:R2SVMClassifier",
+        "rbf": "r2mkl.models.kernel_svm:KernelSVMClassifier",
+        "sparse_svm": "r2mkl.models.baselines.sparse_svm:SparseSVMClassifier",
+        "uniform_gmkl": "r2mkl.models.kernel_learning.uniform:UniformGMKLClassifier",
+        "uniform_mkl": "r2mkl.models.kernel_learning.uniform:UniformMKLClassifier",
     },
 )
 
@@ -17,5 +27,13 @@ STEPS = Registry(
         "standardize": "r2mkl.features.standardize:Standardizer",
         "threshold_coding": "r2mkl.features.coding:ThresholdCoder",
         "whiten": "r2mkl.features.whiten:ZCAWhitener",
+    },
+)
+
+FIGURES = Registry(
+    "figure",
+    {
+        "boundaries": "r2mkl.experiment.probes:boundaries",
+        "objective_surface": "r2mkl.experiment.probes:objective_surface",
     },
 )

@@ -12,7 +12,7 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.params import Count, Fraction, check_value, parameter_names, requirement
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.sources import SOURCES
-from r2mkl.experiment.components import CLASSIFIERS, STEPS
+from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
 from r2mkl.experiment.values import is_tuned, options
 from r2mkl.experiment.yaml_text import Key
 
@@ -74,6 +74,7 @@ class Config(_Section):
     classifiers: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
     evaluation: Evaluation = Evaluation()
     sweep: dict[str, Any] = {}
+    figures: list[str] = []
 
     @field_validator("dataset", mode="before")
     @classmethod
@@ -128,6 +129,9 @@ def validate(data: Any) -> Config:
     if config.evaluation.folds and config.evaluation.test_size:
         raise ConfigError(("evaluation", "folds"), "give either folds or test_size, not both")
     _check_groups(config)
+    for index, name in enumerate(config.figures):
+        with blame("figures", index):
+            FIGURES[name]
     for component in (config.source, *config.steps, *map(config.classifier, config.classifiers)):
         _check_arguments(component)
     return config

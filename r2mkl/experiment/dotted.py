@@ -13,6 +13,7 @@ from r2mkl.experiment.values import expand
 from r2mkl.experiment.yaml_text import Key
 
 _MAX_POINTS = 10_000
+_SWEPT_SECTIONS = ("dataset", "pipeline", "classifiers", "evaluation")
 
 
 def resolve(config: Config, dotted: str) -> list[Key]:
@@ -67,7 +68,7 @@ def sweep_points(config: Config) -> Iterator[tuple[dict[str, Any], Config]]:
     axes = {}
     for dotted, written in config.sweep.items():
         with blame("sweep", dotted):
-            if resolve(config, dotted)[0][0] in ("name", "description", "sweep", "version"):
+            if resolve(config, dotted)[0][0] not in _SWEPT_SECTIONS:
                 raise InputError(f"{dotted} cannot be swept")
             axes[dotted] = expand(written)
     if prod(map(len, axes.values())) > _MAX_POINTS:

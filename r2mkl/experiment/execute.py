@@ -20,14 +20,13 @@ _NOTEWORTHY_SECONDS = 10
 class Executor:
     """Runs what the cache lacks. A task that fails stops only the tasks that need it.
 
-    `providers` are the tasks that others may need, by key. `failures` gives each failed task's
-    error, by key.
+    `providers` are the tasks that others may need, by key.
     """
 
-    def __init__(self, cache: Cache, providers: Mapping[str, Task], jobs: int) -> None:
+    def __init__(self, cache: Cache, providers: Mapping[str, Task], jobs: int | None) -> None:
         self._cache, self._providers, self._jobs = cache, providers, jobs
         self._done: set[str] = set()
-        self.failures: dict[str, str] = {}
+        self._failures: dict[str, str] = {}
         self.n_computed = 0
 
     def ensure(self, activity: str, tasks: Iterable[Task]) -> None:
@@ -39,8 +38,8 @@ class Executor:
         )
         ready = []
         for task in unsettled.values():
-            if errors := [self.failures[key] for key in task.needs if key in self.failures]:
-                self.failures[task.key] = errors[0]
+            if error := self.error_of(self._providers[key] for key in task.needs):
+                self._failures[task.key] = error
             else:
                 ready.append(task)
         with progress.bar(activity, len(ready)) as advance:
@@ -48,14 +47,18 @@ class Executor:
                 self._record(unsettled[key], seconds, error)
                 advance(1)
 
+    def error_of(self, tasks: Iterable[Task]) -> str | None:
+        """Return the error of the first of `tasks` that failed."""
+        return next((self._failures[t.key] for t in tasks if t.key in self._failures), None)
+
     def _is_settled(self, key: str) -> bool:
-        if key not in self._done and key not in self.failures and self._cache.has(key):
+        if key not in self._done and key not in self._failures and self._cache.has(key):
             self._done.add(key)
-        return key in self._done or key in self.failures
+        return key in self._done or key in self._failures
 
     def _outcomes(self, tasks: Sequence[Task]) -> Iterator[tuple[str, float, str | None]]:
         workers = affordable_workers(tasks, self._jobs)
-        if workers < min(self._jobs, len(tasks)):
+        if self._jobs and workers < min(self._jobs, len(tasks)):
             _log.info("using %d of %d workers, as cores and memory allow", workers, self._jobs)
         # joblib gives each worker an equal share of the cores as its BLAS thread budget.
         parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
@@ -71,7 +74,7 @@ class Executor:
 
     def _record(self, task: Task, seconds: float, error: str | None) -> None:
         if error:
-            self.failures[task.key] = error
+            self._failures[task.key] = error
             _log.error("%s failed: %s", task.label, error)
             return
         self._done.add(task.key)

@@ -1,6 +1,7 @@
 """A job: one classifier on one split, from its validation trials to its final training."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -8,12 +9,12 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Floats
+from r2mkl.experiment.components import FIGURES
 from r2mkl.experiment.splits import Holdout, Split
-from r2mkl.experiment.tasks import Encode, Predict, Validate
+from r2mkl.experiment.tasks import Encode, Predict, Probe, Task, Validate
 from r2mkl.models.path import HasPath
 
 
@@ -38,24 +39,30 @@ class Cell:
 
 @dataclass(frozen=True)
 class Choice:
-    """What validation chose for a cell. Its model is stage `stage` of `task`."""
+    """What validation chose for a cell. Its model is stage `stage` of `training`."""
 
     cell: Cell
     settings: dict[str, Any]
     validation_accuracy: float | None
-    task: Predict
+    training: Predict
     stage: int
+    probes: dict[str, Probe]
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [self.training, *self.probes.values()]
 
 
 @dataclass(frozen=True)
 class Job:
     """`grid` lists the values of each tuned parameter but the path's, which the cells hold."""
 
-    label: str
+    name: str
     features: Features
     estimator: Any
     grid: Mapping[str, Sequence[Any]]
     holdouts: Sequence[Holdout]
+    figures: Sequence[str]
     cells: list[Cell] = field(default_factory=list)
 
     @cached_property
@@ -75,28 +82,25 @@ class Job:
             return []
         sizes = [len(fit) for fit, _ in self.holdouts]
         return [
-            Validate(*self._task_fields(candidate, self.values, sizes), self.holdouts)
+            Validate(*self._task_fields(candidate, self.values, sizes), self.values, self.holdouts)
             for candidate in self.candidates
         ]
 
     def choose(self, accuracies: Sequence[Floats]) -> list[Choice]:
         """Pick each cell's best from the trials' accuracies; the first listed wins a tie."""
         picks = [self._best(cell, accuracies) for cell in self.cells]
-        finals = {
-            index: self.final(index, [value for other, value, _ in picks if other == index])
+        trainings = {
+            index: self._training(index, [value for other, value, _ in picks if other == index])
             for index in {index for index, _, _ in picks}
         }
         choices = []
         for cell, (index, value, accuracy) in zip(self.cells, picks, strict=True):
-            tuned_path = self._path_setting(value) if len(cell.options) > 1 else {}
-            task, settings = finals[index], self.candidates[index] | tuned_path
-            choices.append(Choice(cell, settings, accuracy, task, task.values.index(value)))
+            whole = self.candidates[index] | self._path_setting(value)
+            tuned = whole if len(cell.options) > 1 else self.candidates[index]
+            probes = {name: self._probe(name, whole, value) for name in self.figures}
+            stage = trainings[index].values.index(value)
+            choices.append(Choice(cell, tuned, accuracy, trainings[index], stage, probes))
         return choices
-
-    def final(self, candidate: int, values: Sequence[Any]) -> Predict:
-        labelled = self.features.split.labelled
-        fields = self._task_fields(self.candidates[candidate], values, [len(labelled)])
-        return Predict(*fields, labelled)
 
     def _best(self, cell: Cell, accuracies: Sequence[Floats]) -> tuple[int, Any, float | None]:
         if not accuracies:
@@ -105,21 +109,33 @@ class Job:
         candidate, option = divmod(int(table.argmax()), table.shape[1])
         return candidate, cell.options[option], float(table.max())
 
+    def _training(self, candidate: int, values: Sequence[Any]) -> Predict:
+        rows = self.features.split.labelled
+        fields = self._task_fields(self.candidates[candidate], values, [len(rows)])
+        return Predict(*fields, values, rows)
+
+    def _probe(self, name: str, settings: dict[str, Any], value: Any) -> Probe:
+        rows = self.features.split.labelled
+        return Probe(*self._task_fields(settings, [value], [len(rows)]), rows, FIGURES[name])
+
     def _path_setting(self, value: Any) -> dict[str, Any]:
         return {self.estimator.path_parameter: value} if isinstance(self.estimator, HasPath) else {}
 
     def _task_fields(
-        self, candidate: dict[str, Any], values: Sequence[Any], sizes: Sequence[int]
-    ) -> tuple[str, tuple[str], Cost, Any, Sequence[Any]]:
-        """Describe trainings of `candidate`, one on each of `sizes` rows."""
+        self, settings: dict[str, Any], values: Sequence[Any], sizes: Sequence[int]
+    ) -> tuple[str, tuple[str], Cost, Any]:
+        """Describe trainings with `settings` along `values`, one on each of `sizes` rows."""
         features = self.features
-        estimator = clone(self.estimator).set_params(**candidate)
         longest = max(values, key=lambda value: np.inf if value is None else value)
-        heaviest = clone(estimator).set_params(**self._path_setting(longest))
+        heaviest = self._with(settings | self._path_setting(longest))
         shape = max(sizes), features.width
         fit = heaviest.estimate_cost(shape, features.n_classes)
         n_rows = len(features.split.train) + len(features.split.test)
         copied = prod(shape) if shape[0] < len(features.split.train) else 0
         cost = Cost(fit.flops * len(sizes), fit.memory + 4.0 * (n_rows * features.width + copied))
-        label = " ".join([self.label, *(f"{name}={value}" for name, value in candidate.items())])
-        return label, (features.task.key,), cost, estimator, values
+        words = [self.name, *(f"{name}={value}" for name, value in settings.items())]
+        label = f"{' '.join(words)} on {features.task.label}"
+        return label, (features.task.key,), cost, self._with(settings)
+
+    def _with(self, settings: dict[str, Any]) -> Any:
+        return copy(self.estimator).set_params(**settings)

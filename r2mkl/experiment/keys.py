@@ -28,7 +28,15 @@ def _canonical(value: Any) -> Any:
         return {"mapping": sorted((repr(key), _canonical(item)) for key, item in value.items())}
     if isinstance(value, list | tuple):
         return [_canonical(item) for item in value]
+    if names_a_matrix(value):
+        with Path(value).open("rb") as file:
+            return {"file": hashlib.file_digest(file, "sha256").hexdigest()}
     return value
+
+
+def names_a_matrix(value: object) -> bool:
+    """Whether a parameter's value stands for the contents of a file, as a stored kernel's does."""
+    return isinstance(value, str) and value.endswith(".npy")
 
 
 def derive_seed(*names: Any) -> int:

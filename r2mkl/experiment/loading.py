@@ -8,13 +8,17 @@ from typing import Any
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment import yaml_text
-from r2mkl.experiment.config import Config, ConfigError, validate
+from r2mkl.experiment.config import Config, ConfigError, blame, validate
 from r2mkl.experiment.dotted import affects, assign, resolve, sweep_points
+from r2mkl.experiment.keys import names_a_matrix
 
 
 def load_config(path_or_name: str | Path) -> Config:
-    """Return a checked config whose data paths are absolute."""
-    path = _find(str(path_or_name))
+    """Return a checked config whose file paths are absolute."""
+    return _load(_find(str(path_or_name), Path()), heirs=())
+
+
+def _load(path: Path, heirs: tuple[Path, ...]) -> Config:
     try:
         data, lines = yaml_text.parse(path.read_text(encoding="utf-8-sig"), str(path))
     except UnicodeDecodeError:
@@ -22,7 +26,8 @@ def load_config(path_or_name: str | Path) -> Config:
     if not isinstance(data, dict):
         raise InputError(f"{path} is not a config: it needs the keys dataset and classifiers")
     try:
-        return _finished(validate({"name": path.stem} | data), path.parent)
+        inherited = _inherited(data.pop("extends", None), path, heirs)
+        return _finished(validate(inherited | {"name": path.stem} | data), path.parent)
     except ConfigError as error:
         key = error.key
         while key not in lines:
@@ -30,8 +35,17 @@ def load_config(path_or_name: str | Path) -> Config:
         raise InputError(f"{path}, line {lines[key]}: {error}") from None
 
 
-def _find(path_or_name: str) -> Path:
-    path, configs = Path(path_or_name), shipped_configs()
+def _inherited(parent: object, path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
+    if parent is None:
+        return {}
+    with blame("extends"):
+        if path.resolve() in heirs:
+            raise InputError("a config cannot extend itself")
+        return _load(_find(str(parent), path.parent), (*heirs, path.resolve())).model_dump()
+
+
+def _find(path_or_name: str, base: Path) -> Path:
+    path, configs = base / path_or_name, shipped_configs()
     if path.is_file():
         return path
     if path_or_name in configs:
@@ -107,9 +121,9 @@ def _with_only(config: Config, names: Sequence[str]) -> Config:
 
 
 def _finished(config: Config, base: Path) -> Config:
-    """Anchor relative data paths at `base`, and check every point of the sweep."""
-    changed = {"dataset": _anchored(config.dataset, base), "sweep": _anchored(config.sweep, base)}
-    config = config.model_copy(update=changed)
+    """Anchor relative file paths at `base`, and check every point of the sweep."""
+    sections = config.model_dump(include={"dataset", "classifiers", "sweep"})
+    config = config.model_copy(update=_anchored(sections, base))
     for _ in sweep_points(config):
         pass
     return config
@@ -120,6 +134,6 @@ def _anchored(value: Any, base: Path, key: str = "") -> Any:
         return {name: _anchored(item, base, str(name)) for name, item in value.items()}
     if isinstance(value, list):
         return [_anchored(item, base, key) for item in value]
-    if isinstance(value, str) and key.rsplit(".", 1)[-1] == "path":
+    if isinstance(value, str) and (key.rsplit(".", 1)[-1] == "path" or names_a_matrix(value)):
         return str((base / Path(value).expanduser()).resolve())
     return value

@@ -62,42 +62,29 @@ class _Planner:
 
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
-        self.jobs: dict[str, Job] = {}
+        self.jobs: dict[tuple[str, int], Job] = {}
         self._features: dict[str, list[Features]] = {}
         self._positions = count()
 
     def add(self, config: Config, name: str, swept: dict[str, Any]) -> None:
         source, classifier = self._source(config), config.classifier(name)
-        params = dict(classifier.params)
-        path_options = [None]
-        if path := getattr(classifier.target, "path_parameter", None):
-            path_options = options(params.pop(path, getattr(classifier.target(), path)))
-        grid = {key: options(value) for key, value in params.items() if is_tuned(value)}
-        fixed = {key: value for key, value in params.items() if key not in grid}
-        tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
+        params, path_options = _part_from_path(classifier)
         columns = _published_axes(config, classifier) | swept
         columns |= {"experiment": config.name, "dataset": source.name, "classifier": name}
         columns |= {"caveat": caveats(source.data, config.evaluation)}
-        setting = _setting(config)
+        setting = digest(config.model_dump(include={"dataset", "pipeline", "evaluation"}))
         if setting not in self._features:
             splits = outer_splits(source.data, config.evaluation)
             self._features[setting] = [_features(source, config, split) for split in splits]
-        for features in self._features[setting]:
-            split = features.split
-            key = digest(setting, name, classifier.type, params, tunes, split.repeat, split.fold)
-            if key not in self.jobs:
-                seed = derive_seed(
-                    config.evaluation.seed, classifier.type, split.repeat, split.fold
-                )
-                holdouts = validation_splits(source.data, config.evaluation, split) if tunes else []
-                label = f"{name} on {features.task.label}"
-                self.jobs[key] = Job(
-                    label, features, _build(classifier, fixed, seed), grid, holdouts
-                )
+        shared = digest(setting, name, classifier.type, params, len(path_options) > 1)
+        for index, features in enumerate(self._features[setting]):
+            if (shared, index) not in self.jobs:
+                self.jobs[shared, index] = _job(config, name, source.data, features)
+            job, split = self.jobs[shared, index], features.split
             place = {"repeat": split.repeat, "fold": split.fold}
             cell = Cell(columns | place, path_options, next(self._positions))
-            if cell not in self.jobs[key].cells:
-                self.jobs[key].cells.append(cell)
+            if cell not in job.cells:
+                job.cells.append(cell)
 
     def _source(self, config: Config) -> Source:
         source, groups = config.source, config.evaluation.groups
@@ -110,8 +97,24 @@ class _Planner:
         return self.sources[key]
 
 
-def _setting(config: Config) -> str:
-    return digest(config.model_dump(include={"dataset", "pipeline", "evaluation"}))
+def _part_from_path(classifier: Component) -> tuple[dict[str, Any], list[Any]]:
+    """Return the other parameters, and the path parameter's options: [None] if there is none."""
+    params = dict(classifier.params)
+    if path := getattr(classifier.target, "path_parameter", None):
+        return params, options(params.pop(path, getattr(classifier.target(), path)))
+    return params, [None]
+
+
+def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
+    classifier, split = config.classifier(name), features.split
+    params, path_options = _part_from_path(classifier)
+    grid = {key: options(value) for key, value in params.items() if is_tuned(value)}
+    fixed = {key: value for key, value in params.items() if key not in grid}
+    seed = derive_seed(config.evaluation.seed, classifier.type, split.repeat, split.fold)
+    tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
+    holdouts = validation_splits(data, config.evaluation, split) if tunes else []
+    figures = [] if split.repeat or split.fold else config.figures
+    return Job(name, features, _build(classifier, fixed, seed), grid, holdouts, figures)
 
 
 def _published_axes(config: Config, classifier: Component) -> dict[str, Any]:

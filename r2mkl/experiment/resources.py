@@ -16,6 +16,7 @@ from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.tasks import Task
 
 _PROCESS_BYTES = 3e8  # an interpreter with the libraries loaded
+_MANY_TASKS, _SMALL_BYTES = 100, 1e8
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -27,8 +28,11 @@ def available_memory() -> float:
     return float(min(limits))
 
 
-def affordable_workers(tasks: Sequence[Task], wanted: int) -> int:
-    """Lower `wanted` to what the cores and memory allow, or refuse a task that cannot fit."""
+def affordable_workers(tasks: Sequence[Task], wanted: int | None) -> int:
+    """Lower `wanted` to what the cores and memory allow, or refuse a task that cannot fit.
+
+    With no wish, only many small tasks get workers: a large one uses every core by itself.
+    """
     if not tasks:
         return 1
     largest, available = max(tasks, key=lambda task: task.cost.memory), available_memory()
@@ -38,6 +42,9 @@ def affordable_workers(tasks: Sequence[Task], wanted: int) -> int:
             f"{largest.label} needs about {needed / 1e9:,.1f} GB of memory, and "
             f"{available / 1e9:,.1f} GB is available; use fewer features, or --sample"
         )
+    if wanted is None:
+        are_many_and_small = len(tasks) >= _MANY_TASKS and largest.cost.memory < _SMALL_BYTES
+        wanted = len(tasks) if are_many_and_small else 1
     return min(wanted, joblib.cpu_count(), len(tasks), int(available // needed))
 
 
@@ -60,17 +67,15 @@ class Outlook:
 
 
 def outlook(plan: Plan, cache: Cache) -> Outlook:
-    """Where validation has yet to choose, the first candidate stands in for the final training."""
+    """Where validation has yet to choose, the last of each cell's options stands in."""
     trials = {task.key: task for job in plan.jobs for task in job.trials}
     absent = {key for key in trials if not cache.has(key)}
     finals: dict[str, Task] = {}
     for job in plan.jobs:
-        if any(task.key in absent for task in job.trials):
-            chosen = [job.final(0, job.values)]
-        else:
-            accuracies = [cache.read(task.key)["accuracy"] for task in job.trials]
-            chosen = [choice.task for choice in job.choose(accuracies)]
-        finals |= {task.key: task for task in chosen}
+        rising = np.arange(len(job.values), dtype=float)
+        keys = [task.key for task in job.trials]
+        accuracies = [rising if key in absent else cache.read(key)["accuracy"] for key in keys]
+        finals |= {task.key: task for choice in job.choose(accuracies) for task in choice.tasks}
     absent |= {key for key in finals if not cache.has(key)}
     needed = {need for key in absent for need in (trials | finals)[key].needs}
     absent |= {key for key in needed if not cache.has(key)}

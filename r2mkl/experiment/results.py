@@ -1,16 +1,19 @@
 """A results folder: the table, the resolved config and the run record."""
 
 import json
-import shutil
-from dataclasses import dataclass
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.files import write_text
+from r2mkl.core.files import atomic_write, write_text
 from r2mkl.experiment import yaml_text
+from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.keys import digest
 
 FORMAT_VERSION = 1
@@ -21,9 +24,12 @@ _REQUIRED_COLUMNS = {*_TEXT_COLUMNS, "accuracy", "n_selected", "n_test", "fit_se
 
 @dataclass(frozen=True)
 class Results:
+    """`panels` holds what the probes found: by figure, then by the panel's title."""
+
     config: dict[str, Any]
     table: pd.DataFrame
     record: dict[str, Any]
+    panels: dict[str, dict[str, Entry]] = field(default_factory=dict)
 
     @property
     def axes(self) -> list[str]:
@@ -39,7 +45,14 @@ class Results:
             _set_aside(folder)
         write_text(folder / CONFIG, yaml_text.dump(self.config))
         write_text(folder / TABLE, self.table.to_csv(index=False, lineterminator="\n"))
-        write_text(folder / RECORD, json.dumps(self.record, indent=2) + "\n")
+        for name, panels in self.panels.items():
+            arrays = {
+                f"{title}/{key}": entry[key] for title, entry in panels.items() for key in entry
+            }
+            with atomic_write(folder / f"{name}.npz") as file:
+                np.savez_compressed(file, allow_pickle=False, **arrays)
+        record = self.record | {"figures": list(self.panels)}
+        write_text(folder / RECORD, json.dumps(record, indent=2) + "\n")
 
 
 def load_results(folder: Path) -> Results:
@@ -55,8 +68,9 @@ def load_results(folder: Path) -> Results:
         )
         if absent := sorted({*_REQUIRED_COLUMNS, *record["axes"]} - set(table)):
             raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
-        return Results(_stored_config(folder), table.convert_dtypes(), record)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        panels = {name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]}
+        return Results(_stored_config(folder), table.convert_dtypes(), record, panels)
+    except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot read the results in {folder}: {error}") from error
 
 
@@ -80,13 +94,17 @@ def _stored_config(folder: Path) -> Any:
     return yaml_text.parse((folder / CONFIG).read_text(encoding="utf-8"), str(folder / CONFIG))[0]
 
 
+def _stored_panels(path: Path) -> dict[str, Entry]:
+    panels: dict[str, Entry] = {}
+    with np.load(path, allow_pickle=False) as arrays:
+        for name, array in arrays.items():
+            title, key = name.rsplit("/", 1)
+            panels[title] = {**panels.get(title, {}), key: array}
+    return panels
+
+
 def _set_aside(folder: Path) -> None:
     """Copy a successful run's results to `previous/`, before a failed run replaces them."""
-    try:
-        if not load_results(folder).succeeded:
-            return
-    except InputError:
-        return
-    (folder / "previous").mkdir(exist_ok=True)
-    for name in (CONFIG, TABLE, RECORD):
-        shutil.copy(folder / name, folder / "previous")
+    with suppress(InputError):
+        if (earlier := load_results(folder)).succeeded:
+            earlier.save(folder / "previous")

@@ -1,5 +1,6 @@
 """Carry out a plan: validate, choose, train, and only then look at the test labels."""
 
+import functools
 import json
 import logging
 import time
@@ -23,38 +24,42 @@ _MEASURES = (
 )  # fmt: skip
 
 
-def run_plan(plan: Plan, cache: Cache | None = None, jobs: int = 1) -> Results:
+def run_plan(plan: Plan, cache: Cache | None = None, jobs: int | None = None) -> Results:
     """Compute what `cache` lacks on up to `jobs` processes. A failed task gives failed rows."""
     cache, start = cache or Cache(), time.perf_counter()
     affordable_workers(outlook(plan, cache).to_run, jobs)  # refuse now, not after an hour
-    executor = Executor(cache, plan.encodings, jobs)
+    executor, read = Executor(cache, plan.encodings, jobs), functools.cache(cache.read)
     executor.ensure("validating", [task for job in plan.jobs for task in job.trials])
 
     outcomes: list[tuple[Cell, dict[str, Any]]] = []
     chosen: list[tuple[Job, Choice]] = []
     for job in plan.jobs:
-        if errors := [executor.failures[t.key] for t in job.trials if t.key in executor.failures]:
-            outcomes += [(cell, _failed(errors[0])) for cell in job.cells]
+        if error := executor.error_of(job.trials):
+            outcomes += [(cell, _failed(error)) for cell in job.cells]
         else:
-            accuracies = [cache.read(task.key)["accuracy"] for task in job.trials]
+            accuracies = [read(task.key)["accuracy"] for task in job.trials]
             chosen += [(job, choice) for choice in job.choose(accuracies)]
-    executor.ensure("training", [choice.task for _, choice in chosen])
+    executor.ensure("training", [task for _, choice in chosen for task in choice.tasks])
 
-    finished = {choice.task.key for _, choice in chosen} - executor.failures.keys()
-    entries = {key: cache.read(key) for key in finished}
+    warnings: set[str] = set()
+    panels: dict[str, dict[str, Entry]] = {}
     for job, choice in chosen:
-        key = choice.task.key
-        measures = (
-            _scored(job, choice, entries[key])
-            if key in entries
-            else _failed(executor.failures[key])
-        )
-        outcomes.append((choice.cell, measures))
-    outcomes.sort(key=lambda outcome: outcome[0].position)
-    table = _table(plan, [cell.columns | measures for cell, measures in outcomes])
-    _warn(table, entries)
+        if error := executor.error_of(choice.tasks):
+            outcomes.append((choice.cell, _failed(error)))
+            continue
+        outcomes.append((choice.cell, _scored(job, choice, read(choice.training.key))))
+        warnings.update(read(choice.training.key)["warnings"])
+        for name, probe in choice.probes.items():
+            panels.setdefault(name, {})[_panel_title(plan, choice.cell)] = read(probe.key)
+    table = _table(plan, outcomes)
+    _warn(table, warnings)
     record = describe_run(plan, time.perf_counter() - start, executor.n_computed)
-    return Results(plan.config.model_dump(), table, record)
+    return Results(plan.config.model_dump(), table, record, panels)
+
+
+def _panel_title(plan: Plan, cell: Cell) -> str:
+    swept = [f"{axis} {cell.columns[axis]}" for axis in plan.axes if cell.columns[axis] is not None]
+    return ", ".join([cell.columns["classifier"], *swept])
 
 
 def _failed(error: str) -> dict[str, Any]:
@@ -78,7 +83,9 @@ def _scored(job: Job, choice: Choice, entry: Entry) -> dict[str, Any]:
     }
 
 
-def _table(plan: Plan, rows: list[dict[str, Any]]) -> pd.DataFrame:
+def _table(plan: Plan, outcomes: list[tuple[Cell, dict[str, Any]]]) -> pd.DataFrame:
+    in_order = sorted(outcomes, key=lambda outcome: outcome[0].position)
+    rows = [cell.columns | measures for cell, measures in in_order]
     identity = ["experiment", "dataset", "classifier", *plan.axes]
     identity += [name for name in PUBLISHED_AXES if any(name in row for row in rows)]
     identity += ["repeat", "fold"] if any(row["fold"] is not None for row in rows) else ["repeat"]
@@ -90,8 +97,8 @@ def _flat(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, list | tuple | dict) else value
 
 
-def _warn(table: pd.DataFrame, entries: dict[str, Entry]) -> None:
-    for message in sorted({text for entry in entries.values() for text in entry["warnings"]}):
+def _warn(table: pd.DataFrame, warnings: set[str]) -> None:
+    for message in sorted(warnings):
         _log.warning("%s", message)
     stalled = table[table["converged"].eq(False).fillna(False)]
     if len(stalled):

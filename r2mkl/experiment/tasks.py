@@ -3,7 +3,7 @@
 import time
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -110,6 +110,23 @@ class Predict(Task):
             "converged": np.array([stage.converged for stage in stages]),
             "n_selected": np.array([stage.n_selected for stage in stages], float),
         }
+
+
+@dataclass(frozen=True)
+class Probe(Task):
+    """Train a classifier and look into it with one of `r2mkl.experiment.probes`."""
+
+    estimator: Any
+    labelled: Ints
+    probe: Callable[[Any, Array, Array], Entry]
+
+    def _definition(self) -> Any:
+        probe = self.probe.__name__, code_digest(self.probe.__module__)
+        return identity(self.estimator), self.labelled, probe
+
+    def _compute(self, *inputs: Entry) -> Entry:
+        X, y = inputs[0]["X_train"][self.labelled], inputs[0]["y_train"][self.labelled]
+        return self.probe(clone(self.estimator), X, y)
 
 
 def _stages(estimator: Any, values: Sequence[Any], X: Array, y: Array, X_new: Array) -> list[Stage]:

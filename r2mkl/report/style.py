@@ -3,9 +3,11 @@
 import textwrap
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from math import ceil
 from pathlib import Path
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from r2mkl.core.files import atomic_write
@@ -21,8 +23,10 @@ _COLOURS = (
     "#000000",
     "#8C8C8C",
     "#7A4E1D",
+    "#5B3C99",
 )
 _MARKERS = "os^vP<>X"
+_PANELS_PER_ROW = 3
 _NOTE_CHARACTERS_PER_INCH = 19
 _STYLE = {
     "font.size": 9,
@@ -53,6 +57,15 @@ def colour(index: int) -> str:
 
 def marker(index: int) -> str:
     return _MARKERS[index % len(_MARKERS)]
+
+
+def panel_grid(titles: Sequence[str], height: float) -> tuple[Figure, list[Axes]]:
+    """Make a figure with a panel `height` inches high for each title."""
+    across = min(len(titles), _PANELS_PER_ROW)
+    down = ceil(len(titles) / across)
+    figure = Figure(figsize=(max(6.0, 1.8 + 2.7 * across), 0.9 + height * down))
+    numbered = enumerate(titles, start=1)
+    return figure, [figure.add_subplot(down, across, at, title=title) for at, title in numbered]
 
 
 def caption(figure: Figure, title: str, notes: Sequence[str]) -> None:

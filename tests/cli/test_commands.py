@@ -190,3 +190,25 @@ def test_a_killed_run_resumes_to_the_same_table(monkeypatch):
 def test_help_imports_no_numerical_library():
     probe = "import sys, r2mkl.cli.main; print({'numpy', 'pandas', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
+
+
+def test_a_product_separates_what_a_sum_cannot_and_the_picture_is_rebuilt():
+    r2mkl("run", "sum_or_product", "--out", "out")
+    accuracy = results("out").set_index("classifier")["accuracy"]
+    assert accuracy["sum"] < 0.8
+    assert accuracy["product"] > 0.98
+    before = files("out")
+    Path("out/boundaries.png").unlink()
+    r2mkl("report", "out")
+    assert files("out") == before
+
+
+def test_a_uci_table_has_every_method_at_every_budget(real_data):
+    real_data("uci")
+    shown = r2mkl("run", "uci_parkinsons", "--set", "repeats=1", "--out", "out").stdout
+    table = results("out")
+    budgeted = table.dropna(subset="max_features")
+    assert (len(budgeted), len(table)) == (8 * 5, 8 * 6 + 2)
+    assert (budgeted["n_selected"] <= budgeted["max_features"]).all()
+    assert table["accuracy"].min() > 0.65
+    assert "(86.3 ± 4.1)" in shown

@@ -122,3 +122,17 @@ def test_only_drops_an_axis_that_no_longer_applies(write_config):
 def test_paths_are_relative_to_the_config(tmp_path):
     (tmp_path / "my.yaml").write_text(GOOD.replace("iris", "{source: table, path: a.csv}"))
     assert load_config(tmp_path / "my.yaml").dataset["path"] == str(tmp_path / "a.csv")
+
+
+def test_extending_replaces_whole_sections_and_keeps_the_parents_paths(tmp_path):
+    (tmp_path / "base").mkdir()
+    (tmp_path / "base/a.yaml").write_text(GOOD.replace("iris", "{source: table, path: a.csv}"))
+    (tmp_path / "b.yaml").write_text("extends: base/a.yaml\nevaluation: {repeats: 2}")
+    config = load_config(tmp_path / "b.yaml")
+    assert (config.name, config.dataset["path"]) == ("b", str(tmp_path / "base/a.csv"))
+    assert (config.evaluation.repeats, config.evaluation.seed) == (2, 0)
+
+
+def test_a_config_cannot_extend_itself(write_config):
+    with pytest.raises(InputError, match="line 2: a config cannot extend itself"):
+        load_config(write_config("name: a\nextends: my.yaml"))

@@ -167,3 +167,17 @@ def test_memory_limits_the_workers_or_refuses_the_run(monkeypatch):
     ):
         run_plan(plan())
     assert not Cache().files()
+
+
+def test_an_edited_kernel_file_is_noticed(wine, write_config):
+    wine.reset_index()[["index", "target"]].to_csv("wine.csv", index=False)
+    write_config("""
+        dataset: {source: table, path: wine.csv}
+        classifiers: {rbf: {kernel: precomputed, store: kernel.npy}}
+    """)
+    accuracies = []
+    for kernel in (np.equal.outer(*[wine["target"].to_numpy()] * 2), np.eye(len(wine))):
+        np.save("kernel.npy", kernel.astype(float))
+        accuracies.append(run_plan(plan()).table["accuracy"][0])
+    assert accuracies[0] == 1
+    assert accuracies[1] < 0.5

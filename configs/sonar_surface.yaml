@@ -1,0 +1,12 @@
+name: sonar_surface
+description: The GMKL objective over two Sonar weights, and the optimisers' paths
+dataset: {source: sonar, name: sonar_two_bands}
+pipeline: [standardize]
+classifiers:
+  gmkl:
+    groups: {band 11: [10], band 36: [35]}
+    C: 1
+    sigma: 3
+    initial_weights: [0.2, 3]
+sweep: {solver: [armijo, spg]}
+figures: [objective_surface]

@@ -1,0 +1,8 @@
+name: sum_or_product
+description: A product of one-feature kernels separates what their sum cannot
+dataset: {source: xor}
+pipeline: [standardize]
+classifiers:
+  sum: {type: mkl, C: 10, sigma: 1}
+  product: {type: gmkl, C: 10, sigma: 1}
+figures: [boundaries]
