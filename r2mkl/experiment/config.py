@@ -63,6 +63,7 @@ class Evaluation(_Section):
     train_per_class: Count | None = None
     validation_folds: Annotated[int, Field(ge=2)] = 5
     validation_size: Fraction | None = None
+    tune_each_point: bool = True
 
 
 class Config(_Section):

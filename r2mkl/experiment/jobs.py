@@ -55,13 +55,17 @@ class Choice:
 
 @dataclass(frozen=True)
 class Job:
-    """`grid` lists the values of each tuned parameter but the path's, which the cells hold."""
+    """`grid` lists the values of each tuned parameter but the path's, which the cells hold.
+
+    Unless `tune_each_cell`, all cells get the candidate that does best on average over them.
+    """
 
     name: str
     features: Features
     estimator: Any
     grid: Mapping[str, Sequence[Any]]
     holdouts: Sequence[Holdout]
+    tune_each_cell: bool
     figures: Sequence[str]
     cells: list[Cell] = field(default_factory=list)
 
@@ -88,7 +92,7 @@ class Job:
 
     def choose(self, accuracies: Sequence[Floats]) -> list[Choice]:
         """Pick each cell's best from the trials' accuracies; the first listed wins a tie."""
-        picks = [self._best(cell, accuracies) for cell in self.cells]
+        picks = self._picks(accuracies)
         trainings = {
             index: self._training(index, [value for other, value, _ in picks if other == index])
             for index in {index for index, _, _ in picks}
@@ -102,12 +106,19 @@ class Job:
             choices.append(Choice(cell, tuned, accuracy, trainings[index], stage, probes))
         return choices
 
-    def _best(self, cell: Cell, accuracies: Sequence[Floats]) -> tuple[int, Any, float | None]:
+    def _picks(self, accuracies: Sequence[Floats]) -> list[tuple[int, Any, float | None]]:
+        """Return each cell's candidate, path value and validation accuracy."""
         if not accuracies:
-            return 0, cell.options[0], None
-        table = np.array(accuracies)[:, [self.values.index(value) for value in cell.options]]
-        candidate, option = divmod(int(table.argmax()), table.shape[1])
-        return candidate, cell.options[option], float(table.max())
+            return [(0, cell.options[0], None) for cell in self.cells]
+        columns = [[self.values.index(value) for value in cell.options] for cell in self.cells]
+        tables = [np.array(accuracies)[:, own] for own in columns]  # (candidates, options)
+        merits = np.array([table.max(axis=1) for table in tables])  # (cells, candidates)
+        if not self.tune_each_cell:
+            merits[:] = merits.mean(axis=0)
+        return [
+            (int(best), cell.options[table[best].argmax()], float(table[best].max()))
+            for cell, table, best in zip(self.cells, tables, merits.argmax(axis=1), strict=True)
+        ]
 
     def _training(self, candidate: int, values: Sequence[Any]) -> Predict:
         rows = self.features.split.labelled

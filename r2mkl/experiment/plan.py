@@ -114,7 +114,10 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
     tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
     holdouts = validation_splits(data, config.evaluation, split) if tunes else []
     figures = [] if split.repeat or split.fold else config.figures
-    return Job(name, features, _build(classifier, fixed, seed), grid, holdouts, figures)
+    estimator = _build(classifier, fixed, seed)
+    return Job(
+        name, features, estimator, grid, holdouts, config.evaluation.tune_each_point, figures
+    )
 
 
 def _published_axes(config: Config, classifier: Component) -> dict[str, Any]:

@@ -1,13 +1,11 @@
 """The kernel SVM, with kernel matrices from BLAS and our own SMO."""
 
-import warnings
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.base import BaseEstimator
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -17,14 +15,15 @@ from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.precomputed import StoredMatrix
 from r2mkl.kernels.recipe import Gamma, Kernel, MatrixSource, Recipe
-from r2mkl.models.row_weights import ClassWeight, weigh_classes
+from r2mkl.models.convergence import warn_unconverged
+from r2mkl.models.labels import ClassWeight, ScoringClassifier, weigh_classes
 from r2mkl.solvers.smo import SVMProblem, SVMSolution, solve_svm
 
 _BATCH_ROWS = 512
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class KernelSVMClassifier(ClassifierMixin, BaseEstimator):
+class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
     """An exact kernel SVM; with more than two classes, one per pair of them, which vote.
 
     Each pair's kernel matrix is held in memory, in the precision of `X`.
@@ -77,30 +76,18 @@ class KernelSVMClassifier(ClassifierMixin, BaseEstimator):
             self.kernel_ = Recipe(self.gamma, self.degree, self.coef0).build(self.kernel, X, matrix)
             self._adopt(X, team.map(solve, self._pairs()))
         if not self.converged_:
-            warnings.warn(
-                "KernelSVMClassifier did not converge; check the scale of the features "
-                "(standardise them), lower C, or raise max_iter",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+            warn_unconverged(self)
         return self
 
-    def decision_function(self, X: Array) -> Floats:
-        """Return scores of shape (samples,) for two classes, else votes (samples, classes).
-
-        The pairs' scores add a fraction to the votes, which only breaks ties.
-        """
+    def _scores(self, X: Array) -> Floats:
+        """Beyond two classes, count votes. The pairs' scores add a fraction that breaks ties."""
         scores = self._pair_scores(X)
         if len(self.classes_) == 2:
-            return scores[:, 0]
+            return scores
         first, second = np.eye(len(self.classes_))[np.transpose(self._pairs())]
         votes = (scores > 0) @ second + (scores <= 0) @ first
         margin = scores @ (second - first)
         return votes + margin / (3 * (np.abs(margin) + 1))
-
-    def predict(self, X: Array) -> Array:
-        scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         n_rows, n_features = shape

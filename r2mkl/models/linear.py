@@ -7,11 +7,13 @@ import numpy as np
 from r2mkl.core.cost import Cost
 from r2mkl.core.params import Count, Positive
 from r2mkl.core.types import Floats
-from r2mkl.models.one_vs_all import ClassWeight, OneVsAllClassifier
+from r2mkl.models.convergence import warn_unconverged
+from r2mkl.models.labels import ClassWeight
+from r2mkl.models.linear_base import LinearSolverClassifier
 from r2mkl.solvers.linear_svm import solve_linear_svm, solver_cost
 
 
-class LinearSVMClassifier(OneVsAllClassifier):
+class LinearSVMClassifier(LinearSolverClassifier):
     """One-vs-all linear SVM with the squared hinge loss.
 
     For each class it minimises 1/2 |w|^2 + C sum_i c_i max(0, 1 - y_i (w'x_i + b))^2, where c_i is
@@ -54,12 +56,14 @@ class LinearSVMClassifier(OneVsAllClassifier):
         self.intercept_ = fit.intercept - fit.coef @ offset
         self.objective_ = fit.objective
         self.n_iter_ = fit.n_iter
-        self._record_convergence(fit.converged)
+        self.converged_ = fit.converged
+        if not self.converged_:
+            warn_unconverged(self)
         return self
 
-    def decision_function(self, X: Any) -> Floats:
+    def _scores(self, X: Any) -> Floats:
         X = self._rows_to_predict(X)
-        return self._decisions(X @ self.coef_.T.astype(X.dtype) + self.intercept_)
+        return X @ self.coef_.T.astype(X.dtype) + self.intercept_
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         return solver_cost(shape[0], shape[1], n_classes)

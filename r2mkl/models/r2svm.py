@@ -17,7 +17,9 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.models.one_vs_all import ClassWeight, OneVsAllClassifier
+from r2mkl.models.convergence import warn_unconverged
+from r2mkl.models.labels import ClassWeight
+from r2mkl.models.linear_base import LinearSolverClassifier
 from r2mkl.models.path import Stage
 from r2mkl.solvers.blocks import row_blocks
 from r2mkl.solvers.linear_svm import LinearFit, solve_linear_svm, solver_cost
@@ -27,7 +29,7 @@ from r2mkl.solvers.stacking import Projection, Wiring
 _SATURATED = 6  # beyond this the sigmoid has under a hundredth of its slope
 
 
-class R2SVMClassifier(OneVsAllClassifier):
+class R2SVMClassifier(LinearSolverClassifier):
     """A stack of linear SVMs, each of which sees the input moved by the scores of those below.
 
     Layer 1 is a `LinearSVMClassifier` on the rows d, which should be standardised. With o_l the
@@ -109,7 +111,9 @@ class R2SVMClassifier(OneVsAllClassifier):
         self.n_layers_ = self._depth_within(self.n_layers)
         del self.layers_[self.n_layers_ :]
         self.n_iter_ = np.array([layer.n_iter for layer in self.layers_])
-        self._record_convergence(all(layer.converged for layer in self.layers_))
+        self.converged_ = all(layer.converged for layer in self.layers_)
+        if not self.converged_:
+            warn_unconverged(self)
         return self
 
     def _grow(self, X: Floats, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
@@ -136,7 +140,7 @@ class R2SVMClassifier(OneVsAllClassifier):
             ) from error
         layers = self._grow(X[kept], labels[kept], weights[kept])
         for scores in apply_layers(row_blocks(X[held]), self.wiring_, layers):
-            correct = self._labels(self._decisions(scores)) == self.classes_[labels[held]]
+            correct = self._labels(scores) == self.classes_[labels[held]]
             self.validation_scores_.append(float(np.average(correct, weights=weights[held])))
             if len(self.layers_) - self._depth_within(self.n_layers) >= self.n_iter_no_change:
                 break
@@ -156,15 +160,17 @@ class R2SVMClassifier(OneVsAllClassifier):
 
     def staged_decision_function(self, X: Any) -> Iterator[Floats]:
         """Yield the decision function of each layer in turn."""
-        blocks = row_blocks(self._rows_to_predict(X))
-        return map(self._decisions, apply_layers(blocks, self.wiring_, self.layers_))
+        return map(self._decisions, self._staged_scores(X))
 
     def staged_predict(self, X: Any) -> Iterator[Array]:
         """Yield the predictions of each layer in turn."""
-        return map(self._labels, self.staged_decision_function(X))
+        return map(self._labels, self._staged_scores(X))
 
-    def decision_function(self, X: Any) -> Floats:
-        return deque(self.staged_decision_function(X), maxlen=1).pop()
+    def _scores(self, X: Any) -> Floats:
+        return deque(self._staged_scores(X), maxlen=1).pop()
+
+    def _staged_scores(self, X: Any) -> Iterator[Floats]:
+        return apply_layers(row_blocks(self._rows_to_predict(X)), self.wiring_, self.layers_)
 
     def predict_path(
         self, X: Array, y: Array, X_new: Array, values: Sequence[int]

@@ -5,7 +5,6 @@ A method selects among candidates: columns, or kernels over groups of columns. I
 """
 
 import time
-import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,13 +12,13 @@ from typing import ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from r2mkl.core.params import check_params, check_value
 from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.path import Stage
 
 
@@ -134,12 +133,7 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
     def _fit(self, problem: Problem[S]) -> Self:
         self._settle_on(_Elimination(problem, self.drop_fraction).reach(self.max_features))
         if not self.converged_:
-            warnings.warn(
-                f"{type(self).__name__} did not converge; standardise the features, "
-                "regularise more, or raise max_iter",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+            warn_unconverged(self)
         return self
 
     def predict_path(

@@ -1,9 +1,6 @@
 import shutil
 import subprocess
-import threading
 from dataclasses import replace
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pandas as pd
@@ -62,22 +59,14 @@ def folder():
 
 
 @pytest.fixture
-def served(tmp_path, monkeypatch):
-    """A folder that stands in for the UCI repository."""
-    root = tmp_path / "served"
-    root.mkdir()
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=root))
+def served(server, monkeypatch):
+    """The files of a stand-in for the UCI repository, by path."""
     local = {
-        name: replace(entry, url=f"http://127.0.0.1:{server.server_port}/{entry.file_name}")
+        name: replace(entry, url=f"{server.url}/{entry.file_name}")
         for name, entry in catalogue().items()
     }
     monkeypatch.setattr(uci, "catalogue", lambda: local)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.delenv("R2MKL_OFFLINE")
-    threading.Thread(target=server.serve_forever, args=[0.01]).start()
-    with server:
-        yield root
-        server.shutdown()
+    return server.files
 
 
 @pytest.mark.skipif(not shutil.which("gzip"), reason="needs gzip, which also reads .Z")
@@ -93,13 +82,13 @@ def test_uncompress_agrees_with_gzip(data, max_width):
 
 
 def test_musk_is_downloaded_once_and_uncompressed(served):
-    (served / "clean1.data.Z").write_bytes(compress(MUSK_TEXT))
+    served["/clean1.data.Z"] = compress(MUSK_TEXT)
     np.testing.assert_array_equal(uci.musk().X, MUSK)
-    (served / "clean1.data.Z").unlink()
+    served.clear()
     dataset = uci.musk(groups="molecule")
     assert list(dataset.groups[3:5]) == ["M-0", "M-1"]
     assert list(dataset.y[3:5]) == ["non-musk", "musk"]
-    assert dataset.caveat == "clean1.data.Z differs from the original; split by molecule"
+    assert dataset.caveat == "clean1.data.Z differs from the original"
 
 
 def test_a_failed_download_leaves_nothing_and_says_what_to_do(served, folder):

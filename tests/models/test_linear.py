@@ -109,7 +109,7 @@ def test_class_weights_weigh_the_rows_of_their_class(class_weight):
 
 
 def test_an_iteration_cap_is_reported():
-    with pytest.warns(ConvergenceWarning, match="2 iterations"):
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
         model = LinearSVMClassifier(max_iter=2).fit(*problem("raw pixels"))
     assert (model.converged_, model.n_iter_) == (False, 2)
 
@@ -127,7 +127,7 @@ def test_data_frames_and_text_labels():
         ({"C": -1}, [[0], [1]], [0, 1], None, "C must be greater than 0; got -1"),
         ({"C": "1"}, [[0], [1]], [0, 1], None, "C must be a valid number"),
         ({}, [[0], [1]], [1, 1], None, "two classes"),
-        ({}, [[0], [1]], [0, 1], [1, 0], "two classes"),
+        ({}, [[0], [1]], [0, 1], [1, 0], "class 1 has a sample weight of zero"),
         ({}, [[0], [1]], [0, 1], [1, -1], "non-negative"),
         ({}, [[-1e200], [1e200]], [0, 1], None, "too large"),
     ],

@@ -9,8 +9,9 @@ import numpy as np
 from r2mkl.core.cost import Cost
 from r2mkl.core.params import Count, Positive
 from r2mkl.core.types import Floats, Ints
-from r2mkl.models.baselines.base import SelectingClassifier, one_vs_all
+from r2mkl.models.baselines.base import SelectingClassifier
 from r2mkl.models.baselines.feature_svm import train_feature_svms
+from r2mkl.models.labels import one_vs_all
 from r2mkl.solvers.boosting import Pool, Vote, boost, tally
 from r2mkl.solvers.stumps import StumpLearner
 
@@ -75,7 +76,8 @@ class BoostingClassifier(SelectingClassifier[_Ensembles]):
 
     def _problem(self, X: Floats, labels: Ints) -> _Ensembles:
         votes, converged = zip(
-            *(self._boost(X, signs) for signs in one_vs_all(labels)), strict=True
+            *(self._boost(X, signs) for signs in one_vs_all(labels, len(self.classes_))),
+            strict=True,
         )
         return _Ensembles(list(votes), X.shape[1], all(converged))
 
@@ -90,5 +92,5 @@ class BoostingClassifier(SelectingClassifier[_Ensembles]):
     def _adopt(self, solution: _Ensembles) -> None:
         self.votes_ = solution.votes
 
-    def _scores(self, X: Floats) -> Floats:
+    def _score_rows(self, X: Floats) -> Floats:
         return np.column_stack([tally(votes, X) for votes in self.votes_])

@@ -80,5 +80,5 @@ class BAHSICClassifier(SelectingClassifier[_RankedSVM]):
     def _adopt(self, solution: _RankedSVM) -> None:
         self.svm_ = solution.svm
 
-    def _scores(self, X: Floats) -> Floats:
+    def _score_rows(self, X: Floats) -> Floats:
         return self.svm_.decision_function(X[:, self.selected_]).reshape(len(X), -1)

@@ -9,7 +9,8 @@ import numpy as np
 from r2mkl.core.cost import Cost
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.models.baselines.base import SelectingClassifier, one_vs_all
+from r2mkl.models.baselines.base import SelectingClassifier
+from r2mkl.models.labels import one_vs_all
 from r2mkl.solvers.hyperplane import Hyperplane
 
 
@@ -28,7 +29,7 @@ class _Hyperplanes:
 @dataclass(frozen=True)
 class _OneVsAll:
     X: Floats
-    signs: list[Floats]
+    signs: Floats
     solve_binary: Callable[[Floats, Floats], Hyperplane]
 
     def solve(self) -> _Hyperplanes:
@@ -40,7 +41,7 @@ class _OneVsAll:
     def _train(self, kept: Ints) -> _Hyperplanes:
         columns = self.X[:, kept]
         with thread_team() as team:
-            planes = team.map(lambda signs: self.solve_binary(columns, signs), self.signs)
+            planes = team.map(lambda signs: self.solve_binary(columns, signs), list(self.signs))
         coef = np.zeros((len(planes), self.X.shape[1]))
         coef[:, kept] = [plane.coef for plane in planes]
         return _Hyperplanes(
@@ -72,12 +73,12 @@ class SparseLinearClassifier(SelectingClassifier[_Hyperplanes]):
         return Cost(n_steps * step_flops, 8 * (5 * long * short + 2 * short**2))
 
     def _problem(self, X: Floats, labels: Ints) -> _OneVsAll:
-        return _OneVsAll(X, one_vs_all(labels), self._solve_binary)
+        return _OneVsAll(X, one_vs_all(labels, len(self.classes_)), self._solve_binary)
 
     def _adopt(self, solution: _Hyperplanes) -> None:
         self.coef_ = solution.coef
         self.intercept_ = solution.intercept
         self.n_iter_ = solution.n_iter
 
-    def _scores(self, X: Floats) -> Floats:
+    def _score_rows(self, X: Floats) -> Floats:
         return X @ self.coef_.T + self.intercept_

@@ -3,18 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
 from r2mkl.core.params import NonNegative, Positive
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.kernel_learning.learner import KernelLearner
-from r2mkl.models.row_weights import ClassWeight, check_sample_weight, weigh_classes
+from r2mkl.models.labels import (
+    ClassWeight,
+    ScoringClassifier,
+    check_sample_weight,
+    one_vs_all,
+    weigh_classes,
+)
 from r2mkl.solvers.smo import SVMProblem
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Classification(ClassifierMixin, KernelLearner):
+class Classification(ScoringClassifier, KernelLearner):
     """One SVM for two classes, and otherwise one per class against the rest.
 
     Args:
@@ -25,19 +31,10 @@ class Classification(ClassifierMixin, KernelLearner):
     class_weight: ClassWeight = None
     share_weights: bool = False
 
-    def decision_function(self, X: Array) -> Floats:
-        """Return scores of shape (samples,) for two classes, and otherwise (samples, classes)."""
-        scores = self._scores(X)
-        return scores[:, 0] if len(self.classes_) == 2 else scores
-
-    def predict(self, X: Array) -> Array:
-        scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
-
     def _svm_problems(self, y: Array, sample_weight: Array | None) -> list[list[SVMProblem]]:
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
-        positives = range(len(self.classes_)) if len(self.classes_) > 2 else [1]
-        problems = [SVMProblem.classification(labels == k, self.C * weights) for k in positives]
+        all_signs = one_vs_all(labels, len(self.classes_))
+        problems = [SVMProblem.classification(signs > 0, self.C * weights) for signs in all_signs]
         return [problems] if self.share_weights else [[problem] for problem in problems]
 
 

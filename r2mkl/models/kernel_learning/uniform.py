@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
@@ -12,10 +12,11 @@ from r2mkl.core.params import Positive, check_params
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.kernel_learning.mkl import MKLClassifier
 from r2mkl.models.kernel_svm import KernelSVMClassifier
+from r2mkl.models.labels import ScoringClassifier
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Uniform(ClassifierMixin, BaseEstimator):
+class _Uniform(ScoringClassifier, BaseEstimator):
     C: Positive = 10.0
     width: Positive = 1.0
 
@@ -30,20 +31,13 @@ class _Uniform(ClassifierMixin, BaseEstimator):
         self.classes_, self.converged_ = self.svm_.classes_, self.svm_.converged_
         return self
 
-    def decision_function(self, X: Array) -> Floats:
-        X = self._validate(X)
-        return self.svm_.decision_function(X)
-
-    def predict(self, X: Array) -> Array:
-        X = self._validate(X)
-        return self.svm_.predict(X)
-
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         return self._svm(shape[1]).estimate_cost(shape, n_classes)
 
-    def _validate(self, X: Array) -> Array:
+    def _scores(self, X: Array) -> Floats:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False)
+        X = validate_data(self, X, reset=False)
+        return self.svm_.decision_function(X).reshape(len(X), -1)
 
 
 class UniformMKLClassifier(_Uniform):

@@ -1,0 +1,14 @@
+"""The one warning that every estimator gives when its solver stops early."""
+
+import warnings
+
+from sklearn.exceptions import ConvergenceWarning
+
+
+def warn_unconverged(estimator: object) -> None:
+    warnings.warn(
+        f"{type(estimator).__name__} did not converge; check the scale of the features "
+        "(standardise them), regularise more, or raise max_iter",
+        ConvergenceWarning,
+        stacklevel=3,
+    )
