@@ -9,6 +9,6 @@ classifiers:
     C: {tune: [0.0005, 0.001, 0.002, 0.004]}
   r2svm:
     beta: 0.1
-    C: {tune: [0.0005, 0.001, 0.002]}
-    n_layers: {tune: 2..12}
+    C: {tune: [0.00025, 0.0005, 0.001]}
+    n_layers: {tune: 2..16}
 evaluation: {validation_size: 0.2}

@@ -5,7 +5,7 @@ pipeline:
   - patch_coding: {patch_size: 6, n_codes: 50, alpha: 0.25, pooling: [2, 2]}
   - standardize
 classifiers:                          # C is the one that validation chooses for r2svm in cifar10_50
-  r2svm: {beta: 0.1, C: 0.2}
-  concatenation: {type: r2svm, projection: concatenate, C: 0.2}
-  deterministic: {type: r2svm, projection: deterministic, beta: 0.1, C: 0.2}
+  r2svm: {beta: 0.1, C: 0.02}
+  concatenation: {type: r2svm, projection: concatenate, C: 0.02}
+  deterministic: {type: r2svm, projection: deterministic, beta: 0.1, C: 0.02}
 sweep: {n_layers: 1..60}

@@ -4,7 +4,7 @@ dataset: {source: sonar, name: sonar_two_bands}
 pipeline: [standardize]
 classifiers:
   gmkl:
-    groups: {band 11: [10], band 36: [35]}
+    column_groups: {band 11: [10], band 36: [35]}
     C: 1
     sigma: 3
     initial_weights: [0.2, 3]

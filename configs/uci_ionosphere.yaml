@@ -8,7 +8,7 @@ classifiers:                          # every method chooses among four settings
   l1_logreg: {C: {tune: [0.1, 0.3, 1, 3]}}
   lp_svm: {C: {tune: [0.1, 0.3, 1, 3]}}
   sparse_svm: {C: {tune: [0.3, 1, 3, 10]}}
-  bahsic: {C: {tune: [1, 10]}, gamma_scale: {tune: [1, 2]}}
+  bahsic: {C: {tune: [1, 10]}, width: {tune: [1, 0.5]}}
   mkl: {sigma: 1, C: {tune: [0.1, 0.3, 1, 3]}}
   gmkl: {C: {tune: [3, 1]}, sigma: {tune: [3, 30]}}
   uniform_mkl: {C: {tune: [3, 30]}, width: {tune: [0.5, 2]}}

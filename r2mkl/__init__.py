@@ -4,14 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from r2mkl.core.errors import InputError as InputError
     from r2mkl.features.coding import ThresholdCoder as ThresholdCoder
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.standardize import Standardizer as Standardizer
     from r2mkl.features.whiten import ZCAWhitener as ZCAWhitener
+    from r2mkl.kernels.base import BaseKernel as BaseKernel
+    from r2mkl.kernels.families import KernelFamily as KernelFamily
+    from r2mkl.kernels.regularizers import Regularizer as Regularizer
+    from r2mkl.models.baselines.adaboost import BoostingClassifier as BoostingClassifier
+    from r2mkl.models.baselines.bahsic import BAHSICClassifier as BAHSICClassifier
+    from r2mkl.models.baselines.l1_logistic import L1LogisticClassifier as L1LogisticClassifier
+    from r2mkl.models.baselines.lp_svm import LPSVMClassifier as LPSVMClassifier
+    from r2mkl.models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLClassifier as GMKLClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLRegressor as GMKLRegressor
     from r2mkl.models.kernel_learning.mkl import MKLClassifier as MKLClassifier
     from r2mkl.models.kernel_learning.mkl import MKLRegressor as MKLRegressor
+    from r2mkl.models.kernel_learning.uniform import UniformGMKLClassifier as UniformGMKLClassifier
+    from r2mkl.models.kernel_learning.uniform import UniformMKLClassifier as UniformMKLClassifier
     from r2mkl.models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
     from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
     from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
@@ -20,16 +31,27 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that the command line starts without scikit-learn and numba.
 _MODULE_OF = {
+    "BAHSICClassifier": "models.baselines.bahsic",
+    "BaseKernel": "kernels.base",
+    "BoostingClassifier": "models.baselines.adaboost",
     "GMKLClassifier": "models.kernel_learning.gmkl",
     "GMKLRegressor": "models.kernel_learning.gmkl",
+    "InputError": "core.errors",
+    "KernelFamily": "kernels.families",
     "KernelSVMClassifier": "models.kernel_svm",
+    "L1LogisticClassifier": "models.baselines.l1_logistic",
+    "LPSVMClassifier": "models.baselines.lp_svm",
     "LinearSVMClassifier": "models.linear",
     "MKLClassifier": "models.kernel_learning.mkl",
     "MKLRegressor": "models.kernel_learning.mkl",
     "PatchCoder": "features.patches",
     "R2SVMClassifier": "models.r2svm",
+    "Regularizer": "kernels.regularizers",
+    "SparseSVMClassifier": "models.baselines.sparse_svm",
     "Standardizer": "features.standardize",
     "ThresholdCoder": "features.coding",
+    "UniformGMKLClassifier": "models.kernel_learning.uniform",
+    "UniformMKLClassifier": "models.kernel_learning.uniform",
     "ZCAWhitener": "features.whiten",
 }
 __all__ = list(_MODULE_OF)

@@ -1,6 +1,5 @@
 """The commands that run experiments and report on them."""
 
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -96,7 +95,7 @@ def _run(
     from r2mkl.experiment.loading import load_config, with_changes
     from r2mkl.experiment.plan import make_plan
     from r2mkl.experiment.resources import outlook
-    from r2mkl.experiment.results import CONFIG, RECORD, default_folder
+    from r2mkl.experiment.results import default_folder, require_usable
     from r2mkl.experiment.run import run_plan
     from r2mkl.report.build import write_report
 
@@ -105,29 +104,17 @@ def _run(
     names = [name.strip() for listed in only for name in listed.split(",")]
     config = with_changes(written, settings, axes, names)
     folder = out or default_folder(config.model_dump(), changed=config != written)
-    if (folder / CONFIG).exists() and not (folder / RECORD).exists():
-        raise InputError(f"the results would overwrite {folder / CONFIG}; choose another --out")
     with display.progress_bars():
         plan = make_plan(config)
         if dry_run:
             display.show_outlook(outlook(plan, Cache()), folder)
             return
-        _require_writable(folder)
+        require_usable(folder)
         results = run_plan(plan, jobs=jobs)
     results.save(folder)
     display.show_table(write_report(folder), folder)
     if not results.succeeded:
         click.get_current_context().exit(1)
-
-
-def _require_writable(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(
-            f"cannot write to {folder}: {error.strerror}; choose another --out"
-        ) from error
 
 
 @click.command()

@@ -39,7 +39,8 @@ def parameter_names(target: Callable[..., Any]) -> list[str]:
 
 def check_value(target: Callable[..., Any], name: str, value: object) -> None:
     """Raise `InputError` unless `target`, a class or a function, accepts `value` for `name`."""
-    plain = value.item() if isinstance(value, np.generic) else value
+    is_number_or_list = isinstance(value, np.generic | np.ndarray) and value.ndim <= 1
+    plain = np.asarray(value).tolist() if is_number_or_list else value
     try:
         _adapters(target)[name].validate_python(plain)
     except ValidationError as error:

@@ -66,6 +66,10 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def thread_budget() -> int:
+    return min((library["num_threads"] for library in _blas().info()), default=os.cpu_count() or 1)
+
+
 class _SerialBlas:
     """Holds BLAS to one thread. The limit is process-wide, so overlapping users share it."""
 
@@ -80,9 +84,9 @@ class _SerialBlas:
             self._users += 1
             if self._users > 1:
                 return 1
-            budgets = [library["num_threads"] for library in _blas().info()]
+            budget = thread_budget()
             self._limit.enter_context(_blas().limit(limits=1))
-            return min(budgets, default=os.cpu_count() or 1)
+            return budget
 
     def __exit__(self, *_: object) -> None:
         with self._lock:

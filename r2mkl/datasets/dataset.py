@@ -9,19 +9,13 @@ from r2mkl.core.types import Array
 class Dataset:
     """Labelled rows.
 
-    Attributes
-    ----------
-    X : array of shape (n_rows, ...)
-        Feature rows, or images as (n_rows, height, width, channels).
-    y : array of shape (n_rows,)
-        Class labels.
-    is_test : boolean array of shape (n_rows,), optional
-        The publisher's own split, where there is one.
-    groups : array of shape (n_rows,), optional
-        Rows of one group are never parted by a split.
-    feature_names : tuple of str, optional
-    caveat : str
-        How these rows differ from those that published figures were measured on.
+    Attributes:
+        X: feature rows (n_rows, n_features), or images (n_rows, height, width, channels).
+        y: class labels, of shape (n_rows,).
+        is_test: the publisher's own split, where there is one, as booleans of shape (n_rows,).
+        groups: of shape (n_rows,). Rows of one group are never parted by a split.
+        published_test_size: the share that published figures hold out, if they split at random.
+        caveat: how these rows differ from those that published figures were measured on.
     """
 
     X: Array
@@ -29,4 +23,5 @@ class Dataset:
     is_test: Array | None = None
     groups: Array | None = None
     feature_names: tuple[str, ...] | None = None
+    published_test_size: float | None = None
     caveat: str = ""

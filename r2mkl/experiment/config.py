@@ -61,7 +61,7 @@ class Evaluation(_Section):
     groups: str | None = None
     sample: Count | None = None
     train_per_class: Count | None = None
-    validation_folds: Annotated[int, Field(ge=2)] = 5
+    validation_folds: Annotated[int, Field(ge=2)] | None = None
     validation_size: Fraction | None = None
     tune_each_point: bool = True
 
@@ -127,8 +127,11 @@ def validate(data: Any) -> Config:
         raise _first_fault(error) from None
     if "source" not in config.dataset:
         raise ConfigError(("dataset",), "dataset needs the key 'source'")
-    if config.evaluation.folds and config.evaluation.test_size:
-        raise ConfigError(("evaluation", "folds"), "give either folds or test_size, not both")
+    for folds, size in (("folds", "test_size"), ("validation_folds", "validation_size")):
+        if getattr(config.evaluation, folds) and getattr(config.evaluation, size):
+            raise ConfigError(
+                ("evaluation", folds), f"give either {folds} or {size}, and set the other to null"
+            )
     _check_groups(config)
     for index, name in enumerate(config.figures):
         with blame("figures", index):
@@ -165,6 +168,8 @@ def _check_groups(config: Config) -> None:
             if "groups" not in names:
                 raise InputError(f"the source {source.type} has no groups")
             check_value(source.target, "groups", groups)
+            if any(params.get("early_stopping") for params in config.classifiers.values()):
+                raise InputError("early_stopping would part the groups; tune n_layers instead")
 
 
 def _check_arguments(component: Component) -> None:

@@ -43,7 +43,7 @@ def _spellings(config: Config) -> dict[str, list[Key]]:
     paths += [path for each in classifiers for path in (each.key, (*each.key, "type"))]
     for component in (config.source, *config.steps, *classifiers):
         names = parameter_names(component.target)
-        paths += [(*component.key, name) for name in names if name != "groups"]
+        paths += [(*component.key, name) for name in names if name not in Evaluation.model_fields]
     spellings: dict[str, list[Key]] = {}
     for path in paths:
         words = [part for part in path if isinstance(part, str)]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
+from typing import TypeAlias
 
 import joblib
 
@@ -13,6 +14,7 @@ from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.resources import affordable_workers
 from r2mkl.experiment.tasks import Task
 
+_Outcome: TypeAlias = tuple[str, float, str | None]  # a task's key, seconds, and error if any
 _log = logging.getLogger(__name__)
 _NOTEWORTHY_SECONDS = 10
 
@@ -56,21 +58,29 @@ class Executor:
             self._done.add(key)
         return key in self._done or key in self._failures
 
-    def _outcomes(self, tasks: Sequence[Task]) -> Iterator[tuple[str, float, str | None]]:
+    def _outcomes(self, tasks: Sequence[Task]) -> Iterator[_Outcome]:
         workers = affordable_workers(tasks, self._jobs)
         if self._jobs and workers < min(self._jobs, len(tasks)):
             _log.info("using %d of %d workers, as cores and memory allow", workers, self._jobs)
+        try:
+            yield from self._on_workers(tasks, workers)
+        except BrokenExecutor:
+            _log.warning("a worker process died; running the remaining tasks one at a time")
+            for task in tasks:
+                yield from self._alone(task, workers)
+
+    def _alone(self, task: Task, workers: int) -> Iterator[_Outcome]:
+        try:
+            if not self._is_settled(task.key):
+                yield from self._on_workers([task], workers)
+        except BrokenExecutor:
+            yield task.key, 0, "its worker process died, perhaps for lack of memory"
+
+    def _on_workers(self, tasks: Sequence[Task], workers: int) -> Iterator[_Outcome]:
         # joblib gives each worker an equal share of the cores as its BLAS thread budget.
         parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
-        longest_first = sorted(tasks, key=lambda task: -task.cost.flops) if workers > 1 else tasks
-        try:
-            yield from parallel(
-                joblib.delayed(_attempt)(task, self._cache) for task in longest_first
-            )
-        except BrokenExecutor:
-            for task in tasks:
-                if not self._is_settled(task.key):
-                    yield task.key, 0, "a worker process died, perhaps for lack of memory"
+        ordered = sorted(tasks, key=lambda task: -task.cost.flops) if workers > 1 else tasks
+        return parallel(joblib.delayed(_attempt)(task, self._cache) for task in ordered)
 
     def _record(self, task: Task, seconds: float, error: str | None) -> None:
         if error:
@@ -83,8 +93,7 @@ class Executor:
             _log.info("%s took %.0f s", task.label, seconds)
 
 
-def _attempt(task: Task, cache: Cache) -> tuple[str, float, str | None]:
-    """Return the task's key, its seconds, and its error if it failed."""
+def _attempt(task: Task, cache: Cache) -> _Outcome:
     start = time.perf_counter()
     try:
         with ExitStack() as stack:

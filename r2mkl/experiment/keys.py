@@ -1,6 +1,5 @@
 """Digests that say when a stored result still holds, and seeds that depend only on names."""
 
-import ast
 import hashlib
 import json
 from functools import cache
@@ -10,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from r2mkl.core.folders import PACKAGE
+from r2mkl.core.source import source_digest
 
-_NUMERICAL_PACKAGES = ("numba", "numpy", "scikit-learn", "scipy")
+NUMERICAL_PACKAGES = ("numba", "numpy", "scikit-learn", "scipy")
 
 
 def digest(*parts: Any) -> str:
@@ -51,30 +50,5 @@ def identity(estimator: Any) -> list[Any]:
 
 @cache
 def code_digest(module: str) -> str:
-    """Hash a module of this package, those that it imports in turn, and the libraries' versions."""
-    sources: dict[str, str] = {}
-    waiting = {module}
-    while waiting:
-        name = waiting.pop()
-        if name not in sources and (path := _file_of(name)):
-            sources[name] = path.read_text(encoding="utf-8")
-            waiting |= _imports(sources[name])
-    return digest(sources, [version(package) for package in _NUMERICAL_PACKAGES])
-
-
-def _file_of(module: str) -> Path | None:
-    package, *parts = module.split(".")
-    path = PACKAGE.joinpath(*parts).with_suffix(".py")
-    return path if package == PACKAGE.name and path.is_file() else None
-
-
-@cache
-def _imports(source: str) -> set[str]:
-    """Return every name that might be an imported module."""
-    names = set()
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-    return names
+    """Hash the code that a module runs: our own, and the numerical libraries' versions."""
+    return digest(source_digest(module), [version(name) for name in NUMERICAL_PACKAGES])

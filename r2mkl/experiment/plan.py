@@ -1,7 +1,6 @@
 """From a config to its jobs. Planning reads the data, and trains nothing."""
 
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +63,7 @@ class _Planner:
         self.sources: dict[str, Source] = {}
         self.jobs: dict[tuple[str, int], Job] = {}
         self._features: dict[str, list[Features]] = {}
-        self._positions = count()
+        self._rows: set[str] = set()
 
     def add(self, config: Config, name: str, swept: dict[str, Any]) -> None:
         source, classifier = self._source(config), config.classifier(name)
@@ -82,16 +81,24 @@ class _Planner:
                 self.jobs[shared, index] = _job(config, name, source.data, features)
             job, split = self.jobs[shared, index], features.split
             place = {"repeat": split.repeat, "fold": split.fold}
-            cell = Cell(columns | place, path_options, next(self._positions))
+            cell = Cell(columns | place, path_options, len(self._rows))
             if cell not in job.cells:
+                self._claim(cell)
                 job.cells.append(cell)
+
+    def _claim(self, cell: Cell) -> None:
+        """Refuse two rows that the results could not tell apart."""
+        if (row := repr(cell.columns)) in self._rows:
+            name = cell.columns["dataset"]
+            raise InputError(f"the sweep has two data sets called {name}; give each its own `name`")
+        self._rows.add(row)
 
     def _source(self, config: Config) -> Source:
         source, groups = config.source, config.evaluation.groups
         key = digest(config.dataset, groups)
         if key not in self.sources:
             data = source.target(**source.params, **({"groups": groups} if groups else {}))
-            default = Path(source.params["path"]).stem if source.type == "table" else source.type
+            default = Path(source.params["path"]).name if source.type == "table" else source.type
             name = str(config.dataset.get("name", default))
             self.sources[key] = Source(name, data, digest(data.X, data.y))
         return self.sources[key]

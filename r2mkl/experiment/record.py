@@ -11,10 +11,9 @@ import psutil
 from threadpoolctl import threadpool_info
 
 from r2mkl import __version__
+from r2mkl.experiment.keys import NUMERICAL_PACKAGES
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.results import FORMAT_VERSION
-
-_PACKAGES = ("numba", "numpy", "pandas", "scikit-learn", "scipy")
 
 
 def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
@@ -26,7 +25,7 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
         "tasks_computed": n_computed,
         "peak_memory_gb": round(peak_memory() / 1e9, 2),
         "versions": {"r2mkl": __version__, "python": platform.python_version()}
-        | {package: version(package) for package in _PACKAGES},
+        | {package: version(package) for package in NUMERICAL_PACKAGES},
         "hardware": hardware(),
         "data": [
             {

@@ -28,24 +28,26 @@ def available_memory() -> float:
     return float(min(limits))
 
 
+def require_memory(tasks: Sequence[Task]) -> None:
+    available = available_memory()
+    for task in tasks:
+        if (needed := task.cost.memory + _PROCESS_BYTES) > available:
+            raise InputError(
+                f"{task.label} needs about {needed / 1e9:,.1f} GB of memory, and "
+                f"{available / 1e9:,.1f} GB is available; use fewer features, or --sample"
+            )
+
+
 def affordable_workers(tasks: Sequence[Task], wanted: int | None) -> int:
-    """Lower `wanted` to what the cores and memory allow, or refuse a task that cannot fit.
+    """Lower `wanted` to what the cores and memory allow.
 
     With no wish, only many small tasks get workers: a large one uses every core by itself.
     """
-    if not tasks:
-        return 1
-    largest, available = max(tasks, key=lambda task: task.cost.memory), available_memory()
-    needed = largest.cost.memory + _PROCESS_BYTES
-    if needed > available:
-        raise InputError(
-            f"{largest.label} needs about {needed / 1e9:,.1f} GB of memory, and "
-            f"{available / 1e9:,.1f} GB is available; use fewer features, or --sample"
-        )
+    largest = max((task.cost.memory for task in tasks), default=0)
     if wanted is None:
-        are_many_and_small = len(tasks) >= _MANY_TASKS and largest.cost.memory < _SMALL_BYTES
-        wanted = len(tasks) if are_many_and_small else 1
-    return min(wanted, joblib.cpu_count(), len(tasks), int(available // needed))
+        wanted = len(tasks) if len(tasks) >= _MANY_TASKS and largest < _SMALL_BYTES else 1
+    fitting = int(available_memory() // (largest + _PROCESS_BYTES))
+    return max(1, min(wanted, joblib.cpu_count(), len(tasks), fitting))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A results folder: the table, the resolved config and the run record."""
 
 import json
+import tempfile
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from r2mkl.experiment.keys import digest
 
 FORMAT_VERSION = 1
 TABLE, CONFIG, RECORD = "results.csv", "config.yaml", "run.json"
+_CONFIG_HEADER = "# Written by r2mkl, beside the results of this config.\n"
 _TEXT_COLUMNS = ("experiment", "dataset", "classifier", "chosen", "status", "error", "caveat")
 _REQUIRED_COLUMNS = {*_TEXT_COLUMNS, "accuracy", "n_selected", "n_test", "fit_seconds", "converged"}
 
@@ -41,9 +43,9 @@ class Results:
         return bool(self.table["status"].eq("ok").all())
 
     def save(self, folder: Path) -> None:
-        if not self.succeeded:
-            _set_aside(folder)
-        write_text(folder / CONFIG, yaml_text.dump(self.config))
+        with suppress(InputError):
+            self._supersede(load_results(folder), folder)
+        write_text(folder / CONFIG, _CONFIG_HEADER + yaml_text.dump(self.config))
         write_text(folder / TABLE, self.table.to_csv(index=False, lineterminator="\n"))
         for name, panels in self.panels.items():
             arrays = {
@@ -53,6 +55,13 @@ class Results:
                 np.savez_compressed(file, allow_pickle=False, **arrays)
         record = self.record | {"figures": list(self.panels)}
         write_text(folder / RECORD, json.dumps(record, indent=2) + "\n")
+
+    def _supersede(self, earlier: "Results", folder: Path) -> None:
+        if earlier.succeeded and not self.succeeded:
+            earlier.save(folder / "previous")
+        for name in earlier.panels.keys() - self.panels.keys():
+            for suffix in ("npz", "png", "pdf"):
+                (folder / f"{name}.{suffix}").unlink(missing_ok=True)
 
 
 def load_results(folder: Path) -> Results:
@@ -90,6 +99,20 @@ def default_folder(config: dict[str, Any], changed: bool) -> Path:
     return folder
 
 
+def require_usable(folder: Path) -> None:
+    """Create `folder`, and refuse now what `Results.save` could not or should not do later."""
+    config = folder / CONFIG
+    if config.is_file() and not config.read_bytes().startswith(_CONFIG_HEADER.encode()):
+        raise InputError(f"the results would overwrite {config}; choose another --out")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {folder}: {error.strerror}; choose another --out"
+        ) from error
+
+
 def _stored_config(folder: Path) -> Any:
     return yaml_text.parse((folder / CONFIG).read_text(encoding="utf-8"), str(folder / CONFIG))[0]
 
@@ -101,10 +124,3 @@ def _stored_panels(path: Path) -> dict[str, Entry]:
             title, key = name.rsplit("/", 1)
             panels[title] = {**panels.get(title, {}), key: array}
     return panels
-
-
-def _set_aside(folder: Path) -> None:
-    """Copy a successful run's results to `previous/`, before a failed run replaces them."""
-    with suppress(InputError):
-        if (earlier := load_results(folder)).succeeded:
-            earlier.save(folder / "previous")

@@ -14,7 +14,7 @@ from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.jobs import Cell, Choice, Job
 from r2mkl.experiment.plan import PUBLISHED_AXES, Plan
 from r2mkl.experiment.record import describe_run
-from r2mkl.experiment.resources import affordable_workers, outlook
+from r2mkl.experiment.resources import outlook, require_memory
 from r2mkl.experiment.results import Results
 
 _log = logging.getLogger(__name__)
@@ -27,9 +27,10 @@ _MEASURES = (
 def run_plan(plan: Plan, cache: Cache | None = None, jobs: int | None = None) -> Results:
     """Compute what `cache` lacks on up to `jobs` processes. A failed task gives failed rows."""
     cache, start = cache or Cache(), time.perf_counter()
-    affordable_workers(outlook(plan, cache).to_run, jobs)  # refuse now, not after an hour
+    require_memory(outlook(plan, cache).to_run)  # refuse now, not after an hour
     executor, read = Executor(cache, plan.encodings, jobs), functools.cache(cache.read)
-    executor.ensure("validating", [task for job in plan.jobs for task in job.trials])
+    trials = [task for job in plan.jobs for task in job.trials]
+    executor.ensure("validating", trials)
 
     outcomes: list[tuple[Cell, dict[str, Any]]] = []
     chosen: list[tuple[Job, Choice]] = []
@@ -39,20 +40,22 @@ def run_plan(plan: Plan, cache: Cache | None = None, jobs: int | None = None) ->
         else:
             accuracies = [read(task.key)["accuracy"] for task in job.trials]
             chosen += [(job, choice) for choice in job.choose(accuracies)]
-    executor.ensure("training", [task for _, choice in chosen for task in choice.tasks])
+    finals = [task for _, choice in chosen for task in choice.tasks]
+    executor.ensure("training", finals)
 
-    warnings: set[str] = set()
     panels: dict[str, dict[str, Entry]] = {}
     for job, choice in chosen:
         if error := executor.error_of(choice.tasks):
             outcomes.append((choice.cell, _failed(error)))
             continue
         outcomes.append((choice.cell, _scored(job, choice, read(choice.training.key))))
-        warnings.update(read(choice.training.key)["warnings"])
         for name, probe in choice.probes.items():
             panels.setdefault(name, {})[_panel_title(plan, choice.cell)] = read(probe.key)
     table = _table(plan, outcomes)
-    _warn(table, warnings)
+    tried, trained = (
+        [read(t.key) for t in tasks if not executor.error_of([t])] for tasks in (trials, finals)
+    )
+    _warn(table, tried, trained)
     record = describe_run(plan, time.perf_counter() - start, executor.n_computed)
     return Results(plan.config.model_dump(), table, record, panels)
 
@@ -97,13 +100,15 @@ def _flat(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, list | tuple | dict) else value
 
 
-def _warn(table: pd.DataFrame, warnings: set[str]) -> None:
-    for message in sorted(warnings):
+def _warn(table: pd.DataFrame, tried: list[Entry], trained: list[Entry]) -> None:
+    """Repeat each warning of the tasks once, and sum up those that did not converge."""
+    for message in sorted({text for entry in tried + trained for text in entry["warnings"]}):
         _log.warning("%s", message)
-    stalled = table[table["converged"].eq(False).fillna(False)]
-    if len(stalled):
+    stalled_fits = table["converged"].eq(False).sum()
+    stalled_trials = sum(not entry["converged"] for entry in tried)
+    if stalled_fits or stalled_trials:
         _log.warning(
-            "%d of %d fits did not converge (%s): see the column 'converged'. Standardise the "
-            "features, lower C or raise max_iter.",
-            len(stalled), len(table), ", ".join(stalled["classifier"].unique()),
-        )  # fmt: skip
+            f"{stalled_fits} of {len(table)} final fits and {stalled_trials} of {len(tried)} "
+            "validation trials did not converge; see the column 'converged'. Standardise the "
+            "features, lower C or raise max_iter."
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
@@ -15,7 +16,8 @@ from r2mkl.experiment.keys import derive_seed
 
 Holdout: TypeAlias = tuple[Ints, Ints]  # the rows to fit on, and the rows to score
 _DEFAULT_TEST_SIZE = 0.3
-_GROUP_PARTS = 10
+_DEFAULT_VALIDATION_FOLDS = 5
+_MAX_GROUP_PARTS = 100
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ def validation_splits(data: Dataset, evaluation: Evaluation, split: Split) -> li
     if evaluation.validation_size:
         parts = [_holdout(y, groups, evaluation.validation_size, seed, "validation_size")]
     else:
-        parts = _folds(y, groups, evaluation.validation_folds, seed, "validation_folds")
+        count = evaluation.validation_folds or _DEFAULT_VALIDATION_FOLDS
+        parts = _folds(y, groups, count, seed, "validation_folds")
     return [(split.labelled[fit], split.labelled[held]) for fit, held in parts]
 
 
@@ -58,6 +61,9 @@ def caveats(data: Dataset, evaluation: Evaluation) -> str:
     notes = [data.caveat]
     if data.is_test is not None and (evaluation.folds or evaluation.test_size):
         notes.append("split at random, not as its publisher did")
+    share = None if evaluation.folds else evaluation.test_size or _DEFAULT_TEST_SIZE
+    if data.published_test_size not in (None, share):
+        notes.append(f"not the published protocol, which holds out {data.published_test_size:.0%}")
     if evaluation.groups:
         notes.append(f"split by {evaluation.groups}")
     if evaluation.sample:
@@ -96,7 +102,10 @@ def _holdout(y: Array, groups: Array | None, share: float, seed: int, setting: s
     else:
         # Whole groups cannot hit a share exactly: deal them into even parts and take some of those.
         smallest_class = np.unique(y, return_counts=True)[1].min()
-        count = max(2, min(_GROUP_PARTS, len(np.unique(groups)), smallest_class))
+        exact = Fraction(share).limit_denominator(_MAX_GROUP_PARTS).denominator
+        count = max(
+            2, min(exact if exact > 1 else _MAX_GROUP_PARTS, len(np.unique(groups)), smallest_class)
+        )
         parts = [part for _, part in _folds(y, groups, count, seed, setting)]
         taken = np.random.RandomState(seed).permutation(count)[
             : np.clip(round(share * count), 1, count - 1)

@@ -81,11 +81,12 @@ class Validate(Task):
 
     def _compute(self, *inputs: Entry) -> Entry:
         X, y = inputs[0]["X_train"], inputs[0]["y_train"]
-        correct = []
+        correct, converged = [], True
         for fit, held in self.holdouts:
             stages = _stages(self.estimator, self.values, X[fit], y[fit], X[held])
             correct.append([stage.predictions == y[held] for stage in stages])
-        return {"accuracy": np.hstack(correct).mean(axis=1)}
+            converged &= all(stage.converged for stage in stages)
+        return {"accuracy": np.hstack(correct).mean(axis=1), "converged": np.array(converged)}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Sparse codes of vectors by a learnt codebook and a threshold."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -17,42 +18,33 @@ from r2mkl.solvers.omp import learn_atoms, unit_rows
 Codebook: TypeAlias = Literal["omp", "random_patches"]
 
 
+@dataclass(eq=False, repr=False)
 class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     """Whiten a row, take its products z with the atoms, and threshold them on both sides.
 
     The output is [max(z - alpha, 0), max(-z - alpha, 0)], which has 2 * n_codes columns.
 
-    Parameters
-    ----------
-    n_codes : the number of atoms.
-    alpha : the threshold.
-    codebook : "omp" learns atoms by OMP-1; "random_patches" draws them from the whitened rows.
-    n_rounds : rounds of OMP-1.
-    zca_epsilon : added to the variances before whitening.
+    Args:
+        n_codes: the number of atoms.
+        alpha: the threshold.
+        codebook: "omp" learns atoms by OMP-1; "random_patches" draws them from the whitened rows.
+        n_rounds: rounds of OMP-1.
+        zca_epsilon: added to the variances before whitening.
 
-    Attributes
-    ----------
-    atoms_ : array of shape (n_codes, n_features)
-        Unit vectors in the whitened space.
-    filters_, offsets_ : arrays of shape (n_features, n_codes) and (n_codes,)
-        Whitening and atoms in one map: z = x @ filters_ + offsets_.
+    Attributes:
+        atoms_: array of shape (n_codes, n_features)
+            Unit vectors in the whitened space.
+        filters_, offsets_: arrays of shape (n_features, n_codes) and (n_codes,)
+            Whitening and atoms in one map: z = x @ filters_ + offsets_.
     """
 
-    def __init__(
-        self,
-        n_codes: Count = 50,
-        alpha: NonNegative = 0.25,
-        codebook: Codebook = "omp",
-        n_rounds: Count = 50,
-        zca_epsilon: Positive = 0.1,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_codes = n_codes
-        self.alpha = alpha
-        self.codebook = codebook
-        self.n_rounds = n_rounds
-        self.zca_epsilon = zca_epsilon
-        self.random_state = random_state
+    n_codes: Count = 50
+    alpha: NonNegative = 0.25
+    _: KW_ONLY
+    codebook: Codebook = "omp"
+    n_rounds: Count = 50
+    zca_epsilon: Positive = 0.1
+    random_state: Seed = None
 
     def fit(self, X: Any, y: object = None) -> Self:
         X = self._rows_to_fit(X)

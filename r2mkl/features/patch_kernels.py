@@ -6,14 +6,14 @@ top-left corner (row, column).
 
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 from numba import intp, uintp
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 from r2mkl.solvers.simd import LANES, add_positive_part, fma, load, splat, store
 
-_kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 _Pair: TypeAlias = tuple[Any, Any]
 _PANEL = 2 * LANES  # codes
 _BATCH = 6 * 64  # patches, which stay in the second-level cache

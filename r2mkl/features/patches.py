@@ -1,6 +1,7 @@
 """Image features from densely coded patches (Coates and Ng 2011)."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from math import prod
 from typing import Annotated, Any, Self
 
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import Count, NonNegative, Positive, Seed, check_params
+from r2mkl.core.params import Count, NonNegative, Positive, Seed, check_params, parameter_names
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.features.coding import Codebook, ThresholdCoder
 from r2mkl.features.images import as_images
@@ -21,6 +22,7 @@ from r2mkl.features.patch_kernels import cut_patches, pack_filters, pool_codes
 from r2mkl.solvers.blocks import row_slices
 
 
+@dataclass(eq=False, repr=False)
 class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Contrast-normalise and code every patch of an image, and average the codes over a grid.
 
@@ -28,48 +30,32 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     sizes differ, in a list. The output is float32, ordered by cell, then sign, then atom:
     2 * n_codes values for each cell.
 
-    Parameters
-    ----------
-    patch_size, stride : the side of a patch and the step between patches, in pixels.
-    n_codes, alpha, codebook, n_rounds, zca_epsilon : as for `ThresholdCoder`.
-    pooling : rows and columns of the grid.
-    n_patches : the most patches to draw for whitening and the codebook.
-    contrast_epsilon : added to a patch's variance before dividing by its square root. It is
-        stated for pixels of 0 to 255 and rescaled to the range of the training pixels.
-    image_shape : the shape of one image, if images come as flat rows.
+    Args:
+        patch_size, stride: the side of a patch and the step between patches, in pixels.
+        n_codes, alpha, codebook, n_rounds, zca_epsilon: as for `ThresholdCoder`.
+        pooling: rows and columns of the grid.
+        n_patches: the most patches to draw for whitening and the codebook.
+        contrast_epsilon: added to a patch's variance before dividing by its square root. It is
+            stated for pixels of 0 to 255 and rescaled to the range of the training pixels.
+        image_shape: the shape of one image, if images come as flat rows.
 
-    Attributes
-    ----------
-    coder_ : the `ThresholdCoder` of normalised patches, which are flattened channels-last.
+    Attributes:
+        coder_: the `ThresholdCoder` of normalised patches, which are flattened channels-last.
     """
 
-    def __init__(
-        self,
-        patch_size: Count = 6,
-        n_codes: Count = 50,
-        alpha: NonNegative = 0.25,
-        pooling: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (2, 2),
-        stride: Count = 1,
-        codebook: Codebook = "omp",
-        n_patches: Count = 400_000,
-        n_rounds: Count = 50,
-        contrast_epsilon: Positive = 10.0,
-        zca_epsilon: Positive = 0.1,
-        image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.patch_size = patch_size
-        self.n_codes = n_codes
-        self.alpha = alpha
-        self.pooling = pooling
-        self.stride = stride
-        self.codebook = codebook
-        self.n_patches = n_patches
-        self.n_rounds = n_rounds
-        self.contrast_epsilon = contrast_epsilon
-        self.zca_epsilon = zca_epsilon
-        self.image_shape = image_shape
-        self.random_state = random_state
+    patch_size: Count = 6
+    n_codes: Count = 50
+    alpha: NonNegative = 0.25
+    pooling: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (2, 2)
+    _: KW_ONLY
+    stride: Count = 1
+    codebook: Codebook = "omp"
+    n_patches: Count = 400_000
+    n_rounds: Count = 50
+    contrast_epsilon: Positive = 10.0
+    zca_epsilon: Positive = 0.1
+    image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None
+    random_state: Seed = None
 
     def fit(self, X: Any, y: object = None) -> Self:
         check_params(self)
@@ -78,9 +64,9 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self.n_channels_ = images[0].shape[2]
         span = float(max(map(np.max, images))) - float(min(map(np.min, images)))
         self.variance_floor_ = self.contrast_epsilon * ((span or 255) / 255) ** 2
-        self.coder_ = ThresholdCoder(
-            self.n_codes, self.alpha, self.codebook, self.n_rounds, self.zca_epsilon, rng
-        ).fit(self._draw_patches(images, rng))
+        shared = {name: getattr(self, name) for name in parameter_names(ThresholdCoder)}
+        coder = ThresholdCoder(**shared | {"random_state": rng})
+        self.coder_ = coder.fit(self._draw_patches(images, rng))
         self._n_features_out = 2 * self.n_codes * prod(self.pooling)
         return self
 
@@ -101,6 +87,10 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         images = as_images(X, self.image_shape)
         if (channels := images[0].shape[2]) != self.n_channels_:
             raise InputError(f"expected images with {self.n_channels_} channels; got {channels}")
+        patch_values, n_codes = self.coder_.filters_.shape
+        if (patch_values, n_codes) != (self.patch_size**2 * channels, self.n_codes):
+            raise InputError("patch_size or n_codes has changed since fit; fit again")
+        check_params(self)
         grids = self._grids(images)
         panels = pack_filters(self.coder_.filters_, self.coder_.offsets_)
         coding = (self.patch_size, self.variance_floor_, panels, float(self.alpha))
@@ -108,7 +98,8 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
         def encode(rows: slice) -> None:
             for image, out in zip(images[rows], pooled[rows], strict=True):
-                pool_codes(_pixels(image), *grids[image.shape], *coding, out)
+                corners, cells = grids[image.shape]
+                pool_codes(_pixels(image), corners, cells, *coding, out)
                 advance(1)
 
         with progress.bar("encoding images", len(images)) as advance:

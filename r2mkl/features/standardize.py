@@ -17,9 +17,8 @@ class Standardizer(OneToOneFeatureMixin, RowTransformer):
 
     Equivalent to scikit-learn's `StandardScaler`, which needs a float64 copy of float32 input.
 
-    Attributes
-    ----------
-    mean_, scale_ : arrays of shape (n_features,)
+    Attributes:
+        mean_, scale_: arrays of shape (n_features,)
     """
 
     def fit(self, X: Any, y: object = None) -> Self:

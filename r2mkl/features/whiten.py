@@ -1,5 +1,6 @@
 """ZCA whitening."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,17 +14,16 @@ from r2mkl.features.base import RowTransformer
 from r2mkl.solvers.blocks import gram, matmul
 
 
+@dataclass(eq=False, repr=False)
 class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     """Map x to (x - mean) V diag(e + epsilon)^(-1/2) V', where V diag(e) V' is the covariance.
 
-    Attributes
-    ----------
-    mean_ : array of shape (n_features,)
-    matrix_ : symmetric array of shape (n_features, n_features)
+    Attributes:
+        mean_: array of shape (n_features,)
+        matrix_: symmetric array of shape (n_features, n_features)
     """
 
-    def __init__(self, epsilon: Positive = 0.1) -> None:
-        self.epsilon = epsilon
+    epsilon: Positive = 0.1
 
     def fit(self, X: Any, y: object = None) -> Self:
         X = self._rows_to_fit(X)

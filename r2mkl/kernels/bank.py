@@ -36,7 +36,7 @@ def resolve_groups(
     if groups is None:
         return dict(zip(column_names, np.arange(len(column_names))[:, None], strict=True))
     if not groups:
-        raise InputError("groups is empty; give None for one group per column")
+        raise InputError("column_groups is empty; give None for one group per column")
     index_of = {name: index for index, name in enumerate(column_names)}
     return {name: _resolve_group(name, columns, index_of) for name, columns in groups.items()}
 
@@ -71,7 +71,9 @@ def build_candidates(
     """
     by_group = kernels if isinstance(kernels, dict) else dict.fromkeys(groups, kernels)
     if mismatched := by_group.keys() ^ groups.keys():
-        raise InputError(f"kernel and groups must name the same groups; see {min(mismatched)!r}")
+        raise InputError(
+            f"kernel must name the same groups as the columns; see {min(mismatched)!r}"
+        )
     recipes = [replace(recipe, width=width) for width in widths]
     candidates = []
     for group, columns in groups.items():

@@ -3,15 +3,15 @@
 from math import factorial
 
 import numpy as np
-from numba import njit
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 
 _MAX_DECAY = 40.0  # exp(-40) is nothing beside 1
 _SERIES = np.array([1 / factorial(k) for k in range(9, 0, -1)])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def gram_to_distances(gram: Floats, left: Floats, right: Floats) -> Floats:
     """Turn `gram` of shape (n, m) into `left[:, None] + right - 2 * gram`, at least zero."""
     zero = gram.dtype.type(0)
@@ -22,7 +22,7 @@ def gram_to_distances(gram: Floats, left: Floats, right: Floats) -> Floats:
     return gram
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def decay(distances: Floats, rate: float) -> Floats:
     """Turn the non-negative, C-ordered `distances` into `exp(-rate * distances)`.
 
@@ -43,7 +43,7 @@ def decay(distances: Floats, rate: float) -> Floats:
     return distances
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def submatrix(matrix: Floats, rows: Ints, columns: Ints) -> Floats:
     """Return `matrix[np.ix_(rows, columns)]`, several times as fast."""
     block = np.empty((len(rows), len(columns)), matrix.dtype)
@@ -54,7 +54,7 @@ def submatrix(matrix: Floats, rows: Ints, columns: Ints) -> Floats:
     return block
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def negative_laplacian(K: Floats, rows: Ints, V: Floats) -> Floats:
     """Return A - diag(A 1), where A = K * VV' among `rows`, for `V` of shape (n, k)."""
     A, columns = submatrix(K, rows, rows), V[rows].T.copy().astype(K.dtype)

@@ -5,8 +5,8 @@ there are, so a thousand such kernels fit where three full matrices would.
 """
 
 import numpy as np
-from numba import njit
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
 from r2mkl.kernels.elementwise import decay
 from r2mkl.solvers.argmax import argmax
@@ -26,7 +26,7 @@ def factor_one_column(X: Floats, gamma: float, tol: float, *, relative: bool) ->
     return factor if error <= tol else None
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _pivoted_cholesky(x: Floats, gamma: float, tol: float, relative: bool) -> tuple[Floats, float]:
     n = len(x)
     factor = np.empty((min(n, _MAX_RANK), n))

@@ -6,17 +6,17 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.params import Count, NonNegative, Positive, check_params
-from r2mkl.core.threads import thread_team
+from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.precomputed import StoredMatrix
 from r2mkl.kernels.recipe import Gamma, Kernel, MatrixSource, Recipe
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight, ScoringClassifier, weigh_classes
+from r2mkl.solvers.blocks import tiles
 from r2mkl.solvers.smo import SVMProblem, SVMSolution, solve_svm
 
 _BATCH_ROWS = 512
@@ -93,7 +93,8 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         n_rows, n_features = shape
         pair_rows, n_pairs = 2 * n_rows / n_classes, n_classes * (n_classes - 1) / 2
         flops_per_entry = n_features + 1000  # the exponential and SMO, as matrix-product work
-        return Cost(n_pairs * pair_rows**2 * flops_per_entry, 8 * pair_rows**2 + 8 * np.prod(shape))
+        kernels = 8 * pair_rows**2 * min(n_pairs, thread_budget())
+        return Cost(n_pairs * pair_rows**2 * flops_per_entry, kernels + 8 * np.prod(shape))
 
     def _pairs(self) -> list[tuple[int, int]]:
         return list(combinations(range(len(self.classes_)), 2))
@@ -117,5 +118,5 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
             return self.kernel_(X[rows], self.support_vectors_) @ self.dual_coef_.T
 
         with thread_team() as team:
-            batches = team.map(score, list(gen_batches(len(X), _BATCH_ROWS)))
+            batches = team.map(score, list(tiles(len(X), _BATCH_ROWS)))
         return np.concatenate(batches) + self.intercept_

@@ -46,12 +46,14 @@ def weigh_classes(
     return classes, labels, weights * factors[labels]
 
 
-def one_vs_all(labels: Ints, n_classes: int, dtype: DTypeLike = float) -> Array:
-    """Turn class indices (n,) into -1 and +1, shape (binary problems, n).
+def n_binary_problems(n_classes: int) -> int:
+    """There is a problem for each class, or of two classes only for the second."""
+    return n_classes if n_classes > 2 else 1
 
-    There is a problem for each class, or of two classes only for the second.
-    """
-    positives = np.arange(n_classes == 2, n_classes)
+
+def one_vs_all(labels: Ints, n_classes: int, dtype: DTypeLike = float) -> Array:
+    """Turn class indices (n,) into -1 and +1, shape (binary problems, n)."""
+    positives = np.arange(n_classes)[-n_binary_problems(n_classes) :]
     return 2 * (labels == positives[:, None]).astype(dtype) - 1
 
 

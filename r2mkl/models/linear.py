@@ -1,5 +1,6 @@
 """The linear SVM."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from r2mkl.models.linear_base import LinearSolverClassifier
 from r2mkl.solvers.linear_svm import solve_linear_svm, solver_cost
 
 
+@dataclass(eq=False, repr=False)
 class LinearSVMClassifier(LinearSolverClassifier):
     """One-vs-all linear SVM with the squared hinge loss.
 
@@ -20,32 +22,24 @@ class LinearSVMClassifier(LinearSolverClassifier):
     the row's sample weight times its class weight. The intercept is not penalised. Training reads
     C-ordered float32 input in place, and a float32 copy of any other.
 
-    Parameters
-    ----------
-    C : the weight of the loss, as in scikit-learn.
-    tol : stop when every objective is judged to be within this share of its optimum.
-    max_iter : the most iterations.
-    class_weight : "balanced", or a weight for each label.
+    Args:
+        C: the weight of the loss, as in scikit-learn.
+        tol: stop when every objective is judged to be within this share of its optimum.
+        max_iter: the most iterations.
+        class_weight: "balanced", or a weight for each label.
 
-    Attributes
-    ----------
-    coef_ : array of shape (n_problems, n_features); n_problems is 1 for two classes.
-    intercept_, objective_ : arrays of shape (n_problems,)
-    n_iter_ : int
-    converged_ : bool
+    Attributes:
+        coef_: array of shape (n_problems, n_features); n_problems is 1 for two classes.
+        intercept_, objective_: arrays of shape (n_problems,)
+        n_iter_: int
+        converged_: bool
     """
 
-    def __init__(
-        self,
-        C: Positive = 1.0,
-        tol: Positive = 1e-4,
-        max_iter: Count = 1000,
-        class_weight: ClassWeight = None,
-    ) -> None:
-        self.C = C
-        self.tol = tol
-        self.max_iter = max_iter
-        self.class_weight = class_weight
+    C: Positive = 1.0
+    _: KW_ONLY
+    tol: Positive = 1e-4
+    max_iter: Count = 1000
+    class_weight: ClassWeight = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, labels, weights = self._training_data(X, y, sample_weight)

@@ -4,6 +4,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -29,68 +30,51 @@ from r2mkl.solvers.stacking import Projection, Wiring
 _SATURATED = 6  # beyond this the sigmoid has under a hundredth of its slope
 
 
+@dataclass(eq=False, repr=False)
 class R2SVMClassifier(LinearSolverClassifier):
     """A stack of linear SVMs, each of which sees the input moved by the scores of those below.
 
     Layer 1 is a `LinearSVMClassifier` on the rows d, which should be standardised. With o_l the
     scores of layer l, the next layer's input is sigmoid(d + beta W [o_1; ...; o_l]).
 
-    Parameters
-    ----------
-    n_layers : the number of SVMs.
-    beta : how far the scores move the input.
-    C, tol, max_iter, class_weight : as for `LinearSVMClassifier`, in every layer.
-    projection : "random" draws W from N(0, 1). "deterministic" uses each class's own weights,
-        theta / |theta|^2. "concatenate" appends the scores to d, with no sigmoid.
-    random_state : seeds the projections and the early-stopping split.
-    keep_projections : draw one W for each layer's scores and keep it, instead of a whole new W
-        for each layer. Time is then linear in depth, for one more array the size of the input.
-    min_width : a few sigmoids cannot bend a boundary, so above layer 1 narrower input is repeated
-        r times to reach this width, and a random W is drawn from N(0, r). 1 turns that off.
-    early_stopping : hold out `validation_fraction` of the rows, stop once `n_iter_no_change`
-        layers in a row fail to raise their accuracy, and keep the layers up to the best.
+    Args:
+        n_layers: the number of SVMs.
+        beta: how far the scores move the input.
+        C, tol, max_iter, class_weight: as for `LinearSVMClassifier`, in every layer.
+        projection: "random" draws W from N(0, 1). "deterministic" uses each class's own weights,
+            theta / |theta|^2. "concatenate" appends the scores to d, with no sigmoid.
+        random_state: seeds the projections and the early-stopping split.
+        keep_projections: draw one W for each layer's scores and keep it, instead of a whole new W
+            for each layer. Time is then linear in depth, for one more array the size of the input.
+        min_width: above layer 1, narrower input is repeated r times to reach this width, and a
+            random W is drawn from N(0, r), since a few sigmoids cannot bend a boundary.
+        early_stopping: hold out `validation_fraction` of the rows, stop once `n_iter_no_change`
+            layers in a row fail to raise their accuracy, and keep the layers up to the best.
 
-    Attributes
-    ----------
-    layers_ : list of `LinearFit`, with `coef`, `intercept`, `n_iter` and `converged`.
-    n_layers_ : int
-    n_iter_ : array of shape (n_layers_,)
-    validation_scores_ : the held-out accuracy of each layer trained; empty without early stopping.
-    converged_ : bool
+    Attributes:
+        layers_: list of `LinearFit`, with `coef`, `intercept`, `n_iter` and `converged`.
+        n_layers_: int
+        n_iter_: array of shape (n_layers_,)
+        validation_scores_: with early stopping, the held-out accuracy of each layer trained.
+        converged_: bool
     """
 
     path_parameter: ClassVar[str] = "n_layers"
 
-    def __init__(
-        self,
-        n_layers: Count = 10,
-        beta: NonNegative = 0.1,
-        C: Positive = 1.0,
-        projection: Projection = "random",
-        random_state: Seed = None,
-        *,
-        keep_projections: bool = False,
-        min_width: Count = 64,
-        early_stopping: bool = False,
-        validation_fraction: Fraction = 0.1,
-        n_iter_no_change: Count = 5,
-        tol: Positive = 1e-4,
-        max_iter: Count = 1000,
-        class_weight: ClassWeight = None,
-    ) -> None:
-        self.n_layers = n_layers
-        self.beta = beta
-        self.C = C
-        self.projection = projection
-        self.random_state = random_state
-        self.keep_projections = keep_projections
-        self.min_width = min_width
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.n_iter_no_change = n_iter_no_change
-        self.tol = tol
-        self.max_iter = max_iter
-        self.class_weight = class_weight
+    n_layers: Count = 10
+    beta: NonNegative = 0.1
+    C: Positive = 1.0
+    projection: Projection = "random"
+    random_state: Seed = None
+    _: KW_ONLY
+    keep_projections: bool = False
+    min_width: Count = 64
+    early_stopping: bool = False
+    validation_fraction: Fraction = 0.1
+    n_iter_no_change: Count = 5
+    tol: Positive = 1e-4
+    max_iter: Count = 1000
+    class_weight: ClassWeight = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, labels, weights = self._training_data(X, y, sample_weight)

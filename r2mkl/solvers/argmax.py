@@ -1,14 +1,14 @@
 """A vectorised `argmax` for compiled loops; numba's own reads one element at a time."""
 
 import numpy as np
-from numba import njit
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
 
 _LOWEST, _MAGNITUDE = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def argmax(values: Floats) -> int:
     """Return the index of the first maximum of contiguous float64 `values`."""
     # The bits of floats sort as integers, once a negative one's magnitude is flipped.

@@ -4,6 +4,7 @@ A solver maps functions over blocks and sums small results. Whatever it keeps pe
 a block, so the solver does not care where blocks live.
 """
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -48,14 +49,34 @@ class LocalBlocks(Blocks[Block]):
             return LocalBlocks(team.map(function, self.blocks))
 
     def sum(self, function: Callable[[Block], Array]) -> Array:
-        first, *others = self.map(function).blocks
-        total = first.astype(float)
-        for part in others:
-            total += part
-        return total
+        total = _OrderedSum()
+        with thread_team() as team:
+            team.map(lambda at: total.add(at, function(self.blocks[at])), range(len(self.blocks)))
+        return total.value
 
     def gather(self, function: Callable[[Block], Array]) -> Array:
         return np.concatenate(self.map(function).blocks)
+
+
+class _OrderedSum:
+    """Adds each numbered part as soon as those before it are in, so that few are held at once."""
+
+    value: Array
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._waiting: dict[int, Array] = {}
+        self._n_added = 0
+
+    def add(self, number: int, part: Array) -> None:
+        with self._lock:
+            self._waiting[number] = part
+            while (due := self._waiting.pop(self._n_added, None)) is not None:
+                if self._n_added:
+                    self.value += due
+                else:
+                    self.value = due.astype(float)
+                self._n_added += 1
 
 
 def row_slices(n_rows: int, row_size: int) -> Blocks[slice]:

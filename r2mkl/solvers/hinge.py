@@ -1,11 +1,11 @@
 """Compiled passes over the squared hinge's per-row state, of shape (n_problems, n_rows)."""
 
-import numba
 import numpy as np
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 
-_kernel = numba.njit(cache=True, nogil=True, fastmath=True)
+_kernel = compiled(fastmath=True)
 _ZERO = np.float32(0)
 _SUM_ROWS = 512  # float32 partial sums are flushed to float64 this often
 

@@ -1,9 +1,9 @@
 """Rank features by backward elimination on the Hilbert-Schmidt independence criterion."""
 
 import numpy as np
-from numba import njit
 
 from r2mkl.core import progress
+from r2mkl.core.compiled import compiled
 from r2mkl.core.threads import Team, thread_team
 from r2mkl.core.types import Floats, Ints
 
@@ -61,7 +61,7 @@ class Hsic:
         return np.sum(sums, axis=0, dtype=np.float64)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _exponents_without_each(X: Floats, first: Ints, second: Ints) -> Floats:
     """Minus each pair's squared distance with each column left out; shape (pairs, M)."""
     exponents = np.empty((len(first), X.shape[1]), dtype=np.float32)

@@ -1,9 +1,9 @@
 """L1-regularised logistic regression by proximal Newton steps on a growing working set."""
 
 import numpy as np
-from numba import njit
 from scipy.special import expit
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 from r2mkl.solvers.hyperplane import Hyperplane
 
@@ -83,7 +83,7 @@ def _solve_lasso(hessian: Floats, gradient: Floats, w: Floats, tolerance: float)
     return w
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _coordinate_descent(hessian: Floats, gradient: Floats, w: Floats, tolerance: float) -> bool:
     """Make a few sweeps in place, and say whether they met the tolerance."""
     for _ in range(_SWEEPS):

@@ -125,7 +125,10 @@ class _ConjugateDirections:
 
 def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C: float) -> Floats:
     """Minimise each piecewise quadratic along its direction, by Newton steps within a bracket."""
-    slopes, intercepts = direction[:, :-1].astype(np.float32), direction[:, -1:].astype(np.float32)
+    slopes, intercepts = (
+        direction[:, :-1].astype(np.float32, order="C"),
+        direction[:, -1:].astype(np.float32),
+    )
     lean, length = (
         _dot(weights[:, :-1], direction[:, :-1]),
         _dot(direction[:, :-1], direction[:, :-1]),

@@ -18,11 +18,10 @@ _SCATTER_TILE_ROWS = 1024
 class LabelledRows:
     """One block of a set of binary problems that share their rows.
 
-    Attributes
-    ----------
-    X : C-contiguous float32 array of shape (n_rows, width)
-    signs : int8 array of shape (n_problems, n_rows), each -1 or +1
-    weights : float32 array of shape (n_rows,)
+    Attributes:
+        X: C-contiguous float32 array of shape (n_rows, width)
+        signs: int8 array of shape (n_problems, n_rows), each -1 or +1
+        weights: float32 array of shape (n_rows,)
     """
 
     X: Floats

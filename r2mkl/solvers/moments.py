@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks
 
@@ -17,7 +17,7 @@ def column_moments(blocks: Blocks[Floats]) -> tuple[Floats, Floats]:
     return origin + first / count, np.maximum(second / count - (first / count) ** 2, 0)
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _power_sums(X: Floats, origin: Floats) -> Any:
     sums = np.zeros((3, X.shape[1]))
     sums[0] = len(X)

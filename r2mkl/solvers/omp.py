@@ -2,10 +2,10 @@
 
 from functools import partial
 
-import numba
 import numpy as np
 
 from r2mkl.core import progress
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks, tiles
 
@@ -42,7 +42,7 @@ def _weighted_sums(atoms: Floats, X: Floats) -> Floats:
     return sums
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _add_to_best_atom(X: Floats, products: Floats, sums: Floats) -> None:
     # Without their sign bit floats order as integers do, and integer reductions vectorise.
     bits = products.view(np.int32)

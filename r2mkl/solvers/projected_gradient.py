@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
-from numba import njit
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
 from r2mkl.solvers.constraints import Constraint
 
@@ -111,7 +111,7 @@ def spectral_steps(point: P, constraint: Constraint) -> Iterator[P]:
             return
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _spectral_step(d: Floats, gradient: Floats, secants: Floats) -> Floats:
     """Return the step to subtract. `secants` (k, 2, M) holds past changes of d and the gradient."""
     free = (d > 0) | (gradient < 0)

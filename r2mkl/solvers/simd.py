@@ -28,7 +28,10 @@ register_model(_VectorType)(
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    array = signature.args[0]
+    if array.dtype != types.float32 or array.layout != "C":
+        raise TypeError(f"expected a C-contiguous float32 array; got {array}")
+    data = context.make_array(array)(context, builder, arguments[0]).data
     return builder.bitcast(builder.gep(data, [arguments[1]]), pointee.as_pointer())
 
 

@@ -6,15 +6,15 @@ it in place, once, and fetch the next rows while they work. All arrays are C-con
 
 from typing import Any
 
-import numba
 import numpy as np
 from numba import uintp  # an unsigned index needs no test for wrapping around
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Array, Floats
 from r2mkl.solvers.simd import LANES, fma, load, prefetch, splat, store, total
 
-_kernel = numba.njit(cache=True, nogil=True, fastmath=True)
-_step = numba.njit(inline="always")
+_kernel = compiled(fastmath=True)
+_step = compiled(inline="always")
 
 _PANEL_ROWS, _PANEL_COLUMNS = 128, 512  # ten vectors this long stay in the first-level cache
 _TILE_VALUES, _TILE_COLUMNS = 2**16, 1024  # a tile of rows stays in the second-level cache

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Floats
 from r2mkl.solvers.argmax import argmax
@@ -23,7 +23,7 @@ _BLOCKED = 1e150  # stands for infinity, which fast-math code must not meet
 _MIN_CURVATURE = 1e-12
 _WORK_PER_CALL = 20_000_000  # rows times steps between returns to Python, which handles Ctrl-C
 
-_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,11 @@ def solve_svm(
     bounds the worst pair's violation of optimality, as in LIBSVM. `max_iter` counts pair updates
     and defaults to a million plus a hundred per row.
     """
+    n = len(problem.targets)
+    if K.shape != (n, n):
+        raise InputError(f"the kernel matrix of {n} rows must have shape {n, n}; got {K.shape}")
     if not np.isfinite(K.trace()):  # no entry of a kernel exceeds the largest on its diagonal
         raise InputError("the kernel overflowed; standardise the features")
-    n = len(K)
     limit = 1_000_000 + 100 * n if max_iter is None else max_iter
     K = np.ascontiguousarray(K)
     coef = np.zeros(n) if start is None else start.astype(np.float64)
@@ -91,7 +93,7 @@ def solve_svm(
     return SVMSolution(coef, intercept, objective, n_iter, converged)
 
 
-@_compiled
+@_kernel
 def _optimise(
     K: Floats,
     coef: Floats,
@@ -121,7 +123,7 @@ def _optimise(
         coef[rows] = moved
 
 
-@_compiled
+@_kernel
 def _update_pairs(
     K: Floats,
     rows: Array,
@@ -171,7 +173,7 @@ def _update_pairs(
     return max_steps
 
 
-@_compiled
+@_kernel
 def _summarise(
     targets: Floats, coef: Floats, residual: Floats, lower: Floats, upper: Floats, epsilon: float
 ) -> tuple[float, float]:
@@ -183,14 +185,14 @@ def _summarise(
     return intercept, np.sum(coef * (targets + residual) / 2 - epsilon * np.abs(coef))
 
 
-@_compiled
+@_kernel
 def _offset(coef: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
     raising = -epsilon if coef >= 0 else epsilon
     lowering = -epsilon if coef > 0 else epsilon
     return raising if coef < upper else -_BLOCKED, lowering if coef > lower else _BLOCKED
 
 
-@_compiled
+@_kernel
 def _offsets(coef: Floats, lower: Floats, upper: Floats, epsilon: float) -> tuple[Floats, Floats]:
     raising, lowering = np.empty_like(coef), np.empty_like(coef)
     for k in range(len(coef)):
@@ -198,13 +200,13 @@ def _offsets(coef: Floats, lower: Floats, upper: Floats, epsilon: float) -> tupl
     return raising, lowering
 
 
-@_compiled
+@_kernel
 def _gather(out: Floats, values: Floats, indices: Array) -> None:
     for k in range(len(indices)):
         out[k] = values[np.uint64(indices[k])]  # unsigned: no test for a negative index
 
 
-@_compiled
+@_kernel
 def _subtract_rows(out: Floats, K: Floats, rows: Array, weights: Floats) -> None:
     """`out -= weights @ K[rows]` in float64, reading only the rows with a weight."""
     for k, row in enumerate(rows):

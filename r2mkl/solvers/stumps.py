@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Array, Floats, Ints
 
 
@@ -38,7 +38,7 @@ class StumpLearner:
         return stump, stump.predict(self._X)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _best_cut(order: Ints, can_cut: Array, signed_weights: Floats) -> tuple[int, int, float]:
     """Maximise |edge|, the signed weight above a cut minus that below it.
 

@@ -60,7 +60,7 @@ def test_a_row_is_what_plain_scikit_learn_gives(wine):
     assert (json.loads(row["chosen"]), row["validation_accuracy"]) == ({"C": 0.1}, validated[0.1])
     model = LinearSVMClassifier(0.1).fit(X_train, y_train)
     assert row["accuracy"] == model.score(scaler.transform(X[split.test]), y[split.test])
-    assert row[["dataset", "n_train", "n_test", "status"]].tolist() == ["wine", 124, 54, "ok"]
+    assert row[["dataset", "n_train", "n_test", "status"]].tolist() == ["wine.csv", 124, 54, "ok"]
 
 
 def test_test_rows_decide_nothing(wine):
@@ -151,9 +151,8 @@ def test_damaged_entries_are_computed_again(damage):
 def test_stalled_fits_are_recorded_with_one_warning(caplog):
     table = run_plan(plan("linear.max_iter=1")).table
     assert table["converged"].tolist() == [False, False, True, True]
-    assert [message[:42] for message in caplog.messages] == [
-        "2 of 4 fits did not converge (linear): see"
-    ]
+    assert len(caplog.messages) == 1
+    assert "2 of 4 final fits and 4 of 6 validation trials did not converge" in caplog.messages[0]
 
 
 def test_memory_limits_the_workers_or_refuses_the_run(monkeypatch):
@@ -181,3 +180,8 @@ def test_an_edited_kernel_file_is_noticed(wine, write_config):
         accuracies.append(run_plan(plan()).table["accuracy"][0])
     assert accuracies[0] == 1
     assert accuracies[1] < 0.5
+
+
+def test_swept_data_sets_must_be_told_apart():
+    with pytest.raises(InputError, match="two data sets called moons"):
+        plan(axes=["dataset={source: moons, noise: 0.1},{source: moons, noise: 0.9}"])

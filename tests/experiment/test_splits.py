@@ -57,3 +57,21 @@ def test_a_class_too_small_for_the_folds_is_named():
     data = Dataset(np.zeros((103, 1)), Y[:103])
     with pytest.raises(InputError, match=r"folds: 10 needs 10 rows .* the class 'b' has 3"):
         list(outer_splits(data, Evaluation(folds=10)))
+
+
+@pytest.mark.parametrize("share", [0.05, 0.25, 0.3])
+def test_a_grouped_split_holds_out_the_share_asked_for(share):
+    data = Dataset(DATA.X, Y, groups=np.arange(200) // 2)
+    (split,) = outer_splits(data, Evaluation(test_size=share))
+    assert len(split.test) == pytest.approx(200 * share, abs=2)
+
+
+def test_another_protocol_than_the_published_one_gets_a_caveat():
+    data = Dataset(DATA.X, Y, published_test_size=0.3)
+    settings = [{}, {"test_size": 0.3}, {"test_size": 0.1}, {"folds": 10}]
+    assert [bool(caveats(data, Evaluation(**each))) for each in settings] == [
+        False,
+        False,
+        True,
+        True,
+    ]

@@ -107,3 +107,10 @@ def test_bad_images_name_their_fault(images, message):
 def test_grey_images_after_colour_training_are_refused():
     with pytest.raises(InputError, match="3 channels; got 1"):
         coder().fit(pictures(3, 8, 8, 3)).transform(pictures(3, 8, 8))
+
+
+@pytest.mark.parametrize("change", [{"n_codes": 400}, {"patch_size": 7}])
+def test_a_codebook_of_another_shape_is_refused(change):
+    model = coder().fit(pictures(3, 9, 9)).set_params(**change)
+    with pytest.raises(InputError, match="fit again"):
+        model.transform(pictures(3, 9, 9))

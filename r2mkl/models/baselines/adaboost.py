@@ -11,7 +11,7 @@ from r2mkl.core.params import Count, Positive
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.baselines.base import SelectingClassifier
 from r2mkl.models.baselines.feature_svm import train_feature_svms
-from r2mkl.models.labels import one_vs_all
+from r2mkl.models.labels import n_binary_problems, one_vs_all
 from r2mkl.solvers.boosting import Pool, Vote, boost, tally
 from r2mkl.solvers.stumps import StumpLearner
 
@@ -69,7 +69,7 @@ class BoostingClassifier(SelectingClassifier[_Ensembles]):
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         n_rows, n_features = shape
-        entries, n_problems = n_rows * n_features, n_classes if n_classes > 2 else 1
+        entries, n_problems = n_rows * n_features, n_binary_problems(n_classes)
         if self.learner == "stump":
             return Cost(100 * n_problems * self.n_rounds * entries, 30 * entries)
         return Cost(1000 * n_problems * n_rows * entries, 8 * n_rows**2 + 32 * entries)

@@ -29,7 +29,7 @@ class _TopOfRanking:
     labels: Ints
     ranking: Ints
     C: float
-    gamma_scale: float
+    width: float
 
     def solve(self) -> _RankedSVM:
         return self._train(np.arange(self.X.shape[1]))
@@ -40,7 +40,7 @@ class _TopOfRanking:
     def _train(self, kept: Ints) -> _RankedSVM:
         importances = np.zeros(self.X.shape[1])
         importances[kept] = 1 / self.ranking[kept]
-        svm = KernelSVMClassifier(C=self.C, gamma=self.gamma_scale / len(kept))
+        svm = KernelSVMClassifier(C=self.C, gamma=1 / (self.width * len(kept)))
         return _RankedSVM(importances, svm.fit(self.X[:, kept], self.labels))
 
 
@@ -50,7 +50,7 @@ class BAHSICClassifier(SelectingClassifier[_RankedSVM]):
 
     Args:
         C: the weight of the SVM's loss.
-        gamma_scale: on m features, HSIC and the SVM both use exp(-gamma_scale |x - z|^2 / m).
+        width: on m features, HSIC and the SVM both use exp(-|x - z|^2 / (width m)).
         step: the share of the remaining features that each round of the ranking drops, plus one.
         max_features: how many to keep. The method only ranks, so None keeps them all.
 
@@ -60,7 +60,7 @@ class BAHSICClassifier(SelectingClassifier[_RankedSVM]):
     """
 
     C: Positive = 10.0
-    gamma_scale: Positive = 0.5
+    width: Positive = 2.0
     step: Fraction = 0.1
     max_features: Count | None = None
 
@@ -74,8 +74,8 @@ class BAHSICClassifier(SelectingClassifier[_RankedSVM]):
     def _problem(self, X: Floats, labels: Ints) -> _TopOfRanking:
         if len(X) < 4:
             raise InputError(f"the unbiased HSIC needs at least 4 rows; got {len(X)}")
-        self.ranking_ = np.argsort(rank_by_hsic(X, labels, self.gamma_scale, self.step)) + 1
-        return _TopOfRanking(X, labels, self.ranking_, self.C, self.gamma_scale)
+        self.ranking_ = np.argsort(rank_by_hsic(X, labels, 1 / self.width, self.step)) + 1
+        return _TopOfRanking(X, labels, self.ranking_, self.C, self.width)
 
     def _adopt(self, solution: _RankedSVM) -> None:
         self.svm_ = solution.svm

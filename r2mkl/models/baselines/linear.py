@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.params import Count, Fraction, Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.baselines.base import SelectingClassifier
-from r2mkl.models.labels import one_vs_all
+from r2mkl.models.labels import n_binary_problems, one_vs_all
 from r2mkl.solvers.hyperplane import Hyperplane
 
 
@@ -52,8 +53,14 @@ class _OneVsAll:
         )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SparseLinearClassifier(SelectingClassifier[_Hyperplanes]):
     """One hyperplane for two classes, else one per class; a budget counts the features of all.
+
+    Args:
+        C: the weight of the loss; a smaller one keeps fewer features.
+        max_features, drop_fraction: the budget, and how to reach it; see `BudgetedSelector`.
+        max_iter: the most Newton steps in one training.
 
     Attributes:
         coef_: of shape (hyperplanes, features), and zero for the features left out.
@@ -61,13 +68,18 @@ class SparseLinearClassifier(SelectingClassifier[_Hyperplanes]):
         n_iter_: the most Newton steps that a hyperplane took in the last training.
     """
 
+    C: Positive = 1.0
+    max_features: Count | None = None
+    drop_fraction: Fraction | None = None
+    max_iter: Count = 200
+
     @abstractmethod
     def _solve_binary(self, X: Floats, signs: Floats) -> Hyperplane:
         """Train on `X` (samples, features) and labels (samples,) of -1 and +1."""
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         short, long = sorted(shape)
-        n_steps = 15 * (n_classes if n_classes > 2 else 1)
+        n_steps = 15 * (n_binary_problems(n_classes))
         # A Newton step is a float64 Gram matrix, its Cholesky factor, and passes over X.
         step_flops = 3 * long * short**2 + short**3 + 300 * long * short + 1e7
         return Cost(n_steps * step_flops, 8 * (5 * long * short + 2 * short**2))

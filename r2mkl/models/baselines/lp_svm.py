@@ -1,28 +1,13 @@
 """The 1-norm SVM, a linear program (Fung and Mangasarian 2004)."""
 
-from dataclasses import dataclass
-
-from r2mkl.core.params import Count, Fraction, Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.baselines.linear import SparseLinearClassifier
 from r2mkl.solvers.hyperplane import Hyperplane
 from r2mkl.solvers.sparse_svm import solve_lp_svm
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
 class LPSVMClassifier(SparseLinearClassifier):
-    """Minimises |w|_1 + C sum(max(0, 1 - y (w'x + b))).
-
-    Args:
-        C: the weight of the loss; a smaller one keeps fewer features.
-        max_features, drop_fraction: the budget, and how to reach it; see `BudgetedSelector`.
-        max_iter: the most Newton steps in one training.
-    """
-
-    C: Positive = 1.0
-    max_features: Count | None = None
-    drop_fraction: Fraction | None = None
-    max_iter: Count = 200
+    """Minimises |w|_1 + C sum(max(0, 1 - y (w'x + b)))."""
 
     def _solve_binary(self, X: Floats, signs: Floats) -> Hyperplane:
         return solve_lp_svm(X, signs, self.C, self.max_iter)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from r2mkl.core.params import Count, Fraction, Positive
+from r2mkl.core.params import Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.baselines.linear import SparseLinearClassifier
 from r2mkl.solvers.hyperplane import Hyperplane
@@ -14,18 +14,11 @@ class SparseSVMClassifier(SparseLinearClassifier):
     """Minimises max(|w|_2^2, |w|_1^2 / r) / 2 + C sum(max(0, 1 - y (w'x + b))).
 
     Args:
-        C: the weight of the loss; a smaller one keeps fewer features.
         r: the relaxed cap on the number of features, which is not the number kept. Up to 1 only
             the product C * r matters; from the number of features on, this is the ordinary SVM.
-        max_features, drop_fraction: the budget, and how to reach it; see `BudgetedSelector`.
-        max_iter: the most Newton steps in one training.
     """
 
-    C: Positive = 1.0
     r: Positive = 1.0
-    max_features: Count | None = None
-    drop_fraction: Fraction | None = None
-    max_iter: Count = 200
 
     def _solve_binary(self, X: Floats, signs: Floats) -> Hyperplane:
         return solve_qcqp_svm(X, signs, self.C, self.r, self.max_iter)

@@ -8,12 +8,11 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 from sklearn.base import clone
-from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, check_params
-from r2mkl.core.threads import thread_team
+from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.bank import Candidate, Groups, Kernels, build_candidates, resolve_groups
 from r2mkl.kernels.families import KernelFamily
@@ -23,7 +22,9 @@ from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regulariz
 from r2mkl.kernels.terms import CrossTerms, Precision, TrainingTerms
 from r2mkl.kernels.weighting import ByDescent, Weighting
 from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
+from r2mkl.models.labels import n_binary_problems
 from r2mkl.models.selection import BudgetedSelector
+from r2mkl.solvers.blocks import tiles
 from r2mkl.solvers.constraints import Constraint, Orthant, UnitNorm
 from r2mkl.solvers.projected_gradient import armijo_steps, spectral_steps
 from r2mkl.solvers.smo import SVMProblem
@@ -39,7 +40,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         C: the weight of the loss, as in scikit-learn.
         kernel: "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance" or a
             `BaseKernel`; a list of these; or a dict that gives each group its own.
-        groups: the columns, by index or name, of each named group. By default, one per column.
+        column_groups: each named group's columns, by index or name; by default one per column.
         gamma: a number, "auto" (1 / columns), "scale" (1 / (columns * variance)) or "mean"
             (1 / mean distance between training rows), for each group by itself.
         widths: divides `gamma`; a list gives every group one kernel per width.
@@ -71,7 +72,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
 
     C: Positive = 3.0
     kernel: Kernels = "rbf"
-    groups: Groups | None = None
+    column_groups: Groups | None = None
     gamma: Gamma = "auto"
     widths: Positive | Sequence[Positive] = 1.0
     degree: Count = 3
@@ -116,10 +117,11 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         n_rows, n_columns = shape
-        n_problems = n_classes if n_classes > 2 else 1
+        n_problems = n_binary_problems(n_classes)
         n_factors = n_columns * np.size(self.widths) * self._family().column_rank
         flops_per_entry = 50 * n_problems * (n_factors + 500)  # fifty steps, with SMO's share
-        return Cost(n_rows**2 * flops_per_entry, 4 * n_rows * (5 * n_rows + 3 * n_factors))
+        n_matrices = 5 * min(n_problems, thread_budget())
+        return Cost(n_rows**2 * flops_per_entry, 4 * n_rows * (n_matrices * n_rows + 3 * n_factors))
 
     def _pose(self, X: Array, y: Array, sample_weight: Array | None = None) -> KernelProblem:
         X, y = validate_data(self, X, y, dtype=np.float64, order="F")  # kernels read columns
@@ -135,7 +137,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
     def _build_candidates(self, X: Floats) -> list[Candidate]:
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
         store, family = self.store or {}, self._family()
-        groups = resolve_groups(self.groups, names, store)
+        groups = resolve_groups(self.column_groups, names, store)
         recipe = Recipe(self.gamma, self.degree, self.coef0)
         widths = np.atleast_1d(self.widths).tolist()
         return [
@@ -190,7 +192,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, dtype=np.float64)
         with thread_team() as team:
-            batches = [X[rows] for rows in gen_batches(len(X), _BATCH_ROWS)]
+            batches = [X[rows] for rows in tiles(len(X), _BATCH_ROWS)]
             return np.concatenate(team.map(self._score_batch, batches))
 
     def _score_batch(self, X: Floats) -> Floats:

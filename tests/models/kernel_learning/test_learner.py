@@ -78,7 +78,7 @@ def test_groups_name_the_kernels_and_select_their_columns():
     frame = pd.DataFrame(X, columns=list("abcdefgh"))
     groups = {"signal": ["a", "b"], "noise": np.arange(2, 8), "overlap": ["b", 2]}
     kernel = {"signal": "rbf", "noise": ["linear", "rbf"], "overlap": "linear"}
-    model = MKLClassifier(groups=groups, kernel=kernel, widths=[1, 4], normalize=True, C=0.1)
+    model = MKLClassifier(column_groups=groups, kernel=kernel, widths=[1, 4], normalize=True, C=0.1)
     model.set_params(max_features=1).fit(frame, BINARY)
     names = ["signal[0]", "signal[1]", "noise[0]", "noise[1]", "noise[2]", "overlap"]
     assert_array_equal(model.kernel_names_, names)
@@ -95,7 +95,7 @@ def test_stored_distances_cross_validate_as_their_features_do(classifier):
         cross_val_predict(model, rows, BINARY, cv=2, method="decision_function")
         for model, rows in [
             (stored, np.arange(90)[:, None]),
-            (classifier(groups=groups, **common), X),
+            (classifier(column_groups=groups, **common), X),
         ]
     ]
     assert_allclose(*scores, atol=0.01)
@@ -155,11 +155,11 @@ def test_the_step_limit_warns():
         ({"store": {"K": np.eye(90)}}, "set kernel='precomputed'"),
         ({"kernel": "chi2"}, "negative"),
         ({"widths": []}, "has no kernel"),
-        ({"groups": {}}, "groups is empty"),
-        ({"groups": {"g": []}}, "group 'g' must be a non-empty list"),
-        ({"groups": {"g": [8]}}, "8 is not a column index from 0 to 7"),
-        ({"groups": {"g": ["x11"]}}, "did you mean 'x1'"),
-        ({"groups": {"g": [0]}, "kernel": {"h": "rbf"}}, "same groups"),
+        ({"column_groups": {}}, "groups is empty"),
+        ({"column_groups": {"g": []}}, "group 'g' must be a non-empty list"),
+        ({"column_groups": {"g": [8]}}, "8 is not a column index from 0 to 7"),
+        ({"column_groups": {"g": ["x11"]}}, "did you mean 'x1'"),
+        ({"column_groups": {"g": [0]}, "kernel": {"h": "rbf"}}, "same groups"),
         ({"initial_weights": [1, 2]}, "or 8, one per kernel"),
         ({"regularizer": "l2", "prior_mean": [1, 2]}, "or 8, one per kernel"),
     ],

@@ -91,7 +91,7 @@ def test_alignment_matches_least_squares_on_flattened_kernels(method, solve, mon
     kernels = np.array([*KERNELS, np.sqrt(KERNELS[3] * KERNELS[4])])
     centred = (CENTRING @ kernels @ CENTRING).reshape(6, -1)
     v = solve(centred.T, np.outer(y, y).ravel())[0]
-    model = MKLClassifier(method=method, groups=groups).fit(X, y)
+    model = MKLClassifier(method=method, column_groups=groups).fit(X, y)
     assert_allclose(model.kernel_weights_[0], v / np.linalg.norm(v), atol=1e-4)
     K = np.tensordot(model.kernel_weights_[0], kernels, 1)
     assert_allclose(

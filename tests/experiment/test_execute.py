@@ -1,0 +1,25 @@
+import os
+
+import numpy as np
+
+from r2mkl.core.cost import Cost
+from r2mkl.experiment import resources
+from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.execute import Executor
+from r2mkl.experiment.tasks import Task
+
+
+def test_a_task_that_kills_its_worker_fails_alone(monkeypatch):
+    class Trial(Task):
+        def _definition(self):
+            return self.label
+
+        def _compute(self):
+            return os._exit(1) if self.label == "fatal" else {"answer": np.array(42)}
+
+    monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 2)
+    tasks = [Trial(label, (), Cost(1, 1)) for label in ("fatal", "a", "b", "c", "d", "e")]
+    executor = Executor(Cache(), {}, jobs=2)
+    executor.ensure("testing", tasks)
+    assert "worker process died" in executor.error_of(tasks[:1])
+    assert [Cache().read(task.key)["answer"] for task in tasks[1:]] == [42] * 5
