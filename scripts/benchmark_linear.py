@@ -1,11 +1,10 @@
 """Time the linear SVM against Cyanure and scikit-learn on CIFAR-10 at 50 codes.
 
 Every solver must bring the summed one-vs-all objective within 1e-4 of the optimum, which SciPy's
-L-BFGS finds in float64. Each peer is tried with each of its solvers, at the loosest tolerance that
-is good enough, and its best time counts. Needs `pip install cyanure`.
+L-BFGS finds in float64. Each peer gets the least effort that is good enough, and its best solver's
+time counts. Needs `pip install cyanure`.
 """
 
-import argparse
 import time
 import warnings
 from functools import partial
@@ -61,73 +60,55 @@ def ours(problem, tol):
     return model.coef_.T, model.intercept_
 
 
-def cyanure(problem, tol, solver):
-    # Its loss has a factor 1/2, so half the penalty gives the same minimiser.
+def cyanure(problem, passes, solver):
+    # Its loss has a factor 1/2, so half the penalty gives the same minimiser. Its own stopping
+    # rule is cautious and costs time, so it is off.
     model = Classifier(
         loss="sqhinge", penalty="l2", lambda_1=LAMBDA / 2, fit_intercept=True, solver=solver,
-        tol=tol, max_iter=2000, duality_gap_interval=5, n_threads=cpu_count(), verbose=False,
+        max_iter=passes, duality_gap_interval=passes, n_threads=cpu_count(), verbose=False,
     ).fit(problem.X, problem.y)  # fmt: skip
     return model.coef_, model.intercept_
 
 
-def liblinear(problem, tol, dual):
+def liblinear(problem, tol):
     # It penalises the intercept; scaled by 10, that changes the objective by under 1e-5.
-    model = LinearSVC(C=problem.C, dual=dual, tol=tol, intercept_scaling=10, max_iter=10_000)
+    model = LinearSVC(C=problem.C, dual=False, tol=tol, intercept_scaling=10, max_iter=10_000)
     model.fit(problem.X64, problem.y)
     return model.coef_.T, model.intercept_
 
 
-def fastest(problem, name, fit, tolerances, repeats):
-    """Print and return the best time at the first tolerance that reaches the target."""
-    for tol in tolerances:
+def fastest(problem, name, fit, efforts, repeats, patience=np.inf):
+    """Return the best time at the first effort that reaches the target, within `patience`."""
+    for effort in efforts:
         times = []
         while len(times) < repeats:
             start = time.perf_counter()
-            solution = fit(problem, tol)
+            solution = fit(problem, effort)
             times.append(time.perf_counter() - start)
             if (excess := problem.excess(*solution)) > TARGET:
                 break
-        print(f"| {name} | {tol:g} | {excess:.1e} | {min(times):.2f} |", flush=True)
+        print(f"| {name} | {effort:g} | {excess:.1e} | {min(times):.2f} |", flush=True)
         if excess <= TARGET:
             return min(times)
+        if min(times) > patience:
+            break
     return np.inf
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--all-solvers", action="store_true", help="also try the slower solvers")
-    every = parser.parse_args().all_solvers
     warnings.simplefilter("ignore")
     problem = Problem()
     print(f"{problem.X.shape[0]:,} x {problem.X.shape[1]}, {cpu_count()} cores\n")
-    print("| Solver | Tolerance | Above the optimum | Seconds |\n|:--|--:|--:|--:|")
+    print("| Solver | Tolerance or passes | Above the optimum | Seconds |\n|:--|--:|--:|--:|")
     own = fastest(problem, "r2mkl", ours, [1e-4], repeats=5)
-    solvers = ["qning-miso", *["catalyst-miso", "acc-svrg", "qning-ista"] * every]
-    peers = {
-        "Cyanure": min(
-            fastest(
-                problem,
-                f"Cyanure {solver}",
-                partial(cyanure, solver=solver),
-                [3e-2, 1e-2, 3e-3, 1e-3, 1e-4],
-                2,
-            )
-            for solver in solvers
-        ),
-        "LinearSVC": min(
-            fastest(
-                problem,
-                f"LinearSVC dual={dual}",
-                partial(liblinear, dual=dual),
-                [1e-3, 3e-4, 1e-4, 1e-5],
-                1,
-            )
-            for dual in [False, *[True] * every]
-        ),
-    }
-    print()
-    for name, seconds in peers.items():
-        print(f"r2mkl is {seconds / own:.0f}x as fast as {name}")
+    best_cyanure = np.inf
+    for solver in ("qning-miso", "catalyst-miso", "qning-ista"):
+        fit, passes = partial(cyanure, solver=solver), [40, 55, 70, 90, 120, 160, 240, 400, 800]
+        seconds = fastest(problem, f"Cyanure {solver}", fit, passes, 2, patience=best_cyanure)
+        best_cyanure = min(best_cyanure, seconds)
+    best_liblinear = fastest(problem, "LinearSVC primal", liblinear, [1e-3, 3e-4, 1e-4, 1e-5], 1)
+    print(f"\nr2mkl is {best_cyanure / own:.0f}x as fast as Cyanure")
+    print(f"r2mkl is {best_liblinear / own:.0f}x as fast as LinearSVC")
 
 
 if __name__ == "__main__":

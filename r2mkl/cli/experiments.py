@@ -94,7 +94,7 @@ def _run(
     from r2mkl.experiment.cache import Cache
     from r2mkl.experiment.loading import load_config, with_changes
     from r2mkl.experiment.plan import make_plan
-    from r2mkl.experiment.resources import outlook
+    from r2mkl.experiment.resources import outlook, require_memory
     from r2mkl.experiment.results import default_folder, require_usable
     from r2mkl.experiment.run import run_plan
     from r2mkl.report.build import write_report
@@ -107,7 +107,9 @@ def _run(
     with display.progress_bars():
         plan = make_plan(config)
         if dry_run:
-            display.show_outlook(outlook(plan, Cache()), folder)
+            ahead = outlook(plan, Cache())
+            display.show_outlook(ahead, folder)
+            require_memory(ahead.to_run)
             return
         require_usable(folder)
         results = run_plan(plan, jobs=jobs)

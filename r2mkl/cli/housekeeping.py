@@ -56,7 +56,7 @@ def fetch(name: str) -> None:
     from r2mkl.datasets.sources import SOURCES
 
     if name not in catalogue():
-        raise InputError(unknown("data set", name, catalogue()))
+        raise InputError(unknown("download", name, catalogue()))
     with progress_bars():
         dataset = SOURCES[name]()
     caveat = f" ({dataset.caveat})" if dataset.caveat else ""

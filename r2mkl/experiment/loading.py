@@ -41,7 +41,8 @@ def _inherited(parent: object, path: Path, heirs: tuple[Path, ...]) -> dict[str,
     with blame("extends"):
         if path.resolve() in heirs:
             raise InputError("a config cannot extend itself")
-        return _load(_find(str(parent), path.parent), (*heirs, path.resolve())).model_dump()
+        config = _load(_find(str(parent), path.parent), (*heirs, path.resolve()))
+        return config.model_dump(exclude={"description"})
 
 
 def _find(path_or_name: str, base: Path) -> Path:
@@ -50,9 +51,8 @@ def _find(path_or_name: str, base: Path) -> Path:
         return path
     if path_or_name in configs:
         return configs[path_or_name]
-    raise InputError(
-        f"there is no file {path}, and it is an {unknown('config', path.stem, configs)}"
-    )
+    nearest = unknown("config", path.stem or path_or_name, configs)
+    raise InputError(f"there is no file {path}, and it is an {nearest}")
 
 
 def with_changes(
@@ -66,7 +66,9 @@ def with_changes(
     A setting or an axis replaces the config's axis over the same key.
     """
     changes: list[tuple[str, Callable[[Config, str, str], Config]]] = []
-    changes += [(setting, _with_setting) for setting in settings]
+    # Clearing comes first, so that `folds=3` may stand before `test_size=null`.
+    in_order = sorted(settings, key=lambda setting: not setting.endswith("=null"))
+    changes += [(setting, _with_setting) for setting in in_order]
     changes += [(axis, _with_axis) for axis in axes]
     for change, apply in changes:
         dotted, equals, text = change.partition("=")
@@ -90,9 +92,8 @@ def _with_setting(config: Config, dotted: str, text: str) -> Config:
 
 
 def _with_axis(config: Config, dotted: str, text: str) -> Config:
-    listed = text if text.startswith("[") and "],[" not in text.replace(" ", "") else f"[{text}]"
-    values = yaml_text.parse(listed, "the values")[0]
-    written = values[0] if len(values) == 1 and isinstance(values[0], str) else values
+    values = yaml_text.parse(f"[{text}]", "the values")[0]
+    written = values[0] if len(values) == 1 and isinstance(values[0], str | list) else values
     return assign(_without_axis(config, dotted), f"sweep.{dotted}", written)
 
 

@@ -49,11 +49,18 @@ def make_plan(config: Config) -> Plan:
     for point, at_point in sweep_points(config):
         for name in at_point.classifiers:
             swept = {
-                columns[dotted]: value if affects(config, dotted, name) else None
+                columns[dotted]: _as_written(columns[dotted], value)
+                if affects(config, dotted, name)
+                else None
                 for dotted, value in point.items()
             }
             planner.add(at_point, name, swept)
     return Plan(config, list(planner.sources.values()), list(planner.jobs.values()))
+
+
+def _as_written(column: str, value: Any) -> Any:
+    """An empty cell says that the axis does not apply, or that the method chose its features."""
+    return "null" if value is None and column != "max_features" else value
 
 
 class _Planner:

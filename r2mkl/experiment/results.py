@@ -20,8 +20,11 @@ from r2mkl.experiment.keys import digest
 FORMAT_VERSION = 1
 TABLE, CONFIG, RECORD = "results.csv", "config.yaml", "run.json"
 _CONFIG_HEADER = "# Written by r2mkl, beside the results of this config.\n"
-_TEXT_COLUMNS = ("experiment", "dataset", "classifier", "chosen", "status", "error", "caveat")
-_REQUIRED_COLUMNS = {*_TEXT_COLUMNS, "accuracy", "n_selected", "n_test", "fit_seconds", "converged"}
+_COLUMN_TYPES = {
+    **dict.fromkeys(["dataset", "classifier", "chosen", "status", "caveat"], "string"),
+    **dict.fromkeys(["accuracy", "n_selected", "n_test", "fit_seconds"], "float"),
+    "converged": "boolean",
+}
 
 
 @dataclass(frozen=True)
@@ -71,15 +74,17 @@ def load_results(folder: Path) -> Results:
             raise ValueError(f"they have format version {found}, which needs a newer r2mkl")
         table = pd.read_csv(
             folder / TABLE,
-            dtype=dict.fromkeys(_TEXT_COLUMNS, "string"),
+            dtype=_COLUMN_TYPES,
             keep_default_na=False,
             na_values=[""],
         )
-        if absent := sorted({*_REQUIRED_COLUMNS, *record["axes"]} - set(table)):
+        if absent := sorted({*_COLUMN_TYPES, *record["axes"]} - set(table)):
             raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
         panels = {name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]}
         return Results(_stored_config(folder), table.convert_dtypes(), record, panels)
-    except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+    except KeyError as error:
+        raise InputError(f"{folder / RECORD} lacks the key {error}") from error
+    except (OSError, ValueError, TypeError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot read the results in {folder}: {error}") from error
 
 
@@ -102,8 +107,10 @@ def default_folder(config: dict[str, Any], changed: bool) -> Path:
 def require_usable(folder: Path) -> None:
     """Create `folder`, and refuse now what `Results.save` could not or should not do later."""
     config = folder / CONFIG
-    if config.is_file() and not config.read_bytes().startswith(_CONFIG_HEADER.encode()):
-        raise InputError(f"the results would overwrite {config}; choose another --out")
+    is_ours = config.is_file() and config.read_bytes().startswith(_CONFIG_HEADER.encode())
+    patterns = (CONFIG, TABLE, RECORD, "summary.*", "accuracy.*")
+    if not is_ours and (taken := [path for each in patterns for path in folder.glob(each)]):
+        raise InputError(f"the results would overwrite {taken[0]}; choose another --out")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -15,10 +15,12 @@ def expand(written: Any) -> list[Any]:
         bounds = isinstance(item, str) and re.fullmatch(r"(-?\d+)\.\.(-?\d+)", item)
         if not bounds:
             values.append(item)
-        elif 0 <= int(bounds[2]) - int(bounds[1]) < _MAX_RANGE:
-            values.extend(range(int(bounds[1]), int(bounds[2]) + 1))
+        elif int(bounds[2]) < int(bounds[1]):
+            raise InputError(f"the range {item} must rise")
+        elif int(bounds[2]) - int(bounds[1]) >= _MAX_RANGE:
+            raise InputError(f"the range {item} has more than {_MAX_RANGE:,} values")
         else:
-            raise InputError(f"the range {item} must rise, by less than {_MAX_RANGE:,}")
+            values.extend(range(int(bounds[1]), int(bounds[2]) + 1))
     if not values:
         raise InputError("the list of values is empty")
     return [value for index, value in enumerate(values) if value not in values[:index]]

@@ -26,18 +26,17 @@ _PUBLISHED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.9, "markerfacecol
 
 
 def accuracy_figure(summary: Summary) -> Figure:
-    """The numeric axis with the most values runs along x; other axes get a panel per value."""
+    """The numeric axis with the most values runs along x, and any other gets a panel per value."""
     rows = summary.rows.assign(spread=spread(summary.rows)).astype({"published_percent": float})
     numeric = [axis for axis in summary.axes if _is_a_scale(rows[axis])]
     x = max(numeric, key=lambda axis: rows[axis].nunique(), default=None)
-    panels = _panels(rows, [axis for axis in summary.axes if axis != x])
     names = list(rows["classifier"].unique())
     crowded = x is not None and len(names) > _MAX_OVERLAID
     if x is None:
-        figure = _points_figure(panels, names)
+        figure = _points_figure(rows, names, summary.axes)
     else:
-        if crowded:
-            panels = _published_apart(panels)
+        panels = _panels(rows, [axis for axis in summary.axes if axis != x])
+        panels = _published_apart(panels) if crowded else panels
         figure = _curves_figure(panels, names, x, summary.published_per_point)
     caption(figure, summary.title, [summary.spread_note] * (not crowded) + summary.provenance)
     return figure
@@ -69,33 +68,24 @@ def _published_apart(panels: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]
     return apart
 
 
-def _has_published(panels: dict[str, pd.DataFrame]) -> bool:
-    return any(rows["published_percent"].notna().any() for rows in panels.values())
-
-
-def _points_figure(panels: dict[str, pd.DataFrame], names: list[str]) -> Figure:
-    figure, all_axes = panel_grid(list(panels), height=0.7 + 0.3 * len(names))
-    for axes, rows in zip(all_axes, panels.values(), strict=True):
-        for row in rows.itertuples():
-            at, mean = names.index(row.classifier), row.accuracy_percent
-            axes.errorbar(mean, at, xerr=row.spread, fmt="o", color=colour(at), capsize=3)
-            axes.annotate(
-                f"{mean:.1f}", (mean, at), (0, 6), textcoords="offset points", ha="center"
-            )
-        places = [names.index(name) for name in rows["classifier"]]
-        (published,) = axes.plot(
-            rows["published_percent"],
-            places,
-            "D",
-            color="0.2",
-            markerfacecolor="none",
-            markersize=6,
+def _points_figure(rows: pd.DataFrame, names: list[str], swept: list[str]) -> Figure:
+    figure, (axes,) = panel_grid([""], height=0.7 + 0.3 * len(rows))
+    labels = []
+    for at, row in enumerate(rows.to_dict("records")):
+        mean, tint = row["accuracy_percent"], colour(names.index(row["classifier"]))
+        axes.errorbar(mean, at, xerr=row["spread"], fmt="o", color=tint, capsize=3)
+        axes.annotate(f"{mean:.1f}", (mean, at), (0, 6), textcoords="offset points", ha="center")
+        settings = [f"{axis} {row[axis]}" for axis in swept if pd.notna(row[axis])]
+        labels.append(", ".join([row["classifier"], *settings]) + " (failed)" * (not row["n_runs"]))
+    if rows["published_percent"].notna().any():
+        hollow = _PUBLISHED | {"linestyle": "", "color": "0.2", "markersize": 6}
+        axes.plot(
+            rows["published_percent"], range(len(rows)), marker="D", label="published", **hollow
         )
-        axes.set_yticks(range(len(names)), names)
-        axes.set(ylim=(len(names) - 0.5, -0.7), xlabel=_ACCURACY)
-        axes.grid(axis="x")
-    if _has_published(panels):
-        figure.legend([published], ["published"], loc="outside right center")
+        figure.legend(loc="outside right center")
+    axes.set_yticks(range(len(rows)), labels)
+    axes.set(ylim=(len(rows) - 0.5, -0.7), xlabel=_ACCURACY)
+    axes.grid(axis="x")
     return figure
 
 
@@ -111,7 +101,7 @@ def _curves_figure(
         _scale_x(axes, rows[x].dropna())
         axes.set(xlabel=_AXIS_TITLES.get(x, x), ylabel=_ACCURACY)
         axes.grid(axis="y")
-    if _has_published(panels):
+    if any(rows["published_percent"].notna().any() for rows in panels.values()):
         shape = "D" if published_per_point else ""
         handles["published"] = Line2D([], [], color="0.2", marker=shape, **_PUBLISHED)
     figure.legend(handles.values(), handles.keys(), loc="outside right center")

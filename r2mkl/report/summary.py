@@ -28,10 +28,12 @@ class Summary:
 
     @property
     def spread_note(self) -> str:
-        runs = self.rows["n_runs"].max()
-        if runs > 1:
-            return f"Test accuracy in per cent: mean ± standard deviation over {runs} runs."
-        return "Test accuracy in per cent ± one standard error of the test sample."
+        runs = self.rows["n_runs"][self.rows["n_runs"] > 0]
+        if not (runs > 1).any():
+            return "Test accuracy in per cent ± one standard error of the test sample."
+        counts = " or ".join(map(str, sorted(set(runs[runs > 1]))))
+        singles = "; for a single run, ± the test sample's standard error" * bool((runs == 1).any())
+        return f"Test accuracy in per cent: mean ± standard deviation over {counts} runs{singles}."
 
     @property
     def provenance(self) -> list[str]:

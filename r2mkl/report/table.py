@@ -79,7 +79,7 @@ def _sweep_notes(summary: Summary) -> list[str]:
 
 def axis_label(axis: str, value: Any) -> str:
     if pd.isna(value):
-        return "own choice" if axis == "max_features" else "none"
+        return "own choice" if axis == "max_features" else "n/a"
     return str(value)
 
 

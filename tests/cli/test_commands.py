@@ -120,10 +120,11 @@ def test_bad_input_ends_with_status_2_and_a_message(arguments, message):
     assert not result.stdout
 
 
-def test_a_users_config_is_never_overwritten():
-    shutil.copy("my.yaml", "config.yaml")
-    r2mkl("run", "config.yaml", "--out", ".", status=2)
-    assert Path("config.yaml").read_text() == CONFIG
+@pytest.mark.parametrize("name", ["config.yaml", "results.csv", "summary.md"])
+def test_a_users_own_file_is_never_overwritten(name):
+    shutil.copy("my.yaml", name)
+    r2mkl("run", "my.yaml", "--out", ".", status=2)
+    assert Path(name).read_text() == CONFIG
 
 
 def test_housekeeping():

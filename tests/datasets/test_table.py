@@ -33,8 +33,13 @@ def test_named_columns_are_set_aside(tmp_path):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("a,b\n1,x\n?,y\n", {}, "line 3, column 'a': the value is missing"),
-        ("a,b\n1,x\n2,\n", {}, "line 3, column 'b': the value is missing"),
+        ("a,b\n1,x\n?,y\nNA,x", {}, r"missing values: 2 \(line 3, column 'a'; line 4"),
+        ("a,b\n1,x\n2,\n", {}, r"missing values: 1 \(line 3, column 'b'"),
+        ("a,b\n1,>50K\n2,>50K.\n", {}, "'>50K' and '>50K.' look like one class"),
+        ("a,b\n1,0\n2,0.0\n", {}, "'0' and '0.0' look like one class"),
+        ("y,a,y\n0,1,0\n", {"label": "y"}, "2 columns are named 'y'"),
+        (",a,y\n0,1,0\n", {}, "row index"),
+        ("400,410,class\n" + "1,2,x\n3,4,y\n" * 4, {}, "header: true"),
         ("a,b\n1,x\nten,y\n", {}, "line 3, column 'a': 'ten' is not a finite number"),
         ("a,b\n1,x\n2,y,z\n", {}, "line 3: 3 cells"),
         ("a,class\n1,x\n", {"label": "Class"}, "did you mean 'class'"),

@@ -86,3 +86,16 @@ def test_results_of_a_later_format_are_refused(tmp_path):
     (store(tmp_path, {}) / "run.json").write_text('{"format_version": 99}')
     with pytest.raises(InputError, match="format version 99"):
         write_report(tmp_path)
+
+
+def test_a_text_in_place_of_a_number_is_refused(tmp_path):
+    with pytest.raises(InputError, match="abc"):
+        write_report(store(tmp_path, {"accuracy": "abc"}))
+
+
+def test_a_sweep_over_words_shares_one_scale(tmp_path):
+    rows = [{"projection": "random"}, {"projection": "concatenate"}, {"classifier": "linear"}]
+    summary = summarize(load_results(store(tmp_path, *rows, axes=["projection"])))
+    (axes,) = accuracy_figure(summary).axes
+    labels = [label.get_text() for label in axes.get_yticklabels()]
+    assert labels == ["r2svm, projection random", "r2svm, projection concatenate", "linear"]
