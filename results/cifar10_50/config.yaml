@@ -1,0 +1,25 @@
+# Written by r2mkl, beside the results of this config.
+version: 1
+name: cifar10_50
+description: CIFAR-10 with 50 codes
+dataset: {source: cifar10}
+pipeline:
+- patch_coding:
+    patch_size: 6
+    n_codes: 50
+    alpha: 0.25
+    pooling: [2, 2]
+- standardize: {}
+classifiers:
+  linear:
+    C:
+      tune: [0.002, 0.007, 0.02, 0.07, 0.2, 0.7, 2]
+  r2svm:
+    beta: 0.1
+    C:
+      tune: [0.007, 0.02, 0.07, 0.2]
+    n_layers: {tune: 2..60}
+evaluation: {repeats: 1, seed: 0, test_size: null, folds: null, groups: null, sample: null,
+  train_per_class: null, validation_folds: null, validation_size: 0.2, tune_each_point: true}
+sweep: {}
+figures: []
