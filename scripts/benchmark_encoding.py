@@ -12,7 +12,7 @@ import numpy as np
 from r2mkl import PatchCoder
 from r2mkl.datasets.cifar10 import cifar10
 
-N_CODES, N_IMAGES, GEMM_SIZE, ROUNDS = 1600, 1024, 5000, 11
+N_CODES, N_IMAGES, GEMM_SIZE, ROUNDS = 1600, 4096, 6000, 5
 
 
 def rate(work, operations):

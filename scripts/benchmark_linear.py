@@ -1,7 +1,7 @@
 """Time the linear SVM against Cyanure and scikit-learn on CIFAR-10 at 50 codes.
 
 Every solver must bring the summed one-vs-all objective within 1e-4 of the optimum, which SciPy's
-L-BFGS finds in float64. Each peer gets the least effort that is good enough, and its best solver's
+L-BFGS finds in float64. Each gets the least effort that is good enough, and its best solver's
 time counts. Needs `pip install cyanure`.
 """
 
@@ -82,6 +82,7 @@ def fastest(problem, name, fit, efforts, repeats, patience=np.inf):
     for effort in efforts:
         times = []
         while len(times) < repeats:
+            time.sleep(0.3)  # BLAS threads spin for a while after a product
             start = time.perf_counter()
             solution = fit(problem, effort)
             times.append(time.perf_counter() - start)
@@ -100,15 +101,17 @@ def main():
     problem = Problem()
     print(f"{problem.X.shape[0]:,} x {problem.X.shape[1]}, {cpu_count()} cores\n")
     print("| Solver | Tolerance or passes | Above the optimum | Seconds |\n|:--|--:|--:|--:|")
-    own = fastest(problem, "r2mkl", ours, [1e-4], repeats=5)
+    default = fastest(problem, "r2mkl, defaults", ours, [1e-4], repeats=9)
+    own = fastest(problem, "r2mkl", ours, [1e-2, 3e-3, 1e-3, 3e-4, 1e-4], repeats=9)
     best_cyanure = np.inf
-    for solver in ("qning-miso", "catalyst-miso", "qning-ista"):
-        fit, passes = partial(cyanure, solver=solver), [40, 55, 70, 90, 120, 160, 240, 400, 800]
+    for solver in ("qning-miso", "catalyst-miso"):
+        fit, passes = partial(cyanure, solver=solver), [20, 25, 30, 35, 40, 55, 80, 160]
         seconds = fastest(problem, f"Cyanure {solver}", fit, passes, 2, patience=best_cyanure)
         best_cyanure = min(best_cyanure, seconds)
-    best_liblinear = fastest(problem, "LinearSVC primal", liblinear, [1e-3, 3e-4, 1e-4, 1e-5], 1)
-    print(f"\nr2mkl is {best_cyanure / own:.0f}x as fast as Cyanure")
-    print(f"r2mkl is {best_liblinear / own:.0f}x as fast as LinearSVC")
+    best_liblinear = fastest(problem, "LinearSVC primal", liblinear, [3e-2, 1e-2, 3e-3, 1e-3], 1)
+    print()
+    for name, seconds in (("Cyanure", best_cyanure), ("LinearSVC", best_liblinear)):
+        print(f"Against {name}: {seconds / own:.0f}x, and {seconds / default:.0f}x with defaults")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from r2mkl.core.types import Floats, Ints
 from r2mkl.solvers.simd import LANES, add_positive_part, fma, load, splat, store
 
 _kernel = compiled(fastmath=True, error_model="numpy")
+_in_order = compiled(fastmath=False)  # so that how patches fall into sixes changes no sum
 _Pair: TypeAlias = tuple[Any, Any]
 _PANEL = 2 * LANES  # codes
 _BATCH = 6 * 64  # patches, which stay in the second-level cache
@@ -70,7 +71,7 @@ def pool_codes(
     alpha: float,
     pooled: Floats,
 ) -> None:
-    """Set `pooled[c]`, of shape (2, n_codes), to the mean code of the patches in cell c.
+    """Set `pooled[c]`, of shape (2, n_codes), to the mean code in cell c; `cells` is sorted.
 
     With z = patch @ filters + offsets, a code is max(z - alpha, 0), max(-z - alpha, 0). Codes go
     from registers straight into the sums, which is faster than a library's matrix product alone.
@@ -93,7 +94,7 @@ def pool_codes(
                 pooled[cell, sign, k] = total / np.float32(members)
 
 
-@_kernel
+@_in_order
 def _add_codes(
     patches: Floats, cells: Ints, count: int, panel: Floats, alpha: float, sums: Floats
 ) -> None:
@@ -109,12 +110,11 @@ def _add_codes(
             z3 = _add_multiple(z3, patches[i + uintp(3), j], row)
             z4 = _add_multiple(z4, patches[i + uintp(4), j], row)
             z5 = _add_multiple(z5, patches[i + uintp(5), j], row)
-        _add_code(sums, cells[i], z0, alpha)
-        _add_code(sums, cells[i + uintp(1)], z1, alpha)
-        _add_code(sums, cells[i + uintp(2)], z2, alpha)
-        _add_code(sums, cells[i + uintp(3)], z3, alpha)
-        _add_code(sums, cells[i + uintp(4)], z4, alpha)
-        _add_code(sums, cells[i + uintp(5)], z5, alpha)
+        if cells[i] == cells[i + uintp(5)]:
+            _add_to_cell(sums, cells[i], (z0, z1, z2, z3, z4, z5), alpha)
+        else:
+            for offset, z in enumerate((z0, z1, z2, z3, z4, z5)):
+                _add_to_cell(sums, cells[intp(i) + offset], (z,), alpha)
 
 
 @_kernel
@@ -127,10 +127,13 @@ def _add_multiple(z: _Pair, factor: np.float32, row: _Pair) -> _Pair:
     return fma(splat(factor), row[0], z[0]), fma(splat(factor), row[1], z[1])
 
 
-@_kernel
-def _add_code(sums: Floats, cell: int, z: _Pair, alpha: float) -> None:
-    for side, sign in enumerate((1, -1)):
-        for half in range(2):
-            at = (2 * cell + side) * _PANEL + half * LANES
-            excess = fma(splat(sign), z[half], splat(-alpha))
-            store(sums, at, add_positive_part(load(sums, at), excess))
+@_in_order
+def _add_to_cell(sums: Floats, cell: int, products: tuple[_Pair, ...], alpha: float) -> None:
+    for side in range(2):
+        at, sign = (2 * cell + side) * _PANEL, splat(1 - 2 * side)
+        low, high = load(sums, at), load(sums, at + LANES)
+        for z in products:
+            low = add_positive_part(low, fma(sign, z[0], splat(-alpha)))
+            high = add_positive_part(high, fma(sign, z[1], splat(-alpha)))
+        store(sums, at, low)
+        store(sums, at + LANES, high)

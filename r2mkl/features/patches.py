@@ -91,7 +91,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         if (patch_values, n_codes) != (self.patch_size**2 * channels, self.n_codes):
             raise InputError("patch_size or n_codes has changed since fit; fit again")
         check_params(self)
-        grids = self._grids(images)
+        grids = {shape: _by_cell(*grid) for shape, grid in self._grids(images).items()}
         panels = pack_filters(self.coder_.filters_, self.coder_.offsets_)
         coding = (self.patch_size, self.variance_floor_, panels, float(self.alpha))
         pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
@@ -143,6 +143,11 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _by_cell(corners: Ints, cells: Ints) -> tuple[Ints, Ints]:
+    order = np.argsort(cells, kind="stable")
+    return corners[order], cells[order]
 
 
 def _pixels(image: Array) -> Floats:
