@@ -1,0 +1,58 @@
+# Written by r2mkl, beside the results of this config.
+version: 1
+name: uci_wpbc_leak_free
+description: Feature selection on Wpbc (194 complete rows), from the measurements
+  alone
+dataset: {source: wpbc, id_and_time: false}
+pipeline:
+- standardize: {}
+classifiers:
+  adaboost:
+    learner: svm
+    C:
+      tune: [1, 10]
+    gamma:
+      tune: [0.1, 1]
+  stumps:
+    type: adaboost
+    learner: stump
+    n_rounds:
+      tune: [10, 30, 100, 300]
+  l1_logreg:
+    C:
+      tune: [0.1, 0.3, 1, 3]
+  lp_svm:
+    C:
+      tune: [0.1, 0.3, 1, 3]
+  sparse_svm:
+    C:
+      tune: [0.3, 1, 3, 10]
+  bahsic:
+    C:
+      tune: [1, 10]
+    width:
+      tune: [1, 0.5]
+  mkl:
+    sigma: 1
+    C:
+      tune: [0.1, 0.3, 1, 3]
+  gmkl:
+    C:
+      tune: [3, 1]
+    sigma:
+      tune: [3, 30]
+  uniform_mkl:
+    C:
+      tune: [3, 30]
+    width:
+      tune: [0.5, 2]
+  uniform_gmkl:
+    C:
+      tune: [1, 10]
+    width:
+      tune: [0.5, 1]
+evaluation: {repeats: 20, seed: 0, test_size: 0.3, folds: null, groups: null, sample: null,
+  train_per_class: null, validation_folds: 3, validation_size: null, tune_each_point: false}
+sweep:
+  max_features: [5, 10, 15, 20, 25, 34, null]
+figures: []
