@@ -132,7 +132,7 @@ def _draw_curve(
 
 def _scale_x(axes: Axes, values: pd.Series) -> None:
     distinct = values.drop_duplicates().astype(float)
-    if len(distinct) <= _MAX_MARKED_POINTS and 0 < 10 * distinct.min() < distinct.max():
+    if len(distinct) <= _MAX_MARKED_POINTS and 0 < 15 * distinct.min() < distinct.max():
         axes.set_xscale("log")
         axes.set_xticks(distinct, [f"{value:g}" for value in distinct])
         axes.minorticks_off()
