@@ -78,7 +78,7 @@ def _points_figure(rows: pd.DataFrame, names: list[str], swept: list[str]) -> Fi
         settings = [f"{axis} {row[axis]}" for axis in swept if pd.notna(row[axis])]
         labels.append(", ".join([row["classifier"], *settings]) + " (failed)" * (not row["n_runs"]))
     if rows["published_percent"].notna().any():
-        hollow = _PUBLISHED | {"linestyle": "", "color": "0.2", "markersize": 6}
+        hollow: dict[str, Any] = _PUBLISHED | {"linestyle": "", "color": "0.2", "markersize": 6}
         axes.plot(
             rows["published_percent"], range(len(rows)), marker="D", label="published", **hollow
         )
