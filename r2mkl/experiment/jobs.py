@@ -17,6 +17,8 @@ from r2mkl.experiment.splits import Holdout, Split
 from r2mkl.experiment.tasks import Encode, Predict, Probe, Task, Validate
 from r2mkl.models.path import HasPath
 
+_FIT_OVERHEAD = 2e9  # the interpreter's share of any training, as matrix-product work
+
 
 @dataclass(frozen=True)
 class Features:
@@ -143,7 +145,10 @@ class Job:
         fit = heaviest.estimate_cost(shape, features.n_classes)
         n_rows = len(features.split.train) + len(features.split.test)
         copied = prod(shape) if shape[0] < len(features.split.train) else 0
-        cost = Cost(fit.flops * len(sizes), fit.memory + 4.0 * (n_rows * features.width + copied))
+        cost = Cost(
+            (fit.flops + _FIT_OVERHEAD) * len(sizes),
+            fit.memory + 4.0 * (n_rows * features.width + copied),
+        )
         words = [self.name, *(f"{name}={value}" for name, value in settings.items())]
         label = f"{' '.join(words)} on {features.task.label}"
         return label, (features.task.key,), cost, self._with(settings)
