@@ -9,6 +9,7 @@ Each step moves weight from one row to another. With the residual r = t - Ka, ra
 slope of the epsilon term, or a huge value at a bound, so the hot loops have no branches.
 """
 
+import warnings
 from dataclasses import dataclass
 from typing import Self
 
@@ -76,8 +77,14 @@ def solve_svm(
     n = len(problem.targets)
     if K.shape != (n, n):
         raise InputError(f"the kernel matrix of {n} rows must have shape {n, n}; got {K.shape}")
-    if not np.isfinite(K.trace()):  # no entry of a kernel exceeds the largest on its diagonal
+    largest = K.diagonal().max()  # no entry of a kernel exceeds that
+    if not np.isfinite(largest):
         raise InputError("the kernel overflowed; standardise the features")
+    if largest * np.finfo(K.dtype).eps > 1:
+        warnings.warn(
+            "at this scale the kernel's rounding exceeds the margin; standardise the features",
+            stacklevel=2,
+        )
     limit = 1_000_000 + 100 * n if max_iter is None else max_iter
     K = np.ascontiguousarray(K)
     coef = np.zeros(n) if start is None else start.astype(np.float64)

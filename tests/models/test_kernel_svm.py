@@ -61,6 +61,7 @@ def test_float32_far_from_the_origin_keeps_its_digits():
     assert_allclose(scores, SVC(gamma=0.5).fit(X, y).decision_function(X), atol=0.01)
 
 
+@pytest.mark.filterwarnings("ignore:at this scale")
 def test_badly_scaled_rows_end_with_a_warning_about_scale():
     rows = np.array([[1.0, 99999], [2, 99999], [1.5, 99998], [3, 5]])
     model = KernelSVMClassifier(kernel="polynomial", degree=2, gamma=1, max_iter=2)
@@ -84,3 +85,10 @@ def test_the_thread_count_changes_nothing():
 def test_bad_sample_weights_are_named(weights, message):
     with pytest.raises(InputError, match=message):
         KernelSVMClassifier().fit(X, y, sample_weight=weights)
+
+
+def test_a_scale_that_drowns_the_margin_gets_a_warning():
+    with pytest.warns(UserWarning, match="rounding exceeds the margin"):
+        KernelSVMClassifier(kernel="polynomial", degree=2, gamma=1).fit(
+            [[1, 99999], [2, 99999]], [0, 1]
+        )
