@@ -6,8 +6,6 @@ Prints Markdown. The `mklpy` part needs `pip install MKLpy`, in an environment o
 """
 
 import multiprocessing
-import resource
-import sys
 import time
 import warnings
 from functools import partial
@@ -21,6 +19,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from r2mkl import GMKLClassifier, MKLClassifier
+from r2mkl.core.memory import peak_memory
 from r2mkl.datasets.uci import musk
 
 C = 10.0
@@ -130,9 +129,7 @@ def fit_large(model):
     start = time.perf_counter()
     model.fit(X, y)
     seconds = time.perf_counter() - start
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return f"{peak / 1e9:.2f} GB", f"{seconds:.0f} s", model.n_iter_, model.n_selected_
+    return f"{peak_memory() / 1e9:.2f} GB", f"{seconds:.0f} s", model.n_iter_, model.n_selected_
 
 
 def memory():

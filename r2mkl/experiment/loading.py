@@ -1,6 +1,6 @@
 """Read a config by path or name, and apply the command line's changes to it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -65,10 +65,9 @@ def with_changes(
 
     A setting or an axis replaces the config's axis over the same key.
     """
-    changes: list[tuple[str, Callable[[Config, str, str], Config]]] = []
     # Clearing comes first, so that `folds=3` may stand before `test_size=null`.
     in_order = sorted(settings, key=lambda setting: not setting.endswith("=null"))
-    changes += [(setting, _with_setting) for setting in in_order]
+    changes = [(setting, _with_setting) for setting in in_order]
     changes += [(axis, _with_axis) for axis in axes]
     for change, apply in changes:
         dotted, equals, text = change.partition("=")

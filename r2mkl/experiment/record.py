@@ -1,7 +1,6 @@
 """The run record: what someone needs in order to judge or repeat a result."""
 
 import platform
-import sys
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -11,6 +10,7 @@ import psutil
 from threadpoolctl import threadpool_info
 
 from r2mkl import __version__
+from r2mkl.core.memory import peak_memory
 from r2mkl.experiment.keys import NUMERICAL_PACKAGES
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.results import FORMAT_VERSION
@@ -47,13 +47,3 @@ def hardware() -> dict[str, Any]:
         "memory_gb": round(psutil.virtual_memory().total / 1e9),
         "blas": sorted({f"{lib['internal_api']} {lib['version']}" for lib in libraries}),
     }
-
-
-def peak_memory() -> float:
-    """Return the most bytes that this process, without its workers, has had resident."""
-    if sys.platform == "win32":
-        return psutil.Process().memory_info().peak_wset
-    import resource
-
-    unit = 1 if sys.platform == "darwin" else 1024
-    return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -2,30 +2,19 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import joblib
 import numpy as np
-import psutil
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.memory import available_memory
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.tasks import Task
 
 _PROCESS_BYTES = 3e8  # an interpreter with the libraries loaded
 _MANY_TASKS, _SMALL_BYTES = 100, 1e8
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-
-def available_memory() -> float:
-    limits = [psutil.virtual_memory().available]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return float(min(limits))
 
 
 def require_memory(tasks: Sequence[Task]) -> None:

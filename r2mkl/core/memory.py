@@ -1,0 +1,27 @@
+"""How much memory this process may use, and how much it has used, in bytes."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_memory() -> float:
+    limits = [psutil.virtual_memory().available]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return float(min(limits))
+
+
+def peak_memory() -> float:
+    """Return the most bytes that this process, without its workers, has had resident."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
