@@ -1,6 +1,7 @@
 """The record that every source returns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from r2mkl.core.types import Array
 
@@ -16,6 +17,10 @@ class Dataset:
         groups: of shape (n_rows,). Rows of one group are never parted by a split.
         published_test_size: the share that published figures hold out, if they split at random.
         caveat: how these rows differ from those that published figures were measured on.
+        is_development: the publisher's validation rows, which tune and never train; as `is_test`.
+        stratified: false where classes are too many and too rare for splits to balance them.
+        foldings: coarser ways to score, by name. Each maps every label to a coarser one, or to
+            None if its rows do not count.
     """
 
     X: Array
@@ -25,3 +30,6 @@ class Dataset:
     feature_names: tuple[str, ...] | None = None
     published_test_size: float | None = None
     caveat: str = ""
+    is_development: Array | None = None
+    stratified: bool = True
+    foldings: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
