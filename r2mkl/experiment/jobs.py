@@ -12,6 +12,7 @@ import numpy as np
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Floats
+from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.components import FIGURES
 from r2mkl.experiment.splits import Holdout, Split
 from r2mkl.experiment.tasks import Encode, Predict, Probe, Task, Validate
@@ -28,6 +29,7 @@ class Features:
     split: Split
     width: int
     n_classes: int
+    data: Dataset
 
 
 @dataclass(frozen=True)

@@ -179,7 +179,7 @@ def _features(source: Source, config: Config, split: Split) -> Features:
         split.test,
         steps,
     )
-    return Features(task, split, shape[1], n_classes)
+    return Features(task, split, shape[1], n_classes, data)
 
 
 def _needs_rows(source: Source, consumer: str) -> InputError:

@@ -15,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Array, Ints
 from r2mkl.experiment.cache import Entry
+from r2mkl.experiment.fitted import stored_steps
 from r2mkl.experiment.keys import code_digest, digest, identity
 from r2mkl.models.path import HasPath, Stage
 
@@ -62,10 +63,11 @@ class Encode(Task):
 
     def _compute(self, *inputs: Entry) -> Entry:
         X_train, y_train, X_test = self.X[self.train], self.y[self.train], self.X[self.test]
-        for step in map(clone, self.steps):
+        steps = [clone(step) for step in self.steps]
+        for step in steps:
             X_train = step.fit_transform(X_train, y_train)
             X_test = step.transform(X_test)
-        return {"X_train": X_train, "y_train": y_train, "X_test": X_test}
+        return {"X_train": X_train, "y_train": y_train, "X_test": X_test} | stored_steps(steps)
 
 
 @dataclass(frozen=True)
