@@ -35,7 +35,7 @@ def paired_interval(differences: Array, groups: Ints | None = None) -> Interval:
     centre = by_row.sum() / padded
     squared_reach = _Z**2 * ((np.square(by_row).sum() + 1) / padded - centre**2) / padded
     if groups is not None:
-        clustered = (_t(int(groups.max())) * standard_error(by_row, groups)) ** 2
+        clustered = (_t(_freedom_of(groups)) * standard_error(by_row, groups)) ** 2
         squared_reach = max(squared_reach, clustered)
     if n_runs > 1:
         of_runs = differences.mean(axis=1).var(ddof=1) / n_runs
@@ -76,7 +76,13 @@ def standard_error(values: Array, groups: Ints | None = None) -> float:
     return float(np.sqrt((len(sizes) - 1) * means.var()))
 
 
-def _t(freedom: int) -> float:
+def _freedom_of(groups: Ints) -> float:
+    """One less than the number of groups, or fewer where a few large ones sway the mean."""
+    shares = np.square(np.bincount(groups) / len(groups))  # of the mean's variance
+    return max(shares.sum() ** 2 / np.square(shares).sum() - 1, 1)
+
+
+def _t(freedom: float) -> float:
     return float(stdtrit(freedom, _UPPER))
 
 
