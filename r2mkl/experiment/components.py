@@ -1,5 +1,8 @@
 """The classifiers, pipeline steps and figures that a config can name."""
 
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
 from r2mkl.core.registry import Registry
 
 CLASSIFIERS = Registry(
@@ -30,10 +33,17 @@ STEPS = Registry(
     },
 )
 
-FIGURES = Registry(
-    "figure",
-    {
-        "boundaries": "r2mkl.experiment.probes:boundaries",
-        "objective_surface": "r2mkl.experiment.probes:objective_surface",
-    },
-)
+Subject: TypeAlias = Literal["model", "pipeline", "predictions"]
+
+# What each figure looks into. Its probe is the function of that name in `probes`.
+_SUBJECTS: dict[str, Subject] = {
+    "boundaries": "model",
+    "codebook": "pipeline",
+    "confusion": "predictions",
+    "objective_surface": "model",
+}
+FIGURES = Registry("figure", {name: f"r2mkl.experiment.probes:{name}" for name in _SUBJECTS})
+
+
+def figures_of(subject: Subject, names: Iterable[str]) -> list[str]:
+    return [name for name in names if _SUBJECTS.get(name) == subject]

@@ -8,6 +8,7 @@ from typing import Any
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.params import parameter_names
+from r2mkl.experiment.columns import axis_columns
 from r2mkl.experiment.config import Config, ConfigError, Evaluation, blame, validate
 from r2mkl.experiment.values import expand
 from r2mkl.experiment.yaml_text import Key
@@ -90,7 +91,4 @@ def affects(config: Config, dotted: str, classifier: str) -> bool:
 
 
 def column_names(config: Config) -> dict[str, str]:
-    """Name each swept key's column by its last part, unless two would then share a name."""
-    last = {dotted: dotted.rsplit(".", 1)[-1] for dotted in config.sweep}
-    taken = list(last.values())
-    return {dotted: name if taken.count(name) == 1 else dotted for dotted, name in last.items()}
+    return axis_columns(config.sweep)

@@ -10,6 +10,8 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import parameter_names
 from r2mkl.datasets.dataset import Dataset
+from r2mkl.experiment.columns import PUBLISHED_AXES
+from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.config import Component, Config
 from r2mkl.experiment.dotted import affects, column_names, sweep_points
 from r2mkl.experiment.jobs import Cell, Features, Job
@@ -17,9 +19,6 @@ from r2mkl.experiment.keys import derive_seed, digest
 from r2mkl.experiment.splits import Split, caveats, outer_splits, validation_splits
 from r2mkl.experiment.tasks import Encode
 from r2mkl.experiment.values import is_tuned, options
-
-# The settings that tell published figures apart get a column even when they are not swept.
-PUBLISHED_AXES = ("n_codes", "train_per_class", "max_features")
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,7 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
     seed = derive_seed(config.evaluation.seed, classifier.type, split.repeat, split.fold)
     tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
     holdouts = validation_splits(data, config.evaluation, split) if tunes else []
-    figures = [] if split.repeat or split.fold else config.figures
+    figures = [] if split.repeat or split.fold else figures_of("model", config.figures)
     estimator = _build(classifier, fixed, seed)
     return Job(
         name, features, estimator, grid, holdouts, config.evaluation.tune_each_point, figures

@@ -1,14 +1,18 @@
-"""Probes look into one trained model, and give the arrays that a figure of the same name draws.
+"""A probe gives the arrays of one panel of the figure that has its name.
 
-A probe takes an unfitted classifier and its training rows.
+A probe of a model takes an unfitted classifier and its training rows, one of a pipeline its fitted
+steps, and one of predictions the runs of one classifier at one sweep point.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Floats
+from r2mkl.experiment.components import STEPS
+from r2mkl.experiment.predictions import Prediction
 
 _BOUNDARY_STEPS, _SURFACE_STEPS = 300, 41
 
@@ -49,3 +53,21 @@ def objective_surface(classifier: Any, X: Floats, y: Array) -> dict[str, Array]:
         "path": path,
         "names": classifier.kernel_names_.astype(str),
     }
+
+
+def codebook(steps: Sequence[Any]) -> dict[str, Array]:
+    """Give `atoms`, of shape (n_codes, side, side, channels), or nothing if no step has any."""
+    for step in steps:
+        if type(step) is STEPS["patch_coding"]:
+            side = step.patch_size
+            return {"atoms": step.coder_.atoms_.reshape(step.n_codes, side, side, -1)}
+    return {}
+
+
+def confusion(runs: Sequence[Prediction]) -> dict[str, Array]:
+    """Over all runs, `counts[i, j]` test rows of `classes[i]` were taken for `classes[j]`."""
+    classes = runs[0].test.classes
+    counts = np.zeros((len(classes), len(classes)), np.int64)
+    for run in runs:
+        np.add.at(counts, (run.test.labels, run.codes), 1)
+    return {"classes": classes, "counts": counts}

@@ -21,6 +21,7 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "axes": plan.axes,
+        "foldings": folding_names(plan),
         "seconds": round(seconds, 1),
         "tasks_computed": n_computed,
         "peak_memory_gb": round(peak_memory() / 1e9, 2),
@@ -37,6 +38,10 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
             for source in plan.sources
         ],
     }
+
+
+def folding_names(plan: Plan) -> list[str]:
+    return list(dict.fromkeys(name for source in plan.sources for name in source.data.foldings))
 
 
 def hardware() -> dict[str, Any]:

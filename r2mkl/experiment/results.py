@@ -1,8 +1,11 @@
-"""A results folder: the table, the resolved config and the run record."""
+"""A results folder: the table, the predictions, the resolved config and the run record."""
 
 import json
+import logging
 import tempfile
 import zipfile
+import zlib
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,10 +18,14 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.files import atomic_write, write_text
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.cache import Entry
+from r2mkl.experiment.components import FIGURES, figures_of
 from r2mkl.experiment.keys import digest
+from r2mkl.experiment.predictions import Prediction, pack, unpack
 
 FORMAT_VERSION = 1
 TABLE, CONFIG, RECORD = "results.csv", "config.yaml", "run.json"
+PREDICTIONS = "predictions.npz"
+_log = logging.getLogger(__name__)
 _CONFIG_HEADER = "# Written by r2mkl, beside the results of this config.\n"
 _COLUMN_TYPES = {
     **dict.fromkeys(["dataset", "classifier", "chosen", "status", "caveat"], "string"),
@@ -29,12 +36,16 @@ _COLUMN_TYPES = {
 
 @dataclass(frozen=True)
 class Results:
-    """`panels` holds what the probes found: by figure, then by the panel's title."""
+    """`panels` holds what the probes found: by figure, then by the panel's title.
+
+    `predictions` has an item for each row of `table`, None where it failed; or it is empty.
+    """
 
     config: dict[str, Any]
     table: pd.DataFrame
     record: dict[str, Any]
     panels: dict[str, dict[str, Entry]] = field(default_factory=dict)
+    predictions: list[Prediction | None] = field(default_factory=list)
 
     @property
     def axes(self) -> list[str]:
@@ -42,29 +53,54 @@ class Results:
         return self.record["axes"]
 
     @property
+    def foldings(self) -> list[str]:
+        """The coarser labelings, each of which has a column `accuracy_<name>`."""
+        return self.record.get("foldings", [])
+
+    @property
     def succeeded(self) -> bool:
         return bool(self.table["status"].eq("ok").all())
 
+    @property
+    def point_columns(self) -> list[str]:
+        return list(dict.fromkeys(["dataset", "classifier", *self.axes]))
+
+    def runs_by_point(self) -> list[pd.DataFrame]:
+        """Part the table into the repeats and folds of each classifier at each sweep point."""
+        return [
+            runs for _, runs in self.table.groupby(self.point_columns, dropna=False, sort=False)
+        ]
+
+    def predictions_of(self, runs: pd.DataFrame) -> list[Prediction]:
+        """Give the predictions that exist for some rows of the table."""
+        stored = [self.predictions[row] for row in runs.index] if self.predictions else []
+        return [prediction for prediction in stored if prediction]
+
     def save(self, folder: Path) -> None:
         with suppress(InputError):
-            self._supersede(load_results(folder), folder)
+            if not self.succeeded and (earlier := load_results(folder)).succeeded:
+                earlier.save(folder / "previous")
+        archives = {f"{name}.npz": _packed_panels(panels) for name, panels in self.panels.items()}
+        archives |= {PREDICTIONS: pack(self.predictions)} if self.predictions else {}
+        with suppress(InputError, OSError, ValueError, TypeError, AttributeError):
+            for name in _optional_files(_stored_config(folder)) - archives.keys():
+                (folder / name).unlink(missing_ok=True)
         write_text(folder / CONFIG, _CONFIG_HEADER + yaml_text.dump(self.config))
         write_text(folder / TABLE, self.table.to_csv(index=False, lineterminator="\n"))
-        for name, panels in self.panels.items():
-            arrays = {
-                f"{title}/{key}": entry[key] for title, entry in panels.items() for key in entry
-            }
-            with atomic_write(folder / f"{name}.npz") as file:
+        for name, arrays in archives.items():
+            with atomic_write(folder / name) as file:
                 np.savez_compressed(file, allow_pickle=False, **arrays)
-        record = self.record | {"figures": list(self.panels)}
+        record = self.record | {
+            "figures": list(self.panels),
+            "predictions": PREDICTIONS if self.predictions else None,
+        }
         write_text(folder / RECORD, json.dumps(record, indent=2) + "\n")
 
-    def _supersede(self, earlier: "Results", folder: Path) -> None:
-        if earlier.succeeded and not self.succeeded:
-            earlier.save(folder / "previous")
-        for name in earlier.panels.keys() - self.panels.keys():
-            for suffix in ("npz", "png", "pdf"):
-                (folder / f"{name}.{suffix}").unlink(missing_ok=True)
+
+def point_of(runs: pd.DataFrame, columns: Iterable[str]) -> dict[str, Any]:
+    """Give the values that `runs` share in `columns`, as plain data with None for an empty cell."""
+    cells = {column: runs[column].iloc[:1].tolist()[0] for column in columns}
+    return {column: None if pd.isna(cell) else cell for column, cell in cells.items()}
 
 
 def load_results(folder: Path) -> Results:
@@ -78,10 +114,12 @@ def load_results(folder: Path) -> Results:
             keep_default_na=False,
             na_values=[""],
         )
-        if absent := sorted({*_COLUMN_TYPES, *record["axes"]} - set(table)):
+        folded = [f"accuracy_{name}" for name in record.get("foldings", [])]
+        if absent := sorted({*_COLUMN_TYPES, *record["axes"], *folded} - set(table)):
             raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
         panels = {name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]}
-        return Results(_stored_config(folder), table.convert_dtypes(), record, panels)
+        predictions = _stored_predictions(folder, table) if record.get("predictions") else []
+        return Results(_stored_config(folder), table.convert_dtypes(), record, panels, predictions)
     except KeyError as error:
         raise InputError(f"{folder / RECORD} lacks the key {error}") from error
     except (OSError, ValueError, TypeError, zipfile.BadZipFile) as error:
@@ -97,18 +135,36 @@ def find_results(folder: Path) -> list[Path]:
 
 
 def default_folder(config: dict[str, Any], changed: bool) -> Path:
-    """Return `results/<name>`, unless the config was `changed` or that folder holds another's."""
-    folder = Path("results") / config["name"]
-    if changed or ((folder / CONFIG).is_file() and _stored_config(folder) != config):
+    """Return `results/<name>`, unless the config was `changed` or that folder holds another's.
+
+    Claims change no result, so they play no part.
+    """
+    folder, config = Path("results") / config["name"], _without_claims(config)
+    holds_one = (folder / CONFIG).is_file()
+    if changed or (holds_one and _without_claims(_stored_config(folder)) != config):
         return folder.with_name(f"{folder.name}-{digest(config)[:8]}")
     return folder
 
 
-def require_usable(folder: Path) -> None:
+def _without_claims(config: Any) -> Any:
+    if not isinstance(config, dict):
+        return config
+    return {key: value for key, value in config.items() if key != "claims"}
+
+
+def _optional_files(config: Mapping[str, Any]) -> set[str]:
+    """Name what a run of `config` and its report may write, beyond what every folder has."""
+    figures = FIGURES.entries.keys() & config.get("figures", [])
+    names = {f"{name}.{suffix}" for name in figures for suffix in ("npz", "png", "pdf")}
+    names |= {f"{name}.csv" for name in figures_of("predictions", figures)}
+    return {PREDICTIONS, *names, *(["claims.md", "claims.csv"] if config.get("claims") else [])}
+
+
+def require_usable(folder: Path, config: Mapping[str, Any] | None = None) -> None:
     """Create `folder`, and refuse now what `Results.save` could not or should not do later."""
-    config = folder / CONFIG
-    is_ours = config.is_file() and config.read_bytes().startswith(_CONFIG_HEADER.encode())
-    patterns = (CONFIG, TABLE, RECORD, "summary.*", "accuracy.*")
+    stored = folder / CONFIG
+    is_ours = stored.is_file() and stored.read_bytes().startswith(_CONFIG_HEADER.encode())
+    patterns = (CONFIG, TABLE, RECORD, "summary.*", "accuracy.*", *_optional_files(config or {}))
     if not is_ours and (taken := [path for each in patterns for path in folder.glob(each)]):
         raise InputError(f"the results would overwrite {taken[0]}; choose another --out")
     try:
@@ -122,6 +178,25 @@ def require_usable(folder: Path) -> None:
 
 def _stored_config(folder: Path) -> Any:
     return yaml_text.parse((folder / CONFIG).read_text(encoding="utf-8"), str(folder / CONFIG))[0]
+
+
+def _stored_predictions(folder: Path, table: pd.DataFrame) -> list[Prediction | None]:
+    """Trust the file only if it gives every row of the table its accuracy."""
+    try:
+        with (folder / PREDICTIONS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            predictions = unpack(arrays)
+        found = np.array([each.correct.mean() if each else np.nan for each in predictions])
+        stated = table["accuracy"].to_numpy()
+        if len(found) != len(stated) or not np.allclose(found, stated, 0, 1e-9, equal_nan=True):
+            raise ValueError(f"it does not match the rows of {TABLE}")
+    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        _log.warning("leaving out %s: %s", folder / PREDICTIONS, error)
+        return []
+    return predictions
+
+
+def _packed_panels(panels: Mapping[str, Entry]) -> Entry:
+    return {f"{title}/{key}": entry[key] for title, entry in panels.items() for key in entry}
 
 
 def _stored_panels(path: Path) -> dict[str, Entry]:

@@ -4,79 +4,99 @@ import functools
 import json
 import logging
 import time
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.columns import PUBLISHED_AXES, point_words
 from r2mkl.experiment.execute import Executor
+from r2mkl.experiment.figures import pipeline_panels, require_drawable
 from r2mkl.experiment.jobs import Cell, Choice, Job
-from r2mkl.experiment.plan import PUBLISHED_AXES, Plan
-from r2mkl.experiment.record import describe_run
+from r2mkl.experiment.plan import Plan
+from r2mkl.experiment.predictions import Prediction, TestSet
+from r2mkl.experiment.record import describe_run, folding_names
 from r2mkl.experiment.resources import outlook, require_memory
 from r2mkl.experiment.results import Results
 
 _log = logging.getLogger(__name__)
 _MEASURES = (
-    "accuracy", "n_selected", "n_train", "n_test", "n_features", "fit_seconds", "converged",
+    "n_selected", "n_train", "n_test", "n_features", "fit_seconds", "converged",
     "chosen", "validation_accuracy", "status", "error", "caveat",
 )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    cell: Cell
+    measures: dict[str, Any]
+    prediction: Prediction | None = None
 
 
 def run_plan(plan: Plan, cache: Cache | None = None, jobs: int | None = None) -> Results:
     """Compute what `cache` lacks on up to `jobs` processes. A failed task gives failed rows."""
     cache, start = cache or Cache(), time.perf_counter()
+    require_drawable(plan)
     require_memory(outlook(plan, cache).to_run)  # refuse now, not after an hour
     executor, read = Executor(cache, plan.encodings, jobs), functools.cache(cache.read)
     trials = [task for job in plan.jobs for task in job.trials]
     executor.ensure("validating", trials)
 
-    outcomes: list[tuple[Cell, dict[str, Any]]] = []
+    outcomes: list[_Outcome] = []
     chosen: list[tuple[Job, Choice]] = []
     for job in plan.jobs:
         if error := executor.error_of(job.trials):
-            outcomes += [(cell, _failed(error)) for cell in job.cells]
+            outcomes += [_failed(cell, error) for cell in job.cells]
         else:
             accuracies = [read(task.key)["accuracy"] for task in job.trials]
             chosen += [(job, choice) for choice in job.choose(accuracies)]
     finals = [task for _, choice in chosen for task in choice.tasks]
     executor.ensure("training", finals)
 
-    panels: dict[str, dict[str, Entry]] = {}
+    panels = pipeline_panels(plan, executor, cache)
+    splits = {id(job.features): job.features for job, _ in chosen}
+    tests = {key: TestSet.of(each.data, each.split.test) for key, each in splits.items()}
     for job, choice in chosen:
         if error := executor.error_of(choice.tasks):
-            outcomes.append((choice.cell, _failed(error)))
+            outcomes.append(_failed(choice.cell, error))
             continue
-        outcomes.append((choice.cell, _scored(job, choice, read(choice.training.key))))
+        test = tests[id(job.features)]
+        outcomes.append(_scored(job, choice, test, read(choice.training.key)))
         for name, probe in choice.probes.items():
             panels.setdefault(name, {})[_panel_title(plan, choice.cell)] = read(probe.key)
+    outcomes.sort(key=lambda outcome: outcome.cell.position)
     table = _table(plan, outcomes)
     tried, trained = (
         [read(t.key) for t in tasks if not executor.error_of([t])] for tasks in (trials, finals)
     )
     _warn(table, tried, trained)
     record = describe_run(plan, time.perf_counter() - start, executor.n_computed)
-    return Results(plan.config.model_dump(), table, record, panels)
+    predictions = [outcome.prediction for outcome in outcomes]
+    return Results(plan.config.model_dump(), table, record, panels, predictions)
 
 
 def _panel_title(plan: Plan, cell: Cell) -> str:
-    swept = [f"{axis} {cell.columns[axis]}" for axis in plan.axes if cell.columns[axis] is not None]
-    return ", ".join([cell.columns["classifier"], *swept])
+    point = {axis: cell.columns[axis] for axis in plan.axes}
+    return ", ".join([cell.columns["classifier"], *point_words(point)])
 
 
-def _failed(error: str) -> dict[str, Any]:
-    return {"status": "failed", "error": error}
+def _failed(cell: Cell, error: str) -> _Outcome:
+    return _Outcome(cell, {"status": "failed", "error": error})
 
 
-def _scored(job: Job, choice: Choice, entry: Entry) -> dict[str, Any]:
+def _scored(job: Job, choice: Choice, test: TestSet, entry: Entry) -> _Outcome:
     features, stage = job.features, choice.stage
-    y_test = features.task.y[features.split.test]
-    return {
-        "accuracy": np.mean(entry["predictions"][stage] == y_test),
+    prediction = Prediction.of(test, entry["predictions"][stage])
+    folded = {
+        f"accuracy_{name}": prediction.folded_accuracy(folding)
+        for name, folding in features.data.foldings.items()
+    }
+    measures = {
+        "accuracy": prediction.correct.mean(),
         "n_selected": entry["n_selected"][stage],
         "n_train": len(features.split.labelled),
-        "n_test": len(y_test),
+        "n_test": len(test.rows),
         "n_features": features.width,
         "fit_seconds": round(entry["fit_seconds"][stage], 4),
         "converged": bool(entry["converged"][stage]),
@@ -84,16 +104,18 @@ def _scored(job: Job, choice: Choice, entry: Entry) -> dict[str, Any]:
         "validation_accuracy": choice.validation_accuracy,
         "status": "ok",
     }
+    return _Outcome(choice.cell, measures | folded, prediction)
 
 
-def _table(plan: Plan, outcomes: list[tuple[Cell, dict[str, Any]]]) -> pd.DataFrame:
-    in_order = sorted(outcomes, key=lambda outcome: outcome[0].position)
-    rows = [cell.columns | measures for cell, measures in in_order]
+def _table(plan: Plan, outcomes: list[_Outcome]) -> pd.DataFrame:
+    rows = [outcome.cell.columns | outcome.measures for outcome in outcomes]
     identity = ["experiment", "dataset", "classifier", *plan.axes]
     identity += [name for name in PUBLISHED_AXES if any(name in row for row in rows)]
     identity += ["repeat", "fold"] if any(row["fold"] is not None for row in rows) else ["repeat"]
     cells = [{name: _flat(value) for name, value in row.items()} for row in rows]
-    return pd.DataFrame(cells, columns=[*dict.fromkeys(identity), *_MEASURES]).convert_dtypes()
+    accuracies = ["accuracy", *(f"accuracy_{name}" for name in folding_names(plan))]
+    columns = [*dict.fromkeys(identity), *accuracies, *_MEASURES]
+    return pd.DataFrame(cells, columns=columns).convert_dtypes()
 
 
 def _flat(value: Any) -> Any:

@@ -1,0 +1,62 @@
+"""Refuse the figures that a plan cannot draw, and gather the panels of pipeline figures."""
+
+from collections.abc import Callable, Sequence
+
+from r2mkl.core.errors import InputError
+from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.columns import point_words
+from r2mkl.experiment.components import FIGURES, STEPS, figures_of
+from r2mkl.experiment.execute import Executor
+from r2mkl.experiment.fitted import fitted_steps
+from r2mkl.experiment.jobs import Job
+from r2mkl.experiment.plan import Plan
+
+
+def _codes_patches(job: Job) -> bool:
+    return any(type(step) is STEPS["patch_coding"] for step in job.features.task.steps)
+
+
+def _learns_one_kernel(job: Job) -> bool:
+    return hasattr(job.estimator, "objective_function") and job.features.n_classes == 2
+
+
+_NEEDS: dict[str, tuple[str, Callable[[Sequence[Job]], bool]]] = {
+    "boundaries": ("two features", lambda jobs: all(job.features.width == 2 for job in jobs)),
+    "objective_surface": (
+        "mkl or gmkl, and two classes",
+        lambda jobs: all(map(_learns_one_kernel, jobs)),
+    ),
+    "codebook": ("the pipeline step patch_coding", lambda jobs: any(map(_codes_patches, jobs))),
+}
+
+
+def require_drawable(plan: Plan) -> None:
+    for name, (need, is_met) in _NEEDS.items():
+        if name in plan.config.figures and not is_met(plan.jobs):
+            raise InputError(f"the figure {name!r} needs {need}; take it out of `figures`")
+
+
+def pipeline_panels(plan: Plan, executor: Executor, cache: Cache) -> dict[str, dict[str, Entry]]:
+    """Probe each distinct pipeline of the first split; by figure, then by the panel's title."""
+    panels: dict[str, dict[str, Entry]] = {}
+    for name in figures_of("pipeline", plan.config.figures):
+        for key, title in _pipeline_titles(plan).items():
+            # The trainings may have outlived their features in the cache.
+            executor.ensure("encoding", [task := plan.encodings[key]])
+            if not executor.error_of([task]):
+                with cache.open(key) as entry:
+                    if found := FIGURES[name](fitted_steps(entry)):
+                        panels.setdefault(name, {})[title] = found
+    return panels
+
+
+def _pipeline_titles(plan: Plan) -> dict[str, str]:
+    """Name each encoding of the first split by its data set and the swept values that fix it."""
+    points: dict[str, dict[str, object]] = {}
+    for job in plan.jobs:
+        if not (job.features.split.repeat or job.features.split.fold):
+            for cell in job.cells:
+                own = {axis: cell.columns[axis] for axis in ("dataset", *plan.axes)}
+                shared = points.get(key := job.features.task.key, own)
+                points[key] = {axis: value for axis, value in shared.items() if own[axis] == value}
+    return {key: ", ".join(point_words(point)) or "pipeline" for key, point in points.items()}
