@@ -12,6 +12,7 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.params import Count, Fraction, check_value, parameter_names, requirement
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.sources import SOURCES
+from r2mkl.experiment.claims import Claim
 from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
 from r2mkl.experiment.values import is_tuned, options
 from r2mkl.experiment.yaml_text import Key
@@ -76,6 +77,7 @@ class Config(_Section):
     evaluation: Evaluation = Evaluation()
     sweep: dict[str, Any] = {}
     figures: list[str] = []
+    claims: list[Claim] = []
 
     @field_validator("dataset", mode="before")
     @classmethod
@@ -138,7 +140,15 @@ def validate(data: Any) -> Config:
             FIGURES[name]
     for component in (config.source, *config.steps, *map(config.classifier, config.classifiers)):
         _check_arguments(component)
-    return config
+    return _with_checked_claims(config)
+
+
+def _with_checked_claims(config: Config) -> Config:
+    for index, claim in enumerate(config.claims):
+        for key, problem in claim.faults_in(config.classifiers, config.sweep):
+            raise ConfigError(("claims", index, *key), problem)
+    claims = [claim.model_copy(update={"check_names": False}) for claim in config.claims]
+    return config.model_copy(update={"claims": claims})
 
 
 def _first_fault(error: ValidationError) -> ConfigError:
@@ -146,7 +156,7 @@ def _first_fault(error: ValidationError) -> ConfigError:
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     key = fault["loc"]
     if fault["type"] == "extra_forbidden":
-        section = Evaluation if len(key) > 1 else Config
+        section = Config if len(key) == 1 else Claim if key[0] == "claims" else Evaluation
         return ConfigError(key, unknown("key", key[-1], section.model_fields))
     if fault["type"] == "missing":
         return ConfigError(key, f"the key {key[-1]!r} is missing")
