@@ -16,7 +16,7 @@ from r2mkl.core import progress
 
 if TYPE_CHECKING:
     from r2mkl.experiment.resources import Outlook
-    from r2mkl.report.table import Table
+    from r2mkl.report.build import Report
 
 _UNWRAPPED = 1000
 
@@ -87,10 +87,14 @@ def show_grid(
     _console().print(grid)
 
 
-def show_table(table: "Table", folder: Path) -> None:
-    click.echo(f"{table.title}\n")
-    show_grid(table.header, table.rows, table.n_labels)
-    click.echo("\n".join(["", *table.notes, f"Tables and figures: {folder}", ""]))
+def show_table(report: "Report", folder: Path) -> None:
+    shown: list[str] = []
+    for table in filter(None, (report, report.claims)):
+        click.echo("\n" * bool(shown) + f"{table.title}\n")
+        show_grid(table.header, table.rows, table.n_labels)
+        click.echo("\n".join(["", *(note for note in table.notes if note not in shown)]))
+        shown += table.notes
+    click.echo(f"Tables and figures: {folder}\n")
 
 
 def show_outlook(outlook: "Outlook", folder: Path) -> None:

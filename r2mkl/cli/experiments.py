@@ -92,6 +92,7 @@ def _run(
 ) -> None:
     from r2mkl.cli import display
     from r2mkl.experiment.cache import Cache
+    from r2mkl.experiment.figures import require_drawable
     from r2mkl.experiment.loading import load_config, with_changes
     from r2mkl.experiment.plan import make_plan
     from r2mkl.experiment.resources import outlook, require_memory
@@ -106,12 +107,13 @@ def _run(
     folder = out or default_folder(config.model_dump(), changed=config != written)
     with display.progress_bars():
         plan = make_plan(config)
+        require_drawable(plan)
         if dry_run:
             ahead = outlook(plan, Cache())
             display.show_outlook(ahead, folder)
             require_memory(ahead.to_run)
             return
-        require_usable(folder)
+        require_usable(folder, config.model_dump())
         results = run_plan(plan, jobs=jobs)
     results.save(folder)
     display.show_table(write_report(folder), folder)

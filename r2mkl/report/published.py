@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 
 from r2mkl.core.folders import shipped
-from r2mkl.experiment.plan import PUBLISHED_AXES
+from r2mkl.experiment.columns import PUBLISHED_AXES
 
 
 @dataclass(frozen=True)

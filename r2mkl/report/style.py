@@ -27,6 +27,7 @@ _COLOURS = (
 )
 _MARKERS = "os^vP<>X"
 _PANELS_PER_ROW = 3
+_WIDE_PANEL = 5.0  # inches; these go two to a row
 _NOTE_CHARACTERS_PER_INCH = 19
 _STYLE = {
     "font.size": 9,
@@ -59,11 +60,13 @@ def marker(index: int) -> str:
     return _MARKERS[index % len(_MARKERS)]
 
 
-def panel_grid(titles: Sequence[str], height: float) -> tuple[Figure, list[Axes]]:
-    """Make a figure with a panel `height` inches high for each title."""
-    across = min(len(titles), _PANELS_PER_ROW)
+def panel_grid(
+    titles: Sequence[str], height: float, width: float = 2.7
+) -> tuple[Figure, list[Axes]]:
+    """Make a figure with a panel of `width` by `height` inches for each title."""
+    across = min(len(titles), _PANELS_PER_ROW if width < _WIDE_PANEL else 2)
     down = ceil(len(titles) / across)
-    figure = Figure(figsize=(max(6.0, 1.8 + 2.7 * across), 0.9 + height * down))
+    figure = Figure(figsize=(max(6.0, 1.8 + width * across), 0.9 + height * down))
     numbered = enumerate(titles, start=1)
     return figure, [figure.add_subplot(down, across, at, title=title) for at, title in numbered]
 

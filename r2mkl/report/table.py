@@ -26,7 +26,9 @@ def lay_out(summary: Summary) -> Table:
         cells, n_labels = _by_point(summary, rows), len(summary.axes)
         notes += _sweep_notes(summary)
     else:
-        cells, n_labels = _by_classifier(rows), 1
+        cells, n_labels = _by_classifier(summary, rows), 1
+    if summary.foldings:
+        notes.append(f"{', '.join(summary.foldings)}: the same predictions, by coarser labels.")
     if rows["n_not_converged"].any():
         notes.append("* A solver stopped before it had converged.")
     return Table(
@@ -34,13 +36,17 @@ def lay_out(summary: Summary) -> Table:
     )
 
 
-def _by_classifier(rows: pd.DataFrame) -> pd.DataFrame:
+def _by_classifier(summary: Summary, rows: pd.DataFrame) -> pd.DataFrame:
     records = rows.to_dict("records")
     chosen = "Chosen on validation" if rows["n_runs"].max() == 1 else "Most often chosen"
     cells = pd.DataFrame(
         {
             "Classifier": rows["classifier"],
             "Accuracy": map(_ours, records),
+            **{
+                f"Accuracy, {name}": [_folded(row, name) for row in records]
+                for name in summary.foldings
+            },
             "Published": map(_theirs, records),
             "Features": [_number(value, "{:.1f}") for value in rows["n_selected"]],
             chosen: rows["chosen"],
@@ -51,17 +57,22 @@ def _by_classifier(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_point(summary: Summary, rows: pd.DataFrame) -> pd.DataFrame:
-    lines: dict[tuple[str, ...], dict[str, str]] = {}
+    lines: dict[tuple[str, ...], dict[str, list[str]]] = {}
     unset_last = rows.sort_values(summary.axes, key=pd.isna, kind="stable")
     for row in unset_last.to_dict("records"):
         point = tuple(axis_label(axis, row[axis]) for axis in summary.axes)
         text = _ours(row) + _kept(row, "n_selected")
         if summary.published_per_point and (theirs := _theirs(row)):
             text += f" ({theirs}{_kept(row, 'published_n_selected')})"
-        lines.setdefault(point, {})[row["classifier"]] = text
-    names = rows["classifier"].unique()
-    body = [[*point, *(line.get(name, "") for name in names)] for point, line in lines.items()]
-    return pd.DataFrame(body, columns=[*summary.axes, *names])
+        folded = [_folded(row, name) for name in summary.foldings]
+        lines.setdefault(point, {})[row["classifier"]] = [text, *folded]
+    names, suffixes = rows["classifier"].unique(), ["", *(f", {name}" for name in summary.foldings)]
+    body = [
+        [*point, *(cell for name in names for cell in line.get(name, [""] * len(suffixes)))]
+        for point, line in lines.items()
+    ]
+    headings = [name + suffix for name in names for suffix in suffixes]
+    return pd.DataFrame(body, columns=[*summary.axes, *headings])
 
 
 def _sweep_notes(summary: Summary) -> list[str]:
@@ -86,10 +97,14 @@ def axis_label(axis: str, value: Any) -> str:
 def _ours(row: dict[str, Any]) -> str:
     if not row["n_runs"]:
         return "failed"
-    text = f"{row['accuracy_percent']:.1f} ± {row['spread']:.1f}" + "*" * bool(
-        row["n_not_converged"]
-    )
+    text = f"{row['accuracy_percent']:.1f}" + _number(row["spread"], " ± {:.1f}")
+    text += "*" * bool(row["n_not_converged"])
     return text + (f", {row['n_failed']} failed" if row["n_failed"] else "")
+
+
+def _folded(row: dict[str, Any], name: str) -> str:
+    mean, sd = row[f"accuracy_{name}_percent"], row[f"sd_{name}"]
+    return _number(mean, "{:.1f}") + _number(sd, " ± {:.1f}")
 
 
 def _theirs(row: dict[str, Any]) -> str:

@@ -58,7 +58,7 @@ def test_report_rebuilds_the_same_files_from_the_results_alone():
     r2mkl("cache", "clear")
     r2mkl("report")
     assert files(folder) == before
-    assert len(before) == 8
+    assert len(before) == 9
 
 
 def test_the_stored_config_repeats_the_run():
@@ -66,6 +66,17 @@ def test_the_stored_config_repeats_the_run():
     r2mkl("run", "a/config.yaml", "--out", "b")
     assert files("a")["results.csv"] == files("b")["results.csv"]
     assert results("a")[["classifier", "n_train"]].to_numpy().tolist() == [["r2svm", 30]]
+
+
+def test_claims_follow_the_table_and_survive_only(write_config):
+    claim = "claims: [{text: Deep wins, classifier: r2svm, beats: linear, where: {dataset: w}}]\n"
+    sweep = "sweep: {dataset: [iris, {source: wine, name: w}]}\nfigures: [confusion]\n"
+    shown = r2mkl("run", write_config(CONFIG + claim + sweep), "--out", "out").stdout
+    assert "r2svm over linear, w " in shown
+    assert r2mkl("report", "out").stdout == shown
+    assert set(pd.read_csv("out/confusion.csv")["dataset"]) == {"iris", "w"}
+    alone = r2mkl("run", "my.yaml", "--only", "r2svm", "--set", "figures=[]", "--out", "out")
+    assert "NOT TESTED" in alone.stdout
 
 
 def test_a_changed_config_gets_a_folder_of_its_own(write_config):

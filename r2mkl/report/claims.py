@@ -1,0 +1,188 @@
+"""Put a config's claims to the test, one comparison for each rival and sweep point."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from r2mkl.core.errors import InputError
+from r2mkl.experiment.claims import Claim
+from r2mkl.experiment.results import CONFIG, Results, point_of
+from r2mkl.experiment.values import expand
+from r2mkl.report.intervals import Interval, paired_interval, resampled_interval, sd_interval
+
+Point = dict[str, Any]  # a value for each of some columns; None for an empty cell
+
+
+class Verdict(StrEnum):
+    """From worst to best: a claim gets the worst of its comparisons' verdicts."""
+
+    CONTRADICTED = "contradicted"
+    NOT_SHOWN = "not shown"
+    NOT_TESTED = "not tested"
+    HELD = "held"
+
+
+class Method(StrEnum):
+    PAIRED = "Agresti-Min"
+    CLUSTERED = "clustered"
+    CROSSED = "rows and repeats"
+    CROSSED_CLUSTERED = "groups and repeats"
+    RESAMPLED = "corrected t"
+    SD = "chi-squared"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`interval` is in points of accuracy."""
+
+    interval: Interval
+    method: Method
+    n_runs: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`rival` is None in a claim about the spread. Without `evidence`, `obstacle` says why."""
+
+    rival: str | None
+    point: Point
+    verdict: Verdict
+    evidence: Evidence | None = None
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: Claim
+    comparisons: list[Comparison]
+
+    @property
+    def verdict(self) -> Verdict:
+        return min((each.verdict for each in self.comparisons), key=list(Verdict).index)
+
+
+class _UntestableError(Exception):
+    pass
+
+
+def judge_claims(results: Results) -> list[Finding]:
+    findings = []
+    for claim in map(_stored_claim, results.config.get("claims") or []):
+        rivals: list[str | None] = [*dict.fromkeys(claim.beats)] or [None]
+        comparisons = [each for rival in rivals for each in _comparisons(results, claim, rival)]
+        findings.append(Finding(claim, comparisons))
+    return findings
+
+
+def _stored_claim(written: Any) -> Claim:
+    try:
+        claim = Claim.model_validate(written)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, ("claims", *fault["loc"])))
+        raise InputError(f"{CONFIG}: {place}: {fault['msg']}") from None
+    for _, problem in claim.faults():
+        raise InputError(f"{CONFIG}: {problem}")
+    return claim
+
+
+def _comparisons(results: Results, claim: Claim, rival: str | None) -> Iterator[Comparison]:
+    columns = list(dict.fromkeys([*results.axes, *claim.where]))
+    names = [claim.classifier] if rival is None else [claim.classifier, rival]
+    meetings = list(_meetings(results.table, names, columns))
+    for values in product(*map(expand, claim.where.values())):
+        wanted = dict(zip(claim.where, values, strict=True))
+        found = [(point, sides) for point, sides in meetings if _is_at(point, wanted)]
+        if not found:
+            yield Comparison(rival, wanted, Verdict.NOT_TESTED, obstacle="no such rows")
+        for point, sides in found:
+            try:
+                evidence = _evidence(results, sides)
+            except _UntestableError as error:
+                yield Comparison(rival, point, Verdict.NOT_TESTED, obstacle=str(error))
+            else:
+                yield Comparison(rival, point, _verdict(claim, evidence.interval), evidence)
+
+
+def _meetings(
+    table: pd.DataFrame, names: list[str], columns: list[str]
+) -> Iterator[tuple[Point, list[pd.DataFrame]]]:
+    """Yield each point at which all of `names` have runs, and those runs.
+
+    A classifier that leaves a column empty throughout meets the others at each of its values.
+    """
+    sides = [_by_point(table[table["classifier"] == name], columns) for name in names]
+    for meeting in product(*sides):
+        merged = {column: value for point, _ in meeting for column, value in point.items()}
+        if all(point.items() <= merged.items() for point, _ in meeting):
+            yield {column: merged.get(column) for column in columns}, [runs for _, runs in meeting]
+
+
+def _by_point(rows: pd.DataFrame, columns: list[str]) -> list[tuple[Point, pd.DataFrame]]:
+    own = [column for column in columns if column in rows and rows[column].notna().any()]
+    return [
+        (point_of(runs, own), runs)
+        for _, runs in rows.groupby(["classifier", *own], dropna=False, sort=False)
+    ]
+
+
+def _is_at(point: Point, wanted: Mapping[str, Any]) -> bool:
+    return all(_is_cell_of(point[column], value) for column, value in wanted.items())
+
+
+def _is_cell_of(cell: Any, value: Any) -> bool:
+    """A column that mixes numbers with words, lists or null is read back as text."""
+    return bool(cell == value) or str(cell) in (str(value), json.dumps(value))
+
+
+def _evidence(results: Results, sides: list[pd.DataFrame]) -> Evidence:
+    if any(runs["status"].ne("ok").any() for runs in sides):
+        raise _UntestableError("a run failed")
+    return _spread(*sides) if len(sides) == 1 else _lead(results, *sides)
+
+
+def _spread(runs: pd.DataFrame) -> Evidence:
+    if len(runs) < 2:
+        raise _UntestableError("needs two runs")
+    return _in_points(sd_interval(runs["accuracy"].to_numpy(float)), Method.SD, len(runs))
+
+
+def _lead(results: Results, *sides: pd.DataFrame) -> Evidence:
+    ours, theirs = (results.predictions_of(runs) for runs in sides)
+    if not ours:
+        raise _UntestableError("no stored predictions")
+    tests = [each.test for each in ours]
+    if [test.key for test in tests] != [each.test.key for each in theirs]:
+        raise _UntestableError("different test rows")
+    differences = [a.correct.astype(np.int8) - b.correct for a, b in zip(ours, theirs, strict=True)]
+    if len({test.key for test in tests}) > 1:
+        n_test, n_others = np.mean([(len(test.rows), test.n_others) for test in tests], axis=0)
+        means = np.array([each.mean() for each in differences])
+        return _in_points(resampled_interval(means, n_test, n_others), Method.RESAMPLED, len(ours))
+    if (groups := tests[0].groups) is None:
+        method = Method.CROSSED if len(ours) > 1 else Method.PAIRED
+    elif groups.any():
+        method = Method.CROSSED_CLUSTERED if len(ours) > 1 else Method.CLUSTERED
+    else:
+        raise _UntestableError("needs two test groups")
+    return _in_points(paired_interval(np.array(differences), groups), method, len(ours))
+
+
+def _in_points(shares: Interval, method: Method, n_runs: int) -> Evidence:
+    points = Interval(100 * shares.estimate, 100 * shares.low, 100 * shares.high)
+    return Evidence(points, method, n_runs)
+
+
+def _verdict(claim: Claim, interval: Interval) -> Verdict:
+    if claim.sd_under is None:
+        holds, fails = interval.low > 0, interval.high < 0
+    else:
+        holds, fails = interval.high < claim.sd_under, interval.low > claim.sd_under
+    return Verdict.HELD if holds else Verdict.CONTRADICTED if fails else Verdict.NOT_SHOWN

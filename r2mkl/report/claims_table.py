@@ -1,0 +1,97 @@
+"""The findings on a config's claims, as a table of text and as one of numbers."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import pandas as pd
+
+from r2mkl.experiment.claims import Claim
+from r2mkl.experiment.columns import point_words
+from r2mkl.report.claims import Comparison, Finding, Method, Verdict
+from r2mkl.report.summary import Summary
+from r2mkl.report.table import Table
+
+_READING = (
+    "Figures are points of test accuracy. A comparison held if its whole interval is on the "
+    "claim's side, is contradicted if all of it is on the other, and is otherwise not shown. A "
+    "claim held only if every comparison did. Intervals are not widened for their number."
+)
+_METHODS = {
+    Method.PAIRED: "Agresti and Min's paired interval, for one run on the same test rows",
+    Method.CLUSTERED: "a paired jackknife interval over the groups of test rows, for one run",
+    Method.CROSSED: "a paired interval that covers the draw of both test rows and repeats",
+    Method.CROSSED_CLUSTERED: (
+        "a paired interval that covers the draw of both groups of test rows and repeats"
+    ),
+    Method.RESAMPLED: "Nadeau and Bengio's corrected t interval over the paired splits",
+    Method.SD: "the chi-squared interval for the standard deviation (sd) over runs",
+}
+_COLUMNS = (
+    "claim", "claim_verdict", "classifier", "beats", "sd_under", "point", "estimate", "low", "high",
+    "verdict", "interval", "n_runs", "not_tested_because", "caveat",
+)  # fmt: skip
+
+
+def lay_out_claims(findings: Sequence[Finding], summary: Summary) -> Table:
+    """Give each claim a line with its verdict, above a line for each of its comparisons."""
+    rows = []
+    for number, finding in enumerate(findings, start=1):
+        claim, comparisons = finding.claim, finding.comparisons
+        n_held = sum(each.verdict is Verdict.HELD for each in comparisons)
+        tally = f"{n_held} of {len(comparisons)} held"
+        rows.append([f"{number}. {claim.text}", tally, finding.verdict.upper(), "", ""])
+        rows += [["", _subject(claim, each), each.verdict, *_figures(each)] for each in comparisons]
+    header = ["Claim", "Comparison", "Verdict", "Points", "95% interval"]
+    notes = [_READING, *_method_notes(findings), *summary.provenance]
+    return Table(f"Claims: {summary.title}", header, rows, 3, notes)
+
+
+def _subject(claim: Claim, comparison: Comparison) -> str:
+    if comparison.rival is None:
+        subject = f"sd of {claim.classifier} under {claim.sd_under:g}"
+    else:
+        subject = f"{claim.classifier} over {comparison.rival}"
+    return ", ".join([subject, *point_words(comparison.point)])
+
+
+def _figures(comparison: Comparison) -> list[str]:
+    if comparison.evidence is None:
+        return ["", comparison.obstacle]
+    interval, form = comparison.evidence.interval, ".2f" if comparison.rival is None else "+.2f"
+    return [f"{interval.estimate:{form}}", f"{interval.low:{form}} to {interval.high:{form}}"]
+
+
+def _method_notes(findings: Sequence[Finding]) -> list[str]:
+    notes = []
+    for method, description in _METHODS.items():
+        numbers = [
+            str(number)
+            for number, finding in enumerate(findings, start=1)
+            if any(each.evidence and each.evidence.method is method for each in finding.comparisons)
+        ]
+        if numbers:
+            notes.append(f"Claim{'s' * (len(numbers) > 1)} {', '.join(numbers)}: {description}.")
+    return notes
+
+
+def claim_numbers(findings: Sequence[Finding], summary: Summary) -> pd.DataFrame:
+    lines = []
+    for finding in findings:
+        for comparison in finding.comparisons:
+            line = {
+                "claim": finding.claim.text,
+                "claim_verdict": finding.verdict,
+                "classifier": finding.claim.classifier,
+                "beats": comparison.rival,
+                "sd_under": finding.claim.sd_under,
+                "point": json.dumps(comparison.point) if comparison.point else None,
+                "verdict": comparison.verdict,
+                "not_tested_because": comparison.obstacle,
+                "caveat": "; ".join(summary.caveats),
+            }
+            if evidence := comparison.evidence:
+                line |= {"interval": evidence.method, "n_runs": evidence.n_runs}
+                line |= asdict(evidence.interval)
+            lines.append(line)
+    return pd.DataFrame(lines, columns=_COLUMNS).astype({"n_runs": "Int64"})

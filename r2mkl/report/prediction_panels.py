@@ -1,0 +1,65 @@
+"""Apply a probe of predictions to the stored runs of each classifier and sweep point."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from r2mkl.experiment.cache import Entry
+from r2mkl.experiment.columns import point_words
+from r2mkl.experiment.components import FIGURES
+from r2mkl.experiment.results import Results, point_of
+
+
+@dataclass(frozen=True)
+class PredictionPanel:
+    classifier: str
+    point: dict[str, Any]
+    arrays: Entry
+
+    @property
+    def title(self) -> str:
+        return ", ".join([self.classifier, *point_words(self.point)])
+
+
+def prediction_panels(name: str, results: Results) -> list[PredictionPanel]:
+    return [
+        PredictionPanel(
+            runs["classifier"].iloc[0], point_of(runs, results.axes), FIGURES[name](own)
+        )
+        for runs in results.runs_by_point()
+        if (own := results.predictions_of(runs))
+    ]
+
+
+def thinned(panels: Sequence[PredictionPanel], limit: int) -> list[PredictionPanel]:
+    """Keep about `limit`: each classifier's last point, and others evenly back to its first."""
+    if len(panels) <= limit:
+        return list(panels)
+    places: dict[str, list[int]] = {}
+    for place, panel in enumerate(panels):
+        places.setdefault(panel.classifier, []).append(place)
+    share = max(1, limit // len(places))
+    kept = {own[round(at)] for own in places.values() for at in np.linspace(len(own) - 1, 0, share)}
+    return [panels[place] for place in sorted(kept)]
+
+
+def _confusion_counts(panels: Sequence[PredictionPanel]) -> pd.DataFrame:
+    """Give a line for each cell of each matrix that is not zero."""
+    frames = []
+    for panel in panels:
+        counts, classes = panel.arrays["counts"], panel.arrays["classes"]
+        true, predicted = np.nonzero(counts)
+        setting = {"classifier": panel.classifier} | panel.point
+        cells = {
+            "true": classes[true],
+            "predicted": classes[predicted],
+            "count": counts[true, predicted],
+        }
+        frames.append(pd.DataFrame(setting | cells, dtype=object))
+    return pd.concat(frames)
+
+
+PANEL_NUMBERS = {"confusion": _confusion_counts}

@@ -1,0 +1,149 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from r2mkl.core.errors import InputError
+from r2mkl.datasets.dataset import Dataset
+from r2mkl.experiment import predictions
+from r2mkl.experiment.results import Results
+from r2mkl.report import markup
+from r2mkl.report.claims import judge_claims
+from r2mkl.report.claims_table import lay_out_claims
+from r2mkl.report.summary import summarize
+from r2mkl.report.table import lay_out
+
+DATA = Dataset(np.zeros((1000, 1)), np.arange(1000) % 2)
+USUAL = {
+    "dataset": "d", "n_layers": None, "n_selected": None, "n_test": 200, "fit_seconds": 1.0,
+    "converged": True, "chosen": None, "caveat": "other rows",
+}  # fmt: skip
+BEATS = {"text": "a | wins", "classifier": "a", "beats": ["b"]}
+
+
+def run(classifier, n_right, first_row=0, data=DATA, **columns):
+    """A run that gets its first `n_right` of 200 test rows right, or fails if that is None."""
+    row = USUAL | {"classifier": classifier} | columns
+    if n_right is None:
+        return row | {"status": "failed", "accuracy": None}, None
+    test = predictions.TestSet.of(data, first_row + np.arange(200))
+    codes = test.labels ^ (np.arange(200) >= n_right)
+    return row | {"status": "ok", "accuracy": n_right / 200}, predictions.Prediction(test, codes)
+
+
+def results(claim, *runs, axes=("n_layers",)):
+    rows, predicted = zip(*runs, strict=True)
+    table = pd.DataFrame(rows).convert_dtypes()
+    return Results({"name": "x", "claims": [claim]}, table, {"axes": [*axes]}, {}, [*predicted])
+
+
+def finding(claim, *runs, **options):
+    return judge_claims(results(claim, *runs, **options))[0]
+
+
+DEPTHS = [run("a", n_right, n_layers=n) for n, n_right in enumerate([100, 151, 180, None], start=1)]
+
+
+@pytest.mark.parametrize(
+    ("depths", "verdict"),
+    [
+        (3, "held"),
+        ([3, 4], "not tested"),
+        ([3, 99], "not tested"),
+        ("2..4", "not shown"),
+        ([1, 2, 3], "contradicted"),
+    ],
+)
+def test_a_claim_holds_only_if_every_comparison_does(depths, verdict):
+    claim = BEATS | {"where": {"n_layers": depths}}
+    assert finding(claim, *DEPTHS, run("b", 150)).verdict == verdict
+
+
+def test_an_unswept_classifier_is_compared_at_every_point():
+    found = finding(BEATS | {"classifier": "b", "beats": "a"}, *DEPTHS[:3], run("b", 150))
+    assert [each.point for each in found.comparisons] == [{"n_layers": n} for n in (1, 2, 3)]
+    leads = [each.evidence.interval.estimate for each in found.comparisons]
+    assert leads == pytest.approx([25, -0.5, -15])
+
+
+def test_swept_classifiers_meet_at_the_same_point_even_an_empty_one():
+    runs = [
+        run("a", 180, max_features=5),
+        run("a", 100),
+        run("b", 150, max_features=5),
+        run("b", 150),
+    ]
+    found = finding(BEATS, *runs, axes=["max_features"])
+    assert [each.verdict for each in found.comparisons] == ["held", "contradicted"]
+
+
+GROUPED = replace(DATA, groups=np.arange(1000) // 50)
+
+
+@pytest.mark.parametrize(
+    ("starts", "data", "method", "verdict"),
+    [
+        ([0], DATA, "Agresti-Min", "held"),
+        ([0, 0], DATA, "rows and repeats", "held"),
+        ([0], GROUPED, "clustered", "not shown"),
+        ([0, 0], GROUPED, "groups and repeats", "not shown"),
+        ([0, 200, 400], DATA, "corrected t", "held"),
+    ],
+)
+def test_the_interval_suits_the_design(starts, data, method, verdict):
+    runs = [run(name, n, start, data) for name, n in (("a", 180), ("b", 150)) for start in starts]
+    (comparison,) = finding(BEATS, *runs).comparisons
+    assert (comparison.evidence.method, comparison.verdict) == (method, verdict)
+    assert comparison.evidence.interval.estimate == pytest.approx(15)
+
+
+@pytest.mark.parametrize(
+    ("limit", "verdict"), [(4, "held"), (0.6, "not shown"), (0.2, "contradicted")]
+)
+def test_the_spread_is_judged_by_its_interval(limit, verdict):
+    claim = {"text": "steady", "classifier": "a", "sd_under": limit}
+    assert finding(claim, run("a", 149), run("a", 150), run("a", 151)).verdict == verdict
+
+
+ONE_GROUP = replace(DATA, groups=np.zeros(1000))
+
+
+@pytest.mark.parametrize(
+    ("stored", "obstacle"),
+    [
+        (results(BEATS, run("a", 9)), "no such rows"),
+        (results(BEATS | {"where": {"C": 1}}, run("a", 9), run("b", 9)), "no such rows"),
+        (results(BEATS, run("a", 9), run("b", None)), "a run failed"),
+        (results(BEATS, run("a", 9), run("b", 9, 200)), "different test rows"),
+        (results(BEATS, *(run(name, 9, 0, ONE_GROUP) for name in "ab")), "needs two test groups"),
+        (
+            replace(results(BEATS, run("a", 9), run("b", 9)), predictions=[]),
+            "no stored predictions",
+        ),
+        (results(BEATS | {"beats": [], "sd_under": 1}, run("a", 9)), "needs two runs"),
+    ],
+)
+def test_what_cannot_be_tested_says_why(stored, obstacle):
+    (found,) = judge_claims(stored)
+    assert (found.verdict, found.comparisons[0].obstacle) == ("not tested", obstacle)
+
+
+def test_a_miswritten_stored_claim_is_bad_input():
+    with pytest.raises(InputError, match=r"claims\.beat"):
+        finding(BEATS | {"beat": "b"}, run("a", 9))
+
+
+def test_the_table_names_its_interval_and_the_caveat():
+    stored = results(BEATS, run("a", 180), run("b", 150))
+    text = markup.markdown(lay_out_claims(judge_claims(stored), summarize(stored)))
+    assert r"| 1. a \| wins | 1 of 1 held | HELD |" in text
+    assert "| a over b | held | +15.00 | +9.85 to +19.85 |" in text
+    assert "Claim 1: Agresti and Min's" in text
+    assert "Ours: other rows." in text
+
+
+def test_one_runs_standard_error_is_clustered():
+    table = lay_out(summarize(results(BEATS, run("a", 150, data=GROUPED), axes=[])))
+    assert table.rows[0][1] == "75.0 ± 25.0"
+    assert "clustered by group" in table.notes[0]
