@@ -9,8 +9,11 @@ class Cost:
 
     Estimators return one from `estimate_cost(shape, n_classes)`, where `shape` is that of `X`.
     `flops` is the float32 matrix-product work that takes as long; `memory` is the peak in bytes,
-    beside the input itself.
+    beside the input itself. An estimator that reads lazy rows tile by tile says in `passes` how
+    often; any other computes them all at once. `disk` is scratch space, in bytes.
     """
 
     flops: float
     memory: float
+    passes: float | None = None
+    disk: float = 0.0

@@ -25,3 +25,8 @@ def peak_memory() -> float:
 
     unit = 1 if sys.platform == "darwin" else 1024
     return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def memory_budget(memory_gb: float | None) -> float:
+    """Return what an estimator's parameter `memory_gb` allows: by default half of what is free."""
+    return available_memory() / 2 if memory_gb is None else 1e9 * memory_gb

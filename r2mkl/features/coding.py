@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
 from r2mkl.core.params import Count, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats
@@ -30,6 +31,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         codebook: "omp" learns atoms by OMP-1; "random_patches" draws them from the whitened rows.
         n_rounds: rounds of OMP-1.
         zca_epsilon: added to the variances before whitening.
+        max_rows: learn the whitening and the atoms from at most this many random rows.
 
     Attributes:
         atoms_: array of shape (n_codes, n_features)
@@ -44,19 +46,22 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     codebook: Codebook = "omp"
     n_rounds: Count = 50
     zca_epsilon: Positive = 0.1
+    max_rows: Count | None = None
     random_state: Seed = None
 
     def fit(self, X: Any, y: object = None) -> Self:
-        X = self._rows_to_fit(X)
+        X, rng = self._rows_to_fit(X), check_random_state(self.random_state)
+        if self.max_rows and self.max_rows < len(X):
+            X = X[np.sort(rng.permutation(len(X))[: self.max_rows])]
         whitener = ZCAWhitener(self.zca_epsilon).set_output(transform="default")
-        self.atoms_ = self._find_atoms(whitener.fit_transform(X).astype(np.float32, copy=False))
+        whitened = whitener.fit_transform(X).astype(np.float32, copy=False)
+        self.atoms_ = self._find_atoms(whitened, rng)
         self.filters_ = matmul(whitener.matrix_, self.atoms_.T)
         self.offsets_ = -whitener.mean_ @ self.filters_
         self._n_features_out = 2 * self.n_codes
         return self
 
-    def _find_atoms(self, whitened: Floats) -> Floats:
-        rng = check_random_state(self.random_state)
+    def _find_atoms(self, whitened: Floats, rng: np.random.RandomState) -> Floats:
         n_rows, width = whitened.shape
         if self.codebook == "random_patches":
             return unit_rows(whitened[rng.choice(n_rows, self.n_codes, self.n_codes > n_rows)], rng)
@@ -65,18 +70,35 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
 
     def transform(self, X: Any) -> Floats:
         X = self._rows_to_transform(X)
-        z = X @ self.filters_.astype(X.dtype) + self.offsets_.astype(X.dtype)
-        codes = np.hstack([z, -z])
-        codes -= self.alpha
-        return np.maximum(codes, 0, out=codes)
+        n_codes = len(self.offsets_)
+        codes = np.empty((len(X), 2 * n_codes), X.dtype)
+        np.matmul(X, self.filters_.astype(X.dtype), out=codes[:, :n_codes])
+        _threshold(codes, self.offsets_.astype(X.dtype), X.dtype.type(self.alpha))
+        return codes
 
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape[0], 2 * self.n_codes
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        whitening = ZCAWhitener().estimate_cost(shape, n_classes)
-        passes = 1 + (self.n_rounds if self.codebook == "omp" else 0)
+        n_rows, width = shape
+        n_drawn = min(n_rows, self.max_rows or n_rows)
+        whitening = ZCAWhitener().estimate_cost((n_drawn, width), n_classes)
+        n_rounds = self.n_rounds if self.codebook == "omp" else 0
         return Cost(
-            flops=whitening.flops + 2.0 * passes * shape[0] * shape[1] * self.n_codes,
-            memory=max(whitening.memory, 32.0 * shape[0] * self.n_codes),
+            flops=whitening.flops + (n_rounds * n_drawn + n_rows) * self.transform_flops(width),
+            memory=whitening.memory + 8.0 * n_rows * self.n_codes,
         )
+
+    def transform_flops(self, width: int) -> float:
+        return (2.0 * width + 100) * self.n_codes
+
+
+@compiled()
+def _threshold(codes: Floats, offsets: Floats, alpha: float) -> None:
+    """Turn the products in the left half of `codes` into both halves' codes."""
+    n_codes, zero = len(offsets), codes.dtype.type(0)
+    for i in range(len(codes)):
+        left, right = codes[i, :n_codes], codes[i, n_codes:]
+        for j in range(n_codes):
+            z = left[j] + offsets[j]
+            left[j], right[j] = max(z - alpha, zero), max(-z - alpha, zero)

@@ -64,7 +64,8 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self.n_channels_ = images[0].shape[2]
         span = float(max(map(np.max, images))) - float(min(map(np.min, images)))
         self.variance_floor_ = self.contrast_epsilon * ((span or 255) / 255) ** 2
-        shared = {name: getattr(self, name) for name in parameter_names(ThresholdCoder)}
+        names = set(parameter_names(ThresholdCoder)) & set(self.get_params())
+        shared = {name: getattr(self, name) for name in names}
         coder = ThresholdCoder(**shared | {"random_state": rng})
         self.coder_ = coder.fit(self._draw_patches(images, rng))
         self._n_features_out = 2 * self.n_codes * prod(self.pooling)

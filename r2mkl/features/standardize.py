@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
@@ -31,10 +32,21 @@ class Standardizer(OneToOneFeatureMixin, RowTransformer):
 
     def transform(self, X: Any) -> Floats:
         X = self._rows_to_transform(X)
-        standardized = X - self.mean_.astype(X.dtype)
-        standardized /= self.scale_.astype(X.dtype)
+        standardized = np.empty_like(X)
+        _standardize(X, self.mean_.astype(X.dtype), self.scale_.astype(X.dtype), standardized)
         return standardized
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         values = float(np.prod(shape))
-        return Cost(flops=500 * values, memory=4 * values)
+        return Cost(flops=200 * values, memory=4 * values, passes=1)
+
+    def transform_flops(self, width: int) -> float:
+        return 50.0 * width
+
+
+@compiled(error_model="numpy")
+def _standardize(X: Floats, mean: Floats, scale: Floats, out: Floats) -> None:
+    for i in range(len(X)):
+        row, target = X[i], out[i]
+        for j in range(len(mean)):
+            target[j] = (row[j] - mean[j]) / scale[j]

@@ -26,7 +26,7 @@ class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     epsilon: Positive = 0.1
 
     def fit(self, X: Any, y: object = None) -> Self:
-        X = self._rows_to_fit(X)
+        X = np.asarray(self._rows_to_fit(X))
         self.mean_ = X.mean(axis=0, dtype=float)
         with thread_team():
             variances, axes = np.linalg.eigh(gram(X - self.mean_) / max(len(X) - 1, 1))
@@ -43,3 +43,6 @@ class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
             flops=width**2 * (4.0 * n_rows + 40 * width),
             memory=width * (16.0 * n_rows + 40 * width),
         )
+
+    def transform_flops(self, width: int) -> float:
+        return 2.0 * width**2

@@ -6,27 +6,32 @@ from typing import Any, Self
 import numpy as np
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.lazy import Rows, read_tiles
 from r2mkl.core.params import Count, Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
-from r2mkl.models.linear_base import LinearSolverClassifier
-from r2mkl.solvers.linear_svm import solve_linear_svm, solver_cost
+from r2mkl.models.linear_base import LinearSolverClassifier, some_rows
+from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.linear_svm import Loss, solve_linear_svm, solver_cost
 
 
 @dataclass(eq=False, repr=False)
 class LinearSVMClassifier(LinearSolverClassifier):
-    """One-vs-all linear SVM with the squared hinge loss.
+    """One-vs-all linear SVM, by default with the squared hinge loss.
 
     For each class it minimises 1/2 |w|^2 + C sum_i c_i max(0, 1 - y_i (w'x_i + b))^2, where c_i is
     the row's sample weight times its class weight. The intercept is not penalised. Training reads
-    C-ordered float32 input in place, and a float32 copy of any other.
+    C-ordered float32 input in place, and converts any other. `X` may be memory-mapped.
 
     Args:
         C: the weight of the loss, as in scikit-learn.
         tol: stop when every objective is judged to be within this share of its optimum.
         max_iter: the most iterations.
         class_weight: "balanced", or a weight for each label.
+        loss: "hinge" leaves out the square, and takes several times as many iterations.
+        memory_gb: the memory that `fit` may take beside `X`; by default half of what is free. It
+            decides where intermediate arrays live, and never changes the model.
 
     Attributes:
         coef_: array of shape (n_problems, n_features); n_problems is 1 for two classes.
@@ -40,12 +45,15 @@ class LinearSVMClassifier(LinearSolverClassifier):
     tol: Positive = 1e-4
     max_iter: Count = 1000
     class_weight: ClassWeight = None
+    loss: Loss = "squared_hinge"
+    memory_gb: Positive | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, labels, weights = self._training_data(X, y, sample_weight)
         offset = _large_offsets(X)
-        blocks = self._blocks(X - offset if offset.any() else X, labels, weights)
-        fit = solve_linear_svm(blocks, self.C, self.tol, self.max_iter)
+        room = self._room(taken=self.estimate_cost(X.shape, len(self.classes_)).memory)
+        blocks = self._blocks(X, labels, weights, room, offset if offset.any() else None)
+        fit = solve_linear_svm(blocks, self.C, self.tol, self.max_iter, self.loss)
         self.coef_ = fit.coef
         self.intercept_ = fit.intercept - fit.coef @ offset
         self.objective_ = fit.objective
@@ -57,14 +65,19 @@ class LinearSVMClassifier(LinearSolverClassifier):
 
     def _scores(self, X: Any) -> Floats:
         X = self._rows_to_predict(X)
-        return X @ self.coef_.T.astype(X.dtype) + self.intercept_
+        coef = self.coef_.T.astype(X.dtype)
+
+        def products(rows: Rows) -> Floats:
+            return np.concatenate([tile @ coef for _, tile in read_tiles(rows)])
+
+        return row_blocks(X).gather(products) + self.intercept_
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        return solver_cost(shape[0], shape[1], n_classes)
+        return solver_cost(shape[0], shape[1], n_classes, self.max_iter, self.loss)
 
 
-def _large_offsets(X: Floats) -> Floats:
+def _large_offsets(X: Rows) -> Floats:
     """Return the mean of each column whose variation float32 products would lose, else 0."""
-    some = X[:: max(1, len(X) // 100)]
+    some = some_rows(X)
     mean = some.mean(axis=0)
     return np.where(np.abs(mean) > 30 * (1 + np.abs(some - mean).mean(axis=0)), mean, 0)

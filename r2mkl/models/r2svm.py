@@ -3,9 +3,12 @@
 import time
 import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
+from itertools import islice
+from math import prod
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,14 +19,17 @@ from sklearn.utils import check_random_state
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.lazy import Rows
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed
 from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.models.checkpoint import Checkpoint
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
-from r2mkl.models.linear_base import LinearSolverClassifier
+from r2mkl.models.linear_base import LinearSolverClassifier, some_rows
 from r2mkl.models.path import Stage
 from r2mkl.solvers.blocks import row_blocks
-from r2mkl.solvers.linear_svm import LinearFit, solve_linear_svm, solver_cost
+from r2mkl.solvers.footprint import Footprint
+from r2mkl.solvers.linear_svm import LinearFit, Loss, solve_linear_svm, solver_cost
 from r2mkl.solvers.recursive import apply_layers, train_layers
 from r2mkl.solvers.stacking import Projection, Wiring
 
@@ -40,7 +46,7 @@ class R2SVMClassifier(LinearSolverClassifier):
     Args:
         n_layers: the number of SVMs.
         beta: how far the scores move the input.
-        C, tol, max_iter, class_weight: as for `LinearSVMClassifier`, in every layer.
+        C, tol, max_iter, class_weight, loss: as for `LinearSVMClassifier`, in every layer.
         projection: "random" draws W from N(0, 1). "deterministic" uses each class's own weights,
             theta / |theta|^2. "concatenate" appends the scores to d, with no sigmoid.
         random_state: seeds the projections and the early-stopping split.
@@ -50,6 +56,10 @@ class R2SVMClassifier(LinearSolverClassifier):
             random W is drawn from N(0, r), since a few sigmoids cannot bend a boundary.
         early_stopping: hold out `validation_fraction` of the rows, stop once `n_iter_no_change`
             layers in a row fail to raise their accuracy, and keep the layers up to the best.
+        memory_gb: the memory that it may take beside `X`; by default half of what is free. What
+            does not fit goes to a scratch file or is computed again. The model stays the same.
+        checkpoint: a folder in which each layer is saved. A fit with the same rows, settings and
+            `random_state` goes on from the layers that it finds there.
 
     Attributes:
         layers_: list of `LinearFit`, with `coef`, `intercept`, `n_iter` and `converged`.
@@ -75,16 +85,17 @@ class R2SVMClassifier(LinearSolverClassifier):
     tol: Positive = 1e-4
     max_iter: Count = 1000
     class_weight: ClassWeight = None
+    loss: Loss = "squared_hinge"
+    memory_gb: Positive | None = None
+    checkpoint: str | Path | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, labels, weights = self._training_data(X, y, sample_weight)
         self._warn_if_saturated(X)
+        if self.checkpoint is not None and self.random_state is None:
+            raise InputError("a checkpoint needs a random_state, or no later fit could use it")
         seed = int(check_random_state(self.random_state).randint(2**31))
-        width = X.shape[1]
-        copies = -(-self.min_width // width)
-        self.wiring_ = Wiring(
-            self.projection, self.beta, self.keep_projections, width, copies, seed
-        )
+        self.wiring_ = self._wiring(X.shape[1], seed)
         self.layers_: list[LinearFit] = []
         self.layer_seconds_: list[float] = []
         self.validation_scores_: list[float] = []
@@ -100,17 +111,39 @@ class R2SVMClassifier(LinearSolverClassifier):
             warn_unconverged(self)
         return self
 
-    def _grow(self, X: Floats, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
-        """Add a layer to `layers_` each time that one is asked for."""
-        solve = partial(solve_linear_svm, C=self.C, tol=self.tol, max_iter=self.max_iter)
-        layers = train_layers(self._blocks(X, labels, weights), self.wiring_, solve)
-        for _ in progress.track("training layers", range(self.n_layers)):
-            start = time.perf_counter()
-            self.layers_.append(next(layers))
-            self.layer_seconds_.append(time.perf_counter() - start)
-            yield self.layers_[-1]
+    def _wiring(self, width: int, seed: int) -> Wiring:
+        copies = -(-self.min_width // width)
+        return Wiring(self.projection, self.beta, self.keep_projections, width, copies, seed)
 
-    def _grow_while_improving(self, X: Floats, labels: Ints, weights: Floats) -> None:
+    def _grow(self, X: Rows, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
+        """Add a layer to `layers_` each time that one is asked for."""
+        n_classes = len(self.classes_)
+        footprint = self._footprint(X.shape, n_classes)
+        room = self._room(taken=self._layer_cost(X.shape, n_classes).memory + footprint.matrix)
+        places = footprint.places(room)
+        blocks = self._blocks(X, labels, weights, room)
+        settings: dict[str, Any] = {
+            "C": self.C,
+            "tol": self.tol,
+            "max_iter": self.max_iter,
+            "loss": self.loss,
+        }
+        solve = partial(solve_linear_svm, **settings)
+        saved, known = None, []
+        if self.checkpoint is not None:
+            saved = Checkpoint(Path(self.checkpoint), blocks, (self.wiring_, settings))
+            known = list(islice(saved.layers(), self.n_layers))
+        layers = train_layers(blocks, self.wiring_, places, solve, [layer for layer, _ in known])
+        for index in progress.track("training layers", range(self.n_layers)):
+            start, layer = time.perf_counter(), next(layers)
+            seconds = known[index][1] if index < len(known) else time.perf_counter() - start
+            if saved and index >= len(known):
+                saved.save(index + 1, layer, seconds)
+            self.layers_.append(layer)
+            self.layer_seconds_.append(seconds)
+            yield layer
+
+    def _grow_while_improving(self, X: Rows, labels: Ints, weights: Floats) -> None:
         try:
             kept, held = train_test_split(
                 np.flatnonzero(weights),
@@ -123,7 +156,7 @@ class R2SVMClassifier(LinearSolverClassifier):
                 f"too few rows to hold some out for early_stopping: {error}"
             ) from error
         layers = self._grow(X[kept], labels[kept], weights[kept])
-        for scores in apply_layers(row_blocks(X[held]), self.wiring_, layers):
+        for scores in self._apply(X[held], layers):
             correct = self._labels(scores) == self.classes_[labels[held]]
             self.validation_scores_.append(float(np.average(correct, weights=weights[held])))
             if len(self.layers_) - self._depth_within(self.n_layers) >= self.n_iter_no_change:
@@ -134,9 +167,9 @@ class R2SVMClassifier(LinearSolverClassifier):
         scores = self.validation_scores_[:n_layers]
         return int(np.argmax(scores)) + 1 if scores else n_layers
 
-    def _warn_if_saturated(self, X: Floats) -> None:
+    def _warn_if_saturated(self, X: Rows) -> None:
         has_sigmoid = self.n_layers > 1 and self.projection != "concatenate"
-        if has_sigmoid and np.mean(np.abs(X[:: max(1, len(X) // 100)]) > _SATURATED) > 0.1:
+        if has_sigmoid and np.mean(np.abs(some_rows(X)) > _SATURATED) > 0.1:
             warnings.warn(
                 "the scale of the features saturates R2SVM's sigmoid; standardise them",
                 stacklevel=3,
@@ -154,7 +187,12 @@ class R2SVMClassifier(LinearSolverClassifier):
         return deque(self._staged_scores(X), maxlen=1).pop()
 
     def _staged_scores(self, X: Any) -> Iterator[Floats]:
-        return apply_layers(row_blocks(self._rows_to_predict(X)), self.wiring_, self.layers_)
+        return self._apply(self._rows_to_predict(X), self.layers_)
+
+    def _apply(self, X: Rows, layers: Iterable[LinearFit]) -> Iterator[Floats]:
+        footprint = self._footprint(X.shape, len(self.classes_), X.dtype.itemsize)
+        places = footprint.places(self._room(taken=footprint.matrix))
+        return apply_layers(row_blocks(X), self.wiring_, places, layers)
 
     def predict_path(
         self, X: Array, y: Array, X_new: Array, values: Sequence[int]
@@ -166,12 +204,15 @@ class R2SVMClassifier(LinearSolverClassifier):
             converged = all(layer.converged for layer in model.layers_[:depth])
             yield Stage(staged[depth - 1], sum(model.layer_seconds_[:n_layers]), converged)
 
+    def _footprint(self, shape: tuple[int, ...], n_classes: int, itemsize: int = 4) -> Footprint:
+        wiring = self._wiring(shape[1], seed=0)
+        return Footprint.of(wiring, shape[0], n_classes, self.n_layers, itemsize)
+
+    def _layer_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        width = max(shape[1], self.min_width)
+        return solver_cost(shape[0], width, n_classes, self.max_iter, self.loss)
+
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        n_rows, width = shape[0], max(shape[1], self.min_width)
-        layer = solver_cost(n_rows, width, n_classes)
-        scores = n_classes * (1 if self.keep_projections else self.n_layers)
-        wide_arrays = 1 + self.keep_projections + self.early_stopping
-        return Cost(
-            flops=self.n_layers * (layer.flops + n_rows * width * (scores + 200.0)),
-            memory=layer.memory + 4.0 * n_rows * (wide_arrays * width + scores),
-        )
+        layer, footprint = self._layer_cost(shape, n_classes), self._footprint(shape, n_classes)
+        cost = footprint.cost(layer, self._room(taken=layer.memory + footprint.matrix))
+        return replace(cost, memory=cost.memory + 4.0 * prod(shape) * self.early_stopping)

@@ -5,18 +5,20 @@ a block, so the solver does not care where blocks live.
 """
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 import numpy as np
 
+from r2mkl.core.lazy import Rows
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array
 
 Block = TypeVar("Block", covariant=True)
 Result = TypeVar("Result")
+Matrix = TypeVar("Matrix", bound=Rows)
 
 _MIN_ROWS = 128
 _MIN_VALUES = 2**20  # about half a millisecond of work, against 50 microseconds to hand it out
@@ -91,9 +93,9 @@ def row_slices(n_rows: int, row_size: int) -> Blocks[slice]:
     return LocalBlocks([slice(*pair) for pair in pairwise(edges)])
 
 
-def row_blocks(X: Array, row_size: int | None = None) -> Blocks[Array]:
+def row_blocks(X: Matrix, row_size: int | None = None) -> Blocks[Matrix]:
     """Return views of the rows of a matrix; a row's work is its length unless `row_size` says."""
-    return row_slices(len(X), row_size or X.shape[1]).map(X.__getitem__)
+    return row_slices(len(X), row_size or X.shape[1]).map(lambda rows: cast(Matrix, X[rows]))
 
 
 def matmul(A: Array, B: Array) -> Array:
@@ -104,8 +106,3 @@ def matmul(A: Array, B: Array) -> Array:
 def gram(A: Array) -> Array:
     """A'A in float64, rounded alike on any number of threads."""
     return row_blocks(A, A.shape[1] ** 2 // _PRODUCTS_PER_VALUE).sum(lambda rows: rows.T @ rows)
-
-
-def tiles(n_rows: int, size: int) -> Iterator[slice]:
-    """Cut a block into pieces of `size` rows, to bound temporaries and keep them in cache."""
-    return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))

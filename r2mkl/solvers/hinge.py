@@ -1,4 +1,9 @@
-"""Compiled passes over the squared hinge's per-row state, of shape (n_problems, n_rows)."""
+"""Compiled passes over the linear SVM's per-row state, of shape (n_problems, n_rows).
+
+The loss of a slack s is 0 below 0, s^2 up to `cap`, and its tangent from there on. A row is
+active where it is the square, and m = clip(s, 0, cap) is half the slope. With no cap, the compiler
+drops those branches.
+"""
 
 import numpy as np
 
@@ -11,8 +16,10 @@ _SUM_ROWS = 512  # float32 partial sums are flushed to float64 this often
 
 
 @_kernel
-def line_sums(slack: Floats, rate: Floats, weights: Floats, steps: Floats) -> Floats:
-    """Return sums of c r s and c r r, shape (2, n_problems), over rows with s > 0.
+def line_sums(
+    slack: Floats, rate: Floats, weights: Floats, steps: Floats, cap: float | None
+) -> Floats:
+    """Return the sums of c r m, and of c r r over active rows, in shape (2, n_problems).
 
     c is the row's weight, r its rate, and s = slack - step * r its slack after the step.
     """
@@ -25,6 +32,9 @@ def line_sums(slack: Floats, rate: Floats, weights: Floats, steps: Floats) -> Fl
             for i in range(len(c)):
                 s, cr = before[i] - step * r[i], c[i] * r[i]
                 active = cr if s > 0 else _ZERO
+                if cap is not None and s > np.float32(cap):
+                    first += active * np.float32(cap)
+                    active = _ZERO
                 first += active * s
                 second += active * r[i]
             sums[0, k] += first
@@ -34,12 +44,17 @@ def line_sums(slack: Floats, rate: Floats, weights: Floats, steps: Floats) -> Fl
 
 @_kernel
 def take_step(
-    slack: Floats, rate: Floats, weights: Floats, signs: Ints, steps: Floats, pull: Floats
+    slack: Floats,
+    rate: Floats,
+    weights: Floats,
+    signs: Ints,
+    steps: Floats,
+    cap: float | None,
+    pull: Floats,
 ) -> Floats:
-    """Lower `slack` by step * rate, and set `pull` to c y max(0, slack).
+    """Lower `slack` by step * rate, and set `pull` to c y m.
 
-    Returns the sums of pull, of c max(0, slack)^2 and of c over rows with slack > 0, in shape
-    (n_problems, 3).
+    Returns the sums of pull, of c times the loss and of c over active rows: (n_problems, 3).
     """
     sums = np.zeros((len(slack), 3))
     for k in range(len(slack)):
@@ -52,6 +67,10 @@ def take_step(
                 after, weight = s[i] - step * r[i], c[i]
                 active = weight if after > 0 else _ZERO
                 s[i], p[i] = after, active * after * np.float32(y[i])
+                if cap is not None and after > np.float32(cap):
+                    p[i] = active * np.float32(cap) * np.float32(y[i])
+                    loss += active * np.float32(cap) * (after + after - np.float32(cap))
+                    active = _ZERO
                 total += p[i]
                 loss += active * after * after
                 mass += active

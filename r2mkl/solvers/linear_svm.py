@@ -1,25 +1,35 @@
-"""Squared-hinge linear SVMs, many at once, by preconditioned non-linear conjugate gradient.
+"""Linear SVMs, many at once, by preconditioned non-linear conjugate gradient.
 
-Each problem minimises  1/2 |w|^2 + C sum_i c_i max(0, 1 - y_i (w'x_i + b))^2  over w and b.
+Each problem minimises  1/2 |w|^2 + C sum_i c_i loss(max(0, 1 - y_i (w'x_i + b)))  over w and b.
 An iteration reads the rows twice for all problems together: for the scores of the direction, and
 for the gradient.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.threads import thread_team
+from r2mkl.core.lazy import tile_rows
+from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks
-from r2mkl.solvers.margins import LabelledRows, Margins
+from r2mkl.solvers.margins import LabelledRows, Margins, ShiftedMargins
 from r2mkl.solvers.preconditioner import Preconditioner
 from r2mkl.solvers.spectrum import sample_size
 
+Loss: TypeAlias = Literal["squared_hinge", "hinge"]
+
+_USUAL_ITERATIONS = {"squared_hinge": 30, "hinge": 100}
+_SAFETY = 4  # a factor on every estimate of the fall still to come
+_FIRST_CAP, _CAP_FACTOR, _LAST_CAP = 1.0, 0.6, 3e-4  # the width of the rounded kink
 _LINE_TOLERANCE = 1e-2  # of the slope at step 0
 _MAX_PROBES = 30
+_MAX_GROWTH = 1000
 _TINY = np.finfo(float).tiny
 
 
@@ -38,42 +48,100 @@ class LinearFit:
         return X @ self.coef.T.astype(X.dtype) + self.intercept.astype(X.dtype)
 
 
+@dataclass(frozen=True)
+class _Iterate:
+    """`promised` is each objective's fall under the preconditioner's quadratic model."""
+
+    weights: Floats
+    objective: Floats
+    promised: Floats
+
+    def as_fit(self, objective: Floats, n_iter: int, converged: bool) -> LinearFit:
+        coef, intercept = self.weights[:, :-1].copy(), self.weights[:, -1].copy()
+        return LinearFit(coef, intercept, objective, n_iter, converged)
+
+
+class _Descent:
+    """Minimises the smooth loss of `margins`, starting from zero weights."""
+
+    def __init__(self, blocks: Blocks[LabelledRows], margins: Blocks[Margins]) -> None:
+        sizes = blocks.gather(lambda rows: np.array([[*rows.X.shape, len(rows.signs)]]))
+        self._n_rows, (width, n_problems) = int(sizes[:, 0].sum()), sizes[0, 1:].tolist()
+        self._total_weight = float(blocks.sum(lambda rows: rows.weights.sum(keepdims=True))[0])
+        self._preconditioner = Preconditioner(blocks, self._n_rows, width)
+        self._margins = margins
+        self._weights = np.zeros((n_problems, width + 1))
+
+    def iterates(self, C: float) -> Iterator[_Iterate]:
+        """Yield the present point, and then those of conjugate steps from it, without end."""
+        margins, preconditioner, weights = self._margins, self._preconditioner, self._weights
+        steps: Floats = np.zeros(len(weights))
+        directions = _ConjugateDirections()
+        mean_weight = self._total_weight / self._n_rows
+        while True:
+            gradient, objective, active_weight = _move(margins, weights, steps, C)
+            if preconditioner.update(margins, active_weight / self._total_weight, C):
+                directions = _ConjugateDirections()
+            scaled = preconditioner.solve(gradient, np.maximum(active_weight, mean_weight), C)
+            yield _Iterate(weights, objective, promised=_dot(gradient, scaled) / 2)
+            direction = directions.next(gradient, scaled)
+            steps = _line_search(margins, weights, direction, C)
+            weights += steps[:, None] * direction
+
+
 @thread_team()
 def solve_linear_svm(
+    blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: int, loss: Loss = "squared_hinge"
+) -> LinearFit:
+    """Iterate until every objective is judged to be within a share `tol` of its optimum."""
+    solve = _solve_hinge if loss == "hinge" else _solve_squared_hinge
+    return solve(blocks, C, tol, max_iter)
+
+
+def _solve_squared_hinge(
     blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: int
 ) -> LinearFit:
-    """Iterate until every objective is within a share `tol` of its optimum, by `_has_converged`."""
-    sizes = blocks.gather(lambda rows: np.array([[*rows.X.shape, len(rows.signs)]]))
-    n_rows, (width, n_problems) = int(sizes[:, 0].sum()), sizes[0, 1:].tolist()
-    total_weight = float(blocks.sum(lambda rows: rows.weights.sum(keepdims=True))[0])
-    preconditioner = Preconditioner(blocks, n_rows, width, C)
-
-    margins = blocks.map(Margins)
-    weights = np.zeros((n_problems, width + 1))
-    steps = np.zeros(n_problems)
-    directions = _ConjugateDirections()
+    iterates = _Descent(blocks, blocks.map(Margins)).iterates(C)
     history: list[Floats] = []
     while True:
-        gradient, objective, active_weight = _move(margins, weights, steps, C)
-        history.append(objective)
-        if preconditioner.update(margins, active_weight / total_weight):
-            directions = _ConjugateDirections()
-        scaled = preconditioner.solve(gradient, np.maximum(active_weight, total_weight / n_rows))
-        converged = _has_converged(history, promised=_dot(gradient, scaled) / 2, tol=tol)
+        point = next(iterates)
+        history.append(point.objective)
+        converged = _has_converged(history, point.promised, tol)
         if converged or len(history) > max_iter:
-            coef, intercept = weights[:, :-1].copy(), weights[:, -1].copy()
-            return LinearFit(coef, intercept, objective, len(history) - 1, converged)
-        direction = directions.next(gradient, scaled)
-        steps = _line_search(margins, weights, direction, C)
-        weights += steps[:, None] * direction
+            return point.as_fit(point.objective, len(history) - 1, converged)
 
 
-def solver_cost(n_rows: int, width: int, n_problems: int) -> Cost:
-    """Assume 30 iterations at a third of the speed of a matrix product."""
+def _solve_hinge(blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: int) -> LinearFit:
+    """The method of multipliers: minimise a rounded hinge, correct its shifts, and sharpen it."""
+    cap = _FIRST_CAP
+    margins = blocks.map(partial(ShiftedMargins, cap=cap))
+    descent = _Descent(blocks, margins)
+    iterates = descent.iterates(C / (2 * cap))
+    for n_iter in count():
+        point = next(iterates)
+        loss, gap = C * margins.sum(ShiftedMargins.hinge_sums)
+        objective = _dot(point.weights[:, :-1], point.weights[:, :-1]) / 2 + loss
+        converged = bool(np.all(gap + _SAFETY * point.promised <= tol * objective))
+        if converged or n_iter >= max_iter:
+            break
+        if np.all(_SAFETY * point.promised <= np.maximum(gap, tol * objective) / 2):
+            cap = max(cap * _CAP_FACTOR, _LAST_CAP)
+            margins.map(partial(ShiftedMargins.reshift, cap=cap))
+            iterates = descent.iterates(C / (2 * cap))
+    return point.as_fit(objective, n_iter, converged)
+
+
+def solver_cost(n_rows: int, width: int, n_problems: int, max_iter: int, loss: Loss) -> Cost:
+    """A pass costs a matrix product, or with few problems what memory can deliver."""
     sample = min(n_rows, sample_size(width)) * width
+    passes = 1 + 2 * min(max_iter, _USUAL_ITERATIONS[loss])
+    per_value = 2.4 * max(n_problems, 20)
+    per_margin = 14 if loss == "hinge" else 10  # bytes
+    tiles = 16 * thread_budget() * min(n_rows, tile_rows(width)) * width
     return Cost(
-        flops=30 * 12.0 * n_rows * width * max(n_problems, 5) + 10.0 * sample * min(width, 512),
-        memory=16.0 * (n_rows * n_problems + sample),
+        flops=passes * per_value * n_rows * width + 10.0 * sample * min(width, 512),
+        memory=n_problems * (per_margin * n_rows + 100.0 * width) + max(16 * sample, tiles),
+        passes=passes,
     )
 
 
@@ -102,7 +170,7 @@ def _has_converged(history: list[Floats], promised: Floats, tol: float) -> bool:
     fall, earlier_fall = np.abs(old - now), np.abs(older - old)
     # If each window's fall is the same share r of the one before, r / (1 - r) of it is to come.
     to_come = fall * fall / np.maximum(earlier_fall - fall, fall / 3 + _TINY)
-    return bool(np.all(4 * np.maximum(to_come, promised) <= tol * now))
+    return bool(np.all(_SAFETY * np.maximum(to_come, promised) <= tol * now))
 
 
 class _ConjugateDirections:
@@ -141,7 +209,9 @@ def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C
     for _ in range(_MAX_PROBES):
         if not searching.any():
             break
-        newton = steps - slope / np.maximum(length + stiffness, _TINY)
+        # Where the loss is straight there is no curvature to go by, and the step just grows.
+        flattest = np.abs(slope) / (_MAX_GROWTH * (1 + steps)) + _TINY
+        newton = steps - slope / np.maximum(length + stiffness, flattest)
         inside = (low < newton) & (newton < high)
         steps = np.where(searching, np.where(inside, newton, (low + high) / 2), steps)
         pull, stiffness = 2 * C * margins.sum(partial(Margins.probe, steps=steps))

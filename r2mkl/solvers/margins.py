@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from r2mkl.core.lazy import Rows, read_tiles, tiles
 from r2mkl.core.types import Floats, Ints
 from r2mkl.solvers import hinge, skinny
-from r2mkl.solvers.blocks import tiles
 
 _SCATTER_TILE_ROWS = 1024
+_ROUNDING = 1e-5  # of a float32 slack
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,12 @@ class LabelledRows:
     """One block of a set of binary problems that share their rows.
 
     Attributes:
-        X: C-contiguous float32 array of shape (n_rows, width)
+        X: C-ordered float32 rows of shape (n_rows, width)
         signs: int8 array of shape (n_problems, n_rows), each -1 or +1
         weights: float32 array of shape (n_rows,)
     """
 
-    X: Floats
+    X: Rows
     signs: Ints
     weights: Floats
 
@@ -32,7 +33,7 @@ class LabelledRows:
         """Return a fixed random share of the rows that carry weight."""
         candidates = np.flatnonzero(self.weights)
         count = int(np.ceil(min(fraction, 1) * len(candidates)))
-        return self.X[np.sort(np.random.default_rng(0).permutation(candidates)[:count])]
+        return np.asarray(self.X[np.sort(np.random.default_rng(0).permutation(candidates)[:count])])
 
 
 class Margins:
@@ -41,6 +42,8 @@ class Margins:
     It starts from zero weights. With both cached, a line search never reads the features.
     """
 
+    _cap: float | None = None
+
     def __init__(self, rows: LabelledRows) -> None:
         self._rows = rows
         self._slack = np.ones(rows.signs.shape, np.float32)
@@ -48,14 +51,14 @@ class Margins:
 
     def aim(self, slopes: Floats, intercepts: Floats) -> Floats:
         """Set the directions, shapes (n_problems, width) and (n_problems, 1); probe step 0."""
-        self._rate = skinny.products(self._rows.X, slopes)
-        self._rate += intercepts
+        for tile, X in read_tiles(self._rows.X):
+            np.add(skinny.products(X, slopes), intercepts, out=self._rate[:, tile])
         self._rate *= self._rows.signs
         return self.probe(np.zeros(len(slopes)))
 
     def probe(self, steps: Floats) -> Floats:
         """Return -1/2 the slope and 1/2 the curvature of the loss at `steps`: (2, n_problems)."""
-        return hinge.line_sums(self._slack, self._rate, self._rows.weights, steps)
+        return hinge.line_sums(self._slack, self._rate, self._rows.weights, steps, self._cap)
 
     def move(self, steps: Floats) -> Floats:
         """Take the steps, and return an array of shape (n_problems, width + 3).
@@ -64,18 +67,56 @@ class Margins:
         weight of the active rows.
         """
         rows, pull = self._rows, np.empty_like(self._slack)
-        sums = hinge.take_step(self._slack, self._rate, rows.weights, rows.signs, steps, pull)
-        return np.hstack([skinny.weighted_sums(rows.X, pull), sums], dtype=np.float32)
+        sums = hinge.take_step(
+            self._slack, self._rate, rows.weights, rows.signs, steps, self._cap, pull
+        )
+        gradient = np.zeros((len(pull), rows.X.shape[1]), np.float32)
+        for tile, X in read_tiles(rows.X):
+            gradient += skinny.weighted_sums(X, np.ascontiguousarray(pull[:, tile]))
+        return np.hstack([gradient, sums], dtype=np.float32)
 
     def active_scatter(self, problem: int, mean: Floats, span: Floats | None) -> Floats:
         """Return the sum of c t t' over a problem's active rows, where t = [(x - mean) span, 1]."""
-        active = np.flatnonzero(self._slack[problem] > 0)
+        slack = self._slack[problem]
+        active = np.flatnonzero((slack > 0) & (slack <= (self._cap or np.inf)))
         size = 1 + (len(mean) if span is None else span.shape[1])
         scatter = np.zeros((size, size))
         for tile in tiles(len(active), _SCATTER_TILE_ROWS):
             chosen = active[tile]
-            centred = self._rows.X[chosen] - mean
+            centred = np.asarray(self._rows.X[chosen]) - mean
             t = np.column_stack([centred if span is None else centred @ span, np.ones(len(chosen))])
             t *= np.sqrt(self._rows.weights[chosen, None])
             scatter += t.T @ t
         return scatter
+
+
+class ShiftedMargins(Margins):
+    """Margins for the plain hinge, whose kink is rounded over a width `cap`.
+
+    Each slack is raised by cap times an estimate of its row's dual variable over C. When the
+    estimates are right, the rounded loss has the hinge's own minimiser.
+    """
+
+    _cap: float
+
+    def __init__(self, rows: LabelledRows, cap: float) -> None:
+        super().__init__(rows)
+        self._slack += _ROUNDING  # so that rounding leaves no loss to the rows on the margin
+        self._shift = np.zeros_like(self._slack)
+        self._cap = cap
+
+    def hinge_sums(self) -> Floats:
+        """Return the hinge loss and its part of the duality gap, in shape (2, n_problems)."""
+        slack = self._slack - self._shift
+        loss = np.maximum(slack - _ROUNDING, 0)
+        gap = np.where(np.abs(slack) > _ROUNDING, slack * ((slack > 0) - self._duals()), 0)
+        return np.stack([loss @ self._rows.weights, gap @ self._rows.weights])
+
+    def reshift(self, cap: float) -> None:
+        """Take the dual variables that the present slacks imply as the new estimates."""
+        shift = cap * self._duals()
+        self._slack += shift - self._shift
+        self._shift, self._cap = shift, cap
+
+    def _duals(self) -> Floats:
+        return np.clip(self._slack / self._cap, 0, 1)

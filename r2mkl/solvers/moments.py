@@ -5,15 +5,18 @@ from typing import Any
 import numpy as np
 
 from r2mkl.core.compiled import compiled
+from r2mkl.core.lazy import Rows, read_tiles
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks
 
 
-def column_moments(blocks: Blocks[Floats]) -> tuple[Floats, Floats]:
+def column_moments(blocks: Blocks[Rows]) -> tuple[Floats, Floats]:
     """Return the mean and the variance of each column; a constant one has variance exactly 0."""
     # Sums about a data row, not about zero, lose no digits to a large offset.
-    origin = blocks.gather(lambda X: X[:1])[0].astype(float)
-    count, first, second = blocks.sum(lambda X: _power_sums(X, origin))
+    origin = blocks.gather(lambda X: np.asarray(X[:1]))[0].astype(float)
+    count, first, second = blocks.sum(
+        lambda X: np.sum([_power_sums(tile, origin) for _, tile in read_tiles(X)], axis=0)
+    )
     return origin + first / count, np.maximum(second / count - (first / count) ** 2, 0)
 
 

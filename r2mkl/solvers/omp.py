@@ -6,8 +6,9 @@ import numpy as np
 
 from r2mkl.core import progress
 from r2mkl.core.compiled import compiled
+from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Floats
-from r2mkl.solvers.blocks import Blocks, tiles
+from r2mkl.solvers.blocks import Blocks
 
 _TILE_ROWS = 256
 _UNUSED_ATOM = 1e-3  # an atom whose update has a smaller squared norm is drawn again

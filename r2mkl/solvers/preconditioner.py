@@ -18,27 +18,26 @@ _MAX_MEASURED_BYTES = 2**29
 
 
 class Preconditioner:
-    def __init__(self, blocks: Blocks[LabelledRows], n_rows: int, width: int, C: float) -> None:
+    def __init__(self, blocks: Blocks[LabelledRows], n_rows: int, width: int) -> None:
         sample = blocks.gather(lambda rows: rows.sample(sample_size(width) / n_rows))
         self._spectrum = estimate_spectrum(sample)
         self._blocks = blocks
         self._n_rows, self._width = n_rows, width
-        self._C = C
         self._inverses: Floats | None = None
         self._spent = 0.0
 
-    def solve(self, gradient: Floats, active_weight: Floats) -> Floats:
+    def solve(self, gradient: Floats, active_weight: Floats, C: float) -> Floats:
         """Apply the inverse to `gradient`, of shape (n_problems, width + 1)."""
         # Work about the mean row, where the intercept all but decouples from the slopes.
         mean = self._spectrum.mean
         centred = gradient[:, :-1] - gradient[:, -1:] * mean, gradient[:, -1]
         if self._inverses is None:
-            slopes, intercepts = self._guessed(*centred, 2 * self._C * active_weight)
+            slopes, intercepts = self._guessed(*centred, 2 * C * active_weight)
         else:
             slopes, intercepts = self._measured(*centred, self._inverses)
         return np.column_stack([slopes, intercepts - slopes @ mean])
 
-    def update(self, margins: Blocks[Margins], active_share: Floats) -> bool:
+    def update(self, margins: Blocks[Margins], active_share: Floats, C: float) -> bool:
         """Count one iteration, and return whether the Hessians were measured afresh.
 
         They are once the iterations since the last time have cost as much as measuring does. That
@@ -51,7 +50,7 @@ class Preconditioner:
         if self._spent < price or 8 * rank * (n_problems * rank + width) > _MAX_MEASURED_BYTES:
             return False
         self._spent = 0.0
-        self._inverses = np.stack([self._invert(margins, k) for k in range(n_problems)])
+        self._inverses = np.stack([self._invert(margins, k, C) for k in range(n_problems)])
         return True
 
     def _guessed(
@@ -78,11 +77,11 @@ class Preconditioner:
         rows = self._blocks.gather(lambda rows: rows.sample(1))
         return orthonormal_basis(rows - self._spectrum.mean)
 
-    def _invert(self, margins: Blocks[Margins], problem: int) -> Floats:
+    def _invert(self, margins: Blocks[Margins], problem: int, C: float) -> Floats:
         scatter = partial(
             Margins.active_scatter, problem=problem, mean=self._spectrum.mean, span=self._span
         )
-        hessian = 2 * self._C * margins.sum(scatter)
-        # The intercept is not penalised; its share only keeps an empty active set invertible.
-        ridge = np.append(np.ones(len(hessian) - 1), 1e-9 * self._C)
+        hessian = 2 * C * margins.sum(scatter)
+        # The intercept is not penalised; with no active row, it moves as if it had one.
+        ridge = np.append(np.ones(len(hessian) - 1), C * (1e-9 if hessian[-1, -1] else 2))
         return np.linalg.inv(hessian + np.diag(ridge + 1e-12 * hessian.diagonal()))

@@ -1,42 +1,50 @@
 """Train and apply a Random Recursive SVM, one layer at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
+from r2mkl.core.lazy import Rows
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks
 from r2mkl.solvers.linear_svm import LinearFit
 from r2mkl.solvers.margins import LabelledRows
-from r2mkl.solvers.stacking import Wiring
+from r2mkl.solvers.stacking import Places, Wiring
 
 
 def train_layers(
     blocks: Blocks[LabelledRows],
     wiring: Wiring,
+    places: Places,
     solve: Callable[[Blocks[LabelledRows]], LinearFit],
+    known: Sequence[LinearFit] = (),
 ) -> Iterator[LinearFit]:
-    """Yield layers without end. Each is trained only when it is asked for."""
-    stacks = blocks.map(lambda rows: (rows, wiring.stack(rows.X)))
+    """Yield layers without end, the `known` ones first. Each is trained when it is asked for."""
+    stacks = blocks.map(lambda rows: (rows, wiring.stack(rows.X, places)))
+
+    def next_layer() -> LinearFit:
+        return solve(stacks.map(lambda pair: replace(pair[0], X=pair[1].inputs)))
 
     def climb(depth: int, layer: LinearFit) -> None:
         matrix = wiring.matrix(depth, layer.coef)
         stacks.map(lambda pair: pair[1].climb(layer, matrix))
 
-    for depth in count(1):
-        layer = solve(stacks.map(lambda pair: replace(pair[0], X=pair[1].inputs)))
-        yield layer
+    yield from known
+    for depth, layer in enumerate(known, start=1):
+        climb(depth, layer)
+    for depth in count(len(known) + 1):
+        yield (layer := next_layer())
         climb(depth, layer)
 
 
 def apply_layers(
-    blocks: Blocks[Floats], wiring: Wiring, layers: Iterable[LinearFit]
+    blocks: Blocks[Rows], wiring: Wiring, places: Places, layers: Iterable[LinearFit]
 ) -> Iterator[Floats]:
     """Yield each layer's scores, of shape (n_rows, n_problems), in the precision of the rows."""
-    stacks = blocks.map(wiring.stack)
+    stacks = blocks.map(lambda rows: wiring.stack(rows, places))
 
     def scores(layer: LinearFit) -> Floats:
-        return stacks.gather(lambda stack: layer.scores(stack.inputs))
+        return stacks.gather(lambda stack: stack.scores(layer))
 
     def climb(depth: int, layer: LinearFit) -> None:
         matrix = wiring.matrix(depth, layer.coef)

@@ -5,18 +5,28 @@ weights and the seed, and it holds one layer's input at a time. Training and pre
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from r2mkl.core.lazy import Rows, computed, read_tiles, tiles
+from r2mkl.core.storage import Place
 from r2mkl.core.types import Floats
-from r2mkl.solvers.blocks import tiles
 from r2mkl.solvers.linear_svm import LinearFit
 
 Projection: TypeAlias = Literal["random", "deterministic", "concatenate"]
 _TILE_VALUES = 2**16
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where stacks keep the current layer's input, and the scores of the layers below."""
+
+    inputs: Place
+    scores: Place
 
 
 @dataclass(frozen=True)
@@ -30,11 +40,10 @@ class Wiring:
     copies: int
     seed: int
 
-    def stack(self, rows: Floats) -> "Stack":
+    def stack(self, rows: Rows, places: Places) -> "Stack":
         if self.projection == "concatenate":
-            return _Concatenation(rows)
-        base = rows if self.copies == 1 else np.tile(rows, self.copies)
-        return _FreshShift(rows, base) if self._redraws else _RunningShift(rows, base)
+            return _Concatenation(rows, places)
+        return (_FreshShift if self.redraws else _RunningShift)(rows, places)
 
     def matrix(self, depth: int, coef: Floats) -> Floats:
         """Return beta W, which projects the scores once `depth` layers stand; `coef` is the last's.
@@ -45,7 +54,7 @@ class Wiring:
         if self.projection == "random":
             # RandomState's stream is frozen, so a seed gives the same W in every NumPy version.
             rng = np.random.RandomState([self.seed, depth])
-            W = rng.standard_normal((len(theta) * (depth if self._redraws else 1), width))
+            W = rng.standard_normal((len(theta) * (depth if self.redraws else 1), width))
             # Copies of a column differ only by their shifts, which must spread over the sigmoid.
             W *= np.sqrt(self.copies)
         elif self.projection == "deterministic":
@@ -57,61 +66,62 @@ class Wiring:
         return (self.beta * W).astype(np.float32)
 
     @property
-    def _redraws(self) -> bool:
+    def redraws(self) -> bool:
         return self.projection == "random" and not self.keep_projections
 
 
 class Stack(ABC):
     """`inputs` is the current layer's input, of shape (n_rows, width), at first the rows."""
 
-    inputs: Floats
+    def __init__(self, rows: Rows, places: Places) -> None:
+        self.inputs = self._rows = rows
+        self._places = places
+        self._history: list[Rows] = []
+
+    def scores(self, layer: LinearFit) -> Floats:
+        """Return the current layer's scores, of shape (n_rows, n_problems)."""
+        return np.concatenate([layer.scores(X) for _, X in read_tiles(self.inputs)])
 
     def climb(self, layer: LinearFit, matrix: Floats) -> None:
         """Make `inputs` the next layer's, given the current layer and the wiring's matrix."""
-        self._push(_class_columns(layer.scores(self.inputs)), matrix)
+        self._history.append(self._places.scores(_class_columns(self.scores(layer))))
+        del self.inputs  # so that the next input can take its space
+        self.inputs = self._places.inputs(self._next_inputs(matrix))
 
     @abstractmethod
-    def _push(self, scores: Floats, matrix: Floats) -> None: ...
+    def _next_inputs(self, matrix: Floats) -> Rows: ...
+
+    def _computed(self, function: Callable[..., Floats], *sources: Rows, width: int) -> Rows:
+        return computed(function, *sources, width=width, dtype=self._rows.dtype)
 
 
 class _Concatenation(Stack):
     """x = [d, o_1, ..., o_l]"""
 
-    def __init__(self, rows: Floats) -> None:
-        self.inputs = rows
-
-    def _push(self, scores: Floats, matrix: Floats) -> None:
-        self.inputs = np.hstack([self.inputs, scores])
+    def _next_inputs(self, matrix: Floats) -> Rows:
+        parts = self._rows, *self._history
+        width = sum(part.shape[1] for part in parts)
+        return self._computed(lambda *each: np.hstack(each), *parts, width=width)
 
 
 class _FreshShift(Stack):
     """x = sigmoid(d + [o_1, ..., o_l] W), with a whole new W for each layer."""
 
-    def __init__(self, rows: Floats, base: Floats) -> None:
-        self.inputs, self._base = rows, base
-        self._buffer = np.empty_like(base)
-        self._history = np.empty((len(rows), 0), rows.dtype)
+    def _next_inputs(self, matrix: Floats) -> Rows:
+        def inputs(rows: Floats, *history: Floats) -> Floats:
+            return _sigmoid(_shifted(rows, np.hstack(history), matrix))
 
-    def _push(self, scores: Floats, matrix: Floats) -> None:
-        self._history = np.hstack([self._history, scores])
-        self.inputs = np.matmul(self._history, matrix, out=self._buffer)
-        for tile in _cached_tiles(self.inputs):
-            self.inputs[tile] += self._base[tile]
-            _sigmoid(self.inputs[tile], out=self.inputs[tile])
+        return self._computed(inputs, self._rows, *self._history, width=matrix.shape[1])
 
 
 class _RunningShift(Stack):
-    """x = sigmoid(d + o_1 W_1 + ... + o_l W_l), where only the last term is new."""
+    """x = sigmoid(d + o_1 W_1 + ... + o_l W_l). The sum takes the place of the rows."""
 
-    def __init__(self, rows: Floats, base: Floats) -> None:
-        self.inputs, self._shifted = rows, base.copy()
-        self._buffer = np.empty_like(base)
-
-    def _push(self, scores: Floats, matrix: Floats) -> None:
-        self.inputs = np.matmul(scores, matrix, out=self._buffer)
-        for tile in _cached_tiles(self.inputs):
-            self._shifted[tile] += self.inputs[tile]
-            _sigmoid(self._shifted[tile], out=self.inputs[tile])
+    def _next_inputs(self, matrix: Floats) -> Rows:
+        width, shift = matrix.shape[1], partial(_shifted, matrix=matrix)
+        total = self._computed(shift, self._rows, self._history.pop(), width=width)
+        self._rows = self._places.inputs(total)
+        return self._computed(lambda z: _sigmoid(z.copy()), self._rows, width=width)
 
 
 def _class_columns(scores: Floats) -> Floats:
@@ -119,12 +129,20 @@ def _class_columns(scores: Floats) -> Floats:
     return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
 
 
-def _cached_tiles(X: Floats) -> Iterator[slice]:
-    return tiles(len(X), max(1, _TILE_VALUES // X.shape[1]))
+def _shifted(rows: Floats, scores: Floats, matrix: Floats) -> Floats:
+    """Return rows + scores @ matrix, where the rows are repeated to the width of the matrix."""
+    shifted = scores @ matrix
+    copies = shifted.reshape(len(rows), -1, rows.shape[1])
+    copies += rows[:, None]
+    return shifted
 
 
-def _sigmoid(z: Floats, out: Floats) -> None:
-    # Clipped, so that exp cannot overflow and no output is a subnormal number, which is slow.
-    np.clip(z, -30, 30, out=out)
-    np.exp(out, out=out)
-    out /= out + 1
+def _sigmoid(values: Floats) -> Floats:
+    """Work in place, on pieces that stay in cache."""
+    for tile in tiles(len(values), max(1, _TILE_VALUES // values.shape[1])):
+        z = values[tile]
+        # Clipped, so that exp cannot overflow and no output is a subnormal number, which is slow.
+        np.clip(z, -30, 30, out=z)
+        np.exp(z, out=z)
+        z /= z + 1
+    return values

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.lazy import tiles
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, check_params
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats, Ints
@@ -24,7 +25,6 @@ from r2mkl.kernels.weighting import ByDescent, Weighting
 from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
 from r2mkl.models.labels import n_binary_problems
 from r2mkl.models.selection import BudgetedSelector
-from r2mkl.solvers.blocks import tiles
 from r2mkl.solvers.constraints import Constraint, Orthant, UnitNorm
 from r2mkl.solvers.projected_gradient import armijo_steps, spectral_steps
 from r2mkl.solvers.smo import SVMProblem
