@@ -1,0 +1,157 @@
+"""Large kernel matrices, one tile at a time."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from r2mkl.core.threads import thread_team
+from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.base import RBF, BaseKernel
+from r2mkl.kernels.elementwise import decay, gram_to_distances
+from r2mkl.solvers.blocks import tiles
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Visit: TypeAlias = Callable[[slice, slice, Floats], None]
+
+_PANEL_TILES = 4  # column tiles that are held while all row tiles pass them
+_ORIGIN_ROWS = 64
+_MIRROR_ROWS = 64  # a strip this high is transposed within the cache
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`X[indices]`, without the copy."""
+
+    X: Floats
+    indices: Ints
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __getitem__(self, part: slice | Ints) -> "Rows":
+        return Rows(self.X, self.indices[part])
+
+    def gather(self) -> Floats:
+        return self.X[self.indices]
+
+
+@dataclass(frozen=True)
+class _Operand:
+    """One side of a tile. With `squared_norms`, the values are relative to the origin."""
+
+    span: slice
+    values: Floats
+    squared_norms: Floats | None
+
+
+@dataclass(frozen=True)
+class TiledKernel:
+    """A kernel in tiles of at most `side` x `side`, of which `n_threads` are in work at once.
+
+    RBF tiles share one `origin` amid the rows, so a row is centred once for many tiles. The cut
+    depends on the shapes and `side` alone, so the number of threads changes no result.
+    """
+
+    kernel: BaseKernel
+    origin: Floats
+    side: int
+    n_threads: int
+
+    def sweep(self, left: Rows, right: Rows, visit: Visit, *, lower: bool = False) -> None:
+        """Call `visit(rows, columns, tile)` for all tiles, or with `lower` up to the diagonal.
+
+        The tiles of the same rows come one after another, from left to right.
+        """
+        row_spans, column_spans = self._cut(len(left)), self._cut(len(right))
+
+        def pass_panel(panel: list[_Operand], span: slice) -> None:
+            shared = [operand for operand in panel if lower and operand.span == span]
+            rows = shared[0] if shared else self._operand(left, span)
+            for columns in panel:
+                if not lower or columns.span.start <= span.start:
+                    visit(span, columns.span, self._tile(rows, columns))
+
+        for part in tiles(len(column_spans), _PANEL_TILES):
+            panel = map_at_most(self.n_threads, partial(self._operand, right), column_spans[part])
+            longest_first = row_spans[part.start if lower else 0 :][::-1]
+            map_at_most(self.n_threads, partial(pass_panel, panel), longest_first)
+            del panel  # before the next is made
+
+    def fill_within(self, out: Floats, rows: Rows) -> Floats:
+        """Write the kernel among `rows` to `out` of shape (n, n), and return it."""
+        self.sweep(rows, rows, partial(_write, out, out), lower=True)
+        return out
+
+    def fill_between(self, out: Floats, mirror: Floats, left: Rows, right: Rows) -> None:
+        """Write the kernel to `out` of shape (n, m), and its transpose to `mirror`."""
+        self.sweep(left, right, partial(_write, out, mirror))
+
+    def product(self, left: Rows, right: Rows, weights: Floats) -> Floats:
+        """Return k(left, right) @ weights in float64, for `weights` of shape (m,)."""
+        total = np.zeros(len(left))
+
+        def add(rows: slice, columns: slice, tile: Floats) -> None:
+            total[rows] += tile @ weights[columns]
+
+        self.sweep(left, right, add)
+        return total
+
+    def _cut(self, n_rows: int) -> list[slice]:
+        count = -(-n_rows // self.side)
+        edges = [n_rows * index // max(count, 1) for index in range(count + 1)]
+        return [slice(*pair) for pair in pairwise(edges)]
+
+    def _operand(self, rows: Rows, span: slice) -> _Operand:
+        values = rows[span].gather()
+        if type(self.kernel) is not RBF or values.shape[1] == 1:
+            return _Operand(span, values, None)
+        values -= self.origin
+        return _Operand(span, values, np.vecdot(values, values))
+
+    def _tile(self, left: _Operand, right: _Operand) -> Floats:
+        if left.squared_norms is None or right.squared_norms is None:
+            return self.kernel(left.values, right.values)
+        assert isinstance(self.kernel, RBF)
+        gram = left.values @ right.values.T
+        distances = gram_to_distances(gram, left.squared_norms, right.squared_norms)
+        return decay(distances, float(self.kernel.gamma))
+
+
+def central_row(X: Floats) -> Floats:
+    """Return a point amid the rows of `X`, of shape (D,)."""
+    return X[:: len(X) // _ORIGIN_ROWS + 1].mean(axis=0)
+
+
+def tile_bytes(side: int, n_features: int, itemsize: int) -> int:
+    """Bound what one thread of a sweep holds: a panel, a row tile and the kernel's temporaries."""
+    return itemsize * side * ((_PANEL_TILES + 5) * n_features + 5 * side)
+
+
+def map_at_most(
+    n_threads: int, function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
+    """Map on the thread team, `n_threads` items at a time. One leaves the team to `function`."""
+    if n_threads == 1 or len(items) <= 1:
+        return [function(item) for item in items]
+    gate = threading.Semaphore(n_threads)
+
+    def gated(item: Item) -> Result:
+        with gate:
+            return function(item)
+
+    with thread_team() as team:
+        return team.map(gated, items)
+
+
+def _write(out: Floats, mirror: Floats, rows: slice, columns: slice, tile: Floats) -> None:
+    out[rows, columns] = tile
+    if mirror is not out or rows != columns:
+        target = mirror[columns, rows]
+        for strip in tiles(len(tile), _MIRROR_ROWS):
+            target[:, strip] = tile[strip].T
