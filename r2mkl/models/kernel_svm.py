@@ -1,32 +1,45 @@
 """The kernel SVM, with kernel matrices from BLAS and our own SMO."""
 
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Self
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.params import Count, NonNegative, Positive, check_params
+from r2mkl.core.memory import available_memory
+from r2mkl.core.params import Count, NonNegative, Positive, check_params, check_value
 from r2mkl.core.threads import thread_budget, thread_team
-from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.core.types import Array, Floats
+from r2mkl.kernels.base import BaseKernel
 from r2mkl.kernels.precomputed import StoredMatrix
 from r2mkl.kernels.recipe import Gamma, Kernel, MatrixSource, Recipe
+from r2mkl.kernels.tiled import Rows, TiledKernel, central_row
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight, ScoringClassifier, weigh_classes
-from r2mkl.solvers.blocks import tiles
-from r2mkl.solvers.smo import SVMProblem, SVMSolution, solve_svm
+from r2mkl.models.one_vs_one.plan import make_plan
+from r2mkl.models.one_vs_one.training import Machines, Trainer
+from r2mkl.models.one_vs_one.voting import Voters
+from r2mkl.models.path import Stage
+from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.moments import column_moments
 
-_BATCH_ROWS = 512
+_CHECK_BYTES_PER_ENTRY = 40  # what the check of a stored matrix holds
+_CHECKED_ROWS = 1000  # when checking all would exceed the budget
+_SMO_FLOPS_PER_ENTRY = 600  # as matrix-product work
+_FLOPS_PER_PAIR = 5e6  # the interpreter's share
+_DECOMPOSITION_PASSES = 8  # over a pair's matrix
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
     """An exact kernel SVM; with more than two classes, one per pair of them, which vote.
 
-    Each pair's kernel matrix is held in memory, in the precision of `X`.
+    The kernel is computed in the precision of `X`, and each entry once if memory allows.
 
     Args:
         C: the weight of the hinge loss, as in scikit-learn.
@@ -40,13 +53,19 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         class_weight: "balanced", or a factor on `C` for each class.
         tol: the violation of optimality that is accepted, as in LIBSVM.
         max_iter: the most SMO steps for one pair; by default a million and 100 per row.
+        memory_gb: the most that `fit` may take beside its input; by default half of what is
+            available.
 
     Attributes:
         support_: indices of the support vectors, of shape (S,).
+        support_vectors_: of shape (S, features). If a copy would exceed `memory_gb`, the model
+            refers to `X`, which must then stay as it is.
         dual_coef_: their signed coefficients, of shape (pairs, S). Pairs are in the order (0, 1),
             (0, 2), ..., (1, 2), ..., and a positive score favours the second class.
         intercept_, n_iter_: of shape (pairs,).
     """
+
+    path_parameter: ClassVar[str] = "C"
 
     C: Positive = 1.0
     kernel: Kernel = "rbf"
@@ -57,66 +76,102 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
     class_weight: ClassWeight = None
     tol: Positive = 1e-3
     max_iter: Count | None = None
+    memory_gb: Positive | None = None
 
     def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
         """Train on `X` (samples, features) and `y` (samples,)."""
-        check_params(self)
-        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
-        self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
-        matrix = None if self.store is None else StoredMatrix("store", self.store)
-
-        def solve(pair: tuple[int, int]) -> tuple[Ints, SVMSolution]:
-            rows = np.flatnonzero((labels == pair[0]) | (labels == pair[1]))
-            problem = SVMProblem.classification(labels[rows] == pair[1], self.C * weights[rows])
-            members = X[rows]
-            K = self.kernel_(members, members)
-            return rows, solve_svm(K, problem, tol=self.tol, max_iter=self.max_iter)
-
-        with thread_team() as team:
-            self.kernel_ = Recipe(self.gamma, self.degree, self.coef0).build(self.kernel, X, matrix)
-            self._adopt(X, team.map(solve, self._pairs()))
+        budget = self._budget()
+        machines, self._voters = self._train(X, y, sample_weight, [self.C], budget)
+        support = self._voters.support
+        self.support_ = np.sort(support.indices)
+        held = machines.coef.nbytes + self._voters.coef.nbytes
+        if held + len(support) * support.X[0].nbytes <= budget:
+            own = Rows(support.X[self.support_], np.searchsorted(self.support_, support.indices))
+            self._voters = replace(self._voters, support=own)
+        self.intercept_, self.n_iter_ = machines.intercept[0], machines.n_iter[0]
+        self.converged_ = bool(machines.converged.all())
         if not self.converged_:
             warn_unconverged(self)
         return self
 
-    def _scores(self, X: Array) -> Floats:
-        """Beyond two classes, count votes. The pairs' scores add a fraction that breaks ties."""
-        scores = self._pair_scores(X)
-        if len(self.classes_) == 2:
-            return scores
-        first, second = np.eye(len(self.classes_))[np.transpose(self._pairs())]
-        votes = (scores > 0) @ second + (scores <= 0) @ first
-        margin = scores @ (second - first)
-        return votes + margin / (3 * (np.abs(margin) + 1))
+    @property
+    def support_vectors_(self) -> Floats:
+        support = self._voters.support
+        return support.X if len(support) == len(support.X) else support.X[np.sort(support.indices)]
+
+    @property
+    def dual_coef_(self) -> Floats:
+        return self._voters.pair_coef(0)[:, np.argsort(self._voters.support.indices)]
+
+    def predict_path(
+        self, X: Array, y: Array, X_new: Array, values: Sequence[float]
+    ) -> Iterator[Stage]:
+        """Yield a stage for each C in `values`. They share the kernel; each SMO starts at zero."""
+        for value in values:
+            check_value(type(self), "C", value)
+        model = copy(self)  # `clone` would copy a stored matrix
+        machines, voters = model._train(X, y, None, values, self._budget())
+        if not machines.converged.all():
+            warn_unconverged(self)
+        for scores, seconds, converged in zip(
+            model._vote(voters, X_new), machines.seconds, machines.converged, strict=True
+        ):
+            yield Stage(model._labels(scores), float(seconds), bool(converged.all()))
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         n_rows, n_features = shape
-        pair_rows, n_pairs = 2 * n_rows / n_classes, n_classes * (n_classes - 1) / 2
-        flops_per_entry = n_features + 1000  # the exponential and SMO, as matrix-product work
-        kernels = 8 * pair_rows**2 * min(n_pairs, thread_budget())
-        return Cost(n_pairs * pair_rows**2 * flops_per_entry, kernels + 8 * np.prod(shape))
+        size, budget = -(-n_rows // n_classes), self._budget()
+        # The runner's features are float32, unless they come straight from a table.
+        plan = make_plan([size] * n_classes, n_features, 4, budget, thread_budget())
+        entries = sum((size * len(band)) ** 2 / 2 for band in plan.kept)
+        for meeting in plan.meetings:
+            ready = sum((size * len(band)) ** 2 for band in meeting.bands if band in plan.kept)
+            within = sum((size * len(band)) ** 2 for band in meeting.bands)
+            entries += (within - ready) / 2 + (meeting.n_rows**2 - within) / 2
+        entries += _DECOMPOSITION_PASSES * len(plan.too_large) * (2 * size) ** 2
+        smo = _SMO_FLOPS_PER_ENTRY * (2 * size) ** 2 + _FLOPS_PER_PAIR
+        flops = entries * (2 * n_features + 200) + n_classes * (n_classes - 1) / 2 * smo
+        return Cost(flops, max(plan.peak, min(budget, 4.0 * n_rows * n_features)))
 
-    def _pairs(self) -> list[tuple[int, int]]:
-        return list(combinations(range(len(self.classes_)), 2))
-
-    def _adopt(self, X: Floats, solved: list[tuple[Ints, SVMSolution]]) -> None:
-        coef = np.zeros((len(solved), len(X)))
-        for pair_coef, (rows, solution) in zip(coef, solved, strict=True):
-            pair_coef[rows] = solution.coef
-        self.support_ = np.flatnonzero(coef.any(axis=0))
-        self.support_vectors_ = X[self.support_]
-        self.dual_coef_ = coef[:, self.support_]
-        self.intercept_ = np.array([solution.intercept for _, solution in solved])
-        self.n_iter_ = np.array([solution.n_iter for _, solution in solved])
-        self.converged_ = all(solution.converged for _, solution in solved)
-
-    def _pair_scores(self, X: Array) -> Floats:
+    def _scores(self, X: Array) -> Floats:
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=self.support_vectors_.dtype)
+        return self._vote(self._voters, X)[0]
 
-        def score(rows: slice) -> Floats:
-            return self.kernel_(X[rows], self.support_vectors_) @ self.dual_coef_.T
+    def _vote(self, voters: Voters, X: Array) -> Floats:
+        return voters.scores(validate_data(self, X, reset=False, dtype=voters.support.X.dtype))
 
+    def _budget(self) -> float:
+        check_params(self)
+        return available_memory() / 2 if self.memory_gb is None else 1e9 * self.memory_gb
+
+    def _train(
+        self, X: Array, y: Array, sample_weight: Array | None, Cs: Sequence[float], budget: float
+    ) -> tuple[Machines, Voters]:
+        start = perf_counter()
+        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
+        rows = Rows(X, np.argsort(labels, stable=True))
+        labels, weights = labels[rows.indices], weights[rows.indices]
         with thread_team() as team:
-            batches = team.map(score, list(tiles(len(X), _BATCH_ROWS)))
-        return np.concatenate(batches) + self.intercept_
+            sizes = np.bincount(labels).tolist()
+            plan = make_plan(sizes, X.shape[1], X.itemsize, budget, team.size)
+            self.kernel_ = self._build_kernel(X, budget)
+            kernel = TiledKernel(self.kernel_, central_row(X), plan.side, plan.n_threads)
+            preparation = perf_counter() - start
+            machines = Trainer(kernel, rows, weights, plan, Cs, self.tol, self.max_iter).train()
+        machines.seconds[:] += preparation
+        used = np.flatnonzero(machines.coef.any(axis=(1, 2)))
+        voters = Voters(kernel, rows[used], labels[used], machines.coef[used], machines.intercept)
+        return machines, voters
+
+    def _build_kernel(self, X: Floats, budget: float) -> BaseKernel:
+        recipe = Recipe(self.gamma, self.degree, self.coef0)
+        if self.store is not None:
+            if _CHECK_BYTES_PER_ENTRY * len(X) ** 2 > budget:
+                X = X[:: len(X) // _CHECKED_ROWS + 1]
+            return recipe.build(self.kernel, X, StoredMatrix("store", self.store))
+        if self.gamma == "scale" and self.kernel in ("polynomial", "rbf", "chi2"):
+            means, variances = column_moments(row_blocks(X))  # `X.var()` would copy X
+            spread = X.shape[1] * float(variances.mean() + (means - means[0]).var())
+            recipe = replace(recipe, gamma=1 / (spread or 1.0))
+        return recipe.build(self.kernel, X)

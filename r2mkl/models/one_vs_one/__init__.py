@@ -1,0 +1,1 @@
+"""The parts of `KernelSVMClassifier`: its memory plan, its training and its vote."""

@@ -1,0 +1,141 @@
+"""Train an SVM for every pair of classes and every C, from shared blocks of the kernel matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.kernels.elementwise import submatrix
+from r2mkl.kernels.tiled import Rows, TiledKernel, map_at_most
+from r2mkl.models.one_vs_one.plan import Meeting, Plan
+from r2mkl.solvers.decomposition import solve_by_decomposition
+from r2mkl.solvers.smo import SVMProblem, SVMSolution, solve_svm
+
+
+@dataclass(frozen=True)
+class Machines:
+    """The SVMs of all pairs at V values of C. Pairs are in the order of `np.triu_indices`.
+
+    Attributes:
+        coef: of shape (n, V, classes): a row's coefficient in the SVM against each other class.
+        intercept, n_iter, converged: of shape (V, pairs).
+        seconds: of shape (V,): the time for the kernel and for that value's SMO.
+    """
+
+    coef: Floats
+    intercept: Floats
+    n_iter: Ints
+    converged: Array
+    seconds: Floats
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """`rows` are sorted by class, and `weights` of shape (n,) are their factors on C."""
+
+    kernel: TiledKernel
+    rows: Rows
+    weights: Floats
+    plan: Plan
+    values: Sequence[float]
+    tol: float
+    max_iter: int | None
+
+    def train(self) -> Machines:
+        plan, n_classes = self.plan, len(self.plan.edges) - 1
+        shape = len(self.values), n_classes * (n_classes - 1) // 2
+        machines = Machines(
+            np.zeros((len(self.rows), len(self.values), n_classes)),
+            np.zeros(shape),
+            np.zeros(shape, int),
+            np.zeros(shape, bool),
+            np.zeros(len(self.values)),
+        )
+        start = perf_counter()
+        kept = dict(zip(plan.kept, map_at_most(plan.n_lanes, self._block, plan.kept), strict=True))
+        machines.seconds[:] = perf_counter() - start
+        for seconds in map_at_most(
+            plan.n_lanes, partial(self._meet, machines, kept), plan.meetings
+        ):
+            machines.seconds[:] += seconds / plan.n_lanes
+        for pair in plan.too_large:
+            for stage in range(len(self.values)):
+                machines.seconds[stage] += self._solve(machines, pair, None, stage)
+        return machines
+
+    def _meet(self, machines: Machines, kept: dict[range, Floats], meeting: Meeting) -> Floats:
+        """Solve the meeting's pairs, and return the seconds that each value of C needed."""
+        start = perf_counter()
+        K = self._matrix(meeting, kept)
+        seconds = np.full(len(self.values), perf_counter() - start)
+        members, stages = self._members(meeting.bands), range(len(self.values))
+        # Between two bands of small classes, threads would only wait for the interpreter.
+        n_threads = self.plan.n_threads if len(meeting.pairs) == 1 else 1
+        for pair in meeting.pairs:
+            at = np.searchsorted(members, self._pair_members(pair))
+            own = K if len(at) == len(K) else submatrix(K, at, at)
+            seconds += map_at_most(n_threads, partial(self._solve, machines, pair, own), stages)
+            del own  # before the next is made
+        return seconds
+
+    def _matrix(self, meeting: Meeting, kept: dict[range, Floats]) -> Floats:
+        K = self._square(meeting.n_rows)
+        rows = [self.rows[self.plan.span(band)] for band in meeting.bands]
+        first, second = slice(len(rows[0])), slice(len(rows[0]), None)
+        for band, own, place in zip(meeting.bands, rows, (first, second), strict=False):
+            if band in kept:
+                K[place, place] = kept[band]
+            else:
+                self.kernel.fill_within(K[place, place], own)
+        if len(rows) == 2:
+            self.kernel.fill_between(K[first, second], K[second, first], *rows)
+        return K
+
+    def _solve(
+        self, machines: Machines, pair: tuple[int, int], K: Floats | None, stage: int
+    ) -> float:
+        """Store one SVM, found by decomposition if there is no `K`, and return its seconds."""
+        start = perf_counter()
+        (first, second), members = pair, self._pair_members(pair)
+        positive = members >= self.plan.edges[second]
+        problem = SVMProblem.classification(positive, self.values[stage] * self.weights[members])
+        if K is None:
+            solution = self._decompose(self.rows[members], problem)
+        else:
+            solution = solve_svm(K, problem, tol=self.tol, max_iter=self.max_iter)
+        machines.coef[members, stage, np.where(positive, first, second)] = solution.coef
+        n_classes = machines.coef.shape[2]
+        place = stage, first * (2 * n_classes - first - 1) // 2 + second - first - 1
+        machines.intercept[place] = solution.intercept
+        machines.n_iter[place] = solution.n_iter
+        machines.converged[place] = solution.converged
+        return perf_counter() - start
+
+    def _decompose(self, rows: Rows, problem: SVMProblem) -> SVMSolution:
+        return solve_by_decomposition(
+            lambda chosen: self._among(rows[chosen]),
+            lambda chosen, weights: self.kernel.product(rows, rows[chosen], weights),
+            problem,
+            size=self.plan.working_set,
+            tol=self.tol,
+            max_iter=self.max_iter,
+        )
+
+    def _block(self, band: range) -> Floats:
+        return self._among(self.rows[self.plan.span(band)])
+
+    def _among(self, rows: Rows) -> Floats:
+        return self.kernel.fill_within(self._square(len(rows)), rows)
+
+    def _square(self, n_rows: int) -> Floats:
+        return np.empty((n_rows, n_rows), self.rows.X.dtype)
+
+    def _members(self, bands: Sequence[range]) -> Ints:
+        spans = map(self.plan.span, bands)
+        return np.concatenate([np.arange(span.start, span.stop) for span in spans])
+
+    def _pair_members(self, pair: tuple[int, int]) -> Ints:
+        return self._members([range(label, label + 1) for label in pair])
