@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 Visit: TypeAlias = Callable[[slice, slice, Floats], None]
 
 _PANEL_TILES = 4  # column tiles that are held while all row tiles pass them
+_MIN_HEIGHT = 256
 _ORIGIN_ROWS = 64
 _MIRROR_ROWS = 64  # a strip this high is transposed within the cache
 
@@ -68,7 +69,9 @@ class TiledKernel:
 
         The tiles of the same rows come one after another, from left to right.
         """
-        row_spans, column_spans = self._cut(len(left)), self._cut(len(right))
+        # Against few columns, tall tiles would only push their own rows out of the cache.
+        height = min(self.side, max(len(right), _MIN_HEIGHT))
+        row_spans, column_spans = _cut(len(left), height), _cut(len(right), self.side)
 
         def pass_panel(panel: list[_Operand], span: slice) -> None:
             shared = [operand for operand in panel if lower and operand.span == span]
@@ -101,11 +104,6 @@ class TiledKernel:
 
         self.sweep(left, right, add)
         return total
-
-    def _cut(self, n_rows: int) -> list[slice]:
-        count = -(-n_rows // self.side)
-        edges = [n_rows * index // max(count, 1) for index in range(count + 1)]
-        return [slice(*pair) for pair in pairwise(edges)]
 
     def _operand(self, rows: Rows, span: slice) -> _Operand:
         values = rows[span].gather()
@@ -147,6 +145,13 @@ def map_at_most(
 
     with thread_team() as team:
         return team.map(gated, items)
+
+
+def _cut(n_rows: int, most: int) -> list[slice]:
+    """Cut into the fewest even pieces of at most `most` rows."""
+    count = -(-n_rows // most)
+    edges = [n_rows * index // max(count, 1) for index in range(count + 1)]
+    return [slice(*pair) for pair in pairwise(edges)]
 
 
 def _write(out: Floats, mirror: Floats, rows: slice, columns: slice, tile: Floats) -> None:

@@ -21,19 +21,22 @@ _SMO_VECTORS = 24
 
 @dataclass(frozen=True)
 class Meeting:
-    """`bands` are ranges of classes, with `n_rows` in all. `n_entries` of the kernel are held."""
+    """`bands` are ranges of classes, with `n_rows` in all.
+
+    If several pairs meet, each one's matrix is cut out in turn: at most `n_cut_rows` rows.
+    """
 
     bands: tuple[range, ...]
     pairs: list[tuple[int, int]]
     n_rows: int
-    n_entries: int
+    n_cut_rows: int
 
     @classmethod
     def of(cls, bands: tuple[range, ...], sizes: Sequence[int]) -> Self:
         pairs = list(product(*bands) if len(bands) == 2 else combinations(bands[0], 2))
         n_rows = sum(sizes[label] for band in bands for label in band)
-        cut_out = max(sizes[a] + sizes[b] for a, b in pairs) if len(pairs) > 1 else 0
-        return cls(bands, pairs, n_rows, n_rows**2 + cut_out**2)
+        n_cut_rows = max(sizes[a] + sizes[b] for a, b in pairs) if len(pairs) > 1 else 0
+        return cls(bands, pairs, n_rows, n_cut_rows)
 
 
 @dataclass(frozen=True)
@@ -78,10 +81,15 @@ def make_plan(
     bands = _bands(sizes, side)
     groups = [*combinations(bands, 2), *((band,) for band in bands if len(band) > 1)]
     everything = [Meeting.of(group, sizes) for group in groups]
-    meetings = [meeting for meeting in everything if meeting.n_entries <= room]
-    too_large = [pair for each in everything if each.n_entries > room for pair in each.pairs]
+    # A lane's buffer has the size of the largest meeting, whichever meeting cuts a pair out.
+    cut = max(
+        (m.n_cut_rows**2 for m in everything if m.n_rows**2 + m.n_cut_rows**2 <= room), default=0
+    )
+    meetings = [m for m in everything if m.n_rows**2 + cut <= room and m.n_cut_rows**2 <= cut]
+    fitting = {meeting.bands for meeting in meetings}
+    too_large = [pair for m in everything if m.bands not in fitting for pair in m.pairs]
     working_set = isqrt(room // 2) if too_large else 0  # the other half is for more threads
-    lane = itemsize * max([working_set**2, *(meeting.n_entries for meeting in meetings)])
+    lane = itemsize * max([working_set**2, *(meeting.n_rows**2 + cut for meeting in meetings)])
     left = itemsize * room - lane
 
     n_threads = min(n_threads, 1 + left // thread)

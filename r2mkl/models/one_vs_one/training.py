@@ -54,22 +54,36 @@ class Trainer:
             np.zeros(shape, bool),
             np.zeros(len(self.values)),
         )
-        start = perf_counter()
-        kept = dict(zip(plan.kept, map_at_most(plan.n_lanes, self._block, plan.kept), strict=True))
-        machines.seconds[:] = perf_counter() - start
-        for seconds in map_at_most(
-            plan.n_lanes, partial(self._meet, machines, kept), plan.meetings
-        ):
-            machines.seconds[:] += seconds / plan.n_lanes
+        self._hold_meetings(machines)
         for pair in plan.too_large:
             for stage in range(len(self.values)):
                 machines.seconds[stage] += self._solve(machines, pair, None, stage)
         return machines
 
-    def _meet(self, machines: Machines, kept: dict[range, Floats], meeting: Meeting) -> Floats:
-        """Solve the meeting's pairs, and return the seconds that each value of C needed."""
+    def _hold_meetings(self, machines: Machines) -> None:
+        plan, start = self.plan, perf_counter()
+        kept = dict(zip(plan.kept, map_at_most(plan.n_lanes, self._block, plan.kept), strict=True))
+        machines.seconds[:] = perf_counter() - start
+        # Each lane reuses one buffer, which spares it the page faults of a fresh matrix.
+        most_rows = max((meeting.n_rows for meeting in plan.meetings), default=0)
+        idle = [self._square(most_rows).reshape(-1) for _ in range(plan.n_lanes)]
+
+        def hold(meeting: Meeting) -> Floats:
+            buffer, n_rows = idle.pop(), meeting.n_rows
+            try:
+                return self._meet(machines, meeting, kept, buffer[: n_rows**2].reshape(n_rows, -1))
+            finally:
+                idle.append(buffer)
+
+        for seconds in map_at_most(plan.n_lanes, hold, plan.meetings):
+            machines.seconds[:] += seconds / plan.n_lanes
+
+    def _meet(
+        self, machines: Machines, meeting: Meeting, kept: dict[range, Floats], K: Floats
+    ) -> Floats:
+        """Fill `K`, solve the meeting's pairs, and return the seconds that each C needed."""
         start = perf_counter()
-        K = self._matrix(meeting, kept)
+        self._fill(K, meeting, kept)
         seconds = np.full(len(self.values), perf_counter() - start)
         members, stages = self._members(meeting.bands), range(len(self.values))
         # Between two bands of small classes, threads would only wait for the interpreter.
@@ -81,8 +95,7 @@ class Trainer:
             del own  # before the next is made
         return seconds
 
-    def _matrix(self, meeting: Meeting, kept: dict[range, Floats]) -> Floats:
-        K = self._square(meeting.n_rows)
+    def _fill(self, K: Floats, meeting: Meeting, kept: dict[range, Floats]) -> None:
         rows = [self.rows[self.plan.span(band)] for band in meeting.bands]
         first, second = slice(len(rows[0])), slice(len(rows[0]), None)
         for band, own, place in zip(meeting.bands, rows, (first, second), strict=False):
@@ -92,7 +105,6 @@ class Trainer:
                 self.kernel.fill_within(K[place, place], own)
         if len(rows) == 2:
             self.kernel.fill_between(K[first, second], K[second, first], *rows)
-        return K
 
     def _solve(
         self, machines: Machines, pair: tuple[int, int], K: Floats | None, stage: int
