@@ -21,6 +21,7 @@ class Dataset:
         stratified: false where classes are too many and too rare for splits to balance them.
         foldings: coarser ways to score, by name. Each maps every label to a coarser one, or to
             None if its rows do not count.
+        name: what results call these rows unless the config says; if empty, the source's name.
     """
 
     X: Array
@@ -33,3 +34,4 @@ class Dataset:
     is_development: Array | None = None
     stratified: bool = True
     foldings: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+    name: str = ""

@@ -1,0 +1,102 @@
+"""Read many images into one array."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from itertools import chain
+from math import prod
+from typing import Annotated, TypeAlias, TypeVar
+
+import numpy as np
+from PIL.Image import Image
+from pydantic import Field
+
+from r2mkl.core import progress
+from r2mkl.core.params import Count
+from r2mkl.core.threads import thread_team
+from r2mkl.core.types import Array
+from r2mkl.datasets.capacity import require_memory
+from r2mkl.datasets.image_file import ImageForm, form_of, has_more_frames, pixels_of
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# The side of a square, or height and width.
+Size: TypeAlias = Count | Annotated[Sequence[Count], Field(min_length=2, max_length=2)] | None
+
+_LONGEST_CHOSEN_SIDE = 128  # coding time grows with the area
+_BATCH = 16
+_log = logging.getLogger(__name__)
+
+
+def stack_images(
+    items: Sequence[Item],
+    opened: Callable[[Item], AbstractContextManager[Image]],
+    size: Size,
+    origin: str,
+) -> Array:
+    """Return shape (len(items), height, width, channels); for paths, `opened` is `open_image`.
+
+    There are 3 channels if any image has colour, else 1. Values from 0 to 255 are float32 if any
+    image has over 8 bits, else uint8. Messages begin with `origin`.
+    """
+
+    def measure(row: int) -> tuple[ImageForm, bool]:
+        with opened(items[row]) as image:
+            return form_of(image), has_more_frames(image)
+
+    def read(row: int) -> None:
+        with opened(items[row]) as image:
+            stack[row] = pixels_of(image, form)
+
+    forms, has_frames = zip(*_for_each_row("measuring images", measure, len(items)), strict=True)
+    form = _common_form(forms, size, origin)
+    shape = (len(items), form.height, form.width, form.channels)
+    require_memory(
+        prod(shape) * form.dtype.itemsize,
+        f"{origin}: {len(items):,} images of {form.height:,} x {form.width:,}",
+        "scale them down with `size`",
+    )
+    if any(has_frames):
+        _log.warning(
+            "%s: read only the first frame of images with several (%d), such as %s",
+            origin,
+            sum(has_frames),
+            items[has_frames.index(True)],
+        )
+    stack = np.empty(shape, form.dtype)
+    _for_each_row("reading images", read, len(items))
+    return stack
+
+
+def _for_each_row(label: str, function: Callable[[int], Result], n_rows: int) -> list[Result]:
+    def work(start: int) -> list[Result]:
+        results = [function(row) for row in range(start, min(start + _BATCH, n_rows))]
+        advance(len(results))
+        return results
+
+    with thread_team() as team, progress.bar(label, n_rows) as advance:
+        return list(chain.from_iterable(team.map(work, range(0, n_rows, _BATCH))))
+
+
+def _common_form(forms: Sequence[ImageForm], size: Size, origin: str) -> ImageForm:
+    if size is None:
+        size = _common_size([(form.height, form.width) for form in forms], origin)
+    height, width = size if isinstance(size, Sequence) else (size, size)
+    channels, is_deep = max(form.channels for form in forms), any(form.is_deep for form in forms)
+    return ImageForm(height, width, channels, is_deep)
+
+
+def _common_size(sizes: list[tuple[int, int]], origin: str) -> tuple[int, int]:
+    if (n_sizes := len(set(sizes))) == 1:
+        return sizes[0]
+    median = np.median(sizes, axis=0)
+    shrunk = median * min(1, _LONGEST_CHOSEN_SIDE / median.max())
+    height, width = (max(1, round(side)) for side in shrunk)
+    _log.info(
+        "%s: the images have %d different sizes, so all are scaled to `size: [%d, %d]`",
+        origin,
+        n_sizes,
+        height,
+        width,
+    )
+    return height, width
