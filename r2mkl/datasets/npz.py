@@ -1,0 +1,203 @@
+"""Images or feature rows, and their labels, in a NumPy archive."""
+
+import logging
+import re
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.lib.npyio import NpzFile
+
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.types import Array
+from r2mkl.datasets.capacity import require_memory
+from r2mkl.datasets.dataset import Dataset
+from r2mkl.datasets.parts import PART_NAMES, Part, split_masks
+
+_KEYS: dict[Part, tuple[str, str]] = {
+    "train": ("x", "y"),
+    "val": ("x_val", "y_val"),
+    "test": ("x_test", "y_test"),
+}
+_INPUT_WORDS = ("x", "data", "features", "image", "images", "imgs", "inputs")
+_LABEL_WORDS = ("y", "label", "labels", "target", "targets")
+_MAX_CHANNELS = 4
+_log = logging.getLogger(__name__)
+
+
+def npz(
+    path: str,
+    x: str | None = None,
+    y: str | None = None,
+    x_val: str | None = None,
+    y_val: str | None = None,
+    x_test: str | None = None,
+    y_test: str | None = None,
+    channels_first: bool | None = None,
+) -> Dataset:
+    """Read inputs and labels from the arrays that the keys name, or else from the usual ones.
+
+    Inputs have shape (n, features), (n, height, width) or that with channels, first or last. Labels
+    have shape (n,) or (n, 1), or are one-hot.
+    """
+    keys = {"x": x, "y": y, "x_val": x_val, "y_val": y_val, "x_test": x_test, "y_test": y_test}
+    try:
+        with _open(path) as archive:
+            given = {key: name for key, name in keys.items() if name is not None}
+            pairs = _pairs(given or _usual_names(archive.files), archive.files)
+            used = {name for pair in pairs.values() for name in pair}
+            _require_room(archive, used)
+            parts = {part: _rows(archive, *pair, channels_first) for part, pair in pairs.items()}
+            unused = sorted(set(archive.files) - used)
+        for part, rows in parts.items():
+            _require_match(pairs[part], rows, parts["train"])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if unused:
+        _log.info("%s: left out the arrays %s", path, ", ".join(unused))
+    inputs, labels = zip(*parts.values(), strict=True)
+    is_test, is_development = split_masks({part: len(rows[1]) for part, rows in parts.items()})
+    return Dataset(
+        X=np.ascontiguousarray(np.concatenate(inputs)),
+        y=np.concatenate(labels),
+        is_test=is_test,
+        is_development=is_development,
+        name=Path(path).name,
+    )
+
+
+@contextmanager
+def _open(path: str) -> Iterator[NpzFile]:
+    try:
+        with Path(path).open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
+            yield archive
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}") from error
+    except BadZipFile as error:
+        raise InputError(
+            "it is damaged, or no archive; write it with numpy.savez(path, x=..., y=...)"
+        ) from error
+
+
+def _usual_names(names: Collection[str]) -> dict[str, str]:
+    """Map keys to the arrays with names such as `X`, `y_test` and `train_images`."""
+    found: dict[str, str] = {}
+    for name in names:
+        words = re.split(r"[-_ ]", name.lower())
+        part: Part = next((PART_NAMES[word] for word in words if word in PART_NAMES), "train")
+        kind = "_".join(word for word in words if word not in PART_NAMES)
+        if kind in _INPUT_WORDS + _LABEL_WORDS:
+            key = _KEYS[part][kind in _LABEL_WORDS]
+            if found.setdefault(key, name) != name:
+                raise _name_them(f"both {found[key]!r} and {name!r} could be `{key}`", names)
+    return found
+
+
+def _pairs(chosen: dict[str, str], names: Collection[str]) -> dict[Part, tuple[str, str]]:
+    """Return the names of each part's inputs and labels."""
+    for name in chosen.values():
+        if name not in names:
+            raise InputError(unknown("array", name, names))
+    pairs = {}
+    for part, (x, y) in _KEYS.items():
+        if part == "train" or x in chosen or y in chosen:
+            if missing := [key for key in (x, y) if key not in chosen]:
+                raise _name_them(f"found no array for `{missing[0]}`", names)
+            pairs[part] = chosen[x], chosen[y]
+    return pairs
+
+
+def _name_them(problem: str, names: Collection[str]) -> InputError:
+    return InputError(
+        f"{problem}. It holds {', '.join(names) or 'nothing'}; name every array to use with the "
+        "keys x and y, and for a split x_test and y_test"
+    )
+
+
+def _require_room(archive: NpzFile, names: Collection[str]) -> None:
+    assert archive.zip is not None
+    files = [file for file in archive.zip.infolist() if file.filename.removesuffix(".npy") in names]
+    # Twice their size, since joining the parts copies them.
+    n_bytes = 2 * sum(file.file_size for file in files)
+    require_memory(n_bytes, "its arrays", "save fewer rows, or a smaller type such as uint8")
+
+
+def _rows(archive: NpzFile, x: str, y: str, channels_first: bool | None) -> tuple[Array, Array]:
+    inputs, labels = _inputs(_read(archive, x), x, channels_first), _labels(_read(archive, y), y)
+    if len(inputs) != len(labels):
+        raise InputError(
+            f"{x!r} has {len(inputs):,} rows and {y!r} has {len(labels):,}; the first axis of both "
+            "must count the examples"
+        )
+    return inputs, labels
+
+
+def _read(archive: NpzFile, name: str) -> Array:
+    try:
+        array = np.asarray(archive[name])
+    except (ValueError, EOFError, BadZipFile, zlib.error) as error:
+        if "allow_pickle" in str(error):
+            raise InputError(
+                f"{name!r} holds Python objects, which are never unpickled; save it as numbers, or "
+                "as text with .astype(str)"
+            ) from error
+        raise InputError(f"{name!r} is damaged ({error}); save or fetch the file again") from error
+    if not array.ndim or not array.size:
+        raise InputError(f"{name!r} has the shape {array.shape}; it needs a row for each example")
+    if array.dtype.kind == "f":
+        # NaN and infinity reach a row's extremes, which spares a mask as large as the array.
+        within_row = tuple(range(1, array.ndim))
+        finite = np.isfinite(array.min(axis=within_row)) & np.isfinite(array.max(axis=within_row))
+        if not finite.all():
+            raise InputError(
+                f"{name}[{finite.argmin()}] contains NaN or infinity; mend or remove such rows "
+                f"({np.sum(~finite):,} in all)"
+            )
+    return array
+
+
+def _inputs(array: Array, name: str, channels_first: bool | None) -> Array:
+    if array.dtype.kind not in "buif" or not 2 <= array.ndim <= 4:
+        raise InputError(
+            f"{name!r} holds {array.dtype} of shape {array.shape}; inputs must be numbers of shape "
+            "(n, features), (n, height, width) or (n, height, width, channels)"
+        )
+    if array.ndim < 4:
+        return array if array.ndim == 2 else array[..., None]
+    if channels_first is None:
+        channels_first = array.shape[1] <= _MAX_CHANNELS < array.shape[3]
+    return np.moveaxis(array, 1, 3) if channels_first else array
+
+
+def _labels(array: Array, name: str) -> Array:
+    if array.shape[1:] == (1,):
+        array = array[:, 0]
+    if array.ndim == 2 and np.isin(array, (0, 1)).all() and (array.sum(axis=1) == 1).all():
+        return array.argmax(axis=1)
+    if array.ndim > 1:
+        raise InputError(
+            f"{name!r} has the shape {array.shape} and is not one-hot; each row needs one class"
+        )
+    if array.dtype.kind in "SU":
+        return np.char.decode(array, errors="replace") if array.dtype.kind == "S" else array
+    if array.dtype.kind not in "buif" or (array % 1).any():
+        raise InputError(f"{name!r} does not hold classes; labels must be whole numbers or text")
+    return array.astype(np.int64)
+
+
+def _require_match(
+    names: tuple[str, str], rows: tuple[Array, Array], training: tuple[Array, Array]
+) -> None:
+    (x, y), (inputs, labels), (train_inputs, train_labels) = names, rows, training
+    if inputs.shape[1:] != train_inputs.shape[1:]:
+        raise InputError(
+            f"a row of {x!r} has the shape {inputs.shape[1:]}, and a training row "
+            f"{train_inputs.shape[1:]}; make them equal"
+        )
+    if unseen := set(labels.tolist()) - set(train_labels.tolist()):
+        raise InputError(
+            f"{y!r} has the label {min(unseen)!r}, which no training row has; label all parts alike"
+        )
