@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from r2mkl.core.errors import InputError as InputError
     from r2mkl.features.coding import ThresholdCoder as ThresholdCoder
+    from r2mkl.features.frames import Frames as Frames
+    from r2mkl.features.mfcc import MFCC as MFCC
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.standardize import Standardizer as Standardizer
     from r2mkl.features.whiten import ZCAWhitener as ZCAWhitener
@@ -34,6 +36,7 @@ _MODULE_OF = {
     "BAHSICClassifier": "models.baselines.bahsic",
     "BaseKernel": "kernels.base",
     "BoostingClassifier": "models.baselines.adaboost",
+    "Frames": "features.frames",
     "GMKLClassifier": "models.kernel_learning.gmkl",
     "GMKLRegressor": "models.kernel_learning.gmkl",
     "InputError": "core.errors",
@@ -42,6 +45,7 @@ _MODULE_OF = {
     "L1LogisticClassifier": "models.baselines.l1_logistic",
     "LPSVMClassifier": "models.baselines.lp_svm",
     "LinearSVMClassifier": "models.linear",
+    "MFCC": "features.mfcc",
     "MKLClassifier": "models.kernel_learning.mkl",
     "MKLRegressor": "models.kernel_learning.mkl",
     "PatchCoder": "features.patches",

@@ -23,6 +23,7 @@ CLASSIFIERS = Registry(
 STEPS = Registry(
     "pipeline step",
     {
+        "mfcc": "r2mkl.features.mfcc:MFCC",
         "patch_coding": "r2mkl.features.patches:PatchCoder",
         "standardize": "r2mkl.features.standardize:Standardizer",
         "threshold_coding": "r2mkl.features.coding:ThresholdCoder",
