@@ -3,6 +3,12 @@
 # A name here is also a source in r2mkl/datasets/sources.py.
 version: 1
 datasets:
+  arctic:
+    title: CMU ARCTIC, 1,132 utterances of the speaker slt with phone alignments
+    credit: Kominek and Black 2003
+    homepage: http://festvox.org/cmu_arctic/
+    url: http://festvox.org/cmu_arctic/cmu_arctic/packed/cmu_us_slt_arctic-0.95-release.tar.bz2
+    checksum: sha256:9fddec16fbfbfb7d4989dff0fe77ccbe31f80b07b57be49d09994aa7a67d6dba
   cifar10:
     title: CIFAR-10, 60,000 colour images of 32 x 32 in 10 classes
     credit: Krizhevsky 2009

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from r2mkl.core.types import Array
+from r2mkl.features.frames import Frames
 
 
 @dataclass(frozen=True)
@@ -11,7 +12,7 @@ class Dataset:
     """Labelled rows.
 
     Attributes:
-        X: feature rows (n_rows, n_features), or images (n_rows, height, width, channels).
+        X: feature rows (n_rows, n_features), images (n_rows, height, width, channels) or frames.
         y: class labels, of shape (n_rows,).
         is_test: the publisher's own split, where there is one, as booleans of shape (n_rows,).
         groups: of shape (n_rows,). Rows of one group are never parted by a split.
@@ -23,7 +24,7 @@ class Dataset:
             None if its rows do not count.
     """
 
-    X: Array
+    X: Array | Frames
     y: Array
     is_test: Array | None = None
     groups: Array | None = None

@@ -10,6 +10,8 @@ from r2mkl.core.registry import Registry
 SOURCES = Registry(
     "data source",
     {
+        "arctic": "r2mkl.datasets.speech.arctic:arctic",
+        "audio": "r2mkl.datasets.speech.audio:audio",
         "breast_cancer": "r2mkl.datasets.bundled:breast_cancer",
         "cifar10": "r2mkl.datasets.cifar10:cifar10",
         "digits": "r2mkl.datasets.bundled:digits",
@@ -20,6 +22,7 @@ SOURCES = Registry(
         "parkinsons": "r2mkl.datasets.uci:parkinsons",
         "sonar": "r2mkl.datasets.uci:sonar",
         "table": "r2mkl.datasets.table:table",
+        "timit": "r2mkl.datasets.speech.timit:timit",
         "wine": "r2mkl.datasets.bundled:wine",
         "wpbc": "r2mkl.datasets.uci:wpbc",
         "xor": "r2mkl.datasets.synthetic:xor",

@@ -118,7 +118,7 @@ def wpbc(id_and_time: bool = True) -> Dataset:
     the last check-up. That time leaks the label; `id_and_time=False` leaves 32 measurements.
     """
     dataset, _ = _load("wpbc")
-    complete = ~np.isnan(dataset.X).any(axis=1)
+    complete = ~np.isnan(np.asarray(dataset.X)).any(axis=1)
     dataset = replace(dataset, X=dataset.X[complete], y=dataset.y[complete])
     if id_and_time:
         return dataset

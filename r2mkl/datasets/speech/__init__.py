@@ -1,0 +1,1 @@
+"""Corpora of recorded speech with time-aligned labels."""
