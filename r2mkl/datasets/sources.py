@@ -10,6 +10,8 @@ from r2mkl.core.registry import Registry
 SOURCES = Registry(
     "data source",
     {
+        "arctic": "r2mkl.datasets.speech.arctic:arctic",
+        "audio": "r2mkl.datasets.speech.audio:audio",
         "breast_cancer": "r2mkl.datasets.bundled:breast_cancer",
         "cifar10": "r2mkl.datasets.cifar10:cifar10",
         "digits": "r2mkl.datasets.bundled:digits",
@@ -23,6 +25,7 @@ SOURCES = Registry(
         "sonar": "r2mkl.datasets.uci:sonar",
         "spirals": "r2mkl.datasets.synthetic:spirals",
         "table": "r2mkl.datasets.table:table",
+        "timit": "r2mkl.datasets.speech.timit:timit",
         "torchvision": "r2mkl.datasets.torchvision_sets:torchvision",
         "wine": "r2mkl.datasets.bundled:wine",
         "wpbc": "r2mkl.datasets.uci:wpbc",
