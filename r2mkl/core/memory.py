@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psutil
 
+PROCESS_BYTES = 3e8  # an interpreter with the libraries loaded
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 

@@ -17,6 +17,10 @@ from r2mkl.datasets.catalogue import Entry
 _TIMEOUT_SECONDS = 30
 
 
+def is_offline() -> bool:
+    return os.environ.get("R2MKL_OFFLINE", "0") not in ("", "0")
+
+
 def download(entry: Entry, folder: Path) -> Path:
     """Return the entry's file in `folder`, which is downloaded unless a sound copy is there."""
     path = folder / entry.file_name
@@ -25,7 +29,7 @@ def download(entry: Entry, folder: Path) -> Path:
         if entry.checksum and not _has_checksum(path, entry.checksum):
             raise InputError(f"{path} is damaged: its checksum is not {entry.checksum}. {remedy}")
         return path
-    if os.environ.get("R2MKL_OFFLINE", "0") not in ("", "0"):
+    if is_offline():
         raise InputError(
             f"{entry.name} is not in {folder}, and R2MKL_OFFLINE forbids downloads. {remedy}"
         )

@@ -4,6 +4,7 @@ import csv
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,7 @@ def table(
             _refuse_a_likely_header(dataset.y.tolist())
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return dataset
+    return replace(dataset, name=Path(path).name)
 
 
 def _read_rows(path: Path) -> dict[int, list[str]]:

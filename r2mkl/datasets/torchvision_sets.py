@@ -3,7 +3,6 @@
 import inspect
 import logging
 import operator
-import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
@@ -20,6 +19,7 @@ from r2mkl.core.folders import data_folder
 from r2mkl.core.params import check_value
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
+from r2mkl.datasets.download import is_offline
 from r2mkl.datasets.image_stack import Size, stack_images
 from r2mkl.datasets.parts import Part, split_masks
 
@@ -138,7 +138,7 @@ class _Loader:
         except (RuntimeError, FileNotFoundError):  # how the classes say that files are absent
             if "download" not in _argument_names(self.kind):
                 raise
-        if os.environ.get("R2MKL_OFFLINE", "0") not in ("", "0"):
+        if is_offline():
             raise InputError(
                 f"{self.kind.__name__} is not in {self.root}, and R2MKL_OFFLINE forbids downloads. "
                 "Set `path` to a folder that torchvision has downloaded it to."

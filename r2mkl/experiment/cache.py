@@ -47,10 +47,14 @@ class Cache:
         with atomic_write(self._path(key)) as file:
             np.savez(file, allow_pickle=False, **entry)
 
+    def checkpoints(self, code: str) -> Path:
+        """Return the folder for the layers that one version of an estimator's code has trained."""
+        return self.root / _FORMAT / f"checkpoints-{code}"
+
     def files(self) -> list[Path]:
         """List the entries, and what killed runs left half written; never anything else."""
         patterns = ("*.npz", f".*{PARTIAL_SUFFIX}")
-        return [path for pattern in patterns for path in (self.root / _FORMAT).glob(pattern)]
+        return [path for pattern in patterns for path in (self.root / _FORMAT).rglob(pattern)]
 
     def _path(self, key: str) -> Path:
         return self.root / _FORMAT / f"{key}.npz"

@@ -9,12 +9,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.params import Count, Fraction, check_value, parameter_names, requirement
+from r2mkl.core.params import Count, Fraction, Positive, check_value, parameter_names, requirement
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.sources import SOURCES
 from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
-from r2mkl.experiment.values import is_tuned, options
+from r2mkl.experiment.values import cases, is_switched, is_tuned, options
 from r2mkl.experiment.yaml_text import Key
+
+CLASSIFIER_KEYS = ("type", "after")  # those that are not its parameters
 
 
 class ConfigError(InputError):
@@ -74,6 +76,7 @@ class Config(_Section):
     pipeline: list[Annotated[dict[str, dict[str, Any]], Field(min_length=1, max_length=1)]] = []
     classifiers: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
     evaluation: Evaluation = Evaluation()
+    memory_gb: Positive | None = None
     sweep: dict[str, Any] = {}
     figures: list[str] = []
 
@@ -108,8 +111,17 @@ class Config(_Section):
         ]
 
     def classifier(self, name: str) -> Component:
-        params = dict(self.classifiers[name])
-        return Component(CLASSIFIERS, str(params.pop("type", name)), params, ("classifiers", name))
+        written = self.classifiers[name]
+        params = {key: value for key, value in written.items() if key not in CLASSIFIER_KEYS}
+        return Component(CLASSIFIERS, str(written.get("type", name)), params, ("classifiers", name))
+
+    def n_steps_for(self, classifier: str) -> int:
+        """Count the steps whose output a classifier gets: all, or those up to its `after`."""
+        last, types = self.classifiers[classifier].get("after"), [step.type for step in self.steps]
+        if last is not None and last not in types:
+            problem = unknown("step of this pipeline", last, types)
+            raise ConfigError(("classifiers", classifier, "after"), problem)
+        return len(types) if last is None else types.index(last) + 1
 
 
 def _with_params(named: Any) -> Any:
@@ -138,6 +150,8 @@ def validate(data: Any) -> Config:
             FIGURES[name]
     for component in (config.source, *config.steps, *map(config.classifier, config.classifiers)):
         _check_arguments(component)
+    for name in config.classifiers:
+        config.n_steps_for(name)
     return config
 
 
@@ -180,8 +194,11 @@ def _check_arguments(component: Component) -> None:
                 raise InputError(unknown(f"{component.type} key", name, parameter_names(target)))
             if is_tuned(value) and component.registry is not CLASSIFIERS:
                 raise InputError(f"only a classifier's values can be tuned; sweep {name} instead")
-            for option in options(value):
-                check_value(target, name, option)
+            if is_switched(value) and component.registry is not CLASSIFIERS:
+                raise InputError("only a classifier's values can depend on another key")
+            for case in cases(value).values():
+                for option in options(case):
+                    check_value(target, name, option)
     for name, parameter in inspect.signature(target).parameters.items():
         if parameter.default is parameter.empty and name not in component.params:
             raise ConfigError(component.key, f"{component.type} needs the key {name!r}")

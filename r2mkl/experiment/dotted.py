@@ -1,5 +1,6 @@
 """Dotted keys, with which `--set` and sweeps address a config, and the points of a sweep."""
 
+import inspect
 from collections.abc import Iterator
 from functools import reduce
 from itertools import product
@@ -8,8 +9,15 @@ from typing import Any
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.params import parameter_names
-from r2mkl.experiment.config import Config, ConfigError, Evaluation, blame, validate
-from r2mkl.experiment.values import expand
+from r2mkl.experiment.config import (
+    CLASSIFIER_KEYS,
+    Config,
+    ConfigError,
+    Evaluation,
+    blame,
+    validate,
+)
+from r2mkl.experiment.values import expand, is_switched, switch
 from r2mkl.experiment.yaml_text import Key
 
 _MAX_POINTS = 10_000
@@ -40,7 +48,8 @@ def _spellings(config: Config) -> dict[str, list[Key]]:
     paths: list[Key] = [("evaluation", name) for name in Evaluation.model_fields]
     paths += [("dataset", "source"), ("dataset", "name")]
     classifiers = [config.classifier(name) for name in config.classifiers]
-    paths += [path for each in classifiers for path in (each.key, (*each.key, "type"))]
+    paths += [each.key for each in classifiers]
+    paths += [(*each.key, key) for each in classifiers for key in CLASSIFIER_KEYS]
     for component in (config.source, *config.steps, *classifiers):
         names = parameter_names(component.target)
         paths += [(*component.key, name) for name in names if name not in Evaluation.model_fields]
@@ -79,14 +88,43 @@ def sweep_points(config: Config) -> Iterator[tuple[dict[str, Any], Config]]:
         for dotted in sorted(point, key=lambda dotted: dotted not in Config.model_fields):
             with blame("sweep", dotted):
                 at_point = assign(at_point, dotted, point[dotted])
-        yield point, at_point
+        yield point, _switched(at_point)
+
+
+def _switched(config: Config) -> Config:
+    """Replace every `{by: KEY, ...}` with its case for the value that KEY has."""
+    classifiers = {name: dict(params) for name, params in config.classifiers.items()}
+    for name, params in classifiers.items():
+        for key, value in params.items():
+            if is_switched(value):
+                with blame("classifiers", name, key):
+                    params[key] = switch(value, _setting(config, str(value["by"])))
+    return config.model_copy(update={"classifiers": classifiers})
+
+
+def _setting(config: Config, dotted: str) -> Any:
+    """Return a value that describes the data, as written or by default."""
+    *parents, name = resolve(config, dotted)[0]
+    if parents == ["evaluation"]:
+        return getattr(config.evaluation, name)
+    for component in (config.source, *config.steps):
+        if component.key == tuple(parents):
+            parameter = inspect.signature(component.target).parameters.get(name)
+            written = config.dataset if parents == ["dataset"] else component.params
+            return written.get(name, parameter and parameter.default)
+    raise InputError(f"`by` takes a key of the dataset, pipeline or evaluation; got {dotted!r}")
 
 
 def affects(config: Config, dotted: str, classifier: str) -> bool:
-    return any(
-        path[0] != "classifiers" or path[1:2] in ((), (classifier,))
-        for path in resolve(config, dotted)
-    )
+    def concerns(path: Key) -> bool:
+        match path:
+            case ("classifiers", name, *_):
+                return name == classifier
+            case ("pipeline", index, *_):
+                return index < config.n_steps_for(classifier)
+        return True
+
+    return any(map(concerns, resolve(config, dotted)))
 
 
 def column_names(config: Config) -> dict[str, str]:

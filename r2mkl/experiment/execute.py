@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack
 from typing import TypeAlias
 
 import joblib
@@ -96,9 +95,7 @@ class Executor:
 def _attempt(task: Task, cache: Cache) -> _Outcome:
     start = time.perf_counter()
     try:
-        with ExitStack() as stack:
-            inputs = [stack.enter_context(cache.open(key)) for key in task.needs]
-            cache.write(task.key, task.run(*inputs))
+        cache.write(task.key, task.run(cache))
     except Exception as error:
         _log.debug("traceback of %s", task.label, exc_info=True)
         return task.key, 0, f"{type(error).__name__}: {error}"

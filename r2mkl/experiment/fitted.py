@@ -22,13 +22,15 @@ def stored_steps(steps: Sequence[Any]) -> dict[str, Array]:
         if isinstance(value, np.ndarray):
             arrays[name := f"{_STEPS}.{len(arrays)}"] = value
             return {"array": name}
+        if isinstance(value, dict):
+            return {"mapping": {name: describe(item) for name, item in value.items()}}
         if isinstance(value, BaseEstimator):
             # Fitting has used the generator up, and transforming needs none.
             state = {name: item for name, item in vars(value).items() if name != "random_state"}
             return {
                 "module": type(value).__module__,
                 "class": type(value).__name__,
-                "state": {name: describe(item) for name, item in state.items()},
+                "state": describe(state),
             }
         if isinstance(value, list | tuple):
             return [describe(item) for item in value]
@@ -46,8 +48,10 @@ def fitted_steps(entry: Entry) -> list[Any]:
             return value
         if "array" in value:
             return entry[value["array"]]
+        if "mapping" in value:
+            return {name: rebuild(item) for name, item in value["mapping"].items()}
         step = _blank_step(value["module"], value["class"])
-        vars(step).update({name: rebuild(item) for name, item in value["state"].items()})
+        vars(step).update(rebuild(value["state"]))
         return step
 
     return rebuild(json.loads(entry[_STEPS].item()))

@@ -2,34 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from math import prod
 from typing import Any
 
 import numpy as np
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Floats
-from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.components import FIGURES
-from r2mkl.experiment.splits import Holdout, Split
-from r2mkl.experiment.tasks import Encode, Predict, Probe, Task, Validate
+from r2mkl.experiment.features import Features
+from r2mkl.experiment.splits import Holdout
+from r2mkl.experiment.tasks import Predict, Probe, Task, Validate
 from r2mkl.models.path import HasPath
 
 _FIT_OVERHEAD = 2e9  # the interpreter's share of any training, as matrix-product work
-
-
-@dataclass(frozen=True)
-class Features:
-    """A split as the pipeline leaves it. `width` is the number of columns."""
-
-    task: Encode
-    split: Split
-    width: int
-    n_classes: int
-    data: Dataset
 
 
 @dataclass(frozen=True)
@@ -143,14 +131,8 @@ class Job:
         features = self.features
         longest = max(values, key=lambda value: np.inf if value is None else value)
         heaviest = self._with(settings | self._path_setting(longest))
-        shape = max(sizes), features.width
-        fit = heaviest.estimate_cost(shape, features.n_classes)
-        n_rows = len(features.split.train) + len(features.split.test)
-        copied = prod(shape) if shape[0] < len(features.split.train) else 0
-        cost = Cost(
-            (fit.flops + _FIT_OVERHEAD) * len(sizes),
-            fit.memory + 4.0 * (n_rows * features.width + copied),
-        )
+        fit = features.training_cost(heaviest, max(sizes))
+        cost = replace(fit, flops=(fit.flops + _FIT_OVERHEAD) * len(sizes))
         words = [self.name, *(f"{name}={value}" for name, value in settings.items())]
         label = f"{' '.join(words)} on {features.task.label}"
         return label, (features.task.key,), cost, self._with(settings)

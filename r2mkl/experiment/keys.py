@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 
 from r2mkl.core.source import source_digest
 
-NUMERICAL_PACKAGES = ("numba", "numpy", "scikit-learn", "scipy")
+NUMERICAL_PACKAGES = ("librosa", "numba", "numpy", "scikit-learn", "scipy")
 
 
 def digest(*parts: Any) -> str:
@@ -23,6 +24,8 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         content = hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
         return {"array": [value.dtype.str, value.shape, content]}
+    if is_dataclass(value):
+        return _canonical({field.name: getattr(value, field.name) for field in fields(value)})
     if isinstance(value, dict):
         return {"mapping": sorted((repr(key), _canonical(item)) for key, item in value.items())}
     if isinstance(value, list | tuple):

@@ -1,18 +1,15 @@
 """From a config to its jobs. Planning reads the data, and trains nothing."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import parameter_names
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.config import Component, Config
 from r2mkl.experiment.dotted import affects, column_names, sweep_points
-from r2mkl.experiment.jobs import Cell, Features, Job
+from r2mkl.experiment.features import Features, Source, plan_features
+from r2mkl.experiment.jobs import Cell, Job
 from r2mkl.experiment.keys import derive_seed, digest
 from r2mkl.experiment.splits import Split, caveats, outer_splits, validation_splits
 from r2mkl.experiment.tasks import Encode
@@ -20,13 +17,6 @@ from r2mkl.experiment.values import is_tuned, options
 
 # The settings that tell published figures apart get a column even when they are not swept.
 PUBLISHED_AXES = ("n_codes", "train_per_class", "max_features")
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    data: Dataset
-    fingerprint: str
 
 
 @dataclass(frozen=True)
@@ -74,6 +64,7 @@ class _Planner:
 
     def add(self, config: Config, name: str, swept: dict[str, Any]) -> None:
         source, classifier = self._source(config), config.classifier(name)
+        config = config.model_copy(update={"pipeline": config.pipeline[: config.n_steps_for(name)]})
         params, path_options = _part_from_path(classifier)
         columns = _published_axes(config, classifier) | swept
         columns |= {"experiment": config.name, "dataset": source.name, "classifier": name}
@@ -105,8 +96,7 @@ class _Planner:
         key = digest(config.dataset, groups)
         if key not in self.sources:
             data = source.target(**source.params, **({"groups": groups} if groups else {}))
-            default = Path(source.params["path"]).name if source.type == "table" else source.type
-            name = str(config.dataset.get("name", default))
+            name = str(config.dataset.get("name", data.name or source.type))
             self.sources[key] = Source(name, data, digest(data.X, data.y))
         return self.sources[key]
 
@@ -128,6 +118,8 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
     tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
     holdouts = validation_splits(data, config.evaluation, split) if tunes else []
     figures = [] if split.repeat or split.fold else config.figures
+    if config.memory_gb and "memory_gb" in parameter_names(classifier.target):
+        fixed = {"memory_gb": features.spare_gb(config.memory_gb)} | fixed
     estimator = _build(classifier, fixed, seed)
     return Job(
         name, features, estimator, grid, holdouts, config.evaluation.tune_each_point, figures
@@ -152,38 +144,8 @@ def _build(component: Component, params: dict[str, Any], seed: int) -> Any:
 
 def _features(source: Source, config: Config, split: Split) -> Features:
     # A step's seed leaves out the repeat, so repeats over a fixed split share their features.
-    seed, data = config.evaluation.seed, source.data
+    seed = config.evaluation.seed
     steps = [_build(step, step.params, derive_seed(seed, step.type)) for step in config.steps]
-    n_classes = len(np.unique(data.y))
-    shape = (len(split.train) + len(split.test), *data.X.shape[1:])
-    flops, memory, held = 0.0, 2.0 * data.X.nbytes, 0.0
-    for component, step in zip(config.steps, steps, strict=True):
-        if len(shape) > 2 and not step.__sklearn_tags__().input_tags.three_d_array:
-            raise _needs_rows(source, component.type)
-        cost, shape = step.estimate_cost(shape, n_classes), step.output_shape(shape)
-        flops, memory = flops + cost.flops, max(memory, data.X.nbytes + held + cost.memory)
-        held = 4.0 * np.prod(shape)
-    if len(shape) > 2:
-        raise _needs_rows(source, "a classifier")
     place = [f"repeat {split.repeat}"] if config.evaluation.repeats > 1 else []
     place += [] if split.fold is None else [f"fold {split.fold}"]
-    label = ", ".join([f"{source.name} ({shape[1]:,} features)", *place])
-    task = Encode(
-        label,
-        (),
-        Cost(flops, memory),
-        data.X,
-        data.y,
-        source.fingerprint,
-        split.train,
-        split.test,
-        steps,
-    )
-    return Features(task, split, shape[1], n_classes, data)
-
-
-def _needs_rows(source: Source, consumer: str) -> InputError:
-    return InputError(
-        f"{source.name} holds images, and {consumer} needs rows of features; start the pipeline "
-        "with patch_coding"
-    )
+    return plan_features(source, split, steps, config.memory_gb, place)

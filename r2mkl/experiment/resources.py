@@ -8,19 +8,18 @@ import joblib
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.memory import available_memory
+from r2mkl.core.memory import PROCESS_BYTES, available_memory
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.tasks import Task
 
-_PROCESS_BYTES = 3e8  # an interpreter with the libraries loaded
 _MANY_TASKS, _SMALL_BYTES = 100, 1e8
 
 
 def require_memory(tasks: Sequence[Task]) -> None:
     available = available_memory()
     for task in tasks:
-        if (needed := task.cost.memory + _PROCESS_BYTES) > available:
+        if (needed := task.cost.memory + PROCESS_BYTES) > available:
             raise InputError(
                 f"{task.label} needs about {needed / 1e9:,.1f} GB of memory, and "
                 f"{available / 1e9:,.1f} GB is available; use fewer features, or --sample"
@@ -35,7 +34,7 @@ def affordable_workers(tasks: Sequence[Task], wanted: int | None) -> int:
     largest = max((task.cost.memory for task in tasks), default=0)
     if wanted is None:
         wanted = len(tasks) if len(tasks) >= _MANY_TASKS and largest < _SMALL_BYTES else 1
-    fitting = int(available_memory() // (largest + _PROCESS_BYTES))
+    fitting = int(available_memory() // (largest + PROCESS_BYTES))
     return max(1, min(wanted, joblib.cpu_count(), len(tasks), fitting))
 
 
@@ -51,7 +50,7 @@ class Outlook:
         return [task for tasks in self.missing.values() for task in tasks]
 
     def peak_memory(self) -> float:
-        return _PROCESS_BYTES + max((task.cost.memory for task in self.to_run), default=0)
+        return PROCESS_BYTES + max((task.cost.memory for task in self.to_run), default=0)
 
     def seconds(self) -> float:
         return sum(task.cost.flops for task in self.to_run) / gemm_rate()

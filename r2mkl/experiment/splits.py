@@ -1,4 +1,4 @@
-"""Which rows train, validate and test. Every split is stratified, and keeps groups whole."""
+"""Which rows train, validate and test. Splits are stratified and keep groups whole."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,13 +22,17 @@ _MAX_GROUP_PARTS = 100
 
 @dataclass(frozen=True)
 class Split:
-    """The pipeline is fitted on the rows `train`, a classifier on `train[labelled]`."""
+    """The pipeline is fitted on the rows `train`, a classifier on `train[labelled]`.
+
+    `train[development]` are the publisher's validation rows, if there are any.
+    """
 
     repeat: int
     fold: int | None
     train: Ints
     labelled: Ints
     test: Ints
+    development: Ints
 
 
 def outer_splits(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
@@ -37,16 +41,21 @@ def outer_splits(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
     for repeat in range(evaluation.repeats):
         seed = derive_seed(evaluation.seed, "split", repeat)
         for fold, (train, test) in enumerate(_train_and_test(data, evaluation, seed)):
-            if evaluation.sample and evaluation.sample < len(train):
-                train = train[_sample(data.y[train], evaluation.sample, evaluation.seed)]
-            labelled = _draw_per_class(data.y[train], evaluation.train_per_class, seed)
-            yield Split(repeat, fold if evaluation.folds else None, train, labelled, test)
+            parts = _without_development(data, evaluation, train)
+            own, held = (_sample(data.y, rows, evaluation) for rows in parts)
+            labelled = _draw_per_class(data.y[own], evaluation.train_per_class, seed)
+            train, development = np.append(own, held), len(own) + np.arange(len(held))
+            yield Split(
+                repeat, fold if evaluation.folds else None, train, labelled, test, development
+            )
 
 
 def validation_splits(data: Dataset, evaluation: Evaluation, split: Split) -> list[Holdout]:
     """Part the labelled rows of `split`; like `labelled`, the results index its training rows."""
+    if len(split.development) and not (evaluation.validation_size or evaluation.validation_folds):
+        return [(split.labelled, split.development)]
     rows = split.train[split.labelled]
-    y, groups = data.y[rows], None if data.groups is None else data.groups[rows]
+    y, groups = _strata(data)[rows], None if data.groups is None else data.groups[rows]
     seed = derive_seed(evaluation.seed, "validation", split.repeat, split.fold)
     if evaluation.validation_size:
         parts = [_holdout(y, groups, evaluation.validation_size, seed, "validation_size")]
@@ -73,11 +82,22 @@ def caveats(data: Dataset, evaluation: Evaluation) -> str:
 
 def _train_and_test(data: Dataset, evaluation: Evaluation, seed: int) -> list[Holdout]:
     if evaluation.folds:
-        return _folds(data.y, data.groups, evaluation.folds, seed, "folds")
+        return _folds(_strata(data), data.groups, evaluation.folds, seed, "folds")
     if data.is_test is None or evaluation.test_size:
         size = evaluation.test_size or _DEFAULT_TEST_SIZE
-        return [_holdout(data.y, data.groups, size, seed, "test_size")]
+        return [_holdout(_strata(data), data.groups, size, seed, "test_size")]
     return [(np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test))]
+
+
+def _without_development(data: Dataset, evaluation: Evaluation, train: Ints) -> Holdout:
+    """Set the publisher's validation rows apart, unless the split is not the publisher's."""
+    if data.is_development is None or evaluation.folds or evaluation.test_size:
+        return train, train[:0]
+    return train[~data.is_development[train]], train[data.is_development[train]]
+
+
+def _strata(data: Dataset) -> Array:
+    return data.y if data.stratified else np.zeros(len(data.y), int)
 
 
 def _folds(y: Array, groups: Array | None, count: int, seed: int, setting: str) -> list[Holdout]:
@@ -114,13 +134,15 @@ def _holdout(y: Array, groups: Array | None, share: float, seed: int, setting: s
     return np.setdiff1d(rows, held), np.sort(held)
 
 
-def _sample(y: Array, size: int, seed: int) -> Ints:
-    """Draw `size` rows in the proportions of the classes, starting with one of each."""
-    classes, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+def _sample(y: Array, rows: Ints, evaluation: Evaluation) -> Ints:
+    """Draw some of `rows` in the proportions of the classes, starting with one of each."""
+    if (size := evaluation.sample or len(rows)) >= len(rows):
+        return rows
+    classes, labels, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
     if size < len(classes):
         raise InputError(f"a sample of {size} rows cannot hold all {len(classes)} classes")
-    ranks = _random_ranks(labels, derive_seed(seed, "sample"))
-    return np.sort(np.argsort(ranks / counts[labels], kind="stable")[:size])
+    ranks = _random_ranks(labels, derive_seed(evaluation.seed, "sample"))
+    return rows[np.sort(np.argsort(ranks / counts[labels], kind="stable")[:size])]
 
 
 def _draw_per_class(y: Array, count: int | None, seed: int) -> Ints:

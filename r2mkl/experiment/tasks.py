@@ -4,25 +4,30 @@ import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.lazy import Rows, computed
 from r2mkl.core.types import Array, Ints
-from r2mkl.experiment.cache import Entry
-from r2mkl.experiment.fitted import stored_steps
+from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.fitted import fitted_steps, stored_steps
 from r2mkl.experiment.keys import code_digest, digest, identity
 from r2mkl.models.path import HasPath, Stage
+
+_WORTH_A_CHECKPOINT = 2e12  # operations: some tens of seconds on two cores
 
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """`run` takes the entries of the tasks whose keys are `needs`."""
+    """`needs` are the keys of the tasks whose entries this one reads."""
 
     label: str
     needs: tuple[str, ...]
@@ -32,81 +37,123 @@ class Task(ABC):
     def key(self) -> str:
         return digest(type(self).__name__, code_digest(__name__), self.needs, self._definition())
 
-    def run(self, *inputs: Entry) -> Entry:
+    def run(self, cache: Cache) -> Entry:
         """Compute the entry, which also keeps any warnings so that a cached run repeats them."""
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, ExitStack() as stack:
             warnings.simplefilter("always", UserWarning)
             warnings.simplefilter("ignore", ConvergenceWarning)  # stages record convergence
-            entry = self._compute(*inputs)
+            entry = self._compute(cache, *(stack.enter_context(cache.open(k)) for k in self.needs))
         return {**entry, "warnings": np.array(sorted({str(w.message) for w in caught}), str)}
 
     @abstractmethod
     def _definition(self) -> Any: ...
 
     @abstractmethod
-    def _compute(self, *inputs: Entry) -> Entry: ...
+    def _compute(self, cache: Cache, *inputs: Entry) -> Entry: ...
 
 
 @dataclass(frozen=True)
 class Encode(Task):
-    """Fit the pipeline on the training rows, and transform those and the test rows."""
+    """Fit the pipeline on the training rows, and transform those and the test rows.
 
-    X: Array
+    The output of the steps after the first `n_stored` is too large to hold. They are only fitted,
+    and `encoded` applies them to rows as those are read.
+    """
+
+    X: Any
     y: Array
     fingerprint: str
     train: Ints
     test: Ints
     steps: Sequence[Any]
+    n_stored: int
 
     def _definition(self) -> Any:
-        return self.fingerprint, self.train, self.test, [identity(step) for step in self.steps]
+        steps = [identity(step) for step in self.steps]
+        return self.fingerprint, self.train, self.test, steps, self.n_stored
 
-    def _compute(self, *inputs: Entry) -> Entry:
+    def _compute(self, cache: Cache, *inputs: Entry) -> Entry:
         X_train, y_train, X_test = self.X[self.train], self.y[self.train], self.X[self.test]
         steps = [clone(step) for step in self.steps]
-        for step in steps:
+        for step in steps[: self.n_stored]:
             X_train = step.fit_transform(X_train, y_train)
             X_test = step.transform(X_test)
-        return {"X_train": X_train, "y_train": y_train, "X_test": X_test} | stored_steps(steps)
+        rows = X_train
+        for step in steps[self.n_stored :]:
+            rows = _on_demand(step.fit(rows, y_train), rows)
+        entry = {"X_train": X_train, "y_train": y_train, "X_test": X_test}
+        return entry | {"n_stored": np.array(self.n_stored)} | stored_steps(steps)
+
+
+def encoded(entry: Entry, part: str) -> Rows:
+    """Return "X_train" or "X_test" of an `Encode`'s entry as the whole pipeline leaves it."""
+    rows: Rows = entry[part]
+    for step in fitted_steps(entry)[int(entry["n_stored"]) :]:
+        rows = _on_demand(step, rows)
+    return rows
+
+
+def _on_demand(step: Any, rows: Rows) -> Rows:
+    def transform(tile: Array) -> Array:
+        with config_context(assume_finite=True):  # or every pass would check the same rows again
+            return step.transform(tile)
+
+    return computed(transform, rows, width=step.output_shape(rows.shape)[1], dtype=rows.dtype)
 
 
 @dataclass(frozen=True)
-class Validate(Task):
-    """Measure a classifier's accuracy at each of `values` on held-out training rows."""
+class _Training(Task):
+    """`values` are the path parameter's; an estimator without one has the single value None."""
 
     estimator: Any
     values: Sequence[Any]
+
+    def _stages(self, cache: Cache, X: Any, y: Array, X_new: Any) -> list[Stage]:
+        model = clone(self.estimator)
+        if self.cost.flops > _WORTH_A_CHECKPOINT and hasattr(model, "checkpoint"):
+            code = code_digest(type(model).__module__)
+            model.checkpoint = model.checkpoint or cache.checkpoints(code)
+        if isinstance(model, HasPath):
+            return list(model.predict_path(X, y, X_new, self.values))
+        start = time.perf_counter()
+        model.fit(X, y)
+        seconds = time.perf_counter() - start
+        return [Stage(model.predict(X_new), seconds, getattr(model, "converged_", True))]
+
+
+@dataclass(frozen=True)
+class Validate(_Training):
+    """Measure a classifier's accuracy at each of `values` on held-out training rows."""
+
     holdouts: Sequence[tuple[Ints, Ints]]
 
     def _definition(self) -> Any:
         return identity(self.estimator), self.values, self.holdouts
 
-    def _compute(self, *inputs: Entry) -> Entry:
-        X, y = inputs[0]["X_train"], inputs[0]["y_train"]
+    def _compute(self, cache: Cache, *inputs: Entry) -> Entry:
+        X, y = encoded(inputs[0], "X_train"), inputs[0]["y_train"]
         correct, converged = [], True
         for fit, held in self.holdouts:
-            stages = _stages(self.estimator, self.values, X[fit], y[fit], X[held])
+            stages = self._stages(cache, X[fit], y[fit], X[held])
             correct.append([stage.predictions == y[held] for stage in stages])
             converged &= all(stage.converged for stage in stages)
         return {"accuracy": np.hstack(correct).mean(axis=1), "converged": np.array(converged)}
 
 
 @dataclass(frozen=True)
-class Predict(Task):
+class Predict(_Training):
     """Train a classifier and predict the test rows at each of `values`, blind to their labels."""
 
-    estimator: Any
-    values: Sequence[Any]
     labelled: Ints
 
     def _definition(self) -> Any:
         return identity(self.estimator), self.values, self.labelled
 
-    def _compute(self, *inputs: Entry) -> Entry:
-        X, y = inputs[0]["X_train"], inputs[0]["y_train"]
+    def _compute(self, cache: Cache, *inputs: Entry) -> Entry:
+        X, y = encoded(inputs[0], "X_train"), inputs[0]["y_train"]
         if len(self.labelled) < len(y):
             X, y = X[self.labelled], y[self.labelled]
-        stages = _stages(self.estimator, self.values, X, y, inputs[0]["X_test"])
+        stages = self._stages(cache, X, y, encoded(inputs[0], "X_test"))
         return {
             "predictions": np.array([stage.predictions for stage in stages]),
             "fit_seconds": np.array([stage.fit_seconds for stage in stages]),
@@ -127,16 +174,6 @@ class Probe(Task):
         probe = self.probe.__name__, code_digest(self.probe.__module__)
         return identity(self.estimator), self.labelled, probe
 
-    def _compute(self, *inputs: Entry) -> Entry:
-        X, y = inputs[0]["X_train"][self.labelled], inputs[0]["y_train"][self.labelled]
-        return self.probe(clone(self.estimator), X, y)
-
-
-def _stages(estimator: Any, values: Sequence[Any], X: Array, y: Array, X_new: Array) -> list[Stage]:
-    """`values` are the path parameter's; an estimator without one has the single value None."""
-    if isinstance(estimator, HasPath):
-        return list(estimator.predict_path(X, y, X_new, values))
-    start = time.perf_counter()
-    model = clone(estimator).fit(X, y)
-    seconds = time.perf_counter() - start
-    return [Stage(model.predict(X_new), seconds, getattr(model, "converged_", True))]
+    def _compute(self, cache: Cache, *inputs: Entry) -> Entry:
+        X = np.asarray(encoded(inputs[0], "X_train")[self.labelled])
+        return self.probe(clone(self.estimator), X, inputs[0]["y_train"][self.labelled])

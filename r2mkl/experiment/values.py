@@ -37,3 +37,26 @@ def options(value: Any) -> list[Any]:
     if len(value) > 1:
         raise InputError("`tune` takes a list of values, and no other key beside it")
     return expand(value["tune"])
+
+
+def is_switched(value: Any) -> bool:
+    return isinstance(value, dict) and "by" in value
+
+
+def cases(value: Any) -> dict[Any, Any]:
+    """Return the alternatives of `{by: KEY, CASE: VALUE, ...}`, or else the one value."""
+    if not is_switched(value):
+        return {None: value}
+    if len(value) < 2:
+        raise InputError("`by` needs cases beside it, as in {by: n_codes, 50: 0.02, 1600: 0.001}")
+    return {case: item for case, item in value.items() if case != "by"}
+
+
+def switch(value: dict[Any, Any], setting: Any) -> Any:
+    """Return the case for `setting`. A number that is not listed takes the nearest that is."""
+    listed = cases(value)
+    if all(isinstance(each, int | float) for each in (setting, *listed)):
+        return listed[min(listed, key=lambda case: abs(case - setting))]
+    if setting not in list(listed):
+        raise InputError(f"there is no case for {value['by']} {setting!r}")
+    return listed[setting]

@@ -9,11 +9,11 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from r2mkl.core.lazy import tiles
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import RBF, BaseKernel
 from r2mkl.kernels.elementwise import decay, gram_to_distances
-from r2mkl.solvers.blocks import tiles
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,7 +26,7 @@ _MIRROR_ROWS = 64  # a strip this high is transposed within the cache
 
 
 @dataclass(frozen=True)
-class Rows:
+class Subset:
     """`X[indices]`, without the copy."""
 
     X: Floats
@@ -35,8 +35,8 @@ class Rows:
     def __len__(self) -> int:
         return len(self.indices)
 
-    def __getitem__(self, part: slice | Ints) -> "Rows":
-        return Rows(self.X, self.indices[part])
+    def __getitem__(self, part: slice | Ints) -> "Subset":
+        return Subset(self.X, self.indices[part])
 
     def gather(self) -> Floats:
         return self.X[self.indices]
@@ -64,7 +64,7 @@ class TiledKernel:
     side: int
     n_threads: int
 
-    def sweep(self, left: Rows, right: Rows, visit: Visit, *, lower: bool = False) -> None:
+    def sweep(self, left: Subset, right: Subset, visit: Visit, *, lower: bool = False) -> None:
         """Call `visit(rows, columns, tile)` for all tiles, or with `lower` up to the diagonal.
 
         The tiles of the same rows come one after another, from left to right.
@@ -86,16 +86,16 @@ class TiledKernel:
             map_at_most(self.n_threads, partial(pass_panel, panel), longest_first)
             del panel  # before the next is made
 
-    def fill_within(self, out: Floats, rows: Rows) -> Floats:
+    def fill_within(self, out: Floats, rows: Subset) -> Floats:
         """Write the kernel among `rows` to `out` of shape (n, n), and return it."""
         self.sweep(rows, rows, partial(_write, out, out), lower=True)
         return out
 
-    def fill_between(self, out: Floats, mirror: Floats, left: Rows, right: Rows) -> None:
+    def fill_between(self, out: Floats, mirror: Floats, left: Subset, right: Subset) -> None:
         """Write the kernel to `out` of shape (n, m), and its transpose to `mirror`."""
         self.sweep(left, right, partial(_write, out, mirror))
 
-    def product(self, left: Rows, right: Rows, weights: Floats) -> Floats:
+    def product(self, left: Subset, right: Subset, weights: Floats) -> Floats:
         """Return k(left, right) @ weights in float64, for `weights` of shape (m,)."""
         total = np.zeros(len(left))
 
@@ -105,7 +105,7 @@ class TiledKernel:
         self.sweep(left, right, add)
         return total
 
-    def _operand(self, rows: Rows, span: slice) -> _Operand:
+    def _operand(self, rows: Subset, span: slice) -> _Operand:
         values = rows[span].gather()
         if type(self.kernel) is not RBF or values.shape[1] == 1:
             return _Operand(span, values, None)

@@ -11,14 +11,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.memory import available_memory
+from r2mkl.core.memory import memory_budget
 from r2mkl.core.params import Count, NonNegative, Positive, check_params, check_value
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats
 from r2mkl.kernels.base import BaseKernel
 from r2mkl.kernels.precomputed import StoredMatrix
 from r2mkl.kernels.recipe import Gamma, Kernel, MatrixSource, Recipe
-from r2mkl.kernels.tiled import Rows, TiledKernel, central_row
+from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight, ScoringClassifier, weigh_classes
 from r2mkl.models.one_vs_one.plan import make_plan
@@ -47,6 +47,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
             `BaseKernel`.
         gamma: a number, "auto" (1 / columns), "scale" (1 / (columns * variance)) or "mean"
             (1 / mean distance between training rows).
+        width: divides gamma, which lets one grid serve any number of columns.
         degree, coef0: of the polynomial kernel.
         store: for the precomputed kernels, the matrix between all rows or its `.npy` file. `X` is
             then one column of row indices.
@@ -70,6 +71,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
     C: Positive = 1.0
     kernel: Kernel = "rbf"
     gamma: Gamma = "scale"
+    width: Positive = 1.0
     degree: Count = 3
     coef0: NonNegative = 1.0
     store: MatrixSource | None = None
@@ -86,7 +88,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         self.support_ = np.sort(support.indices)
         held = machines.coef.nbytes + self._voters.coef.nbytes
         if held + len(support) * support.X[0].nbytes <= budget:
-            own = Rows(support.X[self.support_], np.searchsorted(self.support_, support.indices))
+            own = Subset(support.X[self.support_], np.searchsorted(self.support_, support.indices))
             self._voters = replace(self._voters, support=own)
         self.intercept_, self.n_iter_ = machines.intercept[0], machines.n_iter[0]
         self.converged_ = bool(machines.converged.all())
@@ -142,7 +144,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
 
     def _budget(self) -> float:
         check_params(self)
-        return available_memory() / 2 if self.memory_gb is None else 1e9 * self.memory_gb
+        return memory_budget(self.memory_gb)
 
     def _train(
         self, X: Array, y: Array, sample_weight: Array | None, Cs: Sequence[float], budget: float
@@ -150,7 +152,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         start = perf_counter()
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
-        rows = Rows(X, np.argsort(labels, stable=True))
+        rows = Subset(X, np.argsort(labels, stable=True))
         labels, weights = labels[rows.indices], weights[rows.indices]
         with thread_team() as team:
             sizes = np.bincount(labels).tolist()
@@ -165,7 +167,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         return machines, voters
 
     def _build_kernel(self, X: Floats, budget: float) -> BaseKernel:
-        recipe = Recipe(self.gamma, self.degree, self.coef0)
+        recipe = Recipe(self.gamma, self.degree, self.coef0, self.width)
         if self.store is not None:
             if _CHECK_BYTES_PER_ENTRY * len(X) ** 2 > budget:
                 X = X[:: len(X) // _CHECKED_ROWS + 1]

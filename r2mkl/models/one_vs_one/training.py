@@ -9,7 +9,7 @@ import numpy as np
 
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.elementwise import submatrix
-from r2mkl.kernels.tiled import Rows, TiledKernel, map_at_most
+from r2mkl.kernels.tiled import Subset, TiledKernel, map_at_most
 from r2mkl.models.one_vs_one.plan import Meeting, Plan
 from r2mkl.solvers.decomposition import solve_by_decomposition
 from r2mkl.solvers.smo import SVMProblem, SVMSolution, solve_svm
@@ -37,7 +37,7 @@ class Trainer:
     """`rows` are sorted by class, and `weights` of shape (n,) are their factors on C."""
 
     kernel: TiledKernel
-    rows: Rows
+    rows: Subset
     weights: Floats
     plan: Plan
     values: Sequence[float]
@@ -126,7 +126,7 @@ class Trainer:
         machines.converged[place] = solution.converged
         return perf_counter() - start
 
-    def _decompose(self, rows: Rows, problem: SVMProblem) -> SVMSolution:
+    def _decompose(self, rows: Subset, problem: SVMProblem) -> SVMSolution:
         return solve_by_decomposition(
             lambda chosen: self._among(rows[chosen]),
             lambda chosen, weights: self.kernel.product(rows, rows[chosen], weights),
@@ -139,7 +139,7 @@ class Trainer:
     def _block(self, band: range) -> Floats:
         return self._among(self.rows[self.plan.span(band)])
 
-    def _among(self, rows: Rows) -> Floats:
+    def _among(self, rows: Subset) -> Floats:
         return self.kernel.fill_within(self._square(len(rows)), rows)
 
     def _square(self, n_rows: int) -> Floats:

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from r2mkl.core.compiled import compiled
+from r2mkl.core.lazy import tiles
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.tiled import Rows, TiledKernel
-from r2mkl.solvers.blocks import tiles
+from r2mkl.kernels.tiled import Subset, TiledKernel
 
 _BATCH_VALUES = 2**25  # partial scores that are held at once
 
@@ -25,7 +25,7 @@ class Voters:
     """
 
     kernel: TiledKernel
-    support: Rows
+    support: Subset
     labels: Ints
     coef: Floats
     intercept: Floats
@@ -33,7 +33,7 @@ class Voters:
     def scores(self, X: Floats) -> Floats:
         """Return shape (V, samples, classes), or (V, samples, 1) for two classes."""
         _, n_values, n_classes = self.coef.shape
-        rows = Rows(X, np.arange(len(X)))
+        rows = Subset(X, np.arange(len(X)))
         batches = tiles(len(X), _BATCH_VALUES // (n_values * n_classes**2) + 1)
         with thread_team() as team:
             kernel = replace(self.kernel, n_threads=team.size)
@@ -46,7 +46,7 @@ class Voters:
         in_first, in_second = self.labels == first[:, None], self.labels == second[:, None]
         return against[second] * in_first + against[first] * in_second
 
-    def _score_batch(self, kernel: TiledKernel, rows: Rows) -> Floats:
+    def _score_batch(self, kernel: TiledKernel, rows: Subset) -> Floats:
         _, n_values, n_classes = self.coef.shape
         # parts[i, a, v, b] is what the support vectors of class a add to the SVM against b.
         parts = np.zeros((len(rows), n_classes, n_values, n_classes))
