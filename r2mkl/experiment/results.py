@@ -135,21 +135,19 @@ def find_results(folder: Path) -> list[Path]:
 
 
 def default_folder(config: dict[str, Any], changed: bool) -> Path:
-    """Return `results/<name>`, unless the config was `changed` or that folder holds another's.
-
-    Claims change no result, so they play no part.
-    """
-    folder, config = Path("results") / config["name"], _without_claims(config)
+    """Return `results/<name>`, unless the config was `changed` or that folder holds another's."""
+    folder, config = Path("results") / config["name"], _decisive(config)
     holds_one = (folder / CONFIG).is_file()
-    if changed or (holds_one and _without_claims(_stored_config(folder)) != config):
+    if changed or (holds_one and _decisive(_stored_config(folder)) != config):
         return folder.with_name(f"{folder.name}-{digest(config)[:8]}")
     return folder
 
 
-def _without_claims(config: Any) -> Any:
+def _decisive(config: Any) -> Any:
+    """Leave out claims, which change no result, and unset keys, which older folders lack."""
     if not isinstance(config, dict):
         return config
-    return {key: value for key, value in config.items() if key != "claims"}
+    return {key: value for key, value in config.items() if key != "claims" and value is not None}
 
 
 def _optional_files(config: Mapping[str, Any]) -> set[str]:

@@ -94,7 +94,7 @@ def test_released_results_report_as_they_did(run):
 
 def test_a_new_claim_keeps_the_folder_but_spares_a_users_file(run, write_config):
     results = run(PLAIN)
-    del results.config["claims"]
+    del results.config["claims"], results.config["memory_gb"]
     results.save(Path("results/my"))
     config = load_config(write_config(PLAIN + CLAIM)).model_dump()
     assert default_folder(config, changed=False) == Path("results/my")
