@@ -9,7 +9,8 @@ import numpy as np
 
 from r2mkl.core.lazy import Rows, read_tiles, tiles
 from r2mkl.core.types import Floats, Ints
-from r2mkl.solvers import hinge, skinny
+from r2mkl.solvers import hinge
+from r2mkl.solvers.products import products, weighted_sums
 
 _SCATTER_TILE_ROWS = 1024
 _ROUNDING = 1e-5  # of a float32 slack
@@ -52,7 +53,7 @@ class Margins:
     def aim(self, slopes: Floats, intercepts: Floats) -> Floats:
         """Set the directions, shapes (n_problems, width) and (n_problems, 1); probe step 0."""
         for tile, X in read_tiles(self._rows.X):
-            np.add(skinny.products(X, slopes), intercepts, out=self._rate[:, tile])
+            np.add(products(X, slopes), intercepts, out=self._rate[:, tile])
         self._rate *= self._rows.signs
         return self.probe(np.zeros(len(slopes)))
 
@@ -72,7 +73,7 @@ class Margins:
         )
         gradient = np.zeros((len(pull), rows.X.shape[1]), np.float32)
         for tile, X in read_tiles(rows.X):
-            gradient += skinny.weighted_sums(X, np.ascontiguousarray(pull[:, tile]))
+            gradient += weighted_sums(X, pull[:, tile])
         return np.hstack([gradient, sums], dtype=np.float32)
 
     def active_scatter(self, problem: int, mean: Floats, span: Floats | None) -> Floats:
