@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from r2mkl.models.baselines.l1_logistic import L1LogisticClassifier as L1LogisticClassifier
     from r2mkl.models.baselines.lp_svm import LPSVMClassifier as LPSVMClassifier
     from r2mkl.models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
+    from r2mkl.models.dcn import DCNClassifier as DCNClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLClassifier as GMKLClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLRegressor as GMKLRegressor
     from r2mkl.models.kernel_learning.mkl import MKLClassifier as MKLClassifier
@@ -34,6 +35,7 @@ _MODULE_OF = {
     "BAHSICClassifier": "models.baselines.bahsic",
     "BaseKernel": "kernels.base",
     "BoostingClassifier": "models.baselines.adaboost",
+    "DCNClassifier": "models.dcn",
     "GMKLClassifier": "models.kernel_learning.gmkl",
     "GMKLRegressor": "models.kernel_learning.gmkl",
     "InputError": "core.errors",

@@ -7,6 +7,7 @@ CLASSIFIERS = Registry(
     {
         "adaboost": "r2mkl.models.baselines.adaboost:BoostingClassifier",
         "bahsic": "r2mkl.models.baselines.bahsic:BAHSICClassifier",
+        "dcn": "r2mkl.models.dcn:DCNClassifier",
         "gmkl": "r2mkl.models.kernel_learning.gmkl:GMKLClassifier",
         "l1_logreg": "r2mkl.models.baselines.l1_logistic:L1LogisticClassifier",
         "linear": "r2mkl.models.linear:LinearSVMClassifier",

@@ -1,0 +1,154 @@
+"""The Deep Convex Network (Deng and Yu 2011)."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from r2mkl.core import progress
+from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
+from r2mkl.core.params import Count, Positive, Seed, check_params
+from r2mkl.core.threads import thread_team
+from r2mkl.core.types import Array, Floats
+from r2mkl.models.labels import ScoringClassifier, weigh_classes
+from r2mkl.models.path import Stage
+from r2mkl.solvers.blocks import matmul
+from r2mkl.solvers.dcn_stack import (
+    Init,
+    Network,
+    Recipe,
+    Tuning,
+    apply_networks,
+    grow_networks,
+    growth_cost,
+)
+from r2mkl.solvers.spectrum import orthonormal_basis
+
+_DTYPES = (np.float64, np.float32)
+_DECAY_PER_FEATURE = 0.02
+_MAX_SPAN = 1024  # the work of finding a basis grows with the cube of the rows
+
+
+@dataclass(eq=False, repr=False)
+class DCNClassifier(ScoringClassifier, BaseEstimator):
+    """A stack of one-hidden-layer modules, each fed the input and the outputs of all those below.
+
+    A module computes H U, where H = sigmoid(input W), and with one-hot targets T it minimises
+    |H U - T|^2 + ridge |U|^2 + weight_decay |W|^2. The best U for any W is a ridge regression.
+    The features should be standardised. Training reads C-ordered float32 input in place, and a
+    float32 copy of any other.
+
+    Args:
+        n_layers: the number of modules.
+        n_hidden: the number of sigmoids in each.
+        tuning: "none" leaves W as it starts. "module" tunes each module's W as it is added.
+            "joint" does so too, and then tunes all modules so far for the error of the top one.
+        ridge: the penalty on U.
+        weight_decay: the penalty on W; "auto" is 0.02 times the number of features.
+        random_state: seeds the starting weights and the preconditioner's sample of rows.
+        n_steps: the L-BFGS steps of each tuning. This is a budget, and using it up is no fault.
+        init: whether the bottom W starts "random" or from an "rbm". A higher module starts from
+            the W below it.
+        init_scale: the standard deviation of input W at a random start.
+        rbm_epochs: the RBM's passes over the rows.
+
+    Attributes:
+        networks_: for each depth, the list of its `Module`s, which have `lower` and `upper`.
+        basis_: for few wide rows, an array of shape (n_features, rank) that spans them; the
+            modules then see X @ basis_. Otherwise None.
+        layer_seconds_: list, the time that each depth added.
+    """
+
+    path_parameter: ClassVar[str] = "n_layers"
+
+    n_layers: Count = 3
+    n_hidden: Count = 128
+    tuning: Tuning = "module"
+    ridge: Positive = 5.0
+    weight_decay: Positive | Literal["auto"] = "auto"
+    random_state: Seed = None
+    _: KW_ONLY
+    n_steps: Count = 20
+    init: Init = "random"
+    init_scale: Positive = 1.0
+    rbm_epochs: Count = 10
+
+    @thread_team()
+    def fit(self, X: Any, y: Any) -> Self:
+        check_params(self)
+        X, y = validate_data(self, X, y, dtype=_DTYPES, order="C")
+        self.classes_, labels, _ = weigh_classes(y, class_weight=None, sample_weight=None)
+        if max(X.max(), -X.min()) > np.sqrt(np.finfo(np.float32).max):
+            raise InputError("a value's square is too large for float32; standardise the features")
+        X = X.astype(np.float32, copy=False)
+        recipe, rng = self._recipe(X.shape[1]), check_random_state(self.random_state)
+        start = time.perf_counter()
+        # Weights across the span of the rows change no training output, so their optimum is zero.
+        self.basis_ = orthonormal_basis(X).astype(np.float32) if _has_small_span(X.shape) else None
+        networks = grow_networks(self._in_basis(X), labels, recipe, rng)
+        self.networks_: list[Network] = []
+        self.layer_seconds_: list[float] = []
+        for _ in progress.track("training modules", range(self.n_layers)):
+            self.networks_.append(next(networks))
+            self.layer_seconds_.append(time.perf_counter() - start)
+            start = time.perf_counter()
+        return self
+
+    def _recipe(self, n_features: int) -> Recipe:
+        decay = self.weight_decay
+        return Recipe(
+            n_hidden=self.n_hidden,
+            tuning=self.tuning,
+            ridge=self.ridge,
+            weight_decay=_DECAY_PER_FEATURE * n_features if decay == "auto" else decay,
+            n_steps=self.n_steps,
+            init=self.init,
+            init_scale=self.init_scale,
+            rbm_epochs=self.rbm_epochs,
+        )
+
+    def _in_basis(self, X: Floats) -> Floats:
+        return X if self.basis_ is None else matmul(X, self.basis_.astype(X.dtype, copy=False))
+
+    def staged_decision_function(self, X: Any) -> Iterator[Floats]:
+        """Yield the decision function of a fit at each depth in turn."""
+        return map(self._decisions, self._staged_scores(X))
+
+    def staged_predict(self, X: Any) -> Iterator[Array]:
+        """Yield the predictions of a fit at each depth in turn."""
+        return map(self._labels, self._staged_scores(X))
+
+    def _scores(self, X: Any) -> Floats:
+        return next(self._staged_scores(X, stages=slice(-1, None)))
+
+    def _staged_scores(self, X: Any, stages: slice = slice(None)) -> Iterator[Floats]:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=_DTYPES, order="C", reset=False)
+        outputs = apply_networks(self._in_basis(X), self.networks_[stages])
+        return map(np.diff, outputs) if len(self.classes_) == 2 else outputs
+
+    def predict_path(
+        self, X: Array, y: Array, X_new: Array, values: Sequence[int]
+    ) -> Iterator[Stage]:
+        model = clone(self).set_params(n_layers=max(values)).fit(X, y)
+        staged = list(model.staged_predict(X_new))
+        for n_layers in values:
+            yield Stage(staged[n_layers - 1], sum(model.layer_seconds_[:n_layers]), converged=True)
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        (n_rows, width), recipe = shape, self._recipe(shape[1])
+        if not _has_small_span(shape):
+            return growth_cost(n_rows, width, n_classes, self.n_layers, recipe)
+        growth = growth_cost(n_rows, n_rows, n_classes, self.n_layers, recipe)
+        return Cost(growth.flops + 10.0 * n_rows**2 * width, growth.memory + 24.0 * n_rows * width)
+
+
+def _has_small_span(shape: tuple[int, ...]) -> bool:
+    n_rows, width = shape
+    return n_rows < width and n_rows <= _MAX_SPAN
