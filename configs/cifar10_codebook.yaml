@@ -38,3 +38,5 @@ classifiers:                          # 50 and 1,600 codes as in cifar10_table1,
       1600: {tune: 2..16}
 evaluation: {validation_size: 0.2}
 sweep: {n_codes: [50, 100, 200, 400, 800, 1600]}
+claims:
+  - {text: R2SVM beats the linear SVM at every codebook size, classifier: r2svm, beats: [linear]}

@@ -9,3 +9,8 @@ classifiers:                          # C is the one that validation chooses for
   concatenation: {type: r2svm, projection: concatenate, C: 0.02}
   deterministic: {type: r2svm, projection: deterministic, beta: 0.1, C: 0.02}
 sweep: {n_layers: 1..60}
+claims:
+  - text: Random projections beat concatenation and deterministic projections
+    classifier: r2svm
+    beats: [concatenation, deterministic]
+    where: {n_layers: [10, 30, 60]}

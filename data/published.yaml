@@ -15,6 +15,15 @@ tables:
         accuracy: {linear: 41.3, rbf: 42.2, r2svm: 42.8, dcn: 40.7}
       - where: {n_codes: 1600, train_per_class: 25}
         accuracy: {linear: 44.1, rbf: 41.6, r2svm: 45.1, dcn: 42.7}
+  - source: Vinyals, Jia, Deng and Darrell 2012, Table 3
+    dataset: timit
+    rows:
+      - where: {n_codes: 2000}
+        accuracy: {linear: 50.1, r2svm: 53.5}
+      - where: {n_codes: 8000}
+        accuracy: {linear: 53.5, r2svm: 55.1}
+      - where: {}
+        accuracy: {dcn: 48.5, dcn_finetuned: 54.3}
   - source: Rakesh Babu, thesis slides on generalised MKL, the Ionosphere table
     dataset: ionosphere
     rows:

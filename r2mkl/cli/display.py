@@ -103,7 +103,14 @@ def show_outlook(outlook: "Outlook", folder: Path) -> None:
         for stage, tasks in outlook.stages.items()
     ]
     show_grid(["Stage", "Tasks", "To run"], rows, n_labels=1)
-    seconds = outlook.seconds()
-    duration = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
     click.echo(f"\nPeak memory: about {outlook.peak_memory() / 1e9:,.1f} GB for each worker")
-    click.echo(f"Time: roughly {duration}\nResults would go to {folder}")
+    if disk := outlook.peak_disk():
+        click.echo(f"Scratch space: about {disk / 1e9:,.1f} GB in the cache folder")
+    click.echo(f"Time: roughly {_duration(outlook.seconds())}\nResults would go to {folder}")
+
+
+def _duration(seconds: float) -> str:
+    """Use the largest unit of which there are two."""
+    units = (("days", 86_400), ("hours", 3600), ("min", 60))
+    name, size = next((unit for unit in units if seconds >= 2 * unit[1]), ("s", 1))
+    return f"{seconds / size:,.0f} {name}"

@@ -111,7 +111,7 @@ def _run(
         if dry_run:
             ahead = outlook(plan, Cache())
             display.show_outlook(ahead, folder)
-            require_memory(ahead.to_run)
+            require_memory(ahead.to_run, config.memory_gb)
             return
         require_usable(folder, config.model_dump())
         results = run_plan(plan, jobs=jobs)

@@ -24,8 +24,15 @@ class Executor:
     `providers` are the tasks that others may need, by key.
     """
 
-    def __init__(self, cache: Cache, providers: Mapping[str, Task], jobs: int | None) -> None:
+    def __init__(
+        self,
+        cache: Cache,
+        providers: Mapping[str, Task],
+        jobs: int | None,
+        memory_gb: float | None = None,
+    ) -> None:
         self._cache, self._providers, self._jobs = cache, providers, jobs
+        self._memory_gb = memory_gb
         self._done: set[str] = set()
         self._failures: dict[str, str] = {}
         self.n_computed = 0
@@ -58,7 +65,7 @@ class Executor:
         return key in self._done or key in self._failures
 
     def _outcomes(self, tasks: Sequence[Task]) -> Iterator[_Outcome]:
-        workers = affordable_workers(tasks, self._jobs)
+        workers = affordable_workers(tasks, self._jobs, self._memory_gb)
         if self._jobs and workers < min(self._jobs, len(tasks)):
             _log.info("using %d of %d workers, as cores and memory allow", workers, self._jobs)
         try:

@@ -16,17 +16,27 @@ from r2mkl.experiment.tasks import Task
 _MANY_TASKS, _SMALL_BYTES = 100, 1e8
 
 
-def require_memory(tasks: Sequence[Task]) -> None:
-    available = available_memory()
+def usable_memory(limit_gb: float | None) -> float:
+    return min(available_memory(), 1e9 * (limit_gb or np.inf))
+
+
+def require_memory(tasks: Sequence[Task], limit_gb: float | None = None) -> None:
+    usable = usable_memory(limit_gb)
     for task in tasks:
-        if (needed := task.cost.memory + PROCESS_BYTES) > available:
+        if (needed := task.cost.memory + PROCESS_BYTES) > usable:
+            if limit_gb and usable == 1e9 * limit_gb:
+                bound = f"memory_gb is {limit_gb:g}; raise that"
+            else:
+                bound = f"{usable / 1e9:,.1f} GB is available; set memory_gb below that"
             raise InputError(
-                f"{task.label} needs about {needed / 1e9:,.1f} GB of memory, and "
-                f"{available / 1e9:,.1f} GB is available; use fewer features, or --sample"
+                f"{task.label} needs about {needed / 1e9:,.1f} GB of memory, and {bound}, use "
+                "fewer features, or --sample"
             )
 
 
-def affordable_workers(tasks: Sequence[Task], wanted: int | None) -> int:
+def affordable_workers(
+    tasks: Sequence[Task], wanted: int | None, limit_gb: float | None = None
+) -> int:
     """Lower `wanted` to what the cores and memory allow.
 
     With no wish, only many small tasks get workers: a large one uses every core by itself.
@@ -34,7 +44,7 @@ def affordable_workers(tasks: Sequence[Task], wanted: int | None) -> int:
     largest = max((task.cost.memory for task in tasks), default=0)
     if wanted is None:
         wanted = len(tasks) if len(tasks) >= _MANY_TASKS and largest < _SMALL_BYTES else 1
-    fitting = int(available_memory() // (largest + PROCESS_BYTES))
+    fitting = int(usable_memory(limit_gb) // (largest + PROCESS_BYTES))
     return max(1, min(wanted, joblib.cpu_count(), len(tasks), fitting))
 
 
@@ -51,6 +61,9 @@ class Outlook:
 
     def peak_memory(self) -> float:
         return PROCESS_BYTES + max((task.cost.memory for task in self.to_run), default=0)
+
+    def peak_disk(self) -> float:
+        return max((task.cost.disk for task in self.to_run), default=0)
 
     def seconds(self) -> float:
         return sum(task.cost.flops for task in self.to_run) / gemm_rate()

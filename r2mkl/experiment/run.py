@@ -38,8 +38,9 @@ def run_plan(plan: Plan, cache: Cache | None = None, jobs: int | None = None) ->
     """Compute what `cache` lacks on up to `jobs` processes. A failed task gives failed rows."""
     cache, start = cache or Cache(), time.perf_counter()
     require_drawable(plan)
-    require_memory(outlook(plan, cache).to_run)  # refuse now, not after an hour
-    executor, read = Executor(cache, plan.encodings, jobs), functools.cache(cache.read)
+    limit = plan.config.memory_gb
+    require_memory(outlook(plan, cache).to_run, limit)  # refuse now, not after an hour
+    executor, read = Executor(cache, plan.encodings, jobs, limit), functools.cache(cache.read)
     trials = [task for job in plan.jobs for task in job.trials]
     executor.ensure("validating", trials)
 

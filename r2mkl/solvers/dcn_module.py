@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.linalg import cho_factor, cho_solve
 
+from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Floats, Ints
-from r2mkl.solvers.blocks import Blocks, tiles
+from r2mkl.solvers.blocks import Blocks
 
 _TILE_ROWS = 1024
 _ROUNDING = 5  # bounds the relative error of a sum of products, in machine epsilons

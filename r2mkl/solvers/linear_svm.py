@@ -132,10 +132,10 @@ def _solve_hinge(blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: i
 
 
 def solver_cost(n_rows: int, width: int, n_problems: int, max_iter: int, loss: Loss) -> Cost:
-    """A pass costs a matrix product, or with few problems what memory can deliver."""
+    """Of two passes, one is a full matrix product and one skips most margins."""
     sample = min(n_rows, sample_size(width)) * width
     passes = 1 + 2 * min(max_iter, _USUAL_ITERATIONS[loss])
-    per_value = 2.4 * max(n_problems, 20)
+    per_value = 20 + 1.5 * max(n_problems, 20)
     per_margin = 14 if loss == "hinge" else 10  # bytes
     tiles = 16 * thread_budget() * min(n_rows, tile_rows(width)) * width
     return Cost(

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import expit
 
 from r2mkl.core import progress
+from r2mkl.core.lazy import tiles
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
-from r2mkl.solvers.blocks import tiles
 
 _BATCH_ROWS = 128
 _MOMENTUM = 0.9
