@@ -1,5 +1,6 @@
 """Where a large intermediate matrix lives: in memory, in a scratch file, or nowhere."""
 
+import os
 import shutil
 import tempfile
 import threading
@@ -12,10 +13,11 @@ from typing import BinaryIO, TypeAlias
 import numpy as np
 
 from r2mkl.core.folders import cache_folder
-from r2mkl.core.lazy import Index, LazyRows, Rows, read_tiles
-from r2mkl.core.types import Floats
+from r2mkl.core.lazy import Index, LazyRows, Rows, computed, read_tiles, tile_rows
+from r2mkl.core.types import Array, Floats
 
 Place: TypeAlias = Callable[[Rows], Rows]
+_LEVELS = 2**16 - 1
 _DISK_SHARE = 0.8  # of the free space
 
 
@@ -51,6 +53,11 @@ class ScratchFile:
         def read(index: Index) -> Floats:
             with self._lock:  # np.memmap moves the file's position
                 mapped = np.memmap(self._file, dtype, "r", offset, (n_rows, width))
+            if isinstance(index, slice) and hasattr(os, "posix_fadvise"):
+                # Have the disk fetch the next tile while this one is worked on.
+                _, stop, _ = index.indices(n_rows)
+                ahead = offset + stop * row_bytes, tile_rows(width) * row_bytes
+                os.posix_fadvise(self._file.fileno(), *ahead, os.POSIX_FADV_WILLNEED)
             return np.asarray(mapped[index])
 
         weakref.finalize(read, self._free[n_rows * row_bytes].append, offset)
@@ -71,23 +78,38 @@ class ScratchFile:
             return self._end - size
 
 
+def in_16_bits(place: Place) -> Place:
+    """Halve the space and the reading time of values from 0 to 1, at an error under 1e-5."""
+
+    def keep(rows: Rows) -> Rows:
+        width, unit = rows.shape[1], rows.dtype.type(1 / _LEVELS)
+        kept = place(computed(_to_levels, rows, width=width, dtype=np.uint16))
+        return computed(lambda levels: levels * unit, kept, width=width, dtype=rows.dtype)
+
+    return keep
+
+
+def _to_levels(values: Floats) -> Array:
+    return (values * _LEVELS + 0.5).astype(np.uint16)
+
+
 class Room:
     """Hands out `memory` bytes, and then the free space of the cache's disk, in order of asking."""
 
     def __init__(self, memory: float) -> None:
         self._memory = memory
-        self._disk_taken = 0.0
+        self.memory_taken = self.disk_taken = 0.0
 
     def take_memory(self, size: float) -> Place | None:
-        if size > max(self._memory, 0):
+        if size and self.memory_taken + size > self._memory:
             return None
-        self._memory -= size
+        self.memory_taken += size
         return in_memory
 
     def take_disk(self, size: float) -> Place | None:
-        if self._disk_taken + size > self._disk:
+        if self.disk_taken + size > self._disk:
             return None
-        self._disk_taken += size
+        self.disk_taken += size
         return ScratchFile()
 
     @cached_property

@@ -31,7 +31,7 @@ class LinearSVMClassifier(LinearSolverClassifier):
         class_weight: "balanced", or a weight for each label.
         loss: "hinge" leaves out the square, and takes several times as many iterations.
         memory_gb: the memory that `fit` may take beside `X`; by default half of what is free. It
-            decides where intermediate arrays live, and never changes the model.
+            decides where intermediate arrays live, which affects only rounding.
 
     Attributes:
         coef_: array of shape (n_problems, n_features); n_problems is 1 for two classes.

@@ -57,7 +57,7 @@ class R2SVMClassifier(LinearSolverClassifier):
         early_stopping: hold out `validation_fraction` of the rows, stop once `n_iter_no_change`
             layers in a row fail to raise their accuracy, and keep the layers up to the best.
         memory_gb: the memory that it may take beside `X`; by default half of what is free. What
-            does not fit goes to a scratch file or is computed again. The model stays the same.
+            does not fit goes to a scratch file or is computed again, which affects only rounding.
         checkpoint: a folder in which each layer is saved. A fit with the same rows, settings and
             `random_state` goes on from the layers that it finds there.
 
@@ -119,7 +119,9 @@ class R2SVMClassifier(LinearSolverClassifier):
         """Add a layer to `layers_` each time that one is asked for."""
         n_classes = len(self.classes_)
         footprint = self._footprint(X.shape, n_classes)
-        room = self._room(taken=self._layer_cost(X.shape, n_classes).memory + footprint.matrix)
+        room = self._room(
+            taken=self._layer_cost(X.shape, n_classes).memory + footprint.matrix_bytes
+        )
         places = footprint.places(room)
         blocks = self._blocks(X, labels, weights, room)
         settings: dict[str, Any] = {
@@ -191,7 +193,7 @@ class R2SVMClassifier(LinearSolverClassifier):
 
     def _apply(self, X: Rows, layers: Iterable[LinearFit]) -> Iterator[Floats]:
         footprint = self._footprint(X.shape, len(self.classes_), X.dtype.itemsize)
-        places = footprint.places(self._room(taken=footprint.matrix))
+        places = footprint.places(self._room(taken=footprint.matrix_bytes))
         return apply_layers(row_blocks(X), self.wiring_, places, layers)
 
     def predict_path(
@@ -206,7 +208,7 @@ class R2SVMClassifier(LinearSolverClassifier):
 
     def _footprint(self, shape: tuple[int, ...], n_classes: int, itemsize: int = 4) -> Footprint:
         wiring = self._wiring(shape[1], seed=0)
-        return Footprint.of(wiring, shape[0], n_classes, self.n_layers, itemsize)
+        return Footprint(wiring, shape[0], n_classes, self.n_layers, itemsize)
 
     def _layer_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         width = max(shape[1], self.min_width)
@@ -214,5 +216,5 @@ class R2SVMClassifier(LinearSolverClassifier):
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         layer, footprint = self._layer_cost(shape, n_classes), self._footprint(shape, n_classes)
-        cost = footprint.cost(layer, self._room(taken=layer.memory + footprint.matrix))
+        cost = footprint.cost(layer, self._room(taken=layer.memory + footprint.matrix_bytes))
         return replace(cost, memory=cost.memory + 4.0 * prod(shape) * self.early_stopping)

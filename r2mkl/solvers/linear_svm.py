@@ -116,15 +116,18 @@ def _solve_hinge(blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: i
     cap = _FIRST_CAP
     margins = blocks.map(partial(ShiftedMargins, cap=cap))
     descent = _Descent(blocks, margins)
-    iterates = descent.iterates(C / (2 * cap))
+    iterates, recomputed = descent.iterates(C / (2 * cap)), False
     for n_iter in count():
         point = next(iterates)
         loss, gap = C * margins.sum(ShiftedMargins.hinge_sums)
         objective = _dot(point.weights[:, :-1], point.weights[:, :-1]) / 2 + loss
         converged = bool(np.all(gap + _SAFETY * point.promised <= tol * objective))
-        if converged or n_iter >= max_iter:
+        if (converged and recomputed) or n_iter >= max_iter:
             break
-        if np.all(_SAFETY * point.promised <= np.maximum(gap, tol * objective) / 2):
+        if converged:
+            margins.map(partial(ShiftedMargins.recompute, weights=_single(point.weights)))
+            iterates, recomputed = descent.iterates(C / (2 * cap)), True
+        elif np.all(_SAFETY * point.promised <= np.maximum(gap, tol * objective) / 2):
             cap = max(cap * _CAP_FACTOR, _LAST_CAP)
             margins.map(partial(ShiftedMargins.reshift, cap=cap))
             iterates = descent.iterates(C / (2 * cap))
@@ -193,16 +196,12 @@ class _ConjugateDirections:
 
 def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C: float) -> Floats:
     """Minimise each piecewise quadratic along its direction, by Newton steps within a bracket."""
-    slopes, intercepts = (
-        direction[:, :-1].astype(np.float32, order="C"),
-        direction[:, -1:].astype(np.float32),
-    )
     lean, length = (
         _dot(weights[:, :-1], direction[:, :-1]),
         _dot(direction[:, :-1], direction[:, :-1]),
     )
     steps, low, high = np.zeros_like(lean), np.zeros_like(lean), np.full_like(lean, np.inf)
-    pull, stiffness = 2 * C * margins.sum(lambda block: block.aim(slopes, intercepts))
+    pull, stiffness = 2 * C * margins.sum(partial(Margins.aim, direction=_single(direction)))
     slope = lean - pull
     flat_enough = _LINE_TOLERANCE * np.abs(slope)
     searching = slope < 0
@@ -219,6 +218,10 @@ def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C
         low, high = np.where(slope < 0, steps, low), np.where(slope < 0, high, steps)
         searching &= (np.abs(slope) > flat_enough) & (high - low > 1e-6 * steps)
     return steps
+
+
+def _single(weights: Floats) -> Floats:
+    return weights.astype(np.float32, order="C")
 
 
 def _dot(A: Floats, B: Floats) -> Floats:

@@ -50,8 +50,9 @@ class Margins:
         self._slack = np.ones(rows.signs.shape, np.float32)
         self._rate = np.zeros_like(self._slack)
 
-    def aim(self, slopes: Floats, intercepts: Floats) -> Floats:
-        """Set the directions, shapes (n_problems, width) and (n_problems, 1); probe step 0."""
+    def aim(self, direction: Floats) -> Floats:
+        """Set the float32 directions, of shape (n_problems, width + 1), and probe step 0."""
+        slopes, intercepts = np.ascontiguousarray(direction[:, :-1]), direction[:, -1:]
         for tile, X in read_tiles(self._rows.X):
             np.add(products(X, slopes), intercepts, out=self._rate[:, tile])
         self._rate *= self._rows.signs
@@ -118,6 +119,11 @@ class ShiftedMargins(Margins):
         shift = cap * self._duals()
         self._slack += shift - self._shift
         self._shift, self._cap = shift, cap
+
+    def recompute(self, weights: Floats) -> None:
+        """Take the slacks from `weights` afresh. The hinge is not flat enough to forgive drift."""
+        self.aim(weights)
+        self._slack = 1 + _ROUNDING - self._rate + self._shift
 
     def _duals(self) -> Floats:
         return np.clip(self._slack / self._cap, 0, 1)

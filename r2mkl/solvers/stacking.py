@@ -23,10 +23,11 @@ _TILE_VALUES = 2**16
 
 @dataclass(frozen=True)
 class Places:
-    """Where stacks keep the current layer's input, and the scores of the layers below."""
+    """Where stacks keep the current layer's input, the lower layers' scores, and a running sum."""
 
     inputs: Place
     scores: Place
+    sums: Place
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ class _RunningShift(Stack):
     def _next_inputs(self, matrix: Floats) -> Rows:
         width, shift = matrix.shape[1], partial(_shifted, matrix=matrix)
         total = self._computed(shift, self._rows, self._history.pop(), width=width)
-        self._rows = self._places.inputs(total)
+        self._rows = self._places.sums(total)
         return self._computed(lambda z: _sigmoid(z.copy()), self._rows, width=width)
 
 

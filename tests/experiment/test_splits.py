@@ -75,3 +75,33 @@ def test_another_protocol_than_the_published_one_gets_a_caveat():
         True,
         True,
     ]
+
+
+def with_development_rows():
+    place = np.arange(200) % 5
+    return Dataset(DATA.X, Y, is_test=place == 0, is_development=place == 1)
+
+
+@pytest.mark.parametrize("sample", [None, 30])
+def test_development_rows_tune_and_never_train(sample):
+    data, evaluation = with_development_rows(), Evaluation(sample=sample)
+    (split,) = outer_splits(data, evaluation)
+    ((fit, held),) = validation_splits(data, evaluation, split)
+    assert (len(fit), len(held)) == (sample or 120, sample or 40)
+    assert list(fit) == list(split.labelled)
+    assert set(split.train[fit] % 5) == {2, 3, 4}
+    assert set(split.train[held] % 5) == {1}
+
+
+def test_a_random_split_ignores_development_rows():
+    (split,) = outer_splits(with_development_rows(), Evaluation(test_size=0.25))
+    assert (len(split.labelled), len(split.development)) == (150, 0)
+
+
+def test_rare_classes_are_allowed_where_the_source_does_not_stratify():
+    data = Dataset(DATA.X, np.arange(200) // 2, groups=np.arange(200) // 20, stratified=False)
+    evaluation = Evaluation(folds=5, validation_size=0.25)
+    for split in outer_splits(data, evaluation):
+        ((fit, held),) = validation_splits(data, evaluation, split)
+        parts = split.train[fit], split.train[held], split.test
+        assert [len(set(data.groups[rows])) for rows in parts] == [6, 2, 2]

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import nnls
+from scipy.optimize import minimize, nnls
 from sklearn import datasets
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import scale
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.utils import compute_sample_weight
 from threadpoolctl import threadpool_limits
 
@@ -135,3 +135,41 @@ def test_data_frames_and_text_labels():
 def test_bad_input_names_its_cause(params, X, y, weights, message):
     with pytest.raises(InputError, match=message):
         LinearSVMClassifier(**params).fit(X, y, weights)
+
+
+def hinge_optimum(X, signs, C):
+    """Solve the primal by a general solver, in a basis of the rows; the variables are w, b, xi."""
+    X = X - X.mean(axis=0)
+    X = X @ np.linalg.svd(X, full_matrices=False)[2].T
+    (n, d), A = X.shape, np.column_stack([signs[:, None] * X, signs, np.eye(len(X))])
+    return minimize(
+        lambda v: (v[:d] @ v[:d] / 2 + C * v[d + 1 :].sum(), np.r_[v[:d], 0, np.full(n, C)]),
+        np.r_[np.zeros(d + 1), np.ones(n)],
+        jac=True,
+        method="SLSQP",
+        bounds=[(None, None)] * (d + 1) + [(0, None)] * n,
+        constraints={"type": "ineq", "fun": lambda v: A @ v - 1, "jac": lambda v: A},
+        options={"ftol": 1e-12, "maxiter": 1000},
+    ).fun
+
+
+@pytest.mark.parametrize("C", [1e-3, 1, 30])
+@pytest.mark.parametrize(
+    "name", ["standardised", "large offset", "wide", "wide, low rank", "all rows alike", "two rows"]
+)
+def test_the_plain_hinge_reaches_its_optimum(name, C):
+    X, y = (part[:60] for part in problem(name))
+    y = y == y[0]
+    model, signs = LinearSVMClassifier(C=C, loss="hinge").fit(X, y), np.where(y, 1, -1)
+    loss = np.maximum(0, 1 - signs * (X @ model.coef_[0] + model.intercept_)).sum()
+    reached = np.square(model.coef_).sum() / 2 + C * loss
+    assert_allclose([reached, model.objective_[0]], hinge_optimum(X, signs, C), rtol=1.5e-4)
+
+
+def test_the_plain_hinge_agrees_with_libsvm_on_weighted_classes():
+    X, y = datasets.load_digits(n_class=3, return_X_y=True)
+    X, weights = scale(X)[:, :20], np.random.default_rng(0).uniform(0, 2, len(y))
+    model = LinearSVMClassifier(C=0.1, loss="hinge", tol=1e-5).fit(X, y, weights)
+    for label in range(3):
+        peer = SVC(C=0.1, kernel="linear", tol=1e-6).fit(X, y == label, weights)
+        assert_allclose(model.coef_[label], peer.coef_[0], atol=5e-3)
