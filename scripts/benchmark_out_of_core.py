@@ -64,9 +64,8 @@ def measure(config, corpus, classifiers):
     print(f"\n{config}, {row['classifier']}, {n_rows:,} x {width:,}; GEMM {rate / 1e9:.0f} GFLOP/s")
     print(f"  whole run: {results.record['seconds']:.0f} s, predicted {predicted:.0f} s")
     print(f"  memory: {peak_memory() / 1e9:.1f} GB, predicted {ahead.peak_memory() / 1e9:.1f} GB")
-    print(
-        f"  training: {row['fit_seconds']:.0f} s, {row['fit_seconds'] / n_rows * 1e6:.0f} us a frame"
-    )
+    per_frame = row["fit_seconds"] / n_rows
+    print(f"  training: {row['fit_seconds']:.0f} s, {1e6 * per_frame:.0f} us a frame")
     n_layers = len(seconds["_move"]) - len(seconds["_line_search"])
     for label, name in (("direction", "_line_search"), ("gradient", "_move")):
         for layer, passes in enumerate(np.reshape(seconds[name], (n_layers, -1)), start=1):
@@ -74,7 +73,7 @@ def measure(config, corpus, classifiers):
             flops = n_rows * width * (2 * N_STATES + FRAME_VALUES * (layer == 1))
             share = flops / passes.mean() / rate
             print(f"  layer {layer}, {label} passes: {passes.mean():.1f} s, {share:.0%} of GEMM")
-    return row["fit_seconds"] / n_rows
+    return per_frame
 
 
 def in_new_process(*arguments):

@@ -1,8 +1,9 @@
 """Trained layers on disk, from which an interrupted fit goes on."""
 
 import hashlib
+import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -26,11 +27,22 @@ class Checkpoint:
         contents = blocks.gather(_digest).tobytes() + repr(settings).encode()
         self._stem = folder / f"{_FORMAT}-{hashlib.sha256(contents).hexdigest()[:32]}"
 
-    def save(self, depth: int, layer: LinearFit, seconds: float) -> None:
+    def resume(
+        self, train: Callable[[list[LinearFit]], Iterator[LinearFit]]
+    ) -> Iterator[tuple[LinearFit, float]]:
+        """Yield the saved layers and then those that `train` puts on them, with their seconds."""
+        saved = list(self._load())
+        yield from saved
+        further = timed(train([layer for layer, _ in saved]))
+        for depth, (layer, seconds) in enumerate(further, start=len(saved) + 1):
+            self._save(depth, layer, seconds)
+            yield layer, seconds
+
+    def _save(self, depth: int, layer: LinearFit, seconds: float) -> None:
         with atomic_write(self._path(depth)) as file:
             np.savez(file, allow_pickle=False, seconds=seconds, **asdict(layer))
 
-    def layers(self) -> Iterator[tuple[LinearFit, float]]:
+    def _load(self) -> Iterator[tuple[LinearFit, float]]:
         """Yield each layer and its training time, up to the first that is absent or damaged."""
         for depth in count(1):
             try:
@@ -44,6 +56,12 @@ class Checkpoint:
 
     def _path(self, depth: int) -> Path:
         return self._stem.with_name(f"{self._stem.name}-{depth}.npz")
+
+
+def timed(layers: Iterator[LinearFit]) -> Iterator[tuple[LinearFit, float]]:
+    while True:
+        start = time.perf_counter()
+        yield next(layers), time.perf_counter() - start
 
 
 def _digest(rows: LabelledRows) -> Array:

@@ -1,12 +1,10 @@
 """The Random Recursive SVM (Vinyals, Jia, Deng and Darrell 2012)."""
 
-import time
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from itertools import islice
 from math import prod
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -21,8 +19,9 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.lazy import Rows
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed
+from r2mkl.core.storage import Room
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.models.checkpoint import Checkpoint
+from r2mkl.models.checkpoint import Checkpoint, timed
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
 from r2mkl.models.linear_base import LinearSolverClassifier, some_rows
@@ -117,30 +116,20 @@ class R2SVMClassifier(LinearSolverClassifier):
 
     def _grow(self, X: Rows, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
         """Add a layer to `layers_` each time that one is asked for."""
-        n_classes = len(self.classes_)
-        footprint = self._footprint(X.shape, n_classes)
-        room = self._room(
-            taken=self._layer_cost(X.shape, n_classes).memory + footprint.matrix_bytes
-        )
+        footprint, _layer, room = self._budget(X.shape, len(self.classes_))
         places = footprint.places(room)
         blocks = self._blocks(X, labels, weights, room)
-        settings: dict[str, Any] = {
-            "C": self.C,
-            "tol": self.tol,
-            "max_iter": self.max_iter,
-            "loss": self.loss,
-        }
-        solve = partial(solve_linear_svm, **settings)
-        saved, known = None, []
-        if self.checkpoint is not None:
-            saved = Checkpoint(Path(self.checkpoint), blocks, (self.wiring_, settings))
-            known = list(islice(saved.layers(), self.n_layers))
-        layers = train_layers(blocks, self.wiring_, places, solve, [layer for layer, _ in known])
-        for index in progress.track("training layers", range(self.n_layers)):
-            start, layer = time.perf_counter(), next(layers)
-            seconds = known[index][1] if index < len(known) else time.perf_counter() - start
-            if saved and index >= len(known):
-                saved.save(index + 1, layer, seconds)
+        solve = partial(
+            solve_linear_svm, C=self.C, tol=self.tol, max_iter=self.max_iter, loss=self.loss
+        )
+        train = partial(train_layers, blocks, self.wiring_, places, solve)
+        if self.checkpoint is None:
+            layers = timed(train([]))
+        else:
+            settings = self.wiring_, solve.keywords
+            layers = Checkpoint(Path(self.checkpoint), blocks, settings).resume(train)
+        for _ in progress.track("training layers", range(self.n_layers)):
+            layer, seconds = next(layers)
             self.layers_.append(layer)
             self.layer_seconds_.append(seconds)
             yield layer
@@ -192,7 +181,9 @@ class R2SVMClassifier(LinearSolverClassifier):
         return self._apply(self._rows_to_predict(X), self.layers_)
 
     def _apply(self, X: Rows, layers: Iterable[LinearFit]) -> Iterator[Floats]:
-        footprint = self._footprint(X.shape, len(self.classes_), X.dtype.itemsize)
+        footprint = Footprint(
+            self.wiring_, len(X), len(self.classes_), self.n_layers, X.dtype.itemsize
+        )
         places = footprint.places(self._room(taken=footprint.matrix_bytes))
         return apply_layers(row_blocks(X), self.wiring_, places, layers)
 
@@ -206,15 +197,14 @@ class R2SVMClassifier(LinearSolverClassifier):
             converged = all(layer.converged for layer in model.layers_[:depth])
             yield Stage(staged[depth - 1], sum(model.layer_seconds_[:n_layers]), converged)
 
-    def _footprint(self, shape: tuple[int, ...], n_classes: int, itemsize: int = 4) -> Footprint:
-        wiring = self._wiring(shape[1], seed=0)
-        return Footprint(wiring, shape[0], n_classes, self.n_layers, itemsize)
-
-    def _layer_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        width = max(shape[1], self.min_width)
-        return solver_cost(shape[0], width, n_classes, self.max_iter, self.loss)
+    def _budget(self, shape: tuple[int, ...], n_classes: int) -> tuple[Footprint, Cost, Room]:
+        """Return what the stacks keep, the solver's cost for a layer, and the room that is left."""
+        n_rows, width = shape
+        footprint = Footprint(self._wiring(width, seed=0), n_rows, n_classes, self.n_layers)
+        layer = solver_cost(n_rows, max(width, self.min_width), n_classes, self.max_iter, self.loss)
+        return footprint, layer, self._room(taken=layer.memory + footprint.matrix_bytes)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        layer, footprint = self._layer_cost(shape, n_classes), self._footprint(shape, n_classes)
-        cost = footprint.cost(layer, self._room(taken=layer.memory + footprint.matrix_bytes))
+        footprint, layer, room = self._budget(shape, n_classes)
+        cost = footprint.cost(layer, room)
         return replace(cost, memory=cost.memory + 4.0 * prod(shape) * self.early_stopping)

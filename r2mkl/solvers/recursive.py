@@ -17,9 +17,9 @@ def train_layers(
     wiring: Wiring,
     places: Places,
     solve: Callable[[Blocks[LabelledRows]], LinearFit],
-    known: Sequence[LinearFit] = (),
+    known: Sequence[LinearFit],
 ) -> Iterator[LinearFit]:
-    """Yield layers without end, the `known` ones first. Each is trained when it is asked for."""
+    """Yield the layers above the `known` ones without end, each trained when it is asked for."""
     stacks = blocks.map(lambda rows: (rows, wiring.stack(rows.X, places)))
 
     def next_layer() -> LinearFit:
@@ -29,7 +29,6 @@ def train_layers(
         matrix = wiring.matrix(depth, layer.coef)
         stacks.map(lambda pair: pair[1].climb(layer, matrix))
 
-    yield from known
     for depth, layer in enumerate(known, start=1):
         climb(depth, layer)
     for depth in count(len(known) + 1):
