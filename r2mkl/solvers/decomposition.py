@@ -31,7 +31,8 @@ def solve_by_decomposition(
     n = len(problem.targets)
     limit = 1_000_000 + 100 * n if max_iter is None else max_iter
     coef, residual = np.zeros(n), problem.targets.copy()
-    newer, n_iter = np.empty(0, np.intp), 0
+    newer: Ints = np.empty(0, np.intp)
+    n_iter = 0
     while True:
         earns = np.where(coef < problem.upper, residual, -np.inf)
         costs = np.where(coef > problem.lower, residual, np.inf)
