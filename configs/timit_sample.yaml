@@ -7,7 +7,7 @@ pipeline:
   - threshold_coding: {n_codes: 500, alpha: 0.25, zca_epsilon: 1}
   - standardize
 classifiers:
-  linear: {C: {tune: [0.0001, 0.0003, 0.001]}, tol: 0.01}
+  linear: {C: {tune: [0.00003, 0.0001, 0.0003, 0.001]}, tol: 0.01}
   r2svm: {beta: 0.1, C: {tune: [0.0015, 0.003]}, n_layers: {tune: 2..8}, tol: 0.01}
   dcn: {after: mfcc, n_layers: 3, n_hidden: 256, ridge: 15, n_steps: 12}
   dcn_finetuned:
