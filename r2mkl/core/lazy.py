@@ -19,13 +19,14 @@ class LazyRows:
     """The rows `index` of the matrix that `compute` gives any rows of, as a C-ordered array.
 
     Selecting rows computes nothing, and `np.asarray` computes them all. So code that goes through
-    `read_tiles` takes an array or these alike.
+    `read_tiles` takes an array or these alike. `n_read` counts the values that go into a row.
     """
 
     compute: Callable[[Index], Floats]
     index: range | Ints
     width: int
     dtype: np.dtype[Any]
+    n_read: int = 0
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -43,16 +44,20 @@ class LazyRows:
         )
         return replace(self, index=listed[rows])
 
-    def __array__(self, dtype: object = None, copy: object = None) -> Floats:
-        if len(self) <= tile_rows(self.width):
-            rows = self.index
-            return self.compute(
-                slice(rows.start, rows.stop, rows.step) if isinstance(rows, range) else rows
-            )
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> Floats:
+        size = tile_rows(max(self.width, self.n_read))
+        if len(self) <= size and not copy:
+            return self._computed()
         whole = np.empty(self.shape, self.dtype)
-        for tile, values in read_tiles(self):
-            whole[tile] = values
+        for tile in tiles(len(self), size):
+            whole[tile] = self[tile]._computed()
         return whole
+
+    def _computed(self) -> Floats:
+        rows = self.index
+        if isinstance(rows, range) and rows.step > 0:
+            return self.compute(slice(rows.start, rows.stop, rows.step))
+        return self.compute(np.asarray(rows, np.intp))
 
 
 Rows: TypeAlias = Array | LazyRows
@@ -66,7 +71,8 @@ def computed(
     def compute(rows: Index) -> Floats:
         return function(*(np.asarray(source[rows]) for source in sources))
 
-    return LazyRows(compute, range(len(sources[0])), width, np.dtype(dtype))
+    n_read = sum(source.shape[1] for source in sources)
+    return LazyRows(compute, range(len(sources[0])), width, np.dtype(dtype), n_read)
 
 
 def tile_rows(width: int) -> int:

@@ -192,8 +192,6 @@ def _check_groups(config: Config) -> None:
             if "groups" not in names:
                 raise InputError(f"the source {source.type} has no groups")
             check_value(source.target, "groups", groups)
-            if any(params.get("early_stopping") for params in config.classifiers.values()):
-                raise InputError("early_stopping would part the groups; tune n_layers instead")
 
 
 def _check_arguments(component: Component) -> None:

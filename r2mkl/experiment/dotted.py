@@ -116,13 +116,18 @@ def _setting(config: Config, dotted: str) -> Any:
     raise InputError(f"`by` takes a key of the dataset, pipeline or evaluation; got {dotted!r}")
 
 
-def affects(config: Config, dotted: str, classifier: str) -> bool:
+def affects(config: Config, dotted: str, classifier: str, at_point: Config | None = None) -> bool:
+    """Whether a swept key matters to a classifier, anywhere or at one point of the sweep."""
+    n_steps, written = (at_point or config).n_steps_for(classifier), config.classifiers
+    switches = [value["by"] for value in written.get(classifier, {}).values() if is_switched(value)]
+    followed = [path for key in switches for path in resolve(at_point or config, str(key))]
+
     def concerns(path: Key) -> bool:
         match path:
             case ("classifiers", name, *_):
                 return name == classifier
             case ("pipeline", index, *_):
-                return index < config.n_steps_for(classifier)
+                return index < n_steps or path in followed
         return True
 
     return any(map(concerns, resolve(config, dotted)))

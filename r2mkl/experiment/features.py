@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import prod
+from math import floor, prod
 from typing import Any
 
 import numpy as np
@@ -41,23 +41,28 @@ class Features:
     width: int
     n_classes: int
     data: Dataset
+    itemsize: int
     stored_bytes: float
     row_flops: float
 
-    def spare_gb(self, limit_gb: float) -> float:
-        """Return what a memory limit leaves to a classifier."""
-        held = self.data.X.nbytes + self.stored_bytes * (1 if self.row_flops else 2)
-        return max(round(limit_gb - (PROCESS_BYTES + held) / 1e9, 2), _LEAST_SPARE_GB)
+    def spare_gb(self, estimator: Any, limit_gb: float) -> float:
+        """Return what a memory limit leaves to `estimator`."""
+        n_rows = len(self.split.train) - 1  # the most that a training on a selection can have
+        held = self._held(estimator.estimate_cost((n_rows, self.width), self.n_classes), n_rows)
+        return max(floor(100 * limit_gb - (PROCESS_BYTES + held) / 1e7) / 100, _LEAST_SPARE_GB)
 
     def training_cost(self, estimator: Any, n_rows: int) -> Cost:
         """Add the rows' own share to the cost of fitting `estimator` on `n_rows` of them."""
         fit = estimator.estimate_cost((n_rows, self.width), self.n_classes)
-        copies = fit.passes is None if self.row_flops else n_rows < len(self.split.train)
         return Cost(
             flops=fit.flops + (fit.passes or 1) * n_rows * self.row_flops,
-            memory=fit.memory + self.stored_bytes + 4.0 * n_rows * self.width * copies,
+            memory=fit.memory + self._held(fit, n_rows),
             disk=fit.disk,
         )
+
+    def _held(self, fit: Cost, n_rows: int) -> float:
+        copies = fit.passes is None if self.row_flops else n_rows < len(self.split.train)
+        return self.data.X.nbytes + self.stored_bytes + self.itemsize * n_rows * self.width * copies
 
 
 def plan_features(
@@ -69,7 +74,8 @@ def plan_features(
     shapes = [(len(split.train) + len(split.test), *data.X.shape[1:])]
     for step in steps:
         shapes.append(step.output_shape(shapes[-1]))
-    sizes = [4.0 * prod(shape) for shape in shapes]
+    itemsize = 8 if len(shapes[0]) == 2 and getattr(data.X, "dtype", "f4") != "f4" else 4
+    sizes = [float(itemsize * prod(shape)) for shape in shapes]
     n_stored = _count_stored(steps, sizes[1:], limit_gb)
 
     flops, row_flops, memory = 0.0, 0.0, 2.0 * data.X.nbytes
@@ -83,8 +89,9 @@ def plan_features(
     width = shapes[-1][1]
     label = ", ".join([f"{source.name} ({width:,} features)", *place])
     rows = data.X, data.y, source.fingerprint, split.train, split.test
-    task = Encode(label, (), Cost(flops, memory), *rows, steps, n_stored)
-    return Features(task, split, width, n_classes, data, sizes[n_stored], row_flops)
+    n_fitted = len(split.train) - len(split.development)
+    task = Encode(label, (), Cost(flops, memory), *rows, steps, n_stored, n_fitted)
+    return Features(task, split, width, n_classes, data, itemsize, sizes[n_stored], row_flops)
 
 
 def _count_stored(steps: Sequence[Any], sizes: Sequence[float], limit_gb: float | None) -> int:

@@ -13,6 +13,7 @@ import numpy as np
 from r2mkl.core.source import source_digest
 
 NUMERICAL_PACKAGES = ("librosa", "numba", "numpy", "scikit-learn", "scipy")
+_MEANS = ("checkpoint", "memory_gb")  # they change a result by less than its solver's tolerance
 
 
 def digest(*parts: Any) -> str:
@@ -48,7 +49,8 @@ def derive_seed(*names: Any) -> int:
 def identity(estimator: Any) -> list[Any]:
     """Return all that decides what an unfitted estimator computes."""
     kind = type(estimator)
-    return [kind.__qualname__, code_digest(kind.__module__), estimator.get_params()]
+    params = {name: value for name, value in estimator.get_params().items() if name not in _MEANS}
+    return [kind.__qualname__, code_digest(kind.__module__), params]
 
 
 @cache

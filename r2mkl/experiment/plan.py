@@ -39,7 +39,7 @@ def make_plan(config: Config) -> Plan:
         for name in at_point.classifiers:
             swept = {
                 columns[dotted]: _as_written(columns[dotted], value)
-                if affects(config, dotted, name)
+                if affects(config, dotted, name, at_point)
                 else None
                 for dotted, value in point.items()
             }
@@ -117,9 +117,12 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
     tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
     holdouts = validation_splits(data, config.evaluation, split) if tunes else []
     figures = [] if split.repeat or split.fold else figures_of("model", config.figures)
-    if config.memory_gb and "memory_gb" in parameter_names(classifier.target):
-        fixed = {"memory_gb": features.spare_gb(config.memory_gb)} | fixed
     estimator = _build(classifier, fixed, seed)
+    if config.memory_gb and getattr(estimator, "memory_gb", 0) is None:
+        estimator.memory_gb = config.memory_gb
+        estimator.memory_gb = features.spare_gb(estimator, config.memory_gb)
+    if data.groups is not None and params.get("early_stopping"):
+        raise InputError(f"{name}: early_stopping would part the groups; tune n_layers instead")
     return Job(
         name, features, estimator, grid, holdouts, config.evaluation.tune_each_point, figures
     )

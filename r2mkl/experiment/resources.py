@@ -44,7 +44,9 @@ def affordable_workers(
     largest = max((task.cost.memory for task in tasks), default=0)
     if wanted is None:
         wanted = len(tasks) if len(tasks) >= _MANY_TASKS and largest < _SMALL_BYTES else 1
-    fitting = int(usable_memory(limit_gb) // (largest + PROCESS_BYTES))
+    if any(task.cost.disk for task in tasks):
+        return 1  # it has planned on having the disk to itself
+    fitting = int((usable_memory(limit_gb) - PROCESS_BYTES) // (largest + PROCESS_BYTES))
     return max(1, min(wanted, joblib.cpu_count(), len(tasks), fitting))
 
 

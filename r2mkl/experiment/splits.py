@@ -52,7 +52,10 @@ def outer_splits(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
 
 def validation_splits(data: Dataset, evaluation: Evaluation, split: Split) -> list[Holdout]:
     """Part the labelled rows of `split`; like `labelled`, the results index its training rows."""
-    if len(split.development) and not (evaluation.validation_size or evaluation.validation_folds):
+    own_way = (
+        evaluation.validation_size or evaluation.validation_folds or evaluation.train_per_class
+    )
+    if len(split.development) and not own_way:
         return [(split.labelled, split.development)]
     rows = split.train[split.labelled]
     y, groups = _strata(data)[rows], None if data.groups is None else data.groups[rows]

@@ -56,6 +56,7 @@ class Task(ABC):
 class Encode(Task):
     """Fit the pipeline on the training rows, and transform those and the test rows.
 
+    Only the first `n_fitted` of `train` are fitted on; the rest are a publisher's validation rows.
     The output of the steps after the first `n_stored` is too large to hold. They are only fitted,
     and `encoded` applies them to rows as those are read.
     """
@@ -67,20 +68,24 @@ class Encode(Task):
     test: Ints
     steps: Sequence[Any]
     n_stored: int
+    n_fitted: int
 
     def _definition(self) -> Any:
         steps = [identity(step) for step in self.steps]
-        return self.fingerprint, self.train, self.test, steps, self.n_stored
+        return self.fingerprint, self.train, self.test, steps, self.n_stored, self.n_fitted
 
     def _compute(self, cache: Cache, *inputs: Entry) -> Entry:
         X_train, y_train, X_test = self.X[self.train], self.y[self.train], self.X[self.test]
-        steps = [clone(step) for step in self.steps]
+        steps, fitted = [clone(step) for step in self.steps], slice(self.n_fitted)
         for step in steps[: self.n_stored]:
-            X_train = step.fit_transform(X_train, y_train)
+            if self.n_fitted == len(y_train):
+                X_train = step.fit_transform(X_train, y_train)
+            else:
+                X_train = step.fit(X_train[fitted], y_train[fitted]).transform(X_train)
             X_test = step.transform(X_test)
         rows = X_train
         for step in steps[self.n_stored :]:
-            rows = _on_demand(step.fit(rows, y_train), rows)
+            rows = _on_demand(step.fit(rows[fitted], y_train[fitted]), rows)
         entry = {"X_train": X_train, "y_train": y_train, "X_test": X_test}
         return entry | {"n_stored": np.array(self.n_stored)} | stored_steps(steps)
 
@@ -98,7 +103,8 @@ def _on_demand(step: Any, rows: Rows) -> Rows:
         with config_context(assume_finite=True):  # or every pass would check the same rows again
             return step.transform(tile)
 
-    return computed(transform, rows, width=step.output_shape(rows.shape)[1], dtype=rows.dtype)
+    first = transform(np.asarray(rows[:1]))
+    return computed(transform, rows, width=first.shape[1], dtype=first.dtype)
 
 
 @dataclass(frozen=True)
@@ -110,15 +116,19 @@ class _Training(Task):
 
     def _stages(self, cache: Cache, X: Any, y: Array, X_new: Any) -> list[Stage]:
         model = clone(self.estimator)
-        if self.cost.flops > _WORTH_A_CHECKPOINT and hasattr(model, "checkpoint"):
-            code = code_digest(type(model).__module__)
-            model.checkpoint = model.checkpoint or cache.checkpoints(code)
+        if self.cost.flops > _WORTH_A_CHECKPOINT and _can_resume(model):
+            model.checkpoint = cache.checkpoints(code_digest(type(model).__module__))
         if isinstance(model, HasPath):
             return list(model.predict_path(X, y, X_new, self.values))
         start = time.perf_counter()
         model.fit(X, y)
         seconds = time.perf_counter() - start
         return [Stage(model.predict(X_new), seconds, getattr(model, "converged_", True))]
+
+
+def _can_resume(model: Any) -> bool:
+    """Whether it takes a checkpoint, was given none, and would draw the same layers again."""
+    return getattr(model, "checkpoint", "") is None and model.random_state is not None
 
 
 @dataclass(frozen=True)

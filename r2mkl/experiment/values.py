@@ -53,10 +53,10 @@ def cases(value: Any) -> dict[Any, Any]:
 
 
 def switch(value: dict[Any, Any], setting: Any) -> Any:
-    """Return the case for `setting`. A number that is not listed takes the nearest that is."""
+    """Return the case for `setting`. A positive number takes the nearest, by ratio."""
     listed = cases(value)
-    if all(isinstance(each, int | float) for each in (setting, *listed)):
-        return listed[min(listed, key=lambda case: abs(case - setting))]
+    if all(isinstance(each, int | float) and each > 0 for each in (setting, *listed)):
+        return listed[min(listed, key=lambda case: max(case / setting, setting / case))]
     if setting not in list(listed):
         raise InputError(f"there is no case for {value['by']} {setting!r}")
     return listed[setting]

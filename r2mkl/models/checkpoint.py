@@ -1,7 +1,6 @@
 """Trained layers on disk, from which an interrupted fit goes on."""
 
 import hashlib
-import time
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -13,6 +12,7 @@ import numpy as np
 from r2mkl.core.files import atomic_write
 from r2mkl.core.lazy import read_tiles
 from r2mkl.core.types import Array
+from r2mkl.models.staged import timed
 from r2mkl.solvers.blocks import Blocks
 from r2mkl.solvers.linear_svm import LinearFit
 from r2mkl.solvers.margins import LabelledRows
@@ -56,12 +56,6 @@ class Checkpoint:
 
     def _path(self, depth: int) -> Path:
         return self._stem.with_name(f"{self._stem.name}-{depth}.npz")
-
-
-def timed(layers: Iterator[LinearFit]) -> Iterator[tuple[LinearFit, float]]:
-    while True:
-        start = time.perf_counter()
-        yield next(layers), time.perf_counter() - start
 
 
 def _digest(rows: LabelledRows) -> Array:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -16,13 +16,15 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.params import Count, Positive, Seed, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats
-from r2mkl.models.labels import ScoringClassifier, weigh_classes
+from r2mkl.core.validation import FLOAT_TYPES
+from r2mkl.models.labels import weigh_classes
 from r2mkl.models.path import Stage
+from r2mkl.models.staged import StagedClassifier
 from r2mkl.solvers.blocks import matmul
 from r2mkl.solvers.dcn_stack import (
     Init,
     Network,
-    Recipe,
+    Schedule,
     Tuning,
     apply_networks,
     grow_networks,
@@ -30,13 +32,12 @@ from r2mkl.solvers.dcn_stack import (
 )
 from r2mkl.solvers.spectrum import orthonormal_basis
 
-_DTYPES = (np.float64, np.float32)
 _DECAY_PER_FEATURE = 0.02
 _MAX_SPAN = 1024  # the work of finding a basis grows with the cube of the rows
 
 
 @dataclass(eq=False, repr=False)
-class DCNClassifier(ScoringClassifier, BaseEstimator):
+class DCNClassifier(StagedClassifier, BaseEstimator):
     """A stack of one-hidden-layer modules, each fed the input and the outputs of all those below.
 
     A module computes H U, where H = sigmoid(input W), and with one-hot targets T it minimises
@@ -65,8 +66,6 @@ class DCNClassifier(ScoringClassifier, BaseEstimator):
         layer_seconds_: list, the time that each depth added.
     """
 
-    path_parameter: ClassVar[str] = "n_layers"
-
     n_layers: Count = 3
     n_hidden: Count = 128
     tuning: Tuning = "module"
@@ -82,16 +81,16 @@ class DCNClassifier(ScoringClassifier, BaseEstimator):
     @thread_team()
     def fit(self, X: Any, y: Any) -> Self:
         check_params(self)
-        X, y = validate_data(self, X, y, dtype=_DTYPES, order="C")
+        X, y = validate_data(self, X, y, dtype=FLOAT_TYPES, order="C")
         self.classes_, labels, _ = weigh_classes(y, class_weight=None, sample_weight=None)
         if max(X.max(), -X.min()) > np.sqrt(np.finfo(np.float32).max):
             raise InputError("a value's square is too large for float32; standardise the features")
         X = X.astype(np.float32, copy=False)
-        recipe, rng = self._recipe(X.shape[1]), check_random_state(self.random_state)
+        schedule, rng = self._schedule(X.shape[1]), check_random_state(self.random_state)
         start = time.perf_counter()
         # Weights across the span of the rows change no training output, so their optimum is zero.
         self.basis_ = orthonormal_basis(X).astype(np.float32) if _has_small_span(X.shape) else None
-        networks = grow_networks(self._in_basis(X), labels, recipe, rng)
+        networks = grow_networks(self._in_basis(X), labels, schedule, rng)
         self.networks_: list[Network] = []
         self.layer_seconds_: list[float] = []
         for _ in progress.track("training modules", range(self.n_layers)):
@@ -100,9 +99,9 @@ class DCNClassifier(ScoringClassifier, BaseEstimator):
             start = time.perf_counter()
         return self
 
-    def _recipe(self, n_features: int) -> Recipe:
+    def _schedule(self, n_features: int) -> Schedule:
         decay = self.weight_decay
-        return Recipe(
+        return Schedule(
             n_hidden=self.n_hidden,
             tuning=self.tuning,
             ridge=self.ridge,
@@ -116,20 +115,12 @@ class DCNClassifier(ScoringClassifier, BaseEstimator):
     def _in_basis(self, X: Floats) -> Floats:
         return X if self.basis_ is None else matmul(X, self.basis_.astype(X.dtype, copy=False))
 
-    def staged_decision_function(self, X: Any) -> Iterator[Floats]:
-        """Yield the decision function of a fit at each depth in turn."""
-        return map(self._decisions, self._staged_scores(X))
-
-    def staged_predict(self, X: Any) -> Iterator[Array]:
-        """Yield the predictions of a fit at each depth in turn."""
-        return map(self._labels, self._staged_scores(X))
-
     def _scores(self, X: Any) -> Floats:
         return next(self._staged_scores(X, stages=slice(-1, None)))
 
     def _staged_scores(self, X: Any, stages: slice = slice(None)) -> Iterator[Floats]:
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=_DTYPES, order="C", reset=False)
+        X = validate_data(self, X, dtype=FLOAT_TYPES, order="C", reset=False)
         outputs = apply_networks(self._in_basis(X), self.networks_[stages])
         return map(np.diff, outputs) if len(self.classes_) == 2 else outputs
 
@@ -142,10 +133,10 @@ class DCNClassifier(ScoringClassifier, BaseEstimator):
             yield Stage(staged[n_layers - 1], sum(model.layer_seconds_[:n_layers]), converged=True)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        (n_rows, width), recipe = shape, self._recipe(shape[1])
+        (n_rows, width), schedule = shape, self._schedule(shape[1])
         if not _has_small_span(shape):
-            return growth_cost(n_rows, width, n_classes, self.n_layers, recipe)
-        growth = growth_cost(n_rows, n_rows, n_classes, self.n_layers, recipe)
+            return growth_cost(n_rows, width, n_classes, self.n_layers, schedule)
+        growth = growth_cost(n_rows, n_rows, n_classes, self.n_layers, schedule)
         return Cost(growth.flops + 10.0 * n_rows**2 * width, growth.memory + 24.0 * n_rows * width)
 
 

@@ -21,7 +21,7 @@ from r2mkl.kernels.recipe import Gamma, Kernel, MatrixSource, Recipe
 from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight, ScoringClassifier, weigh_classes
-from r2mkl.models.one_vs_one.plan import make_plan
+from r2mkl.models.one_vs_one.layout import lay_out
 from r2mkl.models.one_vs_one.training import Machines, Trainer
 from r2mkl.models.one_vs_one.voting import Voters
 from r2mkl.models.path import Stage
@@ -124,16 +124,16 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         n_rows, n_features = shape
         size, budget = -(-n_rows // n_classes), self._budget()
         # The runner's features are float32, unless they come straight from a table.
-        plan = make_plan([size] * n_classes, n_features, 4, budget, thread_budget())
-        entries = sum((size * len(band)) ** 2 / 2 for band in plan.kept)
-        for meeting in plan.meetings:
-            ready = sum((size * len(band)) ** 2 for band in meeting.bands if band in plan.kept)
+        layout = lay_out([size] * n_classes, n_features, 4, budget, thread_budget())
+        entries = sum((size * len(band)) ** 2 / 2 for band in layout.kept)
+        for meeting in layout.meetings:
+            ready = sum((size * len(band)) ** 2 for band in meeting.bands if band in layout.kept)
             within = sum((size * len(band)) ** 2 for band in meeting.bands)
             entries += (within - ready) / 2 + (meeting.n_rows**2 - within) / 2
-        entries += _DECOMPOSITION_PASSES * len(plan.too_large) * (2 * size) ** 2
+        entries += _DECOMPOSITION_PASSES * len(layout.too_large) * (2 * size) ** 2
         smo = _SMO_FLOPS_PER_ENTRY * (2 * size) ** 2 + _FLOPS_PER_PAIR
         flops = entries * (2 * n_features + 200) + n_classes * (n_classes - 1) / 2 * smo
-        return Cost(flops, max(plan.peak, min(budget, 4.0 * n_rows * n_features)))
+        return Cost(flops, max(layout.peak, min(budget, 4.0 * n_rows * n_features)))
 
     def _scores(self, X: Array) -> Floats:
         check_is_fitted(self)
@@ -156,11 +156,11 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         labels, weights = labels[rows.indices], weights[rows.indices]
         with thread_team() as team:
             sizes = np.bincount(labels).tolist()
-            plan = make_plan(sizes, X.shape[1], X.itemsize, budget, team.size)
+            layout = lay_out(sizes, X.shape[1], X.itemsize, budget, team.size)
             self.kernel_ = self._build_kernel(X, budget)
-            kernel = TiledKernel(self.kernel_, central_row(X), plan.side, plan.n_threads)
+            kernel = TiledKernel(self.kernel_, central_row(X), layout.side, layout.n_threads)
             preparation = perf_counter() - start
-            machines = Trainer(kernel, rows, weights, plan, Cs, self.tol, self.max_iter).train()
+            machines = Trainer(kernel, rows, weights, layout, Cs, self.tol, self.max_iter).train()
         machines.seconds[:] += preparation
         used = np.flatnonzero(machines.coef.any(axis=(1, 2)))
         voters = Voters(kernel, rows[used], labels[used], machines.coef[used], machines.intercept)

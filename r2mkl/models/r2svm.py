@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from math import prod
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -17,26 +17,29 @@ from sklearn.utils import check_random_state
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
-from r2mkl.core.lazy import Rows
+from r2mkl.core.lazy import Rows, computed
+from r2mkl.core.memory import memory_budget
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed
 from r2mkl.core.storage import Room
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.models.checkpoint import Checkpoint, timed
+from r2mkl.models.checkpoint import Checkpoint
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
 from r2mkl.models.linear_base import LinearSolverClassifier, some_rows
 from r2mkl.models.path import Stage
+from r2mkl.models.staged import StagedClassifier, timed
 from r2mkl.solvers.blocks import row_blocks
 from r2mkl.solvers.footprint import Footprint
 from r2mkl.solvers.linear_svm import LinearFit, Loss, solve_linear_svm, solver_cost
 from r2mkl.solvers.recursive import apply_layers, train_layers
 from r2mkl.solvers.stacking import Projection, Wiring
 
+_COPY_SHARE = 0.2
 _SATURATED = 6  # beyond this the sigmoid has under a hundredth of its slope
 
 
 @dataclass(eq=False, repr=False)
-class R2SVMClassifier(LinearSolverClassifier):
+class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
     """A stack of linear SVMs, each of which sees the input moved by the scores of those below.
 
     Layer 1 is a `LinearSVMClassifier` on the rows d, which should be standardised. With o_l the
@@ -67,8 +70,6 @@ class R2SVMClassifier(LinearSolverClassifier):
         validation_scores_: with early stopping, the held-out accuracy of each layer trained.
         converged_: bool
     """
-
-    path_parameter: ClassVar[str] = "n_layers"
 
     n_layers: Count = 10
     beta: NonNegative = 0.1
@@ -146,12 +147,18 @@ class R2SVMClassifier(LinearSolverClassifier):
             raise InputError(
                 f"too few rows to hold some out for early_stopping: {error}"
             ) from error
+        if not self._copies_to_split(X.shape):
+            X = computed(np.asarray, X, width=X.shape[1], dtype=X.dtype)
         layers = self._grow(X[kept], labels[kept], weights[kept])
-        for scores in self._apply(X[held], layers):
+        for scores in self._apply(X[held], layers, self.n_layers):
             correct = self._labels(scores) == self.classes_[labels[held]]
             self.validation_scores_.append(float(np.average(correct, weights=weights[held])))
             if len(self.layers_) - self._depth_within(self.n_layers) >= self.n_iter_no_change:
                 break
+
+    def _copies_to_split(self, shape: tuple[int, ...]) -> bool:
+        """Early stopping gathers its rows on every pass, unless a copy is small for the budget."""
+        return self.early_stopping and 4 * prod(shape) < _COPY_SHARE * memory_budget(self.memory_gb)
 
     def _depth_within(self, n_layers: int) -> int:
         """The depth that a fit of at most `n_layers` keeps."""
@@ -166,25 +173,15 @@ class R2SVMClassifier(LinearSolverClassifier):
                 stacklevel=3,
             )
 
-    def staged_decision_function(self, X: Any) -> Iterator[Floats]:
-        """Yield the decision function of each layer in turn."""
-        return map(self._decisions, self._staged_scores(X))
-
-    def staged_predict(self, X: Any) -> Iterator[Array]:
-        """Yield the predictions of each layer in turn."""
-        return map(self._labels, self._staged_scores(X))
-
     def _scores(self, X: Any) -> Floats:
         return deque(self._staged_scores(X), maxlen=1).pop()
 
     def _staged_scores(self, X: Any) -> Iterator[Floats]:
-        return self._apply(self._rows_to_predict(X), self.layers_)
+        return self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
 
-    def _apply(self, X: Rows, layers: Iterable[LinearFit]) -> Iterator[Floats]:
-        footprint = Footprint(
-            self.wiring_, len(X), len(self.classes_), self.n_layers, X.dtype.itemsize
-        )
-        places = footprint.places(self._room(taken=footprint.matrix_bytes))
+    def _apply(self, X: Rows, layers: Iterable[LinearFit], depth: int) -> Iterator[Floats]:
+        footprint = Footprint(self.wiring_, len(X), len(self.classes_), depth, X.dtype.itemsize)
+        places = footprint.places(self._room(taken=footprint.matrix_bytes), rereads=False)
         return apply_layers(row_blocks(X), self.wiring_, places, layers)
 
     def predict_path(
@@ -207,4 +204,4 @@ class R2SVMClassifier(LinearSolverClassifier):
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         footprint, layer, room = self._budget(shape, n_classes)
         cost = footprint.cost(layer, room)
-        return replace(cost, memory=cost.memory + 4.0 * prod(shape) * self.early_stopping)
+        return replace(cost, memory=cost.memory + 4.0 * prod(shape) * self._copies_to_split(shape))

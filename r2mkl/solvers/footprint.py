@@ -27,12 +27,14 @@ class Footprint:
         """Drawing a projection takes it twice in float64, and once in float32."""
         return 20.0 * self._width * (self._n_scores if self.wiring.redraws else self.n_classes)
 
-    def places(self, room: Room) -> Places:
-        """Every pass reads the inputs, so they get memory first. Scores cannot be recomputed."""
+    def places(self, room: Room, rereads: bool = True) -> Places:
+        """Training `rereads` the inputs, so they get memory first. Scores cannot be recomputed."""
         input_bytes = self.itemsize * self.n_rows * self._width * (self.n_layers > 1)
-        score_bytes = self.itemsize * self.n_rows * self._n_scores
-        sum_bytes = input_bytes * (self._has_sigmoid and not self.wiring.redraws)
-        inputs = room.take_memory(input_bytes)
+        inputs, sums, n_scores = room.take_memory(input_bytes), None, self._n_scores
+        is_running = self._has_sigmoid and not self.wiring.redraws
+        if is_running and (sums := room.take_memory(input_bytes) or room.take_disk(input_bytes)):
+            n_scores = min(n_scores, self.n_classes)  # the sum stands for the others
+        score_bytes = self.itemsize * self.n_rows * n_scores
         scores = room.take_memory(score_bytes) or room.take_disk(score_bytes)
         if scores is None:
             raise InputError(
@@ -40,9 +42,9 @@ class Footprint:
                 f"neither memory_gb nor the disk of {cache_folder()} has; use fewer layers, or "
                 "point R2MKL_CACHE at a larger disk"
             )
-        if not inputs and self._has_sigmoid and (disk := room.take_disk(2 * self._n_values)):
+        spills = rereads and not inputs and self._has_sigmoid
+        if spills and (disk := room.take_disk(2 * self._n_values)):
             inputs = in_16_bits(disk)
-        sums = room.take_memory(sum_bytes) or room.take_disk(sum_bytes)
         return Places(inputs or on_demand, scores, sums or on_demand)
 
     def cost(self, layer: Cost, room: Room) -> Cost:

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.preprocessing import scale
 
 from r2mkl.core.errors import InputError
 from r2mkl.experiment import tasks
@@ -97,6 +100,59 @@ def test_a_classifier_after_an_early_step_ignores_the_later_ones():
     table = run_plan(plan(axes=["n_codes=5,6"], only=["rbf", "plain"])).table
     rows = table[["classifier", "n_codes", "n_features"]].fillna(0).to_numpy().tolist()
     assert rows == [["rbf", 5, 10], ["plain", 0, 13], ["rbf", 6, 12]]
+
+
+@pytest.mark.parametrize(
+    ("axis", "settings", "n_rows"),
+    [
+        ("classifiers={linear: {}},{rbf: {}}", [], 4),
+        ("plain.after=whiten,standardize", [], 3),
+        ("plain.tol=0.1", ["plain.C={by: n_codes, 5: 1, 6: 2}"], 2),
+    ],
+)
+def test_which_steps_matter_is_decided_at_each_point(axis, settings, n_rows):
+    only = [] if axis.startswith("classifiers") else ["plain"]
+    config = with_changes(load_config("my.yaml"), settings, [axis, "n_codes=5,6"])
+    jobs = [job for job in make_plan(config).jobs if job.name in only or not only]
+    assert sum(len(job.cells) for job in jobs) == n_rows
+
+
+def test_integer_rows_become_floats_on_demand(monkeypatch):
+    monkeypatch.setattr("r2mkl.experiment.features._STORED_SHARE", 1e-9)
+    monkeypatch.setattr("r2mkl.core.lazy.tile_rows", lambda width: 16)
+    X = np.random.default_rng(0).integers(256, size=(100, 4), dtype=np.uint8)
+    np.savez("rows.npz", X=X, y=np.arange(100) % 2)
+    settings = [
+        "classifiers=rbf",
+        "pipeline=[standardize]",
+        "dataset={source: npz, path: rows.npz}",
+    ]
+    (encode,) = plan(*settings, "memory_gb=1").encodings.values()
+    rows = np.asarray(tasks.encoded(encode.run(Cache()), "X_train"))
+    assert_allclose(rows, scale(X[encode.train]), atol=1e-9)
+
+
+def test_the_pipeline_is_not_fitted_on_development_rows():
+    rng, y = np.random.default_rng(0), np.arange(20) % 2
+    train, other = rng.standard_normal((2, 20, 3))
+    np.savez(
+        "parts.npz", x_train=train, y_train=y, x_val=other + 9, y_val=y, x_test=other, y_test=y
+    )
+    settings = [
+        "classifiers=rbf",
+        "pipeline=[standardize]",
+        "dataset={source: npz, path: parts.npz}",
+    ]
+    (encode,) = plan(*settings).encodings.values()
+    rows = encode.run(Cache())["X_train"]
+    assert_allclose(rows, (np.vstack([train, other + 9]) - train.mean(axis=0)) / train.std(axis=0))
+
+
+def test_early_stopping_may_not_part_groups():
+    lines = [f"{row},{row // 4},{row % 2}" for row in range(40)]
+    Path("rows.csv").write_text("\n".join(["x,person,label", *lines]))
+    with pytest.raises(InputError, match="part the groups"):
+        plan("dataset={source: table, path: rows.csv}", "groups=person", "early_stopping=true")
 
 
 def test_after_names_a_step_of_the_pipeline():

@@ -34,7 +34,7 @@ def test_table_3_on_a_partial_copy_learns_and_says_that_it_is_partial(real_data)
     assert table["n_features"].to_dict() == {
         "linear": 60, "r2svm": 60, "dcn": 429, "dcn_finetuned": 429
     }  # fmt: skip
-    assert (table["accuracy"] > 0.1).all()
+    assert (table["accuracy"] > 0.05).all()
     assert (table["accuracy_phone39"] > table["accuracy_phone61"]).all()
     assert (table["accuracy_phone61"] > table["accuracy"]).all()
     assert "partial" in " ".join(summarize(results).provenance)

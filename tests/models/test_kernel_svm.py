@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from r2mkl import KernelSVMClassifier
 from r2mkl.core.errors import InputError
 from r2mkl.kernels.base import RBF, BaseKernel
-from r2mkl.models.one_vs_one.plan import make_plan
+from r2mkl.models.one_vs_one.layout import lay_out
 
 X, y = load_iris(return_X_y=True)
 ROWS = np.arange(len(X))[:, None]
@@ -110,12 +110,12 @@ ROUTES = {"one band": 1.0, "kept blocks": 1e-3, "no kept blocks": 5.2e-4, "decom
 
 
 def route_of(memory_gb):
-    plan = make_plan(SIZES, POINTS.shape[1], 8, 1e9 * memory_gb, n_threads=1)
-    if plan.too_large:
+    layout = lay_out(SIZES, POINTS.shape[1], 8, 1e9 * memory_gb, n_threads=1)
+    if layout.too_large:
         return "decomposition"
-    if len(plan.meetings) == 1:
+    if len(layout.meetings) == 1:
         return "one band"
-    return {0: "no kept blocks", 3: "kept blocks"}[len(plan.kept)]
+    return {0: "no kept blocks", 3: "kept blocks"}[len(layout.kept)]
 
 
 def test_the_budgets_below_take_every_route():

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
 from r2mkl import InputError, LinearSVMClassifier, R2SVMClassifier
 from r2mkl.core import lazy
@@ -24,6 +25,15 @@ def blobs(n_rows=1500, width=70, n_classes=4):
 
 def objectives(model):
     return np.array([layer.objective for layer in model.layers_])
+
+
+def peak_while_fitting(model, X, y):
+    tracemalloc.start()
+    try:
+        model.fit(X, y)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.fixture
@@ -65,38 +75,40 @@ def test_many_classes_take_the_other_products_to_the_same_optimum():
     assert_allclose(together.objective_, alone, rtol=1e-5)
 
 
-@pytest.mark.parametrize(("dtype", "order"), [("f4", "C"), ("f8", "C"), ("f2", "C"), ("f4", "F")])
-def test_a_memory_mapped_array_is_never_held(tmp_path, small_tiles, dtype, order):
+@pytest.mark.parametrize(
+    ("dtype", "order", "stops"),
+    [("f4", "C", False), ("f4", "C", True), ("f8", "C", False), ("f2", "F", False)],
+)
+def test_a_memory_mapped_array_is_never_held(tmp_path, small_tiles, dtype, order, stops):
     X, y = blobs(n_rows=60_000 * thread_budget(), width=64, n_classes=2)
     np.save(tmp_path / "X.npy", X.astype(dtype, order=order))
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     small_tiles()
-    model = R2SVMClassifier(3, C=1e-3, random_state=0, memory_gb=1e-3)
+    model = R2SVMClassifier(3, C=1e-3, random_state=0, memory_gb=1e-3, early_stopping=stops)
     model.fit(mapped[:500], y[:500])  # compiling takes memory too
-    tracemalloc.start()
-    model.fit(mapped, y)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < X.nbytes / 2
-    in_memory = R2SVMClassifier(3, C=1e-3, random_state=0).fit(np.array(mapped), y)
+    assert peak_while_fitting(model, mapped, y) < X.nbytes / 2
+    in_memory = clone(model).set_params(memory_gb=1).fit(np.array(mapped), y)
     assert_allclose(objectives(model), objectives(in_memory), rtol=1e-4)
 
 
-def test_scores_do_not_pile_up():
-    X, y = blobs(n_rows=20_000, width=8, n_classes=24)
+def test_scores_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr(lazy, "_TILE_VALUES", 2**17)  # a twentieth of all the scores
+    monkeypatch.setattr(lazy, "_MIN_TILE_ROWS", 1)
+    X, y = blobs(n_rows=10_000, width=8, n_classes=24)
 
     def peak(n_layers):
         model = R2SVMClassifier(n_layers, tol=0.5, min_width=1, memory_gb=1e-3, random_state=0)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(lazy, "_TILE_VALUES", 1)
-            tracemalloc.start()
-            model.fit(X, y)
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return most
+        return peak_while_fitting(model, X, y)
 
-    one_layers_scores = 4 * 20_000 * 24
-    assert peak(2) + one_layers_scores > peak(8)
+    one_layers_scores = 4 * 10_000 * 24
+    assert peak(2) + one_layers_scores > peak(12)
+
+
+def test_a_mapped_array_keeps_its_digits(tmp_path):
+    X, y = blobs()
+    np.save(tmp_path / "X.npy", np.asfortranarray(X.astype(float) + 1e9))
+    model = LinearSVMClassifier().fit(np.load(tmp_path / "X.npy", mmap_mode="r"), y)
+    assert_allclose(model.objective_, LinearSVMClassifier().fit(X, y).objective_, rtol=1e-4)
 
 
 def test_nan_in_a_mapped_array_is_refused(tmp_path):

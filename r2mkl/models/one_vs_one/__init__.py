@@ -1,1 +1,1 @@
-"""The parts of `KernelSVMClassifier`: its memory plan, its training and its vote."""
+"""The parts of `KernelSVMClassifier`: its memory layout, its training and its vote."""

@@ -10,7 +10,7 @@ import numpy as np
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.elementwise import submatrix
 from r2mkl.kernels.tiled import Subset, TiledKernel, map_at_most
-from r2mkl.models.one_vs_one.plan import Meeting, Plan
+from r2mkl.models.one_vs_one.layout import Layout, Meeting
 from r2mkl.solvers.decomposition import solve_by_decomposition
 from r2mkl.solvers.smo import SVMProblem, SVMSolution, solve_svm
 
@@ -39,13 +39,13 @@ class Trainer:
     kernel: TiledKernel
     rows: Subset
     weights: Floats
-    plan: Plan
+    layout: Layout
     values: Sequence[float]
     tol: float
     max_iter: int | None
 
     def train(self) -> Machines:
-        plan, n_classes = self.plan, len(self.plan.edges) - 1
+        layout, n_classes = self.layout, len(self.layout.edges) - 1
         shape = len(self.values), n_classes * (n_classes - 1) // 2
         machines = Machines(
             np.zeros((len(self.rows), len(self.values), n_classes)),
@@ -55,18 +55,20 @@ class Trainer:
             np.zeros(len(self.values)),
         )
         self._hold_meetings(machines)
-        for pair in plan.too_large:
+        for pair in layout.too_large:
             for stage in range(len(self.values)):
                 machines.seconds[stage] += self._solve(machines, pair, None, stage)
         return machines
 
     def _hold_meetings(self, machines: Machines) -> None:
-        plan, start = self.plan, perf_counter()
-        kept = dict(zip(plan.kept, map_at_most(plan.n_lanes, self._block, plan.kept), strict=True))
+        layout, start = self.layout, perf_counter()
+        kept = dict(
+            zip(layout.kept, map_at_most(layout.n_lanes, self._block, layout.kept), strict=True)
+        )
         machines.seconds[:] = perf_counter() - start
         # Each lane reuses one buffer, which spares it the page faults of a fresh matrix.
-        most_rows = max((meeting.n_rows for meeting in plan.meetings), default=0)
-        idle = [self._square(most_rows).reshape(-1) for _ in range(plan.n_lanes)]
+        most_rows = max((meeting.n_rows for meeting in layout.meetings), default=0)
+        idle = [self._square(most_rows).reshape(-1) for _ in range(layout.n_lanes)]
 
         def hold(meeting: Meeting) -> Floats:
             buffer, n_rows = idle.pop(), meeting.n_rows
@@ -75,8 +77,8 @@ class Trainer:
             finally:
                 idle.append(buffer)
 
-        for seconds in map_at_most(plan.n_lanes, hold, plan.meetings):
-            machines.seconds[:] += seconds / plan.n_lanes
+        for seconds in map_at_most(layout.n_lanes, hold, layout.meetings):
+            machines.seconds[:] += seconds / layout.n_lanes
 
     def _meet(
         self, machines: Machines, meeting: Meeting, kept: dict[range, Floats], K: Floats
@@ -87,7 +89,7 @@ class Trainer:
         seconds = np.full(len(self.values), perf_counter() - start)
         members, stages = self._members(meeting.bands), range(len(self.values))
         # Between two bands of small classes, threads would only wait for the interpreter.
-        n_threads = self.plan.n_threads if len(meeting.pairs) == 1 else 1
+        n_threads = self.layout.n_threads if len(meeting.pairs) == 1 else 1
         for pair in meeting.pairs:
             at = np.searchsorted(members, self._pair_members(pair))
             own = K if len(at) == len(K) else submatrix(K, at, at)
@@ -96,7 +98,7 @@ class Trainer:
         return seconds
 
     def _fill(self, K: Floats, meeting: Meeting, kept: dict[range, Floats]) -> None:
-        rows = [self.rows[self.plan.span(band)] for band in meeting.bands]
+        rows = [self.rows[self.layout.span(band)] for band in meeting.bands]
         first, second = slice(len(rows[0])), slice(len(rows[0]), None)
         for band, own, place in zip(meeting.bands, rows, (first, second), strict=False):
             if band in kept:
@@ -112,7 +114,7 @@ class Trainer:
         """Store one SVM, found by decomposition if there is no `K`, and return its seconds."""
         start = perf_counter()
         (first, second), members = pair, self._pair_members(pair)
-        positive = members >= self.plan.edges[second]
+        positive = members >= self.layout.edges[second]
         problem = SVMProblem.classification(positive, self.values[stage] * self.weights[members])
         if K is None:
             solution = self._decompose(self.rows[members], problem)
@@ -131,13 +133,13 @@ class Trainer:
             lambda chosen: self._among(rows[chosen]),
             lambda chosen, weights: self.kernel.product(rows, rows[chosen], weights),
             problem,
-            size=self.plan.working_set,
+            size=self.layout.working_set,
             tol=self.tol,
             max_iter=self.max_iter,
         )
 
     def _block(self, band: range) -> Floats:
-        return self._among(self.rows[self.plan.span(band)])
+        return self._among(self.rows[self.layout.span(band)])
 
     def _among(self, rows: Subset) -> Floats:
         return self.kernel.fill_within(self._square(len(rows)), rows)
@@ -146,7 +148,7 @@ class Trainer:
         return np.empty((n_rows, n_rows), self.rows.X.dtype)
 
     def _members(self, bands: Sequence[range]) -> Ints:
-        spans = map(self.plan.span, bands)
+        spans = map(self.layout.span, bands)
         return np.concatenate([np.arange(span.start, span.stop) for span in spans])
 
     def _pair_members(self, pair: tuple[int, int]) -> Ints:

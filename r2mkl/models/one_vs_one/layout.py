@@ -40,7 +40,7 @@ class Meeting:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Layout:
     """What is held when. Only `side`, `too_large` and `working_set` can change any rounding.
 
     Attributes:
@@ -66,9 +66,9 @@ class Plan:
         return slice(self.edges[band.start], self.edges[band.stop])
 
 
-def make_plan(
+def lay_out(
     sizes: Sequence[int], n_features: int, itemsize: int, budget: float, n_threads: int
-) -> Plan:
+) -> Layout:
     """Spend `budget` bytes on one meeting, then on threads, kept blocks and further lanes."""
     n_rows, n_classes = sum(sizes), len(sizes)
     # Coefficients and their final copy, labels and weights, and the lists of pairs.
@@ -105,7 +105,7 @@ def make_plan(
         n_lanes = 1  # a single lane shares its tiles out over all threads
     peak = budget - left + (n_lanes - 1) * lane
     edges = [0, *accumulate(sizes)]
-    return Plan(edges, meetings, n_lanes, too_large, working_set, kept, side, n_threads, peak)
+    return Layout(edges, meetings, n_lanes, too_large, working_set, kept, side, n_threads, peak)
 
 
 def _tile_side(n_rows: int, n_features: int, itemsize: int, budget: float, fixed: int) -> int:
