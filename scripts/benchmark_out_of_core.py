@@ -54,7 +54,7 @@ def measure(config, corpus, classifiers):
     for name in ("_line_search", "_move"):
         record_seconds(name, seconds)
     ahead, rates = outlook(plan, Cache()), [gemm_rate(4000)]
-    predicted = ahead.seconds()
+    predicted = sum(ahead.seconds().values())
     results = run_plan(plan)
     row, rate = results.table.iloc[0], np.mean([*rates, gemm_rate(4000)])
     if not results.succeeded:

@@ -15,10 +15,12 @@ from rich.table import Table as Grid
 from r2mkl.core import progress
 
 if TYPE_CHECKING:
+    from r2mkl.experiment.features import Source
     from r2mkl.experiment.resources import Outlook
     from r2mkl.report.build import Report
 
 _UNWRAPPED = 1000
+_MAX_NAMED = 5
 
 
 def _console(stderr: bool = False) -> Console:
@@ -104,13 +106,28 @@ def show_outlook(outlook: "Outlook", folder: Path) -> None:
     ]
     show_grid(["Stage", "Tasks", "To run"], rows, n_labels=1)
     click.echo(f"\nPeak memory: about {outlook.peak_memory() / 1e9:,.1f} GB for each worker")
-    if disk := outlook.peak_disk():
+    if (disk := outlook.peak_disk()) > 1e8:
         click.echo(f"Scratch space: about {disk / 1e9:,.1f} GB in the cache folder")
-    click.echo(f"Time: roughly {_duration(outlook.seconds())}\nResults would go to {folder}")
+    seconds = outlook.seconds()
+    shares = ", ".join(f"{name} {_duration(share)}" for name, share in seconds.items())
+    click.echo(f"Time: roughly {_duration(sum(seconds.values()))}" + f" ({shares})" * bool(shares))
+    click.echo(f"Results would go to {folder}")
+
+
+def describe_source(source: "Source") -> str:
+    data = source.data
+    classes = sorted(map(str, set(data.y.tolist())))
+    names = ", ".join(classes[:_MAX_NAMED]) + ", ..." * (len(classes) > _MAX_NAMED)
+    n_rows, *shape = data.X.shape
+    held = "" if data.is_test is None else f", {data.is_test.sum():,} of them test rows"
+    return (
+        f"{source.name}: {n_rows:,} rows of {' x '.join(map(str, shape))} values{held}; "
+        f"{len(classes):,} classes ({names})" + f"; {data.caveat}" * bool(data.caveat)
+    )
 
 
 def _duration(seconds: float) -> str:
     """Use the largest unit of which there are two."""
     units = (("days", 86_400), ("hours", 3600), ("min", 60))
     name, size = next((unit for unit in units if seconds >= 2 * unit[1]), ("s", 1))
-    return f"{seconds / size:,.0f} {name}"
+    return f"{max(seconds / size, 1):,.0f} {name}"

@@ -107,6 +107,8 @@ def _run(
     folder = out or default_folder(config.model_dump(), changed=config != written)
     with display.progress_bars():
         plan = make_plan(config)
+        for source in plan.sources:
+            click.echo(display.describe_source(source), err=not dry_run)
         require_drawable(plan)
         if dry_run:
             ahead = outlook(plan, Cache())

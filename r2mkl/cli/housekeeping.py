@@ -5,6 +5,8 @@ import click
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.folders import data_folder, shipped_configs
 
+_LICENSED = ("timit",)  # never downloaded; their readers say where a copy belongs
+
 
 @click.command()
 @click.argument("name", required=False)
@@ -44,6 +46,7 @@ def list_data() -> None:
         for entry in catalogue().values()
     ]
     show_grid(["Name", "State", "Contents", "By"], rows)
+    click.echo(f"Licensed, so bring your own copy: {', '.join(_LICENSED)}")
     click.echo(f"Folder: {data_folder()}")
 
 
@@ -55,8 +58,9 @@ def fetch(name: str) -> None:
     from r2mkl.datasets.catalogue import catalogue
     from r2mkl.datasets.sources import SOURCES
 
-    if name not in catalogue():
-        raise InputError(unknown("download", name, catalogue()))
+    names = [*catalogue(), *_LICENSED]
+    if name not in names:
+        raise InputError(unknown("download", name, names))
     with progress_bars():
         dataset = SOURCES[name]()
     caveat = f" ({dataset.caveat})" if dataset.caveat else ""

@@ -49,7 +49,10 @@ def check_value(target: Callable[..., Any], name: str, value: object) -> None:
 
 def requirement(problems: Iterable[ErrorDetails]) -> str:
     """Word pydantic's complaints about one value as "must be this or that"."""
-    wanted = dict.fromkeys(re.sub(r"^\w+ should (be )?", "", p["msg"]) for p in problems)
+    wanted = dict.fromkeys(
+        "a list" if p["type"] == "sequence_str" else re.sub(r"^\w+ should (be )?", "", p["msg"])
+        for p in problems
+    )
     return re.sub(r"^must be (?=have|match)", "must ", f"must be {' or '.join(wanted)}")
 
 

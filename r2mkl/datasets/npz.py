@@ -78,7 +78,8 @@ def _open(path: str) -> Iterator[NpzFile]:
         raise InputError(f"cannot read it: {error.strerror}") from error
     except BadZipFile as error:
         raise InputError(
-            "it is damaged, or no archive; write it with numpy.savez(path, x=..., y=...)"
+            "it is damaged, or no archive (a .npy file is none); write it with "
+            "numpy.savez(path, x=..., y=...)"
         ) from error
 
 

@@ -1,6 +1,9 @@
 """Run tasks into the cache, in this process or on local workers."""
 
+import functools
 import logging
+import os
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
@@ -86,7 +89,9 @@ class Executor:
         # joblib gives each worker an equal share of the cores as its BLAS thread budget.
         parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
         ordered = sorted(tasks, key=lambda task: -task.cost.flops) if workers > 1 else tasks
-        return parallel(joblib.delayed(_attempt)(task, self._cache) for task in ordered)
+        return parallel(
+            joblib.delayed(_attempt)(task, self._cache, os.getpid()) for task in ordered
+        )
 
     def _record(self, task: Task, seconds: float, error: str | None) -> None:
         if error:
@@ -99,7 +104,22 @@ class Executor:
             _log.info("%s took %.0f s", task.label, seconds)
 
 
-def _attempt(task: Task, cache: Cache) -> _Outcome:
+@functools.cache
+def _end_with(parent: int) -> None:
+    """Keep a worker from holding on to its memory after the run is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.getppid() == parent:  # a launcher may stand between them
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _attempt(task: Task, cache: Cache, parent: int) -> _Outcome:
+    if os.getpid() != parent:
+        _end_with(parent)
     start = time.perf_counter()
     try:
         cache.write(task.key, task.run(cache))

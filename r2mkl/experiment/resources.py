@@ -1,6 +1,7 @@
 """What this machine can give, and what a plan asks of it."""
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -22,7 +23,7 @@ def usable_memory(limit_gb: float | None) -> float:
 
 def require_memory(tasks: Sequence[Task], limit_gb: float | None = None) -> None:
     usable = usable_memory(limit_gb)
-    for task in tasks:
+    for task in sorted(tasks, key=lambda task: -task.cost.memory):
         if (needed := task.cost.memory + PROCESS_BYTES) > usable:
             if limit_gb and usable == 1e9 * limit_gb:
                 bound = f"memory_gb is {limit_gb:g}; raise that"
@@ -52,10 +53,14 @@ def affordable_workers(
 
 @dataclass(frozen=True)
 class Outlook:
-    """The tasks of a plan by stage, and those that the cache lacks."""
+    """The tasks of a plan by stage, and those that the cache lacks.
+
+    `owners` names the classifier of each task that has one, by the task's key.
+    """
 
     stages: dict[str, list[Task]]
     missing: dict[str, list[Task]]
+    owners: dict[str, str]
 
     @property
     def to_run(self) -> list[Task]:
@@ -67,8 +72,12 @@ class Outlook:
     def peak_disk(self) -> float:
         return max((task.cost.disk for task in self.to_run), default=0)
 
-    def seconds(self) -> float:
-        return sum(task.cost.flops for task in self.to_run) / gemm_rate()
+    def seconds(self) -> dict[str, float]:
+        """Return the time that the features and each classifier still need."""
+        rate, seconds = gemm_rate(), defaultdict[str, float](float)
+        for task in self.to_run:
+            seconds[self.owners.get(task.key, "features")] += task.cost.flops / rate
+        return seconds
 
 
 def outlook(plan: Plan, cache: Cache) -> Outlook:
@@ -76,11 +85,14 @@ def outlook(plan: Plan, cache: Cache) -> Outlook:
     trials = {task.key: task for job in plan.jobs for task in job.trials}
     absent = {key for key in trials if not cache.has(key)}
     finals: dict[str, Task] = {}
+    owners: dict[str, str] = {}
     for job in plan.jobs:
         rising = np.arange(len(job.values), dtype=float)
         keys = [task.key for task in job.trials]
         accuracies = [rising if key in absent else cache.read(key)["accuracy"] for key in keys]
-        finals |= {task.key: task for choice in job.choose(accuracies) for task in choice.tasks}
+        own = {task.key: task for choice in job.choose(accuracies) for task in choice.tasks}
+        finals |= own
+        owners |= dict.fromkeys([*keys, *own], job.name)
     absent |= {key for key in finals if not cache.has(key)}
     needed = {need for key in absent for need in (trials | finals)[key].needs}
     absent |= {key for key in needed if not cache.has(key)}
@@ -92,6 +104,7 @@ def outlook(plan: Plan, cache: Cache) -> Outlook:
     return Outlook(
         {name: list(tasks.values()) for name, tasks in stages.items()},
         {name: [tasks[key] for key in tasks if key in absent] for name, tasks in stages.items()},
+        owners,
     )
 
 

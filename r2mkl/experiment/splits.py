@@ -168,5 +168,6 @@ def _require_per_class(y: Array, needed: int, setting: str) -> None:
     if counts.min() < needed:
         raise InputError(
             f"evaluation.{setting} needs {needed} rows of each class, but the class "
-            f"{classes[counts.argmin()].item()!r} has {counts.min()} among those {len(y):,} rows"
+            f"{classes[counts.argmin()].item()!r} has {counts.min()} among the {len(y):,} to be "
+            "split; lower that setting, or add rows"
         )

@@ -58,5 +58,8 @@ def switch(value: dict[Any, Any], setting: Any) -> Any:
     if all(isinstance(each, int | float) and each > 0 for each in (setting, *listed)):
         return listed[min(listed, key=lambda case: max(case / setting, setting / case))]
     if setting not in list(listed):
-        raise InputError(f"there is no case for {value['by']} {setting!r}")
+        raise InputError(
+            f"there is no case for {value['by']} {setting!r}; the nearest is taken only if all "
+            "cases are positive numbers"
+        )
     return listed[setting]

@@ -33,7 +33,7 @@ def _as_image(item: Array, image_shape: Sequence[int] | None) -> Array:
     if item.ndim not in (2, 3) or item.dtype.kind not in "buif":
         raise InputError(
             "expected numeric images of shape (height, width) or (height, width, channels), or "
-            f"flat rows together with image_shape; got an item of shape {item.shape}"
+            f"flat rows and image_shape, such as [32, 32, 3]; got an item of shape {item.shape}"
         )
     if item.dtype.kind == "f" and not np.isfinite(item).all():
         raise InputError("an image contains NaN or infinity")

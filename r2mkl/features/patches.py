@@ -117,8 +117,8 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         if down < cell_rows or across < cell_columns:
             raise InputError(
                 f"an image of {height} x {width} is too small for patch_size {self.patch_size}, "
-                f"stride {self.stride} and pooling {list(self.pooling)}; images must be "
-                "channels-last"
+                f"stride {self.stride} and pooling {list(self.pooling)}; an array of "
+                "images must be channels-last"
             )
         row, column = np.divmod(np.arange(down * across), across)
         cells = row * cell_rows // down * cell_columns + column * cell_columns // across

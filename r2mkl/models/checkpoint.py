@@ -1,6 +1,7 @@
 """Trained layers on disk, from which an interrupted fit goes on."""
 
 import hashlib
+import logging
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -18,6 +19,8 @@ from r2mkl.solvers.linear_svm import LinearFit
 from r2mkl.solvers.margins import LabelledRows
 
 _FORMAT = "layer-v1"
+_NOTEWORTHY_SECONDS = 60
+_log = logging.getLogger(__name__)
 
 
 class Checkpoint:
@@ -32,10 +35,14 @@ class Checkpoint:
     ) -> Iterator[tuple[LinearFit, float]]:
         """Yield the saved layers and then those that `train` puts on them, with their seconds."""
         saved = list(self._load())
+        if saved:
+            _log.info("found %d trained layers in %s", len(saved), self._stem.parent)
         yield from saved
         further = timed(train([layer for layer, _ in saved]))
         for depth, (layer, seconds) in enumerate(further, start=len(saved) + 1):
             self._save(depth, layer, seconds)
+            if seconds > _NOTEWORTHY_SECONDS:
+                _log.info("layer %d took %.0f s, and is saved", depth, seconds)
             yield layer, seconds
 
     def _save(self, depth: int, layer: LinearFit, seconds: float) -> None:

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -99,6 +100,16 @@ def test_failed_tasks_get_rows_and_spare_the_others_and_earlier_results(write_co
     assert result.stderr.count("failed:") == 2
     assert "early_stopping" in results("out")["error"][3]
     assert files("out/previous")["results.csv"] == earlier
+
+
+def test_a_dry_run_says_what_it_read_and_where_the_time_goes():
+    shown = r2mkl("run", "my.yaml", "--dry-run").stdout
+    assert re.search(r"\d+ rows of \d+ values; \d+ classes \(", shown)
+    assert re.search(r"Time: roughly .*\(features .*, linear .*, r2svm ", shown)
+
+
+def test_fetching_timit_says_where_to_put_a_copy():
+    assert "licensed" in r2mkl("data", "fetch", "timit", status=2).stderr
 
 
 def test_a_dry_run_counts_tasks_and_writes_nothing():

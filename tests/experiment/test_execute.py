@@ -1,6 +1,9 @@
 import os
+import subprocess
+import sys
 
 import numpy as np
+import psutil
 
 from r2mkl.core.cost import Cost
 from r2mkl.experiment import resources
@@ -14,7 +17,7 @@ def test_a_task_that_kills_its_worker_fails_alone(monkeypatch):
         def _definition(self):
             return self.label
 
-        def _compute(self):
+        def _compute(self, cache):
             return os._exit(1) if self.label == "fatal" else {"answer": np.array(42)}
 
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 2)
@@ -23,3 +26,15 @@ def test_a_task_that_kills_its_worker_fails_alone(monkeypatch):
     executor.ensure("testing", tasks)
     assert "worker process died" in executor.error_of(tasks[:1])
     assert [Cache().read(task.key)["answer"] for task in tasks[1:]] == [42] * 5
+
+
+def test_a_worker_ends_when_its_run_is_killed():
+    worker = (
+        "import os, time; from r2mkl.experiment.execute import _end_with; "
+        "_end_with(os.getppid()); print(os.getpid(), flush=True); time.sleep(60)"
+    )
+    run = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {worker!r}])"
+    with subprocess.Popen([sys.executable, "-c", run], stdout=subprocess.PIPE) as parent:
+        assert psutil.pid_exists(int(parent.stdout.readline()))
+        parent.kill()
+        parent.communicate(timeout=30)  # the pipe closes only when the worker has ended too

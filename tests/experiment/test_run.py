@@ -159,7 +159,7 @@ def test_memory_limits_the_workers_or_refuses_the_run(monkeypatch):
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 8)
     tasks = resources.outlook(plan(), Cache()).to_run
     monkeypatch.setattr(resources, "available_memory", lambda: 1e9)
-    assert resources.affordable_workers(tasks, 8) == 3
+    assert resources.affordable_workers(tasks, 8) == 2  # and the process that starts them
     monkeypatch.setattr(resources, "available_memory", lambda: 1e8)
     with pytest.raises(
         InputError, match=r"needs about 0\.3 GB of memory, and 0\.1 GB is available"

@@ -1,5 +1,6 @@
 """A user's own folder of recordings and alignments."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from r2mkl.core.errors import InputError
@@ -29,4 +30,5 @@ def audio(
         raise InputError(f"there are no .TextGrid, .phn or .lab files under {path}")
     utterances, how = split_by_folder_or_speaker(found)
     unaligned = f"recordings without an alignment left out: {n_unaligned:,}" if n_unaligned else ""
-    return labelled_frames(utterances, options, [how, unaligned])
+    data = labelled_frames(utterances, options, [how, unaligned])
+    return replace(data, name=Path(path).absolute().name)

@@ -1,5 +1,6 @@
 """From utterances to labelled frames: what the speech sources share."""
 
+import logging
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from r2mkl.solvers.viterbi import N_STATES, thirds, viterbi_states
 States: TypeAlias = Literal["thirds", "viterbi", "given"]
 Groups: TypeAlias = Literal["speaker", "utterance"] | None
 
+_log = logging.getLogger(__name__)
+_UNITS = "Whole-number times are read as samples in .phn files, and as 100 ns in .lab files."
 _MIN_SPEAKERS_TO_GROUP = 5
 _STATE_SUFFIX = re.compile(r"(?<=.)(_s?\d+|\[\d+\])$")
 _HOW_LABELLED = {
@@ -74,11 +77,13 @@ def labelled_frames(
         if part not in parts[runs.utterances]:
             raise InputError(
                 f"the {part} utterances, such as {utterances[(parts == part).argmax()].audio}, "
-                "have no frame inside a labelled segment"
+                f"have no frame inside a labelled segment. {_UNITS}"
             )
+    if len(frames) < len(every_frame) / 2:
+        _log.warning(f"only {len(frames):,} of {len(every_frame):,} frames have a label. {_UNITS}")
     y, phone_of_state = _states(frames, runs, parts[runs.utterances] == "train", options)
     owners = frames.utterances
-    is_development = (parts == "dev")[owners]
+    is_development = (parts == "val")[owners]
     remarks = [*notes, _HOW_LABELLED[options.states], *_left_out(every_frame, len(frames))]
     return Dataset(
         X=frames,

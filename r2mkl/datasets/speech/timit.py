@@ -8,6 +8,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.folders import data_folder
 from r2mkl.core.params import Positive
 from r2mkl.datasets.dataset import Dataset
+from r2mkl.datasets.parts import Part
 from r2mkl.datasets.speech.corpus import Groups, Options, States, labelled_frames
 from r2mkl.datasets.speech.timit_lists import (
     CORE_TEST_SPEAKERS,
@@ -16,7 +17,6 @@ from r2mkl.datasets.speech.timit_lists import (
     PHONE39,
 )
 from r2mkl.datasets.speech.utterances import (
-    Part,
     Utterance,
     find_utterances,
     split_by_folder_or_speaker,
@@ -25,7 +25,7 @@ from r2mkl.datasets.speech.utterances import (
 GENERATED_MARKER = "GENERATED_NOT_TIMIT.txt"
 _SENTENCES_PER_SPEAKER = 8  # without the two SA sentences, which every speaker reads
 _HELD_OUT: dict[str, Part] = {
-    **dict.fromkeys(DEVELOPMENT_SPEAKERS, "dev"),
+    **dict.fromkeys(DEVELOPMENT_SPEAKERS, "val"),
     **dict.fromkeys(CORE_TEST_SPEAKERS, "test"),
 }
 

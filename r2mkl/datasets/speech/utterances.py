@@ -5,14 +5,13 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from r2mkl.core.errors import InputError
+from r2mkl.datasets.parts import PART_NAMES, Part
 
-Part: TypeAlias = Literal["train", "dev", "test"]
 _Key: TypeAlias = tuple[str, ...]
 
-_PARTS: dict[str, Part] = {"train": "train", "dev": "dev", "test": "test"}
 _AUDIO_SUFFIXES = (".wav", ".flac", ".sph", ".nist", ".aiff", ".aif", ".ogg", ".mp3")
 # Folders that sort files by kind, and say nothing about who speaks.
 _KIND_FOLDERS = frozenset(
@@ -46,8 +45,8 @@ def find_utterances(root: Path, suffixes: Sequence[str]) -> tuple[list[Utterance
         if key not in recordings:
             raise InputError(f"{alignment} has no audio file of the same name")
         folders = key[:-1]
-        part = next((_PARTS[folder] for folder in folders if folder in _PARTS), None)
-        speaker = "/".join(folder for folder in folders if folder != part)
+        part = next((PART_NAMES[folder] for folder in folders if folder in PART_NAMES), None)
+        speaker = "/".join(folder for folder in folders if folder not in PART_NAMES)
         utterances.append(Utterance("/".join(key), speaker, part, recordings[key], alignment))
     return utterances, len(recordings) - len(utterances)
 
@@ -77,7 +76,7 @@ def split_by_folder_or_speaker(utterances: list[Utterance]) -> tuple[list[Uttera
     """Give every utterance a part, and say how unless train and test folders decided it."""
     if {"train", "test"} <= {utterance.part for utterance in utterances}:
         if stray := next((utterance for utterance in utterances if not utterance.part), None):
-            raise InputError(f"{stray.alignment} is in none of the folders train, dev and test")
+            raise InputError(f"{stray.alignment} is in none of the folders train, val and test")
         return utterances, ""
     unit, owners = "speakers", [utterance.speaker for utterance in utterances]
     if len(set(owners)) < 2:
