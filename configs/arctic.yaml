@@ -7,7 +7,7 @@ pipeline:
   - standardize
 classifiers:
   linear: {C: {tune: [0.0002, 0.0005, 0.0012]}, tol: 0.01}
-  r2svm: {beta: 0.1, C: {tune: [0.003, 0.006]}, n_layers: {tune: 2..6}, tol: 0.01}
+  r2svm: {beta: 0.1, C: {tune: [0.0017, 0.003]}, n_layers: {tune: 2..6}, tol: 0.01}
   dcn: {after: mfcc, n_layers: 3, n_hidden: 256, ridge: 15, n_steps: 12}
   dcn_finetuned:
     {type: dcn, tuning: joint, after: mfcc, n_layers: 3, n_hidden: 256, ridge: 15, n_steps: 12}
