@@ -34,7 +34,7 @@ from r2mkl.solvers.linear_svm import LinearFit, Loss, solve_linear_svm, solver_c
 from r2mkl.solvers.recursive import apply_layers, train_layers
 from r2mkl.solvers.stacking import Projection, Wiring
 
-_COPY_SHARE = 0.2
+_COPY_SHARE = 0.2  # of the memory budget
 _SATURATED = 6  # beyond this the sigmoid has under a hundredth of its slope
 
 
@@ -59,7 +59,7 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
         early_stopping: hold out `validation_fraction` of the rows, stop once `n_iter_no_change`
             layers in a row fail to raise their accuracy, and keep the layers up to the best.
         memory_gb: the memory that it may take beside `X`; by default half of what is free. What
-            does not fit goes to a scratch file or is computed again, which affects only rounding.
+            does not fit goes to a scratch file or is computed again, to the same `tol`.
         checkpoint: a folder in which each layer is saved. A fit with the same rows, settings and
             `random_state` goes on from the layers that it finds there.
 
