@@ -116,7 +116,7 @@ def show_outlook(outlook: "Outlook", folder: Path) -> None:
 
 def describe_source(source: "Source") -> str:
     data = source.data
-    classes = sorted(map(str, set(data.y.tolist())))
+    classes = sorted(map(str, data.classes.tolist()))
     names = ", ".join(classes[:_MAX_NAMED]) + ", ..." * (len(classes) > _MAX_NAMED)
     n_rows, *shape = data.X.shape
     held = "" if data.is_test is None else f", {data.is_test.sum():,} of them test rows"

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
 
 from r2mkl.core.types import Array
 from r2mkl.features.frames import Frames
@@ -36,3 +39,8 @@ class Dataset:
     stratified: bool = True
     foldings: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
     name: str = ""
+
+    @cached_property
+    def classes(self) -> Array:
+        """The distinct labels, sorted."""
+        return np.unique(self.y)

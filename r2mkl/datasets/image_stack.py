@@ -12,6 +12,7 @@ from PIL.Image import Image
 from pydantic import Field
 
 from r2mkl.core import progress
+from r2mkl.core.lazy import tiles
 from r2mkl.core.params import Count
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array
@@ -69,13 +70,13 @@ def stack_images(
 
 
 def _for_each_row(label: str, function: Callable[[int], Result], n_rows: int) -> list[Result]:
-    def work(start: int) -> list[Result]:
-        results = [function(row) for row in range(start, min(start + _BATCH, n_rows))]
+    def work(batch: slice) -> list[Result]:
+        results = [function(row) for row in range(n_rows)[batch]]
         advance(len(results))
         return results
 
     with thread_team() as team, progress.bar(label, n_rows) as advance:
-        return list(chain.from_iterable(team.map(work, range(0, n_rows, _BATCH))))
+        return list(chain.from_iterable(team.map(work, list(tiles(n_rows, _BATCH)))))
 
 
 def _common_form(forms: Sequence[ImageForm], size: Size, origin: str) -> ImageForm:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from math import floor, prod
 from typing import Any
 
-import numpy as np
-
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.memory import PROCESS_BYTES
@@ -69,7 +67,7 @@ def plan_features(
     source: Source, split: Split, steps: Sequence[Any], limit_gb: float | None, place: Sequence[str]
 ) -> Features:
     """`place` are the words that tell this split from the others."""
-    data, n_classes = source.data, len(np.unique(source.data.y))
+    data, n_classes = source.data, len(source.data.classes)
     _check_input(source, steps)
     shapes = [(len(split.train) + len(split.test), *data.X.shape[1:])]
     for step in steps:

@@ -35,7 +35,7 @@ class TestSet:
 
     @classmethod
     def of(cls, data: Dataset, rows: Ints) -> Self:
-        classes, groups = np.unique(data.y), None
+        classes, groups = data.classes, None
         if data.groups is not None:
             groups = _compact(np.unique(data.groups[rows], return_inverse=True)[1])
         labels = _codes(classes, data.y[rows])

@@ -36,7 +36,7 @@ class Split:
 
 
 def outer_splits(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
-    if len(np.unique(data.y)) < 2:
+    if len(data.classes) < 2:
         raise InputError(f"every row has the label {data.y[0].item()!r}; two classes are needed")
     for repeat in range(evaluation.repeats):
         seed = derive_seed(evaluation.seed, "split", repeat)

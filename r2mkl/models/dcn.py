@@ -1,12 +1,11 @@
 """The Deep Convex Network (Deng and Yu 2011)."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -15,11 +14,10 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import Count, Positive, Seed, check_params
 from r2mkl.core.threads import thread_team
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.types import Floats, Ints
 from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.models.labels import weigh_classes
-from r2mkl.models.path import Stage
-from r2mkl.models.staged import StagedClassifier
+from r2mkl.models.staged import StagedClassifier, timed
 from r2mkl.solvers.blocks import matmul
 from r2mkl.solvers.dcn_stack import (
     Init,
@@ -85,19 +83,20 @@ class DCNClassifier(StagedClassifier, BaseEstimator):
         self.classes_, labels, _ = weigh_classes(y, class_weight=None, sample_weight=None)
         if max(X.max(), -X.min()) > np.sqrt(np.finfo(np.float32).max):
             raise InputError("a value's square is too large for float32; standardise the features")
-        X = X.astype(np.float32, copy=False)
+        networks = timed(self._grow(X.astype(np.float32, copy=False), labels))
+        self.networks_: list[Network] = []
+        self.layer_seconds_ = []
+        for _ in progress.track("training modules", range(self.n_layers)):
+            network, seconds = next(networks)
+            self.networks_.append(network)
+            self.layer_seconds_.append(seconds)
+        return self
+
+    def _grow(self, X: Floats, labels: Ints) -> Iterator[Network]:
         schedule, rng = self._schedule(X.shape[1]), check_random_state(self.random_state)
-        start = time.perf_counter()
         # Weights across the span of the rows change no training output, so their optimum is zero.
         self.basis_ = orthonormal_basis(X).astype(np.float32) if _has_small_span(X.shape) else None
-        networks = grow_networks(self._in_basis(X), labels, schedule, rng)
-        self.networks_: list[Network] = []
-        self.layer_seconds_: list[float] = []
-        for _ in progress.track("training modules", range(self.n_layers)):
-            self.networks_.append(next(networks))
-            self.layer_seconds_.append(time.perf_counter() - start)
-            start = time.perf_counter()
-        return self
+        yield from grow_networks(self._in_basis(X), labels, schedule, rng)
 
     def _schedule(self, n_features: int) -> Schedule:
         decay = self.weight_decay
@@ -123,14 +122,6 @@ class DCNClassifier(StagedClassifier, BaseEstimator):
         X = validate_data(self, X, dtype=FLOAT_TYPES, order="C", reset=False)
         outputs = apply_networks(self._in_basis(X), self.networks_[stages])
         return map(np.diff, outputs) if len(self.classes_) == 2 else outputs
-
-    def predict_path(
-        self, X: Array, y: Array, X_new: Array, values: Sequence[int]
-    ) -> Iterator[Stage]:
-        model = clone(self).set_params(n_layers=max(values)).fit(X, y)
-        staged = list(model.staged_predict(X_new))
-        for n_layers in values:
-            yield Stage(staged[n_layers - 1], sum(model.layer_seconds_[:n_layers]), converged=True)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         (n_rows, width), schedule = shape, self._schedule(shape[1])

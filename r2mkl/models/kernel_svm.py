@@ -15,6 +15,7 @@ from r2mkl.core.memory import memory_budget
 from r2mkl.core.params import Count, NonNegative, Positive, check_params, check_value
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats
+from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.kernels.base import BaseKernel
 from r2mkl.kernels.precomputed import StoredMatrix
 from r2mkl.kernels.recipe import Gamma, Kernel, MatrixSource, Recipe
@@ -150,7 +151,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         self, X: Array, y: Array, sample_weight: Array | None, Cs: Sequence[float], budget: float
     ) -> tuple[Machines, Voters]:
         start = perf_counter()
-        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        X, y = validate_data(self, X, y, dtype=FLOAT_TYPES)
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
         rows = Subset(X, np.argsort(labels, stable=True))
         labels, weights = labels[rows.indices], weights[rows.indices]

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from math import prod
@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 from sklearn.utils import check_random_state
 
@@ -21,12 +20,11 @@ from r2mkl.core.lazy import Rows, computed
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed
 from r2mkl.core.storage import Room
-from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.core.types import Floats, Ints
 from r2mkl.models.checkpoint import Checkpoint
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
 from r2mkl.models.linear_base import LinearSolverClassifier, some_rows
-from r2mkl.models.path import Stage
 from r2mkl.models.staged import StagedClassifier, timed
 from r2mkl.solvers.blocks import row_blocks
 from r2mkl.solvers.footprint import Footprint
@@ -106,7 +104,7 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
         self.n_layers_ = self._depth_within(self.n_layers)
         del self.layers_[self.n_layers_ :]
         self.n_iter_ = np.array([layer.n_iter for layer in self.layers_])
-        self.converged_ = all(layer.converged for layer in self.layers_)
+        self.converged_ = self._converged_up_to(self.n_layers_)
         if not self.converged_:
             warn_unconverged(self)
         return self
@@ -161,9 +159,11 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
         return self.early_stopping and 4 * prod(shape) < _COPY_SHARE * memory_budget(self.memory_gb)
 
     def _depth_within(self, n_layers: int) -> int:
-        """The depth that a fit of at most `n_layers` keeps."""
         scores = self.validation_scores_[:n_layers]
         return int(np.argmax(scores)) + 1 if scores else n_layers
+
+    def _converged_up_to(self, depth: int) -> bool:
+        return all(layer.converged for layer in self.layers_[:depth])
 
     def _warn_if_saturated(self, X: Rows) -> None:
         has_sigmoid = self.n_layers > 1 and self.projection != "concatenate"
@@ -183,16 +183,6 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
         footprint = Footprint(self.wiring_, len(X), len(self.classes_), depth, X.dtype.itemsize)
         places = footprint.places(self._room(taken=footprint.matrix_bytes), rereads=False)
         return apply_layers(row_blocks(X), self.wiring_, places, layers)
-
-    def predict_path(
-        self, X: Array, y: Array, X_new: Array, values: Sequence[int]
-    ) -> Iterator[Stage]:
-        model = clone(self).set_params(n_layers=max(values)).fit(X, y)
-        staged = list(model.staged_predict(X_new))
-        for n_layers in values:
-            depth = model._depth_within(n_layers)
-            converged = all(layer.converged for layer in model.layers_[:depth])
-            yield Stage(staged[depth - 1], sum(model.layer_seconds_[:n_layers]), converged)
 
     def _budget(self, shape: tuple[int, ...], n_classes: int) -> tuple[Footprint, Cost, Room]:
         """Return what the stacks keep, the solver's cost for a layer, and the room that is left."""

@@ -1,18 +1,25 @@
 """What the classifiers that grow a layer at a time share."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, TypeVar
+
+from sklearn.base import clone
 
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.labels import ScoringClassifier
+from r2mkl.models.path import Stage
 
 Layer = TypeVar("Layer")
 
 
 class StagedClassifier(ScoringClassifier):
-    """`_staged_scores(X)` checks `X`, and yields the scores of a fit at each depth."""
+    """`_staged_scores(X)` checks `X`, and yields the scores of a fit at each depth.
 
+    Fitting sets `layer_seconds_`, the time that each layer added.
+    """
+
+    layer_seconds_: list[float]
     path_parameter: ClassVar[str] = "n_layers"
     _staged_scores: Callable[..., Iterator[Floats]]
 
@@ -23,6 +30,22 @@ class StagedClassifier(ScoringClassifier):
     def staged_predict(self, X: Any) -> Iterator[Array]:
         """Yield the predictions of a fit at each depth in turn."""
         return map(self._labels, self._staged_scores(X))
+
+    def predict_path(
+        self, X: Array, y: Array, X_new: Array, values: Sequence[int]
+    ) -> Iterator[Stage]:
+        model = clone(self).set_params(n_layers=max(values)).fit(X, y)
+        staged = list(model.staged_predict(X_new))
+        for n_layers in values:
+            depth, seconds = model._depth_within(n_layers), sum(model.layer_seconds_[:n_layers])
+            yield Stage(staged[depth - 1], seconds, model._converged_up_to(depth))
+
+    def _depth_within(self, n_layers: int) -> int:
+        """The depth that a fit of at most `n_layers` keeps."""
+        return n_layers
+
+    def _converged_up_to(self, depth: int) -> bool:
+        return True
 
 
 def timed(layers: Iterator[Layer]) -> Iterator[tuple[Layer, float]]:
