@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from r2mkl.core.layout import Layout
 from r2mkl.core.types import Array
 from r2mkl.features.frames import Frames
 
@@ -16,7 +17,7 @@ class Dataset:
 
     Attributes:
         X: feature rows (n_rows, n_features), images (n_rows, height, width, channels) or frames.
-        y: class labels, of shape (n_rows,).
+        y: class labels, or numbers if `is_numeric`, of shape (n_rows,).
         is_test: the publisher's own split, where there is one, as booleans of shape (n_rows,).
         groups: of shape (n_rows,). Rows of one group are never parted by a split.
         published_test_size: the share that published figures hold out, if they split at random.
@@ -26,6 +27,8 @@ class Dataset:
         foldings: coarser ways to score, by name. Each maps every label to a coarser one, or to
             None if its rows do not count.
         name: what results call these rows unless the config says; if empty, the source's name.
+        layout: what the columns of feature rows are. Their missing cells are NaN.
+        ids: what the user calls each row, as text of shape (n_rows,).
     """
 
     X: Array | Frames
@@ -39,6 +42,9 @@ class Dataset:
     stratified: bool = True
     foldings: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
     name: str = ""
+    layout: Layout = field(default_factory=Layout)
+    ids: Array | None = None
+    is_numeric: bool = False
 
     @cached_property
     def classes(self) -> Array:

@@ -1,0 +1,75 @@
+"""What the columns of a feature matrix are called, and which of them belong together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.types import Ints
+
+Members: TypeAlias = Mapping[str, Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Travels with the rows, from a data set through the pipeline to a classifier.
+
+    Attributes:
+        names: one for each column, or none.
+        views: the columns of each file or branch of the pipeline. They do not overlap.
+        groups: the columns of each kernel that kernel learning weighs. They may overlap. A view
+            that no group reaches into is a group by itself.
+        categories: for each column that holds codes 0, 1, ..., what the codes stand for.
+        confounds: the columns whose effect is to be removed, and that no classifier may see.
+        kernels: the views that hold a precomputed kernel. The first column of one says which of its
+            other columns, counted from 0, is the row's own subject; it is NaN for a new subject.
+        grid: rows and columns, if the groups (or else the columns) tile an image, row by row.
+    """
+
+    names: Sequence[str] = ()
+    views: Members = field(default_factory=dict)
+    groups: Members = field(default_factory=dict)
+    categories: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    confounds: Sequence[int] = ()
+    kernels: Sequence[str] = ()
+    grid: Sequence[int] | None = None
+
+    @property
+    def kernel_groups(self) -> dict[str, Sequence[int]]:
+        grouped = {column for columns in self.groups.values() for column in columns}
+        whole = {name: own for name, own in self.views.items() if grouped.isdisjoint(own)}
+        return {**self.groups, **whole}
+
+    def columns_of(self, views: Sequence[str]) -> Ints:
+        for view in views:
+            if view not in self.views:
+                raise InputError(unknown("view", view, self.views))
+        return np.unique(np.concatenate([self.views[view] for view in views]))
+
+    def derived(self, origins: Sequence[int] | Ints, names: Sequence[str] | None = None) -> Self:
+        """Describe new columns, of which the i-th is made from the column `origins[i]`."""
+        heirs: dict[int, list[int]] = {}
+        for column, origin in enumerate(map(int, origins)):
+            heirs.setdefault(origin, []).append(column)
+
+        def moved(columns: Sequence[int]) -> list[int]:
+            return [heir for column in columns for heir in heirs.get(column, ())]
+
+        def kept(members: Members) -> Members:
+            return {name: new for name, own in members.items() if (new := moved(own))}
+
+        views, groups = kept(self.views), kept(self.groups)
+        return replace(
+            self,
+            names=names or ([self.names[origin] for origin in origins] if self.names else ()),
+            views=views,
+            groups=groups,
+            categories={
+                new: texts for old, texts in self.categories.items() for new in moved([old])
+            },
+            confounds=moved(self.confounds),
+            kernels=[view for view in self.kernels if view in views],
+            grid=self.grid if len(groups) == len(self.groups) else None,
+        )
