@@ -1,7 +1,7 @@
 """The record that every source returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,7 @@ class Dataset:
             None if its rows do not count.
         name: what results call these rows unless the config says; if empty, the source's name.
         layout: what the columns of feature rows are. Their missing cells are NaN.
+        feature_names: short for the layout's names.
         ids: what the user calls each row, as text of shape (n_rows,).
     """
 
@@ -45,6 +46,11 @@ class Dataset:
     layout: Layout = field(default_factory=Layout)
     ids: Array | None = None
     is_numeric: bool = False
+
+    def __post_init__(self) -> None:
+        names = self.feature_names or tuple(self.layout.names)
+        object.__setattr__(self, "feature_names", names or None)
+        object.__setattr__(self, "layout", replace(self.layout, names=names))
 
     @cached_property
     def classes(self) -> Array:
