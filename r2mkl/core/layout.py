@@ -37,6 +37,11 @@ class Layout:
     grid: Sequence[int] | None = None
 
     @property
+    def width(self) -> int:
+        """The number of columns, if they have names or all belong to views."""
+        return len(self.names) or sum(map(len, self.views.values()))
+
+    @property
     def kernel_groups(self) -> dict[str, Sequence[int]]:
         grouped = {column for columns in self.groups.values() for column in columns}
         whole = {name: own for name, own in self.views.items() if grouped.isdisjoint(own)}

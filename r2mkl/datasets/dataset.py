@@ -54,5 +54,5 @@ class Dataset:
 
     @cached_property
     def classes(self) -> Array:
-        """The distinct labels, sorted."""
-        return np.unique(self.y)
+        """The distinct labels, sorted; none if they are numbers."""
+        return self.y[:0] if self.is_numeric else np.unique(self.y)

@@ -12,10 +12,14 @@ CLASSIFIERS = Registry(
         "bahsic": "r2mkl.models.baselines.bahsic:BAHSICClassifier",
         "dcn": "r2mkl.models.dcn:DCNClassifier",
         "gmkl": "r2mkl.models.kernel_learning.gmkl:GMKLClassifier",
+        "gmkl_regressor": "r2mkl.models.kernel_learning.gmkl:GMKLRegressor",
         "l1_logreg": "r2mkl.models.baselines.l1_logistic:L1LogisticClassifier",
         "linear": "r2mkl.models.linear:LinearSVMClassifier",
         "lp_svm": "r2mkl.models.baselines.lp_svm:LPSVMClassifier",
+        "majority": "r2mkl.models.baselines.constant:MajorityClassifier",
+        "mean": "r2mkl.models.baselines.constant:MeanRegressor",
         "mkl": "r2mkl.models.kernel_learning.mkl:MKLClassifier",
+        "mkl_regressor": "r2mkl.models.kernel_learning.mkl:MKLRegressor",
         "r2svm": "r2mkl.models.r2svm:R2SVMClassifier",
         "rbf": "r2mkl.models.kernel_svm:KernelSVMClassifier",
         "sparse_svm": "r2mkl.models.baselines.sparse_svm:SparseSVMClassifier",
@@ -27,22 +31,30 @@ CLASSIFIERS = Registry(
 STEPS = Registry(
     "pipeline step",
     {
+        "impute": "r2mkl.features.tables:MeanImputer",
+        "kernel_features": "r2mkl.features.tables:KernelFeatures",
         "mfcc": "r2mkl.features.mfcc:MFCC",
+        "one_hot": "r2mkl.features.tables:CategoryEncoder",
         "patch_coding": "r2mkl.features.patches:PatchCoder",
+        "remove_confounds": "r2mkl.features.tables:ConfoundRemover",
         "standardize": "r2mkl.features.standardize:Standardizer",
         "threshold_coding": "r2mkl.features.coding:ThresholdCoder",
         "whiten": "r2mkl.features.whiten:ZCAWhitener",
     },
 )
 
-Subject: TypeAlias = Literal["model", "pipeline", "predictions"]
+Subject: TypeAlias = Literal["model", "pipeline", "predictions", "weights", "table"]
 
-# What each figure looks into. Its probe is the function of that name in `probes`.
+# What each figure looks into. For the first three, the function of its name in `probes` does that.
 _SUBJECTS: dict[str, Subject] = {
     "boundaries": "model",
+    "class_weight_maps": "weights",
     "codebook": "pipeline",
     "confusion": "predictions",
+    "kernel_weights": "weights",
     "objective_surface": "model",
+    "prediction_time": "table",
+    "weight_maps": "weights",
 }
 FIGURES = Registry("figure", {name: f"r2mkl.experiment.probes:{name}" for name in _SUBJECTS})
 

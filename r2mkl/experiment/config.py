@@ -14,10 +14,13 @@ from r2mkl.core.registry import Registry
 from r2mkl.datasets.sources import SOURCES
 from r2mkl.experiment.claims import Claim
 from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
+from r2mkl.experiment.metrics import MetricName
+from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.values import cases, is_switched, is_tuned, options
 from r2mkl.experiment.yaml_text import Key
 
-CLASSIFIER_KEYS = ("type", "after")  # those that are not its parameters
+CLASSIFIER_KEYS = ("type", "after", *parameter_names(Reach))  # those that are not its parameters
+BRANCHING = "views"  # the step whose keys are the names of views, each with steps of its own
 
 
 class ConfigError(InputError):
@@ -51,6 +54,16 @@ class Component:
         with blame(*self.key):
             return self.registry[self.type]
 
+    @property
+    def keys(self) -> list[str]:
+        """The arguments that a config can give. The runner itself tells a step its `layout`."""
+        return [name for name in parameter_names(self.target) if name != "layout"]
+
+    @property
+    def view(self) -> str | None:
+        """The branch of the pipeline that a step is in."""
+        return str(self.key[3]) if self.registry is STEPS and len(self.key) > 3 else None
+
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
@@ -67,6 +80,8 @@ class Evaluation(_Section):
     validation_folds: Annotated[int, Field(ge=2)] | None = None
     validation_size: Fraction | None = None
     tune_each_point: bool = True
+    metrics: Annotated[list[MetricName], Field(min_length=1)] | None = None
+    permutations: Count | None = None
 
 
 class Config(_Section):
@@ -81,6 +96,7 @@ class Config(_Section):
     sweep: dict[str, Any] = {}
     figures: list[str] = []
     claims: list[Claim] = []
+    comparison: bool | None = None
 
     @field_validator("dataset", mode="before")
     @classmethod
@@ -90,7 +106,7 @@ class Config(_Section):
     @field_validator("pipeline", mode="before")
     @classmethod
     def _steps_by_name(cls, steps: Any) -> Any:
-        return list(map(_with_params, steps)) if isinstance(steps, list) else steps
+        return _listed_steps(steps)
 
     @field_validator("classifiers", mode="before")
     @classmethod
@@ -106,11 +122,18 @@ class Config(_Section):
 
     @property
     def steps(self) -> list[Component]:
-        return [
-            Component(STEPS, kind, params, ("pipeline", index, kind))
-            for index, step in enumerate(self.pipeline)
-            for kind, params in step.items()
-        ]
+        """All steps in their written order, those inside the branches too."""
+        return list(_components(self.pipeline, ("pipeline",)))
+
+    @property
+    def branching(self) -> tuple[int, list[str]] | None:
+        """Where in the pipeline it branches, and into which views."""
+        found = [(at, list(s[BRANCHING])) for at, s in enumerate(self.pipeline) if BRANCHING in s]
+        return found[0] if found else None
+
+    def reach(self, classifier: str) -> Reach:
+        written = self.classifiers[classifier]
+        return Reach(**{key: written[key] for key in parameter_names(Reach) if key in written})
 
     def classifier(self, name: str) -> Component:
         written = self.classifiers[name]
@@ -119,11 +142,46 @@ class Config(_Section):
 
     def n_steps_for(self, classifier: str) -> int:
         """Count the steps whose output a classifier gets: all, or those up to its `after`."""
-        last, types = self.classifiers[classifier].get("after"), [step.type for step in self.steps]
+        last, types = (
+            self.classifiers[classifier].get("after"),
+            [next(iter(s)) for s in self.pipeline],
+        )
         if last is not None and last not in types:
             problem = unknown("step of this pipeline", last, types)
             raise ConfigError(("classifiers", classifier, "after"), problem)
         return len(types) if last is None else types.index(last) + 1
+
+
+def _components(steps: Any, key: Key) -> Iterator[Component]:
+    if not isinstance(steps, list):
+        raise ConfigError(key, f"the view {key[-1]!r} must be a list of steps; got {steps!r}")
+    for index, step in enumerate(steps):
+        if not (isinstance(step, dict) and [type(params) for params in step.values()] == [dict]):
+            raise ConfigError((*key, index), f"a step is a name with its keys; got {step!r}")
+        ((kind, params),) = step.items()
+        if kind != BRANCHING:
+            yield Component(STEPS, kind, params, (*key, index, kind))
+        elif len(key) > 1 or any(BRANCHING in earlier for earlier in steps[:index]):
+            raise ConfigError((*key, index, kind), "a pipeline can branch into views only once")
+        elif not params:
+            raise ConfigError((*key, index, kind), "views needs a name and steps for each view")
+        else:
+            for view, own in params.items():
+                yield from _components(own, (*key, index, kind, view))
+
+
+def _listed_steps(steps: Any) -> Any:
+    """Spell out each step, also in the branches, where one step or none needs no list."""
+    if not isinstance(steps, list):
+        return steps
+    listed = list(map(_with_params, steps))
+    for step in listed:
+        if isinstance(step, dict) and isinstance(branches := step.get(BRANCHING), dict):
+            step[BRANCHING] = {
+                view: _listed_steps([own] if isinstance(own, str | dict) else own or [])
+                for view, own in branches.items()
+            }
+    return listed
 
 
 def _with_params(named: Any) -> Any:
@@ -146,15 +204,25 @@ def validate(data: Any) -> Config:
             raise ConfigError(
                 ("evaluation", folds), f"give either {folds} or {size}, and set the other to null"
             )
+    if config.sweep and (config.comparison or config.evaluation.permutations):
+        raise ConfigError(("sweep",), "a comparison or a permutation test cannot have a sweep")
     _check_groups(config)
     for index, name in enumerate(config.figures):
         with blame("figures", index):
-            FIGURES[name]
+            if name not in FIGURES.entries:
+                raise InputError(unknown("figure", name, FIGURES.entries))
     for component in (config.source, *config.steps, *map(config.classifier, config.classifiers)):
         _check_arguments(component)
     for name in config.classifiers:
-        config.n_steps_for(name)
+        _check_input_keys(config, name)
     return _with_checked_claims(config)
+
+
+def _check_input_keys(config: Config, classifier: str) -> None:
+    config.n_steps_for(classifier)
+    for key, value in vars(config.reach(classifier)).items():
+        with blame("classifiers", classifier, key):
+            check_value(Reach, key, value)
 
 
 def _with_checked_claims(config: Config) -> Config:
@@ -198,8 +266,8 @@ def _check_arguments(component: Component) -> None:
     target = component.target
     for name, value in component.params.items():
         with blame(*component.key, name):
-            if name not in parameter_names(target):
-                raise InputError(unknown(f"{component.type} key", name, parameter_names(target)))
+            if name not in (names := component.keys):
+                raise InputError(unknown(f"{component.type} key", name, names))
             if is_tuned(value) and component.registry is not CLASSIFIERS:
                 raise InputError(f"only a classifier's values can be tuned; sweep {name} instead")
             if is_switched(value) and component.registry is not CLASSIFIERS:

@@ -8,7 +8,6 @@ from math import prod
 from typing import Any
 
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.params import parameter_names
 from r2mkl.experiment.columns import axis_columns
 from r2mkl.experiment.config import (
     CLASSIFIER_KEYS,
@@ -52,7 +51,7 @@ def _spellings(config: Config) -> dict[str, list[Key]]:
     paths += [each.key for each in classifiers]
     paths += [(*each.key, key) for each in classifiers for key in CLASSIFIER_KEYS]
     for component in (config.source, *config.steps, *classifiers):
-        names = parameter_names(component.target)
+        names = component.keys
         paths += [(*component.key, name) for name in names if name not in Evaluation.model_fields]
     spellings: dict[str, list[Key]] = {}
     for path in paths:
@@ -126,11 +125,18 @@ def affects(config: Config, dotted: str, classifier: str, at_point: Config | Non
         match path:
             case ("classifiers", name, *_):
                 return name == classifier
+            case ("pipeline", _, "views", view, *_) if _is_out_of_reach(view, config, classifier):
+                return False
             case ("pipeline", index, *_):
                 return index < n_steps or path in followed
         return True
 
     return any(map(concerns, resolve(config, dotted)))
+
+
+def _is_out_of_reach(view: str, config: Config, classifier: str) -> bool:
+    reach = config.reach(classifier) if classifier in config.classifiers else None
+    return reach is not None and (view in reach.without or view not in (reach.views or [view]))
 
 
 def column_names(config: Config) -> dict[str, str]:

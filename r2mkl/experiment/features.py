@@ -1,22 +1,33 @@
 """The plan of one split's features: which are stored, which computed on demand, at what cost."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import floor, prod
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.utils import get_tags
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.layout import Layout
 from r2mkl.core.memory import PROCESS_BYTES
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.components import STEPS
+from r2mkl.experiment.encoding import Encode
+from r2mkl.experiment.keys import digest
+from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.splits import Split
-from r2mkl.experiment.tasks import Encode
 from r2mkl.features.base import RowTransformer
 from r2mkl.features.frames import Frames
+from r2mkl.features.tables import TableStep
+from r2mkl.features.views import ViewSelector, joined_layout
 
 _STORED_SHARE = 1 / 3  # of a memory limit: a training also holds its own rows, and a layer's input
 _LEAST_SPARE_GB = 0.01
+_FEATURE_STEPS = "patch_coding, hog, gist, bag_of_words or thumbnail"
 
 
 @dataclass(frozen=True)
@@ -25,10 +36,36 @@ class Source:
     data: Dataset
     fingerprint: str
 
+    @classmethod
+    def of(cls, name: str, data: Dataset) -> Self:
+        return cls(name, data, digest(data.X, data.y))
+
+    @cached_property
+    def needs(self) -> dict[str, str]:
+        """The steps that a table cannot do without, each with what it has that calls for it."""
+        X, layout = self.data.X, self.data.layout
+        has_gaps = isinstance(X, np.ndarray) and X.ndim == 2 and bool(np.isnan(X.min()))
+        found = {
+            "kernel_features": (layout.kernels, "a precomputed kernel"),
+            "one_hot": (layout.categories, "categorical columns"),
+            "impute": (has_gaps, "missing cells"),
+            "remove_confounds": (layout.confounds, "confounds"),
+        }
+        return {step: what for step, (is_there, what) in found.items() if is_there}
+
+
+@dataclass(frozen=True)
+class Branched:
+    """A pipeline's unfitted steps. Without branches, all of them come `after`."""
+
+    before: Sequence[Any]
+    branches: Mapping[str, Sequence[Any]]
+    after: Sequence[Any]
+
 
 @dataclass(frozen=True)
 class Features:
-    """A split as the pipeline leaves it, in `width` columns.
+    """A split as the pipeline leaves it, in about `width` columns with about this `layout`.
 
     `stored_bytes` are in memory while a classifier trains. If `row_flops` is not zero they are an
     earlier step's output, and every reading of a row costs that much.
@@ -42,6 +79,12 @@ class Features:
     itemsize: int
     stored_bytes: float
     row_flops: float
+    layout: Layout
+    branch_tasks: Sequence[Encode] = ()
+
+    @property
+    def steps(self) -> list[Any]:
+        return [step for task in (*self.branch_tasks, self.task) for step in task.steps]
 
     def spare_gb(self, estimator: Any, limit_gb: float) -> float:
         """Return what a memory limit leaves to `estimator`."""
@@ -49,9 +92,11 @@ class Features:
         held = self._held(estimator.estimate_cost((n_rows, self.width), self.n_classes), n_rows)
         return max(floor(100 * limit_gb - (PROCESS_BYTES + held) / 1e7) / 100, _LEAST_SPARE_GB)
 
-    def training_cost(self, estimator: Any, n_rows: int) -> Cost:
+    def training_cost(self, estimator: Any, n_rows: int, reach: Reach) -> Cost:
         """Add the rows' own share to the cost of fitting `estimator` on `n_rows` of them."""
-        fit = estimator.estimate_cost((n_rows, self.width), self.n_classes)
+        model, columns, _ = reach.applied(estimator, replace(self.layout, names=()), self.width)
+        width = self.width if columns is None else len(columns)
+        fit = model.estimate_cost((n_rows, width), self.n_classes)
         return Cost(
             flops=fit.flops + (fit.passes or 1) * n_rows * self.row_flops,
             memory=fit.memory + self._held(fit, n_rows),
@@ -64,15 +109,55 @@ class Features:
 
 
 def plan_features(
-    source: Source, split: Split, steps: Sequence[Any], limit_gb: float | None, place: Sequence[str]
+    source: Source, split: Split, pipeline: Branched, limit_gb: float | None, place: Sequence[str]
 ) -> Features:
-    """`place` are the words that tell this split from the others."""
-    data, n_classes = source.data, len(source.data.classes)
-    _check_input(source, steps)
-    shapes = [(len(split.train) + len(split.test), *data.X.shape[1:])]
+    """`place` are the words that tell this split from the others.
+
+    Each branch is a task of its own, so that another config with that branch finds it cached.
+    """
+    data = source.data
+    shape = (len(split.train) + len(split.test), *data.X.shape[1:])
+    if not pipeline.branches:
+        _check_input(source, pipeline.after, [])
+        return _plan_chain(source, split, pipeline.after, shape, data.layout, limit_gb, place)
+    parts = {}
+    for view, own in pipeline.branches.items():
+        steps = [*pipeline.before, *_selector(data.layout, view), *own]
+        _check_input(source, steps, pipeline.after)
+        parts[view] = _plan_chain(source, split, steps, shape, data.layout, None, [view, *place])
+    layout = joined_layout({v: (Layout(), part.width) for v, part in parts.items()}, data.layout)
+    shape = (shape[0], len(layout.names))
+    whole = _plan_chain(source, split, pipeline.after, shape, layout, limit_gb, place)
+    tasks = [part.task for part in parts.values()]
+    joining = replace(whole.task, needs=tuple(task.key for task in tasks), views=list(parts))
+    return replace(whole, task=joining, branch_tasks=tasks)
+
+
+def _selector(layout: Layout, view: str) -> list[ViewSelector]:
+    """Where the data set has views, a branch takes the one that has its name."""
+    if layout.views and view not in layout.views:
+        raise InputError(f"pipeline: {unknown('view of the data set', view, layout.views)}")
+    return [ViewSelector([view])] if layout.views else []
+
+
+def _plan_chain(
+    source: Source,
+    split: Split,
+    steps: Sequence[Any],
+    shape: tuple[int, ...],
+    layout: Layout,
+    limit_gb: float | None,
+    place: Sequence[str],
+) -> Features:
+    data, n_classes, shapes = source.data, len(source.data.classes), [shape]
     for step in steps:
-        shapes.append(step.output_shape(shapes[-1]))
-    itemsize = 8 if len(shapes[0]) == 2 and getattr(data.X, "dtype", "f4") != "f4" else 4
+        if isinstance(step, ViewSelector):
+            shapes.append((shape[0], len(layout.columns_of(step.views))))
+        else:
+            shapes.append(step.output_shape(shapes[-1]))
+    if len(shapes[-1]) > 2:
+        raise InputError(f"{source.name}: the pipeline ends with images; add {_FEATURE_STEPS}")
+    itemsize = 8 if len(data.X.shape) == 2 and getattr(data.X, "dtype", "f4") != "f4" else 4
     sizes = [float(itemsize * prod(shape)) for shape in shapes]
     n_stored = _count_stored(steps, sizes[1:], limit_gb)
 
@@ -86,10 +171,17 @@ def plan_features(
         memory = max(memory, data.X.nbytes + held + cost.memory)
     width = shapes[-1][1]
     label = ", ".join([f"{source.name} ({width:,} features)", *place])
-    rows = data.X, data.y, source.fingerprint, split.train, split.test
+    rows = data.X, data.y, data.layout, source.fingerprint, split.train, split.test
     n_fitted = len(split.train) - len(split.development)
     task = Encode(label, (), Cost(flops, memory), *rows, steps, n_stored, n_fitted)
-    return Features(task, split, width, n_classes, data, itemsize, sizes[n_stored], row_flops)
+    layout = layout if all(map(_keeps_views, steps)) else Layout()
+    return Features(
+        task, split, width, n_classes, data, itemsize, sizes[n_stored], row_flops, layout
+    )
+
+
+def _keeps_views(step: Any) -> bool:
+    return isinstance(step, TableStep | OneToOneFeatureMixin)
 
 
 def _count_stored(steps: Sequence[Any], sizes: Sequence[float], limit_gb: float | None) -> int:
@@ -101,17 +193,21 @@ def _count_stored(steps: Sequence[Any], sizes: Sequence[float], limit_gb: float 
     return len(steps)
 
 
-def _check_input(source: Source, steps: Sequence[Any]) -> None:
-    """Images and audio need their own first step, and all other steps and classifiers need rows."""
-    X = source.data.X
+def _check_input(source: Source, steps: Sequence[Any], later: Sequence[Any]) -> None:
+    """Images, audio and awkward tables need their own steps: classifiers take plain rows."""
+    X, kinds = source.data.X, [type(step) for step in (*steps, *later)]
+    rows_needed = "and a classifier needs rows of features"
     if isinstance(X, Frames):
-        holds, first = "audio", "mfcc"
-    elif X.ndim > 2:
-        holds, first = "images", "patch_coding"
-    else:
-        return
-    if not steps or type(steps[0]) is not STEPS[first]:
+        if not steps or kinds[0] is not STEPS["mfcc"]:
+            raise InputError(
+                f"{source.name} holds audio, {rows_needed}; start the pipeline with mfcc"
+            )
+    elif X.ndim > 2 and not (steps and get_tags(steps[0]).input_tags.three_d_array):
         raise InputError(
-            f"{source.name} holds {holds}, and a classifier needs rows of features; start the "
-            f"pipeline with {first}"
+            f"{source.name} holds images, {rows_needed}; start the pipeline with {_FEATURE_STEPS}"
+        )
+    if lacking := [step for step in source.needs if STEPS[step] not in kinds]:
+        raise InputError(
+            f"{source.name} has {source.needs[lacking[0]]}; start the pipeline with "
+            f"{', '.join(source.needs)}"
         )

@@ -6,20 +6,31 @@ from r2mkl.core.errors import InputError
 from r2mkl.experiment.cache import Cache, Entry
 from r2mkl.experiment.columns import point_words
 from r2mkl.experiment.components import FIGURES, STEPS, figures_of
+from r2mkl.experiment.encoding import fitted_steps
 from r2mkl.experiment.execute import Executor
-from r2mkl.experiment.fitted import fitted_steps
 from r2mkl.experiment.jobs import Job
 from r2mkl.experiment.plan import Plan
+from r2mkl.experiment.weights import Backdrop, frames_images
+from r2mkl.models.selection import BudgetedSelector
 
 
 def _codes_patches(job: Job) -> bool:
-    return any(type(step) is STEPS["patch_coding"] for step in job.features.task.steps)
+    return any(type(step) is STEPS["patch_coding"] for step in job.features.steps)
 
 
 def _learns_one_kernel(job: Job) -> bool:
     return hasattr(job.estimator, "objective_function") and job.features.n_classes == 2
 
 
+def _selects(jobs: Sequence[Job]) -> bool:
+    return any(isinstance(job.estimator, BudgetedSelector) for job in jobs)
+
+
+def _selects_in_images(jobs: Sequence[Job]) -> bool:
+    return _selects([job for job in jobs if frames_images(job.features.task.steps)])
+
+
+_SELECTOR = "mkl, gmkl or another classifier that selects features"
 _NEEDS: dict[str, tuple[str, Callable[[Sequence[Job]], bool]]] = {
     "boundaries": ("two features", lambda jobs: all(job.features.width == 2 for job in jobs)),
     "objective_surface": (
@@ -27,6 +38,10 @@ _NEEDS: dict[str, tuple[str, Callable[[Sequence[Job]], bool]]] = {
         lambda jobs: all(map(_learns_one_kernel, jobs)),
     ),
     "codebook": ("the pipeline step patch_coding", lambda jobs: any(map(_codes_patches, jobs))),
+    "confusion": ("classes", lambda jobs: all(job.features.n_classes for job in jobs)),
+    "kernel_weights": (_SELECTOR, _selects),
+    "weight_maps": (f"thumbnail or gist, and {_SELECTOR}", _selects_in_images),
+    "class_weight_maps": (f"thumbnail or gist, and {_SELECTOR}", _selects_in_images),
 }
 
 
@@ -48,6 +63,16 @@ def pipeline_panels(plan: Plan, executor: Executor, cache: Cache) -> dict[str, d
                     if found := FIGURES[name](fitted_steps(entry)):
                         panels.setdefault(name, {})[title] = found
     return panels
+
+
+def backdrops(plan: Plan) -> dict[str, Backdrop]:
+    """Give each data set whose features tile its images the picture to draw weights over."""
+    found: dict[str, Backdrop] = {}
+    for job in plan.jobs:
+        task, name = job.features.task, job.cells[0].columns["dataset"]
+        if name not in found and frames_images(task.steps):
+            found[name] = Backdrop.of(task.steps, task.X[task.train], task.y[task.train])
+    return found
 
 
 def _pipeline_titles(plan: Plan) -> dict[str, str]:

@@ -13,8 +13,11 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.types import Floats
 from r2mkl.experiment.components import FIGURES
 from r2mkl.experiment.features import Features
+from r2mkl.experiment.metrics import METRICS
+from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.splits import Holdout
-from r2mkl.experiment.tasks import Predict, Probe, Task, Validate
+from r2mkl.experiment.tasks import Task
+from r2mkl.experiment.training import Predict, Probe, Validate
 from r2mkl.models.path import HasPath
 
 _FIT_OVERHEAD = 2e9  # the interpreter's share of any training, as matrix-product work
@@ -31,14 +34,15 @@ class Cell:
 
 @dataclass(frozen=True)
 class Choice:
-    """What validation chose for a cell. Its model is stage `stage` of `training`."""
+    """What validation chose for a cell. Stage `stage` of `training` is `estimator`, fitted."""
 
     cell: Cell
     settings: dict[str, Any]
-    validation_accuracy: float | None
+    validation_score: float | None
     training: Predict
     stage: int
     probes: dict[str, Probe]
+    estimator: Any
 
     @property
     def tasks(self) -> list[Task]:
@@ -49,7 +53,8 @@ class Choice:
 class Job:
     """`grid` lists the values of each tuned parameter but the path's, which the cells hold.
 
-    Unless `tune_each_cell`, all cells get the candidate that does best on average over them.
+    Unless `tune_each_cell`, all cells get the candidate that does best on average over them. The
+    first of `metrics` says what is best.
     """
 
     name: str
@@ -60,6 +65,8 @@ class Job:
     tune_each_cell: bool
     figures: Sequence[str]
     cells: list[Cell] = field(default_factory=list)
+    reach: Reach = field(default_factory=Reach)
+    metrics: Sequence[str] = ("accuracy",)
 
     @cached_property
     def candidates(self) -> list[dict[str, Any]]:
@@ -77,45 +84,49 @@ class Job:
         if not self.holdouts:
             return []
         sizes = [len(fit) for fit, _ in self.holdouts]
+        trial = self.values, self.holdouts, self.metrics[0]
         return [
-            Validate(*self._task_fields(candidate, self.values, sizes), self.values, self.holdouts)
+            Validate(*self._task_fields(candidate, self.values, sizes), *trial)
             for candidate in self.candidates
         ]
 
-    def choose(self, accuracies: Sequence[Floats]) -> list[Choice]:
-        """Pick each cell's best from the trials' accuracies; the first listed wins a tie."""
-        picks = self._picks(accuracies)
+    def choose(self, measured: Sequence[Floats]) -> list[Choice]:
+        """Pick each cell's best from what the trials measured; the first listed wins a tie."""
+        picks = self._picks(measured)
         trainings = {
             index: self._training(index, [value for other, value, _ in picks if other == index])
             for index in {index for index, _, _ in picks}
         }
         choices = []
-        for cell, (index, value, accuracy) in zip(self.cells, picks, strict=True):
+        for cell, (index, value, score) in zip(self.cells, picks, strict=True):
             whole = self.candidates[index] | self._path_setting(value)
             tuned = whole if len(cell.options) > 1 else self.candidates[index]
             probes = {name: self._probe(name, whole, value) for name in self.figures}
             stage = trainings[index].values.index(value)
-            choices.append(Choice(cell, tuned, accuracy, trainings[index], stage, probes))
+            training, estimator = trainings[index], self._with(whole)
+            choices.append(Choice(cell, tuned, score, training, stage, probes, estimator))
         return choices
 
-    def _picks(self, accuracies: Sequence[Floats]) -> list[tuple[int, Any, float | None]]:
-        """Return each cell's candidate, path value and validation accuracy."""
-        if not accuracies:
+    def _picks(self, measured: Sequence[Floats]) -> list[tuple[int, Any, float | None]]:
+        """Return each cell's candidate, path value and validation score."""
+        if not measured:
             return [(0, cell.options[0], None) for cell in self.cells]
         columns = [[self.values.index(value) for value in cell.options] for cell in self.cells]
-        tables = [np.array(accuracies)[:, own] for own in columns]  # (candidates, options)
+        sign = METRICS[self.metrics[0]].sign
+        tables = [sign * np.array(measured)[:, own] for own in columns]  # (candidates, options)
         merits = np.array([table.max(axis=1) for table in tables])  # (cells, candidates)
         if not self.tune_each_cell:
             merits[:] = merits.mean(axis=0)
         return [
-            (int(best), cell.options[table[best].argmax()], float(table[best].max()))
+            (int(best), cell.options[table[best].argmax()], sign * float(table[best].max()))
             for cell, table, best in zip(self.cells, tables, merits.argmax(axis=1), strict=True)
         ]
 
     def _training(self, candidate: int, values: Sequence[Any]) -> Predict:
         rows = self.features.split.labelled
         fields = self._task_fields(self.candidates[candidate], values, [len(rows)])
-        return Predict(*fields, values, rows)
+        scored = any(METRICS[name].needs_scores for name in self.metrics)
+        return Predict(*fields, values, rows, self.features.data.classes if scored else None)
 
     def _probe(self, name: str, settings: dict[str, Any], value: Any) -> Probe:
         rows = self.features.split.labelled
@@ -126,16 +137,16 @@ class Job:
 
     def _task_fields(
         self, settings: dict[str, Any], values: Sequence[Any], sizes: Sequence[int]
-    ) -> tuple[str, tuple[str], Cost, Any]:
+    ) -> tuple[str, tuple[str], Cost, Any, Reach]:
         """Describe trainings with `settings` along `values`, one on each of `sizes` rows."""
         features = self.features
         longest = max(values, key=lambda value: np.inf if value is None else value)
         heaviest = self._with(settings | self._path_setting(longest))
-        fit = features.training_cost(heaviest, max(sizes))
+        fit = features.training_cost(heaviest, max(sizes), self.reach)
         cost = replace(fit, flops=(fit.flops + _FIT_OVERHEAD) * len(sizes))
         words = [self.name, *(f"{name}={value}" for name, value in settings.items())]
         label = f"{' '.join(words)} on {features.task.label}"
-        return label, (features.task.key,), cost, self._with(settings)
+        return label, (features.task.key,), cost, self._with(settings), self.reach
 
     def _with(self, settings: dict[str, Any]) -> Any:
         return copy(self.estimator).set_params(**settings)

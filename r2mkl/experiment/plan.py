@@ -1,21 +1,28 @@
 """From a config to its jobs. Planning reads the data, and trains nothing."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
+
+from sklearn.base import is_regressor
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import parameter_names
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.columns import PUBLISHED_AXES
 from r2mkl.experiment.components import figures_of
-from r2mkl.experiment.config import Component, Config
+from r2mkl.experiment.config import Component, Config, Evaluation
 from r2mkl.experiment.dotted import affects, column_names, sweep_points
-from r2mkl.experiment.features import Features, Source, plan_features
+from r2mkl.experiment.encoding import Encode
+from r2mkl.experiment.features import Branched, Features, Source, plan_features
 from r2mkl.experiment.jobs import Cell, Job
 from r2mkl.experiment.keys import derive_seed, digest
+from r2mkl.experiment.metrics import METRICS
 from r2mkl.experiment.splits import Split, caveats, outer_splits, validation_splits
-from r2mkl.experiment.tasks import Encode
 from r2mkl.experiment.values import is_tuned, options
+
+Loader: TypeAlias = Callable[[Config], Source]
+Splitter: TypeAlias = Callable[[Dataset, Evaluation], Iterable[Split]]
 
 
 @dataclass(frozen=True)
@@ -30,11 +37,26 @@ class Plan:
 
     @property
     def encodings(self) -> dict[str, Encode]:
-        return {job.features.task.key: job.features.task for job in self.jobs}
+        shared = {id(job.features): job.features for job in self.jobs}.values()
+        return {task.key: task for each in shared for task in (*each.branch_tasks, each.task)}
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(name for job in self.jobs for name in job.metrics))
 
 
-def make_plan(config: Config) -> Plan:
-    planner, columns = _Planner(), column_names(config)
+def load_source(config: Config) -> Source:
+    source, groups = config.source, config.evaluation.groups
+    data = source.target(**source.params, **({"groups": groups} if groups else {}))
+    return Source.of(str(config.dataset.get("name", data.name or source.type)), data)
+
+
+def make_plan(
+    config: Config,
+    load: Loader = load_source,
+    split: Splitter = outer_splits,
+) -> Plan:
+    planner, columns = _Planner(load, split), column_names(config)
     for point, at_point in sweep_points(config):
         for name in at_point.classifiers:
             swept = {
@@ -55,7 +77,8 @@ def _as_written(column: str, value: Any) -> Any:
 class _Planner:
     """Shares whatever two cells have in common: data, features, or a training along a path."""
 
-    def __init__(self) -> None:
+    def __init__(self, load: Loader, split: Splitter) -> None:
+        self._load, self._split = load, split
         self.sources: dict[str, Source] = {}
         self.jobs: dict[tuple[str, int], Job] = {}
         self._features: dict[str, list[Features]] = {}
@@ -70,9 +93,11 @@ class _Planner:
         columns |= {"caveat": caveats(source.data, config.evaluation)}
         setting = digest(config.model_dump(include={"dataset", "pipeline", "evaluation"}))
         if setting not in self._features:
-            splits = outer_splits(source.data, config.evaluation)
+            splits = self._split(source.data, config.evaluation)
             self._features[setting] = [_features(source, config, split) for split in splits]
-        shared = digest(setting, name, classifier.type, params, len(path_options) > 1)
+        shared = digest(
+            setting, name, classifier.type, params, repr(config.reach(name)), len(path_options) > 1
+        )
         for index, features in enumerate(self._features[setting]):
             if (shared, index) not in self.jobs:
                 self.jobs[shared, index] = _job(config, name, source.data, features)
@@ -91,12 +116,8 @@ class _Planner:
         self._rows.add(row)
 
     def _source(self, config: Config) -> Source:
-        source, groups = config.source, config.evaluation.groups
-        key = digest(config.dataset, groups)
-        if key not in self.sources:
-            data = source.target(**source.params, **({"groups": groups} if groups else {}))
-            name = str(config.dataset.get("name", data.name or source.type))
-            self.sources[key] = Source(name, data, digest(data.X, data.y))
+        if (key := digest(config.dataset, config.evaluation.groups)) not in self.sources:
+            self.sources[key] = self._load(config)
         return self.sources[key]
 
 
@@ -123,9 +144,29 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
         estimator.memory_gb = features.spare_gb(estimator, config.memory_gb)
     if data.groups is not None and params.get("early_stopping"):
         raise InputError(f"{name}: early_stopping would part the groups; tune n_layers instead")
-    return Job(
-        name, features, estimator, grid, holdouts, config.evaluation.tune_each_point, figures
-    )
+    if is_regressor(estimator) != data.is_numeric:
+        kinds = ("classes", "numbers") if data.is_numeric else ("numbers", "classes")
+        raise InputError(
+            f"{name}: the type {classifier.type} predicts {kinds[0]}, and the labels are {kinds[1]}"
+            "; the types for numbers are mkl_regressor, gmkl_regressor and mean"
+        )
+    try:
+        (reach := config.reach(name)).view_names(features.layout)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    tuning = grid, holdouts, config.evaluation.tune_each_point
+    metrics = _metrics(config.evaluation, data)
+    return Job(name, features, estimator, *tuning, figures, reach=reach, metrics=metrics)
+
+
+def _metrics(evaluation: Evaluation, data: Dataset) -> list[str]:
+    """Every table of classes has the accuracy, and every table of numbers R²."""
+    names = [*(evaluation.metrics or ()), *(["r2", "mae"] if data.is_numeric else ["accuracy"])]
+    for name in names:
+        if METRICS[name].for_numbers != data.is_numeric:
+            labels = "numbers" if data.is_numeric else "classes"
+            raise InputError(f"evaluation.metrics: {name} does not suit labels that are {labels}")
+    return list(dict.fromkeys(names))
 
 
 def _published_axes(config: Config, classifier: Component) -> dict[str, Any]:
@@ -147,7 +188,11 @@ def _build(component: Component, params: dict[str, Any], seed: int) -> Any:
 def _features(source: Source, config: Config, split: Split) -> Features:
     # A step's seed leaves out the repeat, so repeats over a fixed split share their features.
     seed = config.evaluation.seed
-    steps = [_build(step, step.params, derive_seed(seed, step.type)) for step in config.steps]
+    built = [(s, _build(s, s.params, derive_seed(seed, s.type))) for s in config.steps]
+    at, views = config.branching or (0, [])
+    before = [step for written, step in built if written.key[1] < at]
+    branches = {view: [step for written, step in built if written.view == view] for view in views}
+    after = [step for written, step in built if written.key[1] >= at and written.view is None]
     place = [f"repeat {split.repeat}"] if config.evaluation.repeats > 1 else []
     place += [] if split.fold is None else [f"fold {split.fold}"]
-    return plan_features(source, split, steps, config.memory_gb, place)
+    return plan_features(source, split, Branched(before, branches, after), config.memory_gb, place)

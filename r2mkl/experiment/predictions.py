@@ -7,12 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from r2mkl.core.types import Array, Ints
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.keys import digest
+from r2mkl.experiment.metrics import METRICS, Answers
 
 _FAILED = -1
+_TEST_PARTS = ("rows", "n_others", "classes", "labels", "groups", "ids")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +24,10 @@ class TestSet:
     Attributes:
         rows: their indices, of shape (n_test,).
         n_others: how many rows the data set has besides.
-        classes: all labels of the data set, sorted.
-        labels: the true classes as indices into `classes`, of shape (n_test,).
+        classes: all labels of the data set, sorted; none if they are numbers.
+        labels: the true classes as indices into `classes`, or the numbers, of shape (n_test,).
         groups: codes from 0 up, of shape (n_test,), if the data set has groups.
+        ids: of shape (n_test,), if the data set names its rows.
     """
 
     rows: Ints
@@ -32,6 +35,7 @@ class TestSet:
     classes: Array
     labels: Ints
     groups: Ints | None = None
+    ids: Array | None = None
 
     @classmethod
     def of(cls, data: Dataset, rows: Ints) -> Self:
@@ -39,31 +43,35 @@ class TestSet:
         if data.groups is not None:
             groups = _compact(np.unique(data.groups[rows], return_inverse=True)[1])
         labels = _codes(classes, data.y[rows])
-        return cls(_compact(rows), len(data.y) - len(rows), classes, labels, groups)
+        ids = None if data.ids is None else data.ids[rows]
+        return cls(_compact(rows), len(data.y) - len(rows), classes, labels, groups, ids)
 
     @cached_property
     def key(self) -> str:
         return digest(self.arrays())
 
     def arrays(self) -> dict[str, Array]:
-        return {
-            "rows": self.rows,
-            "n_others": np.array(self.n_others),
-            "classes": self.classes,
-            "labels": self.labels,
-        } | ({} if self.groups is None else {"groups": self.groups})
+        parts = {name: getattr(self, name) for name in _TEST_PARTS}
+        return {name: np.asarray(part) for name, part in parts.items() if part is not None}
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """One run's answers, as indices into `test.classes` of shape (n_test,)."""
+    """One run's answers, of shape (n_test,) and coded as `test.labels` are.
+
+    `scores` are kept only where a metric needs them; `Answers` gives their shape.
+    """
 
     test: TestSet
     codes: Ints
+    scores: Floats | None = None
 
     @classmethod
-    def of(cls, test: TestSet, labels: Array) -> Self:
-        return cls(test, _codes(test.classes, labels))
+    def of(cls, test: TestSet, labels: Array, scores: Floats | None = None) -> Self:
+        return cls(test, _codes(test.classes, labels), scores)
+
+    def measure(self, metric: str) -> float:
+        return METRICS[metric].measure(Answers(self.test.labels, self.codes, self.scores))
 
     @property
     def correct(self) -> Array:
@@ -88,6 +96,8 @@ def pack(predictions: Sequence[Prediction | None]) -> dict[str, Array]:
     arrays: dict[str, Array] = {"test_set": np.array(of_row, np.int32)}
     for number, own in enumerate(runs.values()):
         parts = own[0].test.arrays() | {"predicted": np.array([each.codes for each in own])}
+        if own[0].scores is not None:
+            parts["scores"] = np.array([each.scores for each in own])
         arrays |= {f"{number}/{name}": array for name, array in parts.items()}
     return arrays
 
@@ -100,13 +110,17 @@ def unpack(arrays: Entry) -> list[Prediction | None]:
             arrays[f"{number}/{name}"]
             for name in ("rows", "n_others", "classes", "labels", "predicted")
         )
-        test = TestSet(rows, int(n_others), classes, labels, arrays.get(f"{number}/groups"))
-        for at, codes in zip(np.flatnonzero(of_row == number), predicted, strict=True):
-            predictions[at] = Prediction(test, codes)
+        groups, ids, scores = (arrays.get(f"{number}/{n}") for n in ("groups", "ids", "scores"))
+        test = TestSet(rows, int(n_others), classes, labels, groups, ids)
+        places = np.flatnonzero(of_row == number)
+        for run, (at, codes) in enumerate(zip(places, predicted, strict=True)):
+            predictions[at] = Prediction(test, codes, None if scores is None else scores[run])
     return predictions
 
 
 def _codes(classes: Array, labels: Array) -> Ints:
+    if not len(classes):
+        return labels
     return np.searchsorted(classes, labels).astype(np.min_scalar_type(len(classes)))
 
 

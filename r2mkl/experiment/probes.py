@@ -58,6 +58,9 @@ def objective_surface(classifier: Any, X: Floats, y: Array) -> dict[str, Array]:
 def codebook(steps: Sequence[Any]) -> dict[str, Array]:
     """Give `atoms`, of shape (n_codes, side, side, channels), or nothing if no step has any."""
     for step in steps:
+        for branch in getattr(step, "branches_", {}).values():
+            if found := codebook(branch):
+                return found
         if type(step) is STEPS["patch_coding"]:
             side = step.patch_size
             return {"atoms": step.coder_.atoms_.reshape(step.n_codes, side, side, -1)}

@@ -22,6 +22,7 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "axes": plan.axes,
         "foldings": folding_names(plan),
+        "metrics": plan.metrics,
         "seconds": round(seconds, 1),
         "tasks_computed": n_computed,
         "peak_memory_gb": round(peak_memory() / 1e9, 2),
@@ -34,6 +35,7 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
                 "shape": source.data.X.shape,
                 "fingerprint": source.fingerprint,
                 "caveat": source.data.caveat,
+                "views": {name: len(own) for name, own in source.data.layout.views.items()},
             }
             for source in plan.sources
         ],

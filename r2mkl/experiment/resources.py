@@ -89,13 +89,16 @@ def outlook(plan: Plan, cache: Cache) -> Outlook:
     for job in plan.jobs:
         rising = np.arange(len(job.values), dtype=float)
         keys = [task.key for task in job.trials]
-        accuracies = [rising if key in absent else cache.read(key)["accuracy"] for key in keys]
-        own = {task.key: task for choice in job.choose(accuracies) for task in choice.tasks}
+        measured = [rising if key in absent else cache.read(key)["measured"] for key in keys]
+        own = {task.key: task for choice in job.choose(measured) for task in choice.tasks}
         finals |= own
         owners |= dict.fromkeys([*keys, *own], job.name)
     absent |= {key for key in finals if not cache.has(key)}
-    needed = {need for key in absent for need in (trials | finals)[key].needs}
-    absent |= {key for key in needed if not cache.has(key)}
+    tasks: dict[str, Task] = {**plan.encodings, **trials, **finals}
+    needed = set(absent)
+    while needed:
+        needed = {need for key in needed for need in tasks[key].needs}
+        absent |= (needed := {key for key in needed if not cache.has(key)})
     stages: dict[str, Mapping[str, Task]] = {
         "encode": plan.encodings,
         "validate": trials,

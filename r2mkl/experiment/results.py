@@ -21,10 +21,11 @@ from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.components import FIGURES, figures_of
 from r2mkl.experiment.keys import digest
 from r2mkl.experiment.predictions import Prediction, pack, unpack
+from r2mkl.experiment.weights import Backdrop, Weights, pack_weights, unpack_weights
 
 FORMAT_VERSION = 1
 TABLE, CONFIG, RECORD = "results.csv", "config.yaml", "run.json"
-PREDICTIONS = "predictions.npz"
+PREDICTIONS, WEIGHTS, PERMUTATIONS = "predictions.npz", "weights.npz", "permutations.csv"
 _log = logging.getLogger(__name__)
 _CONFIG_HEADER = "# Written by r2mkl, beside the results of this config.\n"
 _COLUMN_TYPES = {
@@ -39,6 +40,9 @@ class Results:
     """`panels` holds what the probes found: by figure, then by the panel's title.
 
     `predictions` has an item for each row of `table`, None where it failed; or it is empty.
+    So has `weights`, with None also for a method that has none. `backdrops` are by data set.
+    `permutations` has a `classifier`, a `permutation` and its `score` in each row; number 0 is the
+    true labels'.
     """
 
     config: dict[str, Any]
@@ -46,6 +50,14 @@ class Results:
     record: dict[str, Any]
     panels: dict[str, dict[str, Entry]] = field(default_factory=dict)
     predictions: list[Prediction | None] = field(default_factory=list)
+    weights: list[Weights | None] = field(default_factory=list)
+    backdrops: dict[str, Backdrop] = field(default_factory=dict)
+    permutations: pd.DataFrame | None = None
+
+    @property
+    def metrics(self) -> list[str]:
+        """The columns that say how good a run was. Validation went by the first."""
+        return _metrics(self.record)
 
     @property
     def axes(self) -> list[str]:
@@ -82,19 +94,29 @@ class Results:
                 earlier.save(folder / "previous")
         archives = {f"{name}.npz": _packed_panels(panels) for name, panels in self.panels.items()}
         archives |= {PREDICTIONS: pack(self.predictions)} if self.predictions else {}
+        archives |= {WEIGHTS: pack_weights(self.weights, self.backdrops)} if self.weights else {}
         with suppress(InputError, OSError, ValueError, TypeError, AttributeError):
             for name in _optional_files(_stored_config(folder)) - archives.keys():
                 (folder / name).unlink(missing_ok=True)
         write_text(folder / CONFIG, _CONFIG_HEADER + yaml_text.dump(self.config))
         write_text(folder / TABLE, self.table.to_csv(index=False, lineterminator="\n"))
+        if self.permutations is not None:
+            null = self.permutations.to_csv(index=False, lineterminator="\n")
+            write_text(folder / PERMUTATIONS, null)
         for name, arrays in archives.items():
             with atomic_write(folder / name) as file:
                 np.savez_compressed(file, allow_pickle=False, **arrays)
         record = self.record | {
             "figures": list(self.panels),
             "predictions": PREDICTIONS if self.predictions else None,
+            "weights": WEIGHTS if self.weights else None,
+            "permutations": None if self.permutations is None else PERMUTATIONS,
         }
         write_text(folder / RECORD, json.dumps(record, indent=2) + "\n")
+
+
+def _metrics(record: Mapping[str, Any]) -> list[str]:
+    return record.get("metrics", ["accuracy"])
 
 
 def point_of(runs: pd.DataFrame, columns: Iterable[str]) -> dict[str, Any]:
@@ -108,22 +130,27 @@ def load_results(folder: Path) -> Results:
         record = json.loads((folder / RECORD).read_bytes())
         if (found := record["format_version"]) != FORMAT_VERSION:
             raise ValueError(f"they have format version {found}, which needs a newer r2mkl")
-        table = pd.read_csv(
-            folder / TABLE,
-            dtype=_COLUMN_TYPES,
-            keep_default_na=False,
-            na_values=[""],
-        )
+        table = _read_table(folder / TABLE)
         folded = [f"accuracy_{name}" for name in record.get("foldings", [])]
-        if absent := sorted({*_COLUMN_TYPES, *record["axes"], *folded} - set(table)):
+        if absent := sorted(
+            {*_COLUMN_TYPES, *record["axes"], *_metrics(record), *folded} - set(table)
+        ):
             raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
         panels = {name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]}
-        predictions = _stored_predictions(folder, table) if record.get("predictions") else []
-        return Results(_stored_config(folder), table.convert_dtypes(), record, panels, predictions)
+        has_predictions, metric = record.get("predictions"), _metrics(record)[0]
+        predictions = _stored_predictions(folder, table, metric) if has_predictions else []
+        weights, backdrops = _stored_weights(folder, table) if record.get("weights") else ([], {})
+        null = _read_table(folder / PERMUTATIONS) if record.get("permutations") else None
+        parts = table.convert_dtypes(), record, panels, predictions, weights, backdrops, null
+        return Results(_stored_config(folder), *parts)
     except KeyError as error:
         raise InputError(f"{folder / RECORD} lacks the key {error}") from error
     except (OSError, ValueError, TypeError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot read the results in {folder}: {error}") from error
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, dtype=_COLUMN_TYPES, keep_default_na=False, na_values=[""])
 
 
 def find_results(folder: Path) -> list[Path]:
@@ -147,7 +174,11 @@ def _decisive(config: Any) -> Any:
     """Leave out claims, which change no result, and unset keys, which older folders lack."""
     if not isinstance(config, dict):
         return config
-    return {key: value for key, value in config.items() if key != "claims" and value is not None}
+    return {
+        key: _decisive(value) if key == "evaluation" else value
+        for key, value in config.items()
+        if key != "claims" and value is not None
+    }
 
 
 def _optional_files(config: Mapping[str, Any]) -> set[str]:
@@ -155,6 +186,8 @@ def _optional_files(config: Mapping[str, Any]) -> set[str]:
     figures = FIGURES.entries.keys() & config.get("figures", [])
     names = {f"{name}.{suffix}" for name in figures for suffix in ("npz", "png", "pdf")}
     names |= {f"{name}.csv" for name in figures_of("predictions", figures)}
+    names |= {WEIGHTS, "kernel_weights.csv"} if figures_of("weights", figures) else set()
+    names |= {PERMUTATIONS} if config.get("evaluation", {}).get("permutations") else set()
     return {PREDICTIONS, *names, *(["claims.md", "claims.csv"] if config.get("claims") else [])}
 
 
@@ -178,14 +211,24 @@ def _stored_config(folder: Path) -> Any:
     return yaml_text.parse((folder / CONFIG).read_text(encoding="utf-8"), str(folder / CONFIG))[0]
 
 
-def _stored_predictions(folder: Path, table: pd.DataFrame) -> list[Prediction | None]:
-    """Trust the file only if it gives every row of the table its accuracy."""
+def _stored_weights(
+    folder: Path, table: pd.DataFrame
+) -> tuple[list[Weights | None], dict[str, Backdrop]]:
+    with np.load(folder / WEIGHTS, allow_pickle=False) as arrays:
+        weights, backdrops = unpack_weights(arrays)
+    if len(weights) != len(table):
+        raise ValueError(f"{WEIGHTS} does not match the rows of {TABLE}")
+    return weights, backdrops
+
+
+def _stored_predictions(folder: Path, table: pd.DataFrame, metric: str) -> list[Prediction | None]:
+    """Trust the file only if it gives every row of the table its value of `metric`."""
     try:
         with (folder / PREDICTIONS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             predictions = unpack(arrays)
-        found = np.array([each.correct.mean() if each else np.nan for each in predictions])
-        stated = table["accuracy"].to_numpy()
-        if len(found) != len(stated) or not np.allclose(found, stated, 0, 1e-9, equal_nan=True):
+        found = np.array([each.measure(metric) if each else np.nan for each in predictions])
+        stated = table[metric].to_numpy(float)
+        if len(found) != len(stated) or not np.allclose(found, stated, 1e-9, 1e-9, True):
             raise ValueError(f"it does not match the rows of {TABLE}")
     except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         _log.warning("leaving out %s: %s", folder / PREDICTIONS, error)

@@ -4,27 +4,27 @@ import functools
 import json
 import logging
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from r2mkl.experiment.cache import Cache, Entry
 from r2mkl.experiment.columns import PUBLISHED_AXES, point_words
+from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.execute import Executor
-from r2mkl.experiment.figures import pipeline_panels, require_drawable
+from r2mkl.experiment.figures import backdrops, pipeline_panels, require_drawable
 from r2mkl.experiment.jobs import Cell, Choice, Job
+from r2mkl.experiment.permutation import permutation_test
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.predictions import Prediction, TestSet
 from r2mkl.experiment.record import describe_run, folding_names
 from r2mkl.experiment.resources import outlook, require_memory
 from r2mkl.experiment.results import Results
+from r2mkl.experiment.weights import Weights
 
 _log = logging.getLogger(__name__)
-_MEASURES = (
-    "n_selected", "n_train", "n_test", "n_features", "fit_seconds", "converged",
-    "chosen", "validation_accuracy", "status", "error", "caveat",
-)  # fmt: skip
+_MEASURES = ("n_selected", "n_train", "n_test", "n_features", "fit_seconds", "converged", "chosen")
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,22 @@ class _Outcome:
     cell: Cell
     measures: dict[str, Any]
     prediction: Prediction | None = None
+    weights: Weights | None = None
 
 
 def run_plan(plan: Plan, cache: Cache | None = None, jobs: int | None = None) -> Results:
     """Compute what `cache` lacks on up to `jobs` processes. A failed task gives failed rows."""
     cache, start = cache or Cache(), time.perf_counter()
+    results = _run(plan, cache, jobs)
+    if not (plan.config.evaluation.permutations and results.succeeded):
+        return results
+    null = permutation_test(plan, cache, lambda plan, cache: _run(plan, cache, jobs, quiet=True))
+    record = results.record | {"seconds": round(time.perf_counter() - start, 1)}
+    return replace(results, record=record, permutations=null)
+
+
+def _run(plan: Plan, cache: Cache, jobs: int | None, quiet: bool = False) -> Results:
+    start = time.perf_counter()
     require_drawable(plan)
     limit = plan.config.memory_gb
     require_memory(outlook(plan, cache).to_run, limit)  # refuse now, not after an hour
@@ -50,8 +61,8 @@ def run_plan(plan: Plan, cache: Cache | None = None, jobs: int | None = None) ->
         if error := executor.error_of(job.trials):
             outcomes += [_failed(cell, error) for cell in job.cells]
         else:
-            accuracies = [read(task.key)["accuracy"] for task in job.trials]
-            chosen += [(job, choice) for choice in job.choose(accuracies)]
+            measured = [read(task.key)["measured"] for task in job.trials]
+            chosen += [(job, choice) for choice in job.choose(measured)]
     finals = [task for _, choice in chosen for task in choice.tasks]
     executor.ensure("training", finals)
 
@@ -71,10 +82,15 @@ def run_plan(plan: Plan, cache: Cache | None = None, jobs: int | None = None) ->
     tried, trained = (
         [read(t.key) for t in tasks if not executor.error_of([t])] for tasks in (trials, finals)
     )
-    _warn(table, tried, trained)
+    if not quiet:
+        _warn(table, tried, trained)
     record = describe_run(plan, time.perf_counter() - start, executor.n_computed)
     predictions = [outcome.prediction for outcome in outcomes]
-    return Results(plan.config.model_dump(), table, record, panels, predictions)
+    results = Results(plan.config.model_dump(), table, record, panels, predictions)
+    if not figures_of("weights", plan.config.figures):
+        return results
+    weights = [outcome.weights for outcome in outcomes]
+    return replace(results, weights=weights, backdrops=backdrops(plan))
 
 
 def _panel_title(plan: Plan, cell: Cell) -> str:
@@ -88,24 +104,27 @@ def _failed(cell: Cell, error: str) -> _Outcome:
 
 def _scored(job: Job, choice: Choice, test: TestSet, entry: Entry) -> _Outcome:
     features, stage = job.features, choice.stage
-    prediction = Prediction.of(test, entry["predictions"][stage])
+    scores = entry["scores"][stage] if "scores" in entry else None
+    prediction = Prediction.of(test, entry["predictions"][stage], scores)
+    weights = Weights(entry["weighed"], entry["weights"][stage]) if "weights" in entry else None
     folded = {
         f"accuracy_{name}": prediction.folded_accuracy(folding)
         for name, folding in features.data.foldings.items()
     }
     measures = {
-        "accuracy": prediction.correct.mean(),
+        **{metric: prediction.measure(metric) for metric in job.metrics},
         "n_selected": entry["n_selected"][stage],
         "n_train": len(features.split.labelled),
         "n_test": len(test.rows),
-        "n_features": features.width,
+        "n_features": int(entry["n_features"]),
         "fit_seconds": round(entry["fit_seconds"][stage], 4),
+        "predict_seconds": round(entry["predict_seconds"][stage], 4),
         "converged": bool(entry["converged"][stage]),
         "chosen": json.dumps(choice.settings) if choice.settings else None,
-        "validation_accuracy": choice.validation_accuracy,
+        f"validation_{job.metrics[0]}": choice.validation_score,
         "status": "ok",
     }
-    return _Outcome(choice.cell, measures | folded, prediction)
+    return _Outcome(choice.cell, measures | folded, prediction, weights)
 
 
 def _table(plan: Plan, outcomes: list[_Outcome]) -> pd.DataFrame:
@@ -115,7 +134,9 @@ def _table(plan: Plan, outcomes: list[_Outcome]) -> pd.DataFrame:
     identity += ["repeat", "fold"] if any(row["fold"] is not None for row in rows) else ["repeat"]
     cells = [{name: _flat(value) for name, value in row.items()} for row in rows]
     accuracies = ["accuracy", *(f"accuracy_{name}" for name in folding_names(plan))]
-    columns = [*dict.fromkeys(identity), *accuracies, *_MEASURES]
+    ending = [f"validation_{plan.metrics[0]}", "status", "error", "caveat"]
+    measures = [*_MEASURES, *["predict_seconds"] * ("prediction_time" in plan.config.figures)]
+    columns = list(dict.fromkeys([*identity, *accuracies, *plan.metrics, *measures, *ending]))
     return pd.DataFrame(cells, columns=columns).convert_dtypes()
 
 

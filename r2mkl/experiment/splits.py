@@ -36,18 +36,35 @@ class Split:
 
 
 def outer_splits(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
-    if len(data.classes) < 2:
-        raise InputError(f"every row has the label {data.y[0].item()!r}; two classes are needed")
+    _require_variety(data)
     for repeat in range(evaluation.repeats):
         seed = derive_seed(evaluation.seed, "split", repeat)
-        for fold, (train, test) in enumerate(_train_and_test(data, evaluation, seed)):
-            parts = _without_development(data, evaluation, train)
-            own, held = (_sample(data.y, rows, evaluation) for rows in parts)
-            labelled = _draw_per_class(data.y[own], evaluation.train_per_class, seed)
-            train, development = np.append(own, held), len(own) + np.arange(len(held))
-            yield Split(
-                repeat, fold if evaluation.folds else None, train, labelled, test, development
-            )
+        for fold, rows in enumerate(_train_and_test(data, evaluation, seed)):
+            yield _split(data, evaluation, rows, repeat, fold if evaluation.folds else None)
+
+
+def final_split(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
+    """Test nothing. Train on every row, or if the publisher's split is in use, on its part."""
+    _require_variety(data)
+    is_own = data.is_test is None or evaluation.folds or evaluation.test_size
+    rows = np.arange(len(data.y)) if is_own else _train_and_test(data, evaluation, 0)[0][0]
+    yield _split(data, evaluation, (rows, rows[:0]), 0, None)
+
+
+def _split(
+    data: Dataset, evaluation: Evaluation, rows: Holdout, repeat: int, fold: int | None
+) -> Split:
+    parts = _without_development(data, evaluation, rows[0])
+    own, held = (_sample(_labels(data), part, evaluation) for part in parts)
+    seed = derive_seed(evaluation.seed, "split", repeat)
+    labelled = _draw_per_class(_labels(data)[own], evaluation.train_per_class, seed)
+    development = len(own) + np.arange(len(held))
+    return Split(repeat, fold, np.append(own, held), labelled, rows[1], development)
+
+
+def _require_variety(data: Dataset) -> None:
+    if np.all(data.y == data.y[0]):
+        raise InputError(f"every row has the label {data.y[0].item()!r}; two classes are needed")
 
 
 def validation_splits(data: Dataset, evaluation: Evaluation, split: Split) -> list[Holdout]:
@@ -100,7 +117,12 @@ def _without_development(data: Dataset, evaluation: Evaluation, train: Ints) -> 
 
 
 def _strata(data: Dataset) -> Array:
-    return data.y if data.stratified else np.zeros(len(data.y), int)
+    return _labels(data) if data.stratified else np.zeros(len(data.y), int)
+
+
+def _labels(data: Dataset) -> Array:
+    """Numbers count as one class: strata made from them would let a test row move the others."""
+    return np.zeros(len(data.y), int) if data.is_numeric else data.y
 
 
 def _folds(y: Array, groups: Array | None, count: int, seed: int, setting: str) -> list[Holdout]:

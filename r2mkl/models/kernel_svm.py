@@ -107,7 +107,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         return self._voters.pair_coef(0)[:, np.argsort(self._voters.support.indices)]
 
     def predict_path(
-        self, X: Array, y: Array, X_new: Array, values: Sequence[float]
+        self, X: Array, y: Array, X_new: Array, values: Sequence[float], with_scores: bool = False
     ) -> Iterator[Stage]:
         """Yield a stage for each C in `values`. They share the kernel; each SMO starts at zero."""
         for value in values:
@@ -119,7 +119,8 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         for scores, seconds, converged in zip(
             model._vote(voters, X_new), machines.seconds, machines.converged, strict=True
         ):
-            yield Stage(model._labels(scores), float(seconds), bool(converged.all()))
+            kept = scores if with_scores else None
+            yield Stage(model._labels(scores), float(seconds), bool(converged.all()), scores=kept)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         n_rows, n_features = shape

@@ -1,20 +1,43 @@
 """How an estimator offers many values of one parameter for the price of about one training."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
-from r2mkl.core.types import Array
+from r2mkl.core.types import Array, Floats
+from r2mkl.models.labels import ScoringClassifier
 
 
 @dataclass(frozen=True)
 class Stage:
-    """What the model at one value of the path parameter predicts, and facts about its fit."""
+    """What the model at one value of the path parameter predicts, and facts about its fit.
+
+    Attributes:
+        scores: the decision values, of shape (samples, classes) or (samples, 1), if asked for.
+        weights: for a method that selects, each candidate's, of shape (problems or 1, candidates).
+        weighed: the candidates' names, unless they are the columns.
+    """
 
     predictions: Array
     fit_seconds: float
     converged: bool
     n_selected: int | None = None
+    scores: Floats | None = None
+    predict_seconds: float | None = None
+    weights: Floats | None = None
+    weighed: Sequence[str] = ()
+
+
+def stage_of(model: Any, X_new: Array, fit_seconds: float, with_scores: bool) -> Stage:
+    """Let a fitted model predict."""
+    start, scores = time.perf_counter(), None
+    if with_scores and isinstance(model, ScoringClassifier):
+        predictions = model._labels(scores := model._scores(X_new))
+    else:
+        predictions = model.predict(X_new)
+    converged, seconds = getattr(model, "converged_", True), time.perf_counter() - start
+    return Stage(predictions, fit_seconds, converged, scores=scores, predict_seconds=seconds)
 
 
 @runtime_checkable
@@ -24,7 +47,7 @@ class HasPath(Protocol):
     path_parameter: ClassVar[str]
 
     def predict_path(
-        self, X: Array, y: Array, X_new: Array, values: Sequence[Any]
+        self, X: Array, y: Array, X_new: Array, values: Sequence[Any], with_scores: bool = False
     ) -> Iterator[Stage]:
         """Train on `X` and `y`, and yield one stage per value, in the order of `values`.
 

@@ -7,7 +7,7 @@ A method selects among candidates: columns, or kernels over groups of columns. I
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from r2mkl.core.params import check_params, check_value
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.models.convergence import warn_unconverged
-from r2mkl.models.path import Stage
+from r2mkl.models.path import Stage, stage_of
 
 
 class Solution(Protocol):
@@ -137,7 +137,12 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
         return self
 
     def predict_path(
-        self, X: Array, y: Array, X_new: Array, values: Sequence[int | None]
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int | None],
+        with_scores: bool = False,
     ) -> Iterator[Stage]:
         """Yield a stage for each budget in `values`; see `HasPath`."""
         for budget in values:
@@ -150,8 +155,13 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
         for budget in values:
             step = elimination.reach(budget)
             model._settle_on(step)
-            seconds = posing_seconds + step.seconds
-            yield Stage(model.predict(X_new), seconds, step.converged, step.size)
+            stage = stage_of(model, X_new, posing_seconds + step.seconds, with_scores)
+            weights, names = model._weights(step.solution)
+            yield replace(stage, n_selected=step.size, weights=weights, weighed=names)
+
+    def _weights(self, solution: S) -> tuple[Floats, Sequence[str]]:
+        """Give `Stage.weights` and `Stage.weighed` for the solution that has been adopted."""
+        return solution.importances[None], ()
 
     def _settle_on(self, step: _Step[S]) -> None:
         self.selected_ = np.flatnonzero(step.solution.importances)

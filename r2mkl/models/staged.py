@@ -32,13 +32,17 @@ class StagedClassifier(ScoringClassifier):
         return map(self._labels, self._staged_scores(X))
 
     def predict_path(
-        self, X: Array, y: Array, X_new: Array, values: Sequence[int]
+        self, X: Array, y: Array, X_new: Array, values: Sequence[int], with_scores: bool = False
     ) -> Iterator[Stage]:
         model = clone(self).set_params(n_layers=max(values)).fit(X, y)
-        staged = list(model.staged_predict(X_new))
+        staged = [
+            (model._labels(scores), scores if with_scores else None)
+            for scores in model._staged_scores(X_new)
+        ]
         for n_layers in values:
             depth, seconds = model._depth_within(n_layers), sum(model.layer_seconds_[:n_layers])
-            yield Stage(staged[depth - 1], seconds, model._converged_up_to(depth))
+            labels, scores = staged[depth - 1]
+            yield Stage(labels, seconds, model._converged_up_to(depth), scores=scores)
 
     def _depth_within(self, n_layers: int) -> int:
         """The depth that a fit of at most `n_layers` keeps."""

@@ -23,7 +23,7 @@ def package(tmp_path):
 )
 def test_an_edit_outdates_just_what_runs_it(package, monkeypatch, edited, stale):
     monkeypatch.setattr(source, "PACKAGE", package)
-    modules = ["features.patches", "models.linear", "models.r2svm", "experiment.tasks"]
+    modules = ["features.patches", "models.linear", "models.r2svm", "experiment.training"]
     before = {name: source.source_digest.__wrapped__(f"r2mkl.{name}") for name in modules}
     with (package / edited).open("a") as file:
         file.write("CHANGED = 1\n")

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.preprocessing import scale
 
 from r2mkl.core.errors import InputError
-from r2mkl.experiment import tasks
+from r2mkl.experiment import encoding, training
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.loading import load_config, with_changes
 from r2mkl.experiment.plan import make_plan
@@ -54,7 +54,7 @@ def test_codes_computed_on_demand_give_the_same_table(tight):
     entry = Cache().read(encode.key)
     assert entry["X_test"].shape[1] == 13
     expected = Cache().read(whole.jobs[0].features.task.key)["X_test"]
-    assert_allclose(np.asarray(tasks.encoded(entry, "X_test")), expected, atol=1e-9)
+    assert_allclose(np.asarray(encoding.encoded(entry, "X_test")), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("kind", ["dcn", "gmkl", "l1_logreg", "uniform_mkl"])
@@ -79,7 +79,7 @@ def test_computing_on_demand_trades_memory_for_time():
 
 
 def test_a_killed_training_goes_on_from_its_layers(monkeypatch):
-    monkeypatch.setattr(tasks, "_WORTH_A_CHECKPOINT", 0)
+    monkeypatch.setattr(training, "_WORTH_A_CHECKPOINT", 0)
     solve, calls = r2svm.solve_linear_svm, []
 
     def dies_once(*args, **options):
@@ -128,7 +128,7 @@ def test_integer_rows_become_floats_on_demand(monkeypatch):
         "dataset={source: npz, path: rows.npz}",
     ]
     (encode,) = plan(*settings, "memory_gb=1").encodings.values()
-    rows = np.asarray(tasks.encoded(encode.run(Cache()), "X_train"))
+    rows = np.asarray(encoding.encoded(encode.run(Cache()), "X_train"))
     assert_allclose(rows, scale(X[encode.train]), atol=1e-9)
 
 

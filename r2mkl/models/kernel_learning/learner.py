@@ -184,6 +184,9 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         self.duality_gap_ = np.array([part.gap for part in parts])
         self.n_iter_ = max(len(part.values) for part in parts)
 
+    def _weights(self, solution: KernelSolution) -> tuple[Floats, Sequence[str]]:
+        return self.kernel_weights_, self.kernel_names_.tolist()
+
     def _selected_columns(self) -> Ints:
         return np.array([c for m in self.selected_ for c in self._candidates[m].columns], np.intp)
 

@@ -44,16 +44,23 @@ class Regression(RegressorMixin, KernelLearner):
 
     Args:
         epsilon: the error that costs nothing, in the target's unit.
+        standardize_target: fit on the target's z-scores, and turn predictions back. The other
+            parameters and the attributes are then in that unit.
     """
 
     C: Positive = 1.0
     sigma: Positive = 10.0
     epsilon: NonNegative = 0.1
+    standardize_target: bool = False
 
     def predict(self, X: Array) -> Floats:
-        return self._scores(X)[:, 0]
+        return self._scores(X)[:, 0] * self.target_scale_ + self.target_mean_
 
     def _svm_problems(self, y: Array, sample_weight: Array | None) -> list[list[SVMProblem]]:
         targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        self.target_mean_, self.target_scale_ = 0.0, 1.0
+        if self.standardize_target:
+            self.target_mean_, self.target_scale_ = targets.mean(), targets.std() or 1.0
+            targets = (targets - self.target_mean_) / self.target_scale_
         C = self.C * check_sample_weight(sample_weight, len(y))
         return [[SVMProblem.regression(targets, C, self.epsilon)]]

@@ -1,0 +1,99 @@
+"""From a config to one model for new rows: tune as an experiment would, then train on all rows."""
+
+import logging
+
+import numpy as np
+from sklearn.base import clone
+
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.config import Config
+from r2mkl.experiment.encoding import encoded_layout, fitted_steps
+from r2mkl.experiment.execute import Executor
+from r2mkl.experiment.jobs import Choice, Job
+from r2mkl.experiment.plan import Loader, Plan, load_source, make_plan
+from r2mkl.experiment.resources import outlook, require_memory
+from r2mkl.experiment.splits import final_split, validation_splits
+from r2mkl.experiment.tasks import TaskError
+from r2mkl.experiment.training import Lesson, class_scores
+from r2mkl.features.views import ViewSelector
+from r2mkl.models.calibration import Calibrator
+from r2mkl.models.path import stage_of
+from r2mkl.storage.inputs import describe_inputs
+from r2mkl.storage.model import Model
+
+_log = logging.getLogger(__name__)
+
+
+def fit_model(
+    config: Config,
+    classifier: str | None = None,
+    *,
+    probabilities: bool = False,
+    jobs: int | None = None,
+    load: Loader = load_source,
+) -> Model:
+    """Train the row `classifier` of `config`, which need not be named if it is the only one.
+
+    With `probabilities`, the model is calibrated on out-of-fold scores.
+    """
+    plan, cache = make_plan(_for_one(config, classifier), load, final_split), Cache()
+    (job,) = plan.jobs
+    data = job.features.data
+    if probabilities and data.is_numeric:
+        raise InputError("probabilities are for classes, and these labels are numbers")
+    if left_out := len(data.y) - len(job.features.split.train):
+        _log.info("training without %s of the rows; `folds` takes test rows in", f"{left_out:,}")
+    choice = _tuned(plan, job, cache, jobs)
+    with cache.open(job.features.task.key) as entry:
+        lesson = Lesson.of(choice.estimator, job.reach, entry)
+        steps, layout = fitted_steps(entry), encoded_layout(entry)
+    if views := job.reach.view_names(layout):
+        steps.append(ViewSelector(views, layout).fit(np.zeros((1, layout.width))))
+    about = {"classifier": job.name, "chosen": choice.settings, "n_train": len(lesson.y)}
+    about |= {f"validation_{job.metrics[0]}": choice.validation_score}
+    calibrator = _calibrator(plan, job, lesson) if probabilities else None
+    estimator = lesson.model.fit(*lesson.rows(job.features.split.labelled))
+    return Model(steps, estimator, calibrator, describe_inputs(data), about)
+
+
+def _for_one(config: Config, name: str | None) -> Config:
+    if config.sweep:
+        raise InputError("a model cannot have a sweep; give each swept key one value with --set")
+    if name is None and len(config.classifiers) > 1:
+        raise InputError(f"name the classifier to fit: {', '.join(config.classifiers)}")
+    if (name := name or next(iter(config.classifiers))) not in config.classifiers:
+        raise InputError(unknown("classifier", name, config.classifiers))
+    return config.model_copy(
+        update={"classifiers": {name: config.classifiers[name]}, "figures": []}
+    )
+
+
+def _tuned(plan: Plan, job: Job, cache: Cache, jobs: int | None) -> Choice:
+    limit = plan.config.memory_gb
+    require_memory(outlook(plan, cache).to_run, limit)
+    executor = Executor(cache, plan.encodings, jobs, limit)
+    executor.ensure("encoding", [job.features.task])
+    executor.ensure("validating", job.trials)
+    if error := executor.error_of([job.features.task, *job.trials]):
+        raise TaskError(error)
+    return job.choose([cache.read(task.key)["measured"] for task in job.trials])[0]
+
+
+def _calibrator(plan: Plan, job: Job, lesson: Lesson) -> Calibrator:
+    data, split = job.features.data, job.features.split
+    holdouts = job.holdouts or validation_splits(data, plan.config.evaluation, split)
+    classes = np.unique(lesson.y[split.labelled])
+    scores = [
+        class_scores(
+            stage_of(clone(lesson.model).fit(*lesson.rows(fit)), lesson.X[held], 0, True),
+            lesson.y[fit],
+            classes,
+        )
+        for fit, held in holdouts
+    ]
+    labels = np.concatenate([lesson.y[held] for _, held in holdouts])
+    if len(absent := np.setdiff1d(classes, labels)):
+        raise InputError(f"no validation row has the class {absent[0].item()!r} to calibrate on")
+    pooled = np.vstack(scores)
+    return Calibrator().fit(pooled[:, 0] if len(classes) == 2 else pooled, labels)

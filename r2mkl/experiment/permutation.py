@@ -1,0 +1,88 @@
+"""The permutation test: the whole nested procedure again, on labels that carry no information."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from r2mkl.core import progress
+from r2mkl.core.errors import InputError
+from r2mkl.core.types import Array, Floats
+from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.config import Config
+from r2mkl.experiment.features import Source
+from r2mkl.experiment.keys import code_digest, derive_seed, digest
+from r2mkl.experiment.plan import Plan, make_plan
+from r2mkl.experiment.results import Results
+from r2mkl.experiment.tasks import Task
+
+Runner: TypeAlias = Callable[[Plan, Cache], Results]
+
+
+def shuffled(y: Array, groups: Array | None, seed: int) -> Array:
+    """Where every group has one label, groups trade labels; otherwise rows do, inside a group."""
+    rng = np.random.RandomState(seed)
+    if groups is None:
+        return rng.permutation(y)
+    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
+    if np.array_equal(y, y[firsts][members]):
+        return rng.permutation(y[firsts])[members]
+    mixed = np.empty_like(y)
+    mixed[np.argsort(members, stable=True)] = y[np.lexsort((rng.rand(len(y)), members))]
+    return mixed
+
+
+def permutation_test(plan: Plan, cache: Cache, run: Runner) -> pd.DataFrame:
+    """Score the first repeat of each classifier with every view; see `Results.permutations`."""
+    config, (source,) = _first_repeat(plan.config), plan.sources
+    true = make_plan(config, lambda _: source)
+    definition = code_digest(__name__), [task.key for task in _leaves(true)], repr(config)
+    scores = [_scores(true, run(true, cache))]
+    count = plan.config.evaluation.permutations or 0
+    for number in progress.track("permuting labels", range(1, count + 1)):
+        if not cache.has(key := digest(definition, number)):
+            cache.write(key, {"scores": _null_scores(config, source, number, run)})
+        scores.append(cache.read(key)["scores"])
+    rows = [
+        (name, number, score)
+        for number, own in enumerate(scores)
+        for name, score in zip(config.classifiers, own, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["classifier", "permutation", "score"])
+
+
+def _first_repeat(config: Config) -> Config:
+    whole = {
+        name: written
+        for name, written in config.classifiers.items()
+        if not {"views", "without"} & written.keys()
+    }
+    evaluation = config.evaluation.model_copy(update={"repeats": 1, "permutations": None})
+    changes = {"classifiers": whole or config.classifiers, "evaluation": evaluation}
+    return config.model_copy(update=changes | {"figures": [], "claims": []})
+
+
+def _leaves(plan: Plan) -> list[Task]:
+    """Tasks whose keys cover all the data, settings and code of the plan."""
+    return [task for job in plan.jobs for task in job.trials or job.choose([])[0].tasks]
+
+
+def _null_scores(config: Config, source: Source, number: int, run: Runner) -> Floats:
+    seed, data = derive_seed(config.evaluation.seed, "permutation", number), source.data
+    null = Source.of(source.name, replace(data, y=shuffled(data.y, data.groups, seed)))
+    plan = make_plan(config, lambda _: null)
+    # Only the scores are worth keeping: each permutation has features of its own.
+    with tempfile.TemporaryDirectory() as scratch:
+        results = run(plan, Cache(Path(scratch)))
+    if not results.succeeded:
+        raise InputError(f"permutation {number} failed: {results.table['error'].dropna().iloc[0]}")
+    return _scores(plan, results)
+
+
+def _scores(plan: Plan, results: Results) -> Floats:
+    means = results.table.groupby("classifier")[plan.metrics[0]].mean()
+    return means[list(plan.config.classifiers)].to_numpy(float)

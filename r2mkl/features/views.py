@@ -1,0 +1,121 @@
+"""Pipelines that branch into named views, and how a layout follows its rows through any steps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.layout import Layout
+from r2mkl.core.params import check_params
+from r2mkl.core.types import Array, Floats
+from r2mkl.features.tables import TableStep
+
+
+def ready_for(step: Any, layout: Layout) -> Any:
+    """Return an unfitted copy of `step`, which knows its input's layout if it asks for one."""
+    step = clone(step)
+    return step.set_params(layout=layout) if "layout" in step.get_params(deep=False) else step
+
+
+def layout_after(step: Any, layout: Layout) -> Layout:
+    """Describe the output of a fitted `step`, whose input has `layout`."""
+    if hasattr(step, "output_layout"):
+        return step.output_layout(layout)
+    return layout if isinstance(step, OneToOneFeatureMixin) else Layout()
+
+
+def transformed(steps: Sequence[Any], X: Any) -> Any:
+    for step in steps:
+        X = step.transform(X)
+    return X
+
+
+def joined_layout(parts: Mapping[str, tuple[Layout, int]], given: Layout) -> Layout:
+    """Lay the branches' outputs, each with its width, side by side. Their input was `given`."""
+    names: list[str] = []
+    views: dict[str, list[int]] = {}
+    groups: dict[str, list[int]] = {}
+    for view, (layout, width) in parts.items():
+        start, prefix = len(names), "" if view in given.views else f"{view}/"
+        views[view] = list(range(start, start + width))
+        own = [prefix + name for name in layout.names]
+        names += own or [f"{view}/{number + 1}" for number in range(width)]
+        for group, columns in layout.groups.items():
+            groups.setdefault(prefix + group, []).extend(start + column for column in columns)
+    return Layout(names, views, groups)
+
+
+@dataclass(eq=False, repr=False)
+class ViewSelector(TableStep):
+    """Keep the columns of some of the `views` that `layout` lists."""
+
+    views: Sequence[str] = ()
+    layout: Layout | None = None
+
+    def _fit(self, X: Floats, layout: Layout) -> None:
+        self.origins_ = layout.columns_of(self.views) if self.views else np.arange(X.shape[1])
+
+    def _transform(self, X: Floats) -> Floats:
+        return X.take(self.origins_, axis=1)
+
+
+@dataclass(eq=False, repr=False)
+class Views(TransformerMixin, BaseEstimator):
+    """Give the input to each branch's steps, and put their outputs side by side.
+
+    Args:
+        branches: each view's steps, by its name. With none, a view is the input itself.
+
+    Attributes:
+        branches_: the fitted steps.
+        column_groups_: the output columns of each kernel, for `MKLClassifier` and its kin.
+    """
+
+    branches: Mapping[str, Sequence[Any]]
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        check_params(self)
+        if not self.branches:
+            raise InputError("branches is empty; name at least one view")
+        fitted: dict[str, list[Any]] = {}
+        outputs: list[Array] = []
+        parts: dict[str, tuple[Layout, int]] = {}
+        for view, steps in self.branches.items():
+            rows, layout, fitted[view] = X, Layout(), []
+            for step in steps:
+                fitted[view].append(step := ready_for(step, layout))
+                rows, layout = step.fit_transform(rows, y), layout_after(step, layout)
+            outputs.append(np.asarray(rows))
+            parts[view] = layout, outputs[-1].shape[1]
+        self.adopt(fitted, joined_layout(parts, Layout()))
+        return np.hstack(outputs)
+
+    def adopt(self, branches: Mapping[str, Sequence[Any]], layout: Layout) -> Self:
+        """Take over branches that were fitted one by one, and whose joint output has `layout`."""
+        self.branches_, self.layout_ = dict(branches), layout
+        return self
+
+    @property
+    def column_groups_(self) -> dict[str, Sequence[int]]:
+        return self.layout_.kernel_groups
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return np.hstack([transformed(steps, X) for steps in self.branches_.values()])
+
+    def output_layout(self, layout: Layout) -> Layout:
+        return self.layout_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
