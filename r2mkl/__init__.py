@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from r2mkl.models.baselines.l1_logistic import L1LogisticClassifier as L1LogisticClassifier
     from r2mkl.models.baselines.lp_svm import LPSVMClassifier as LPSVMClassifier
     from r2mkl.models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
+    from r2mkl.models.calibration import Calibrator as Calibrator
     from r2mkl.models.dcn import DCNClassifier as DCNClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLClassifier as GMKLClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLRegressor as GMKLRegressor
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from r2mkl.models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
     from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
     from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
+    from r2mkl.storage.model_file import load_model as load_model
+    from r2mkl.storage.model_file import save_model as save_model
 
 __version__ = "0.1.0"
 
@@ -37,6 +40,7 @@ _MODULE_OF = {
     "BAHSICClassifier": "models.baselines.bahsic",
     "BaseKernel": "kernels.base",
     "BoostingClassifier": "models.baselines.adaboost",
+    "Calibrator": "models.calibration",
     "DCNClassifier": "models.dcn",
     "Frames": "features.frames",
     "GMKLClassifier": "models.kernel_learning.gmkl",
@@ -59,6 +63,8 @@ _MODULE_OF = {
     "UniformGMKLClassifier": "models.kernel_learning.uniform",
     "UniformMKLClassifier": "models.kernel_learning.uniform",
     "ZCAWhitener": "features.whiten",
+    "load_model": "storage.model_file",
+    "save_model": "storage.model_file",
 }
 __all__ = list(_MODULE_OF)
 

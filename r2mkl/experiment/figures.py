@@ -7,9 +7,9 @@ from r2mkl.experiment.cache import Cache, Entry
 from r2mkl.experiment.columns import point_words
 from r2mkl.experiment.components import FIGURES, STEPS, figures_of
 from r2mkl.experiment.execute import Executor
-from r2mkl.experiment.fitted import fitted_steps
 from r2mkl.experiment.jobs import Job
 from r2mkl.experiment.plan import Plan
+from r2mkl.storage.codec import restored
 
 
 def _codes_patches(job: Job) -> bool:
@@ -45,7 +45,7 @@ def pipeline_panels(plan: Plan, executor: Executor, cache: Cache) -> dict[str, d
             executor.ensure("encoding", [task := plan.encodings[key]])
             if not executor.error_of([task]):
                 with cache.open(key) as entry:
-                    if found := FIGURES[name](fitted_steps(entry)):
+                    if found := FIGURES[name](restored(entry, "steps")):
                         panels.setdefault(name, {})[title] = found
     return panels
 

@@ -18,9 +18,9 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.lazy import Rows, computed
 from r2mkl.core.types import Array, Ints
 from r2mkl.experiment.cache import Cache, Entry
-from r2mkl.experiment.fitted import fitted_steps, stored_steps
 from r2mkl.experiment.keys import code_digest, digest, identity
 from r2mkl.models.path import HasPath, Stage
+from r2mkl.storage.codec import restored, stored
 
 _WORTH_A_CHECKPOINT = 2e12  # operations: some tens of seconds on two cores
 
@@ -87,13 +87,13 @@ class Encode(Task):
         for step in steps[self.n_stored :]:
             rows = _on_demand(step.fit(rows[fitted], y_train[fitted]), rows)
         entry = {"X_train": X_train, "y_train": y_train, "X_test": X_test}
-        return entry | {"n_stored": np.array(self.n_stored)} | stored_steps(steps)
+        return entry | {"n_stored": np.array(self.n_stored)} | stored(steps, "steps")
 
 
 def encoded(entry: Entry, part: str) -> Rows:
     """Return "X_train" or "X_test" of an `Encode`'s entry as the whole pipeline leaves it."""
     rows: Rows = entry[part]
-    for step in fitted_steps(entry)[int(entry["n_stored"]) :]:
+    for step in restored(entry, "steps")[int(entry["n_stored"]) :]:
         rows = _on_demand(step, rows)
     return rows
 

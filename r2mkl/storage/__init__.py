@@ -1,0 +1,1 @@
+"""Fitted objects as JSON and arrays, for cache entries and model files."""

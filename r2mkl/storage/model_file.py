@@ -1,0 +1,135 @@
+"""A fitted model in one file: a zip of `model.json` and `.npy` arrays."""
+
+import json
+import lzma
+import zlib
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from r2mkl import __version__
+from r2mkl.core.errors import InputError
+from r2mkl.core.files import atomic_write
+from r2mkl.core.memory import available_memory
+from r2mkl.core.types import Array
+from r2mkl.storage.classes import CLASSES
+from r2mkl.storage.codec import Json, describe, rebuild
+from r2mkl.storage.migrations import format_version
+
+_FORMAT = "r2mkl model"
+_DESCRIPTION = "model.json"
+_FIRST_NAME_AT = 30  # in a zip file
+_PARSED_PER_BYTE = 12  # the memory that Python's objects take for a byte of JSON
+_FOREIGN = "it is not an r2mkl model; `r2mkl fit` and `save_model` write those"
+_DAMAGED = "it is damaged or cut short; copy or save it again"
+
+# What zipfile, json, NumPy and the codec raise on contents that make no sense.
+_NONSENSE = (
+    *(BadZipFile, EOFError, OSError, RuntimeError, lzma.LZMAError, zlib.error),
+    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
+)
+
+
+def save_model(model: Any, path: str | PathLike[str]) -> None:
+    """Write a fitted r2mkl estimator, or a `Pipeline` of them, to exactly `path`.
+
+    The file appears whole or not at all, and the same model always gives the same bytes.
+    """
+    path = Path(path)
+    _require_fitted(model)
+    description, arrays = describe(model)
+    text = json.dumps({"format": _FORMAT, "r2mkl_version": __version__, **description})
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"cannot write the model to {path}: it is a folder or a device")
+        with atomic_write(path) as file, ZipFile(file, "w") as archive:
+            archive.writestr(_member(_DESCRIPTION), text)
+            for number, array in enumerate(arrays):
+                with archive.open(_member(f"{number}.npy"), "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+    except OSError as error:
+        raise InputError(f"cannot write the model to {path}: {error.strerror}") from None
+
+
+def load_model(path: str | PathLike[str]) -> Any:
+    """Read what `save_model` wrote, in this release or any earlier. No code in a file is run."""
+    try:
+        with Path(path).open("rb") as file:
+            return _read(file)
+    except OSError as error:
+        raise InputError(f"cannot load the model {path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"cannot load the model {path}: {error}") from error.__cause__
+
+
+def _require_fitted(model: Any) -> None:
+    if isinstance(model, Pipeline):  # which would vouch for its last step only
+        for _, step in model.steps:
+            if step not in (None, "passthrough"):
+                _require_fitted(step)
+        return
+    name = type(model).__name__
+    if not isinstance(model, BaseEstimator):
+        raise InputError(f"save_model takes a fitted estimator and then a path; got a {name}")
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        raise InputError(f"cannot store the model: its {name} is not fitted; call fit") from None
+
+
+def _member(name: str) -> ZipInfo:
+    member = ZipInfo(name)  # dated 1980
+    member.create_system, member.external_attr = 3, 0o644 << 16  # as on Unix, wherever it is made
+    return member
+
+
+def _read(file: BinaryIO) -> Any:
+    start = file.read(_FIRST_NAME_AT + len(_DESCRIPTION))
+    began_as_model = start.endswith(_DESCRIPTION.encode())
+    try:
+        with ZipFile(file) as archive:
+            _check_archive(archive)
+            description = json.loads(archive.read(_DESCRIPTION))
+            _check_description(description)
+            return rebuild(description, partial(_read_array, archive))
+    except InputError:
+        raise
+    except MemoryError as error:
+        raise InputError("it declares an array that is larger than the memory") from error
+    except _NONSENSE as error:
+        raise InputError(_DAMAGED if began_as_model else _FOREIGN) from error
+
+
+def _check_archive(archive: ZipFile) -> None:
+    needed = _PARSED_PER_BYTE * archive.getinfo(_DESCRIPTION).file_size
+    needed += sum(member.file_size for member in archive.infolist())
+    if needed > (free := available_memory()):
+        raise InputError(f"it needs {needed / 1e9:.3g} GB of memory; {free / 1e9:.3g} GB are free")
+    # Reading verifies a checksum only at a member's end, which a damaged shape may never reach.
+    # Compiled loops would trust that shape.
+    if archive.testzip() is not None:
+        raise InputError(_DAMAGED)
+
+
+def _check_description(description: Json) -> None:
+    if not isinstance(description, dict) or description.get("format") != _FORMAT:
+        raise InputError(_FOREIGN)
+    versions = f"r2mkl {description['r2mkl_version']!r} wrote it, and this is {__version__}"
+    if description["version"] > format_version():
+        raise InputError(f"its format is newer: {versions}; upgrade r2mkl")
+    for each in description["objects"]:
+        if each["class"] not in CLASSES.entries:
+            raise InputError(f"the class {each['class']!r} is unknown: {versions}; upgrade r2mkl")
+
+
+def _read_array(archive: ZipFile, number: int) -> Array:
+    with archive.open(f"{number}.npy") as member:
+        return np.lib.format.read_array(member, allow_pickle=False)
