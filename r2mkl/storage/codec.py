@@ -90,6 +90,9 @@ class _Writer:
                 return {"scalar_type": np.dtype(value).str}
             case np.random.RandomState():
                 return None  # fitting has used the generator up, and predicting needs none
+        return self._shared_node(value, place)
+
+    def _shared_node(self, value: Any, place: str) -> Json:
         if id(value) not in self._seen:
             write = self._array if type(value) in (np.ndarray, np.memmap) else self._object
             self._seen[id(value)] = value, write(value, place)
