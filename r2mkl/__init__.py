@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from r2mkl.features.mfcc import MFCC as MFCC
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.standardize import Standardizer as Standardizer
+    from r2mkl.features.views import Views as Views
     from r2mkl.features.whiten import ZCAWhitener as ZCAWhitener
     from r2mkl.kernels.base import BaseKernel as BaseKernel
     from r2mkl.kernels.families import KernelFamily as KernelFamily
@@ -62,6 +63,7 @@ _MODULE_OF = {
     "ThresholdCoder": "features.coding",
     "UniformGMKLClassifier": "models.kernel_learning.uniform",
     "UniformMKLClassifier": "models.kernel_learning.uniform",
+    "Views": "features.views",
     "ZCAWhitener": "features.whiten",
     "load_model": "storage.model_file",
     "save_model": "storage.model_file",

@@ -7,7 +7,7 @@ import click
 from r2mkl import __version__
 from r2mkl.cli.experiments import report, run, sweep
 from r2mkl.cli.housekeeping import cache, configs, data
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, TaskError
 
 _INTERRUPTED = 130
 
@@ -26,6 +26,8 @@ class _Program(click.Group):
             if ctx.params["debug"]:
                 raise
             raise _BadInput(str(error)) from error
+        except TaskError as error:
+            raise click.ClickException(str(error)) from error
         except KeyboardInterrupt:
             click.echo("Interrupted. The same command resumes from the finished tasks.", err=True)
             ctx.exit(_INTERRUPTED)

@@ -18,3 +18,7 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     choices = sorted(by_folded.values(), key=lambda choice: (choice.count("."), choice))
     listed = ", ".join(choices[:_MAX_LISTED]) + (", ..." if len(choices) > _MAX_LISTED else "")
     return f"unknown {kind} {name!r}; choose from: {listed or 'none'}"
+
+
+class TaskError(RuntimeError):
+    """The work itself failed, and there is no table in which to record that."""

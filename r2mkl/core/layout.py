@@ -74,7 +74,7 @@ class Layout:
             categories={
                 new: texts for old, texts in self.categories.items() for new in moved([old])
             },
-            confounds=moved(self.confounds),
-            kernels=[view for view in self.kernels if view in views],
+            confounds=tuple(moved(self.confounds)),
+            kernels=tuple(view for view in self.kernels if view in views),
             grid=self.grid if len(groups) == len(self.groups) else None,
         )

@@ -93,6 +93,8 @@ class Config(_Section):
     classifiers: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
     evaluation: Evaluation = Evaluation()
     memory_gb: Positive | None = None
+    device: str | None = None
+    shard: bool | None = None
     sweep: dict[str, Any] = {}
     figures: list[str] = []
     claims: list[Claim] = []
@@ -139,6 +141,22 @@ class Config(_Section):
         written = self.classifiers[name]
         params = {key: value for key, value in written.items() if key not in CLASSIFIER_KEYS}
         return Component(CLASSIFIERS, str(written.get("type", name)), params, ("classifiers", name))
+
+    def seen_by(self, classifier: str) -> "Config":
+        """Leave out the steps and branches whose output a classifier does not get."""
+        steps = self.pipeline[: self.n_steps_for(classifier)]
+        config = self.model_copy(update={"pipeline": steps})
+        if config.branching is None:
+            return config
+        at, views = config.branching
+        with blame("classifiers", classifier):
+            if not (kept := self.reach(classifier).among(views)):
+                return config
+        steps[at] = {
+            BRANCHING: {view: steps[at][BRANCHING][view] for view in views if view in kept}
+        }
+        written = self.classifiers[classifier] | {"views": kept, "without": []}
+        return config.model_copy(update={"classifiers": self.classifiers | {classifier: written}})
 
     def n_steps_for(self, classifier: str) -> int:
         """Count the steps whose output a classifier gets: all, or those up to its `after`."""
@@ -219,10 +237,10 @@ def validate(data: Any) -> Config:
 
 
 def _check_input_keys(config: Config, classifier: str) -> None:
-    config.n_steps_for(classifier)
     for key, value in vars(config.reach(classifier)).items():
         with blame("classifiers", classifier, key):
             check_value(Reach, key, value)
+    config.seen_by(classifier)
 
 
 def _with_checked_claims(config: Config) -> Config:

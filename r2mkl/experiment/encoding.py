@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn import config_context
@@ -10,9 +10,9 @@ from sklearn import config_context
 from r2mkl.core.layout import Layout
 from r2mkl.core.lazy import Rows, computed
 from r2mkl.core.types import Array, Ints
-from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.keys import digest, identity
-from r2mkl.experiment.tasks import Task
+from r2mkl.experiment.tasks import Store, Task
 from r2mkl.features.views import Views, joined_layout, layout_after, ready_for
 from r2mkl.storage.codec import restored, stored
 
@@ -38,12 +38,13 @@ class Encode(Task):
     n_stored: int
     n_fitted: int
     views: Sequence[str] = ()
+    is_needed: ClassVar[bool] = True
 
     def _definition(self) -> Any:
         rows = self.fingerprint, digest(repr((self.layout, self.views))), self.train, self.test
         return *rows, [identity(step) for step in self.steps], self.n_stored, self.n_fitted
 
-    def _compute(self, cache: Cache, *inputs: Entry) -> Entry:
+    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
         X_train, X_test, layout, steps = self._joined(inputs) if inputs else self._read()
         y_train, fitted, n_stored = self.y[self.train], slice(self.n_fitted), len(steps)
         for step in self.steps[: self.n_stored]:

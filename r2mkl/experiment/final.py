@@ -5,17 +5,17 @@ import logging
 import numpy as np
 from sklearn.base import clone
 
-from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.errors import InputError, TaskError, unknown
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.config import Config
 from r2mkl.experiment.encoding import encoded_layout, fitted_steps
 from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.jobs import Choice, Job
 from r2mkl.experiment.plan import Loader, Plan, load_source, make_plan
-from r2mkl.experiment.resources import outlook, require_memory
+from r2mkl.experiment.resources import outlook
 from r2mkl.experiment.splits import final_split, validation_splits
-from r2mkl.experiment.tasks import TaskError
 from r2mkl.experiment.training import Lesson, class_scores
+from r2mkl.experiment.workers import LocalWorkers, Workers
 from r2mkl.features.views import ViewSelector
 from r2mkl.models.calibration import Calibrator
 from r2mkl.models.path import stage_of
@@ -30,7 +30,7 @@ def fit_model(
     classifier: str | None = None,
     *,
     probabilities: bool = False,
-    jobs: int | None = None,
+    workers: Workers | None = None,
     load: Loader = load_source,
 ) -> Model:
     """Train the row `classifier` of `config`, which need not be named if it is the only one.
@@ -44,11 +44,11 @@ def fit_model(
         raise InputError("probabilities are for classes, and these labels are numbers")
     if left_out := len(data.y) - len(job.features.split.train):
         _log.info("training without %s of the rows; `folds` takes test rows in", f"{left_out:,}")
-    choice = _tuned(plan, job, cache, jobs)
+    choice = _tuned(plan, job, cache, workers or LocalWorkers(None, config.memory_gb))
     with cache.open(job.features.task.key) as entry:
         lesson = Lesson.of(choice.estimator, job.reach, entry)
         steps, layout = fitted_steps(entry), encoded_layout(entry)
-    if views := job.reach.view_names(layout):
+    if views := job.reach.among(layout.views):
         steps.append(ViewSelector(views, layout).fit(np.zeros((1, layout.width))))
     about = {"classifier": job.name, "chosen": choice.settings, "n_train": len(lesson.y)}
     about |= {f"validation_{job.metrics[0]}": choice.validation_score}
@@ -69,10 +69,9 @@ def _for_one(config: Config, name: str | None) -> Config:
     )
 
 
-def _tuned(plan: Plan, job: Job, cache: Cache, jobs: int | None) -> Choice:
-    limit = plan.config.memory_gb
-    require_memory(outlook(plan, cache).to_run, limit)
-    executor = Executor(cache, plan.encodings, jobs, limit)
+def _tuned(plan: Plan, job: Job, cache: Cache, workers: Workers) -> Choice:
+    workers.require_room(outlook(plan, cache).to_run)
+    executor = Executor(cache, plan.encodings, workers=workers)
     executor.ensure("encoding", [job.features.task])
     executor.ensure("validating", job.trials)
     if error := executor.error_of([job.features.task, *job.trials]):

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from r2mkl import __version__
+from r2mkl.core.folders import PACKAGE
 from r2mkl.core.source import source_digest
 
 NUMERICAL_PACKAGES = ("librosa", "numba", "numpy", "scikit-learn", "scipy")
@@ -51,6 +53,14 @@ def identity(estimator: Any) -> list[Any]:
     kind = type(estimator)
     params = {name: value for name, value in estimator.get_params().items() if name not in _MEANS}
     return [kind.__qualname__, code_digest(kind.__module__), params]
+
+
+@cache
+def installation() -> str:
+    """Name this copy of r2mkl so that only one with the same code has the same name."""
+    files = sorted(PACKAGE.rglob("*.py"), key=Path.as_posix)
+    code = digest("".join(path.read_text(encoding="utf-8") for path in files))
+    return f"r2mkl {__version__} (code {code[:8]})"
 
 
 @cache

@@ -86,7 +86,7 @@ class _Planner:
 
     def add(self, config: Config, name: str, swept: dict[str, Any]) -> None:
         source, classifier = self._source(config), config.classifier(name)
-        config = config.model_copy(update={"pipeline": config.pipeline[: config.n_steps_for(name)]})
+        config = config.seen_by(name)
         params, path_options = _part_from_path(classifier)
         columns = _published_axes(config, classifier) | swept
         columns |= {"experiment": config.name, "dataset": source.name, "classifier": name}
@@ -151,7 +151,7 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
             "; the types for numbers are mkl_regressor, gmkl_regressor and mean"
         )
     try:
-        (reach := config.reach(name)).view_names(features.layout)
+        (reach := config.reach(name)).among(features.layout.views)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     tuning = grid, holdouts, config.evaluation.tune_each_point

@@ -1,13 +1,13 @@
 """Which of the pipeline's columns a classifier gets, and which kernels it lays over them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from sklearn.base import clone
 
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.layout import Layout
 from r2mkl.core.types import Ints
 
@@ -27,14 +27,16 @@ class Reach:
     without: Sequence[str] = ()
     kernel_per: Literal["group", "column", "all"] = "group"
 
-    def view_names(self, layout: Layout) -> list[str]:
-        """Name the views that are left, or none if the classifier gets every column."""
+    def among(self, views: Collection[str]) -> list[str]:
+        """Name those of `views` that are left, or none if the classifier gets every column."""
         if self.views is None and not self.without:
             return []
-        if not layout.views:
+        if not views:
             raise InputError("there are no views; they come from several files, or a `views` step")
-        layout.columns_of([*(self.views or ()), *self.without])
-        if not (kept := [view for view in self.views or layout.views if view not in self.without]):
+        for view in (*(self.views or ()), *self.without):
+            if view not in views:
+                raise InputError(unknown("view", view, views))
+        if not (kept := [view for view in self.views or views if view not in self.without]):
             raise InputError("`without` leaves no view")
         return kept
 
@@ -43,7 +45,7 @@ class Reach:
     ) -> tuple[Any, Ints | None, Layout]:
         """Return a copy of `estimator`, its columns unless it takes all, and their layout."""
         model, columns = clone(estimator), None
-        if views := self.view_names(layout):
+        if views := self.among(layout.views):
             columns = layout.columns_of(views)
             layout, width = layout.derived(columns), len(columns)
         if hasattr(model, "column_groups") and not model.store:

@@ -19,9 +19,10 @@ from r2mkl.experiment.permutation import permutation_test
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.predictions import Prediction, TestSet
 from r2mkl.experiment.record import describe_run, folding_names
-from r2mkl.experiment.resources import outlook, require_memory
+from r2mkl.experiment.resources import outlook
 from r2mkl.experiment.results import Results
 from r2mkl.experiment.weights import Weights
+from r2mkl.experiment.workers import LocalWorkers, Workers
 
 _log = logging.getLogger(__name__)
 _MEASURES = ("n_selected", "n_train", "n_test", "n_features", "fit_seconds", "converged", "chosen")
@@ -35,23 +36,29 @@ class _Outcome:
     weights: Weights | None = None
 
 
-def run_plan(plan: Plan, cache: Cache | None = None, jobs: int | None = None) -> Results:
-    """Compute what `cache` lacks on up to `jobs` processes. A failed task gives failed rows."""
+def run_plan(
+    plan: Plan, cache: Cache | None = None, jobs: int | None = None, workers: Workers | None = None
+) -> Results:
+    """Compute what `cache` lacks on `workers`, or else on up to `jobs` local processes.
+
+    A failed task gives failed rows.
+    """
+    workers = workers or LocalWorkers(jobs, plan.config.memory_gb)
     cache, start = cache or Cache(), time.perf_counter()
-    results = _run(plan, cache, jobs)
+    results = _run(plan, cache, workers)
     if not (plan.config.evaluation.permutations and results.succeeded):
         return results
-    null = permutation_test(plan, cache, lambda plan, cache: _run(plan, cache, jobs, quiet=True))
+    null = permutation_test(plan, cache, functools.partial(_run, workers=workers, quiet=True))
     record = results.record | {"seconds": round(time.perf_counter() - start, 1)}
     return replace(results, record=record, permutations=null)
 
 
-def _run(plan: Plan, cache: Cache, jobs: int | None, quiet: bool = False) -> Results:
+def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Results:
     start = time.perf_counter()
     require_drawable(plan)
-    limit = plan.config.memory_gb
-    require_memory(outlook(plan, cache).to_run, limit)  # refuse now, not after an hour
-    executor, read = Executor(cache, plan.encodings, jobs, limit), functools.cache(cache.read)
+    workers.require_room(outlook(plan, cache).to_run)  # refuse now, not after an hour
+    executor = Executor(cache, plan.encodings, workers=workers)
+    read = functools.cache(cache.read)
     trials = [task for job in plan.jobs for task in job.trials]
     executor.ensure("validating", trials)
 

@@ -2,21 +2,26 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from r2mkl.core.cost import Cost
-from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.keys import code_digest, digest
 
 
-class TaskError(RuntimeError):
-    """A task failed, and there is no table in which to record that."""
+class Store(Protocol):
+    """What a running task sees of the cache."""
+
+    def open(self, key: str) -> AbstractContextManager[Entry]: ...
+
+    def checkpoints(self, code: str) -> Path | None: ...
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,14 @@ class Task(ABC):
     label: str
     needs: tuple[str, ...]
     cost: Cost
+    is_needed: ClassVar[bool] = False  # whether other tasks read this kind's entries
 
     @cached_property
     def key(self) -> str:
         kind = type(self)
         return digest(kind.__name__, code_digest(kind.__module__), self.needs, self._definition())
 
-    def run(self, cache: Cache) -> Entry:
+    def run(self, cache: Store) -> Entry:
         """Compute the entry. It keeps its warnings and its inputs', for a cached run to show."""
         with warnings.catch_warnings(record=True) as caught, ExitStack() as stack:
             warnings.simplefilter("always", UserWarning)
@@ -47,4 +53,4 @@ class Task(ABC):
     def _definition(self) -> Any: ...
 
     @abstractmethod
-    def _compute(self, cache: Cache, *inputs: Entry) -> Entry: ...
+    def _compute(self, cache: Store, *inputs: Entry) -> Entry: ...

@@ -10,12 +10,12 @@ import numpy as np
 from r2mkl.core.layout import Layout
 from r2mkl.core.lazy import Rows
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.encoding import encoded, encoded_layout
 from r2mkl.experiment.keys import code_digest, identity
 from r2mkl.experiment.metrics import METRICS, Answers
 from r2mkl.experiment.reach import Reach
-from r2mkl.experiment.tasks import Task
+from r2mkl.experiment.tasks import Store, Task
 from r2mkl.models.path import HasPath, Stage, stage_of
 
 _WORTH_A_CHECKPOINT = 2e12  # operations: some tens of seconds on two cores
@@ -51,7 +51,7 @@ class _Training(Task):
     values: Sequence[Any]
 
     def _stages(
-        self, cache: Cache, lesson: Lesson, rows: Ints, X_new: Any, with_scores: bool
+        self, cache: Store, lesson: Lesson, rows: Ints, X_new: Any, with_scores: bool
     ) -> list[Stage]:
         model, (X, y) = lesson.model, lesson.rows(rows)
         if self.cost.flops > _WORTH_A_CHECKPOINT and _can_resume(model):
@@ -78,7 +78,7 @@ class Validate(_Training):
     def _definition(self) -> Any:
         return identity(self.estimator), repr(self.reach), self.values, self.holdouts, self.metric
 
-    def _compute(self, cache: Cache, *inputs: Entry) -> Entry:
+    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
         lesson, metric = Lesson.of(self.estimator, self.reach, inputs[0]), METRICS[self.metric]
         classes = np.unique(lesson.y)
 
@@ -130,7 +130,7 @@ class Predict(_Training):
         setting = identity(self.estimator), repr(self.reach), self.values
         return *setting, self.labelled, self.scored_classes
 
-    def _compute(self, cache: Cache, *inputs: Entry) -> Entry:
+    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
         lesson, classes = Lesson.of(self.estimator, self.reach, inputs[0]), self.scored_classes
         X_test = encoded(inputs[0], "X_test", lesson.columns)
         stages = self._stages(cache, lesson, self.labelled, X_test, classes is not None)
@@ -165,7 +165,7 @@ class Probe(Task):
         probe = self.probe.__name__, code_digest(self.probe.__module__)
         return identity(self.estimator), repr(self.reach), self.labelled, probe
 
-    def _compute(self, cache: Cache, *inputs: Entry) -> Entry:
+    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
         lesson = Lesson.of(self.estimator, self.reach, inputs[0])
         X, y = lesson.rows(self.labelled)
         return self.probe(lesson.model, np.asarray(X), y)

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+from r2mkl.experiment import permutation
+from r2mkl.experiment.config import validate
+from r2mkl.experiment.permutation import shuffled
+from r2mkl.experiment.plan import make_plan
+from r2mkl.experiment.results import load_results
+from r2mkl.experiment.run import run_plan
+
+GROUPS = np.random.RandomState(0).randint(12, size=60)
+
+
+def test_groups_with_one_label_trade_it_whole():
+    y = GROUPS % 3
+    mixed = shuffled(y, GROUPS, seed=1)
+    assert (mixed != y).any()
+    assert all(len(set(mixed[group == GROUPS])) == 1 for group in GROUPS)
+
+
+def test_labels_that_vary_within_groups_stay_in_their_group():
+    y = np.arange(60)
+    mixed = shuffled(y, GROUPS, seed=1)
+    assert (mixed != y).any()
+    assert sorted(mixed) == list(y)
+    assert (GROUPS[mixed] == GROUPS).all()
+
+
+def test_shuffled_labels_score_at_chance_and_are_cached(tmp_path, monkeypatch):
+    config = {
+        "name": "null",
+        "dataset": "wine",
+        "pipeline": ["standardize"],
+        "classifiers": {"rbf": {"C": {"tune": [1, 100]}}},
+        "evaluation": {"folds": 3, "validation_folds": 2, "permutations": 8},
+    }
+    config["evaluation"]["metrics"] = ["balanced_accuracy"]
+    results = run_plan(make_plan(validate(config)))
+    true, *null = results.permutations["score"]
+    assert true == pytest.approx(results.table["balanced_accuracy"].mean())
+    assert true > 0.9
+    assert len(set(null)) == 8
+    assert np.mean(null) == pytest.approx(1 / 3, abs=0.04)
+
+    results.save(tmp_path)
+    monkeypatch.delattr(permutation, "_null_scores")
+    again = run_plan(make_plan(validate(config))).permutations
+    assert_frame_equal(load_results(tmp_path).permutations, again, check_dtype=False)
