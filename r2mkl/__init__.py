@@ -10,12 +10,15 @@ if TYPE_CHECKING:
     from r2mkl.features.mfcc import MFCC as MFCC
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.standardize import Standardizer as Standardizer
+    from r2mkl.features.standardize_rows import RowStandardizer as RowStandardizer
+    from r2mkl.features.thumbnail import Thumbnail as Thumbnail
     from r2mkl.features.whiten import ZCAWhitener as ZCAWhitener
     from r2mkl.kernels.base import BaseKernel as BaseKernel
     from r2mkl.kernels.families import KernelFamily as KernelFamily
     from r2mkl.kernels.regularizers import Regularizer as Regularizer
     from r2mkl.models.baselines.adaboost import BoostingClassifier as BoostingClassifier
     from r2mkl.models.baselines.bahsic import BAHSICClassifier as BAHSICClassifier
+    from r2mkl.models.baselines.baluja import PixelComparisonClassifier as PixelComparisonClassifier
     from r2mkl.models.baselines.l1_logistic import L1LogisticClassifier as L1LogisticClassifier
     from r2mkl.models.baselines.lp_svm import LPSVMClassifier as LPSVMClassifier
     from r2mkl.models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
@@ -51,11 +54,14 @@ _MODULE_OF = {
     "MKLClassifier": "models.kernel_learning.mkl",
     "MKLRegressor": "models.kernel_learning.mkl",
     "PatchCoder": "features.patches",
+    "PixelComparisonClassifier": "models.baselines.baluja",
     "R2SVMClassifier": "models.r2svm",
     "Regularizer": "kernels.regularizers",
+    "RowStandardizer": "features.standardize_rows",
     "SparseSVMClassifier": "models.baselines.sparse_svm",
     "Standardizer": "features.standardize",
     "ThresholdCoder": "features.coding",
+    "Thumbnail": "features.thumbnail",
     "UniformGMKLClassifier": "models.kernel_learning.uniform",
     "UniformMKLClassifier": "models.kernel_learning.uniform",
     "ZCAWhitener": "features.whiten",

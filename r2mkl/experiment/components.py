@@ -10,6 +10,7 @@ CLASSIFIERS = Registry(
     {
         "adaboost": "r2mkl.models.baselines.adaboost:BoostingClassifier",
         "bahsic": "r2mkl.models.baselines.bahsic:BAHSICClassifier",
+        "baluja": "r2mkl.models.baselines.baluja:PixelComparisonClassifier",
         "dcn": "r2mkl.models.dcn:DCNClassifier",
         "gmkl": "r2mkl.models.kernel_learning.gmkl:GMKLClassifier",
         "l1_logreg": "r2mkl.models.baselines.l1_logistic:L1LogisticClassifier",
@@ -30,7 +31,9 @@ STEPS = Registry(
         "mfcc": "r2mkl.features.mfcc:MFCC",
         "patch_coding": "r2mkl.features.patches:PatchCoder",
         "standardize": "r2mkl.features.standardize:Standardizer",
+        "standardize_rows": "r2mkl.features.standardize_rows:RowStandardizer",
         "threshold_coding": "r2mkl.features.coding:ThresholdCoder",
+        "thumbnail": "r2mkl.features.thumbnail:Thumbnail",
         "whiten": "r2mkl.features.whiten:ZCAWhitener",
     },
 )

@@ -1,0 +1,35 @@
+"""Standardisation of each row by itself."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.types import Floats
+from r2mkl.features.base import RowTransformer
+
+
+class RowStandardizer(OneToOneFeatureMixin, RowTransformer):
+    """Give each row zero mean and unit variance; a constant row becomes zeros.
+
+    On rows of pixels, this removes each image's brightness and contrast.
+    """
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        self._rows_to_fit(X)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        X = self._rows_to_transform(X)
+        centred = X - X[:, :1]  # makes a constant row exactly zero
+        centred -= centred.mean(axis=1, keepdims=True)
+        deviation = centred.std(axis=1, keepdims=True)
+        return np.divide(centred, deviation, out=centred, where=deviation > 0)
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        n_rows, width = shape
+        return Cost(n_rows * self.transform_flops(width), memory=8.0 * n_rows * width, passes=1)
+
+    def transform_flops(self, width: int) -> float:
+        return 200.0 * width
