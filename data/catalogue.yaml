@@ -1,5 +1,5 @@
-# Data sets that r2mkl can download. Each goes under $R2MKL_DATA, in the folder of its collection
-# or else of its name.
+# Published data sets. Each goes under $R2MKL_DATA, in the folder of its collection or else of its
+# name. One without a `url` is never downloaded, and its reader says where a copy belongs.
 # A name here is also a source in r2mkl/datasets/sources.py.
 version: 1
 datasets:
@@ -15,6 +15,14 @@ datasets:
     homepage: https://www.cs.toronto.edu/~kriz/cifar.html
     url: https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz
     checksum: md5:c32a1d4ab5d03f1284b67883e8d87530
+  fairface:
+    title: FairFace, aligned faces with perceived gender, of which 1,755 adults are used
+    credit: Kärkkäinen and Joo 2021
+    homepage: https://github.com/joojs/fairface
+  feret:
+    title: FERET, portraits that NIST licenses
+    credit: Phillips, Wechsler, Huang and Rauss 1998
+    homepage: https://www.nist.gov/itl/products-and-services/color-feret-database
   ionosphere:
     title: Ionosphere, 351 radar returns with 34 features
     credit: Sigillito 1989; UCI Machine Learning Repository
@@ -39,6 +47,10 @@ datasets:
     homepage: https://archive.ics.uci.edu/dataset/151/connectionist+bench+sonar+mines+vs+rocks
     url: https://archive.ics.uci.edu/ml/machine-learning-databases/undocumented/connectionist-bench/sonar/sonar.all-data
     collection: uci
+  timit:
+    title: TIMIT, read speech of 630 speakers with phone alignments, which the LDC licenses
+    credit: Garofolo and others 1993
+    homepage: https://catalog.ldc.upenn.edu/LDC93S1
   wpbc:
     title: Wisconsin prognostic breast cancer, the 194 of 198 patients with no missing value
     credit: Wolberg, Street and Mangasarian 1995; UCI Machine Learning Repository

@@ -5,8 +5,6 @@ import click
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.folders import data_folder, shipped_configs
 
-_LICENSED = ("timit",)  # never downloaded; their readers say where a copy belongs
-
 
 @click.command()
 @click.argument("name", required=False)
@@ -32,10 +30,11 @@ def data() -> None:
 
 @data.command("list")
 def list_data() -> None:
-    """List the data sets that can be downloaded."""
+    """List the published data sets, and say which are on this disk."""
     from r2mkl.cli.display import show_grid
     from r2mkl.datasets.catalogue import catalogue
 
+    entries = catalogue().values()
     rows = [
         [
             entry.name,
@@ -43,10 +42,11 @@ def list_data() -> None:
             entry.title,
             entry.credit,
         ]
-        for entry in catalogue().values()
+        for entry in entries
     ]
     show_grid(["Name", "State", "Contents", "By"], rows)
-    click.echo(f"Licensed, so bring your own copy: {', '.join(_LICENSED)}")
+    by_hand = ", ".join(entry.name for entry in entries if not entry.url)
+    click.echo(f"No direct download, so bring your own copy (`data fetch` says how): {by_hand}")
     click.echo(f"Folder: {data_folder()}")
 
 
@@ -58,9 +58,8 @@ def fetch(name: str) -> None:
     from r2mkl.datasets.catalogue import catalogue
     from r2mkl.datasets.sources import SOURCES
 
-    names = [*catalogue(), *_LICENSED]
-    if name not in names:
-        raise InputError(unknown("download", name, names))
+    if name not in catalogue():
+        raise InputError(unknown("download", name, catalogue()))
     with progress_bars():
         dataset = SOURCES[name]()
     caveat = f" ({dataset.caveat})" if dataset.caveat else ""

@@ -1,4 +1,4 @@
-"""The data sets that can be downloaded, as `data/catalogue.yaml` lists them."""
+"""The published data sets, as `data/catalogue.yaml` lists them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,13 +10,13 @@ from r2mkl.core.folders import data_folder, shipped
 
 @dataclass(frozen=True)
 class Entry:
-    """`checksum` is None where the reader checks the contents instead."""
+    """`url` is empty if there is no direct download; `checksum` is None if the reader checks."""
 
     name: str
     title: str
     credit: str
     homepage: str
-    url: str
+    url: str = ""
     checksum: str | None = None
     collection: str | None = None
 
@@ -32,7 +32,7 @@ class Entry:
 
     @property
     def file_name(self) -> str:
-        return self.url.rsplit("/", 1)[1]
+        return self.url.rpartition("/")[2]
 
 
 def catalogue() -> dict[str, Entry]:

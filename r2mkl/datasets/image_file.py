@@ -1,9 +1,9 @@
 """Read one image, whatever its format, colour mode, depth and orientation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -18,6 +18,9 @@ _READABLE = tuple(kind for kind in _FORMATS if kind in Image.OPEN)
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap height and width
 # What white is in the modes of over 8 bits, by first letter. Pillow opens 16-bit PGM as "I".
 _DEEP_WHITE = {"I": 65535.0, "F": 1.0}
+
+# Makes an image of the given width and height out of an upright one.
+Framing: TypeAlias = Callable[[Image.Image, tuple[int, int]], Image.Image]
 
 
 class ImageForm(NamedTuple):
@@ -71,20 +74,23 @@ def has_more_frames(image: Image.Image) -> bool:
     return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
-def pixels_of(image: Image.Image, form: ImageForm) -> Array:
+def pixels_of(image: Image.Image, form: ImageForm, framing: Framing | None = None) -> Array:
     """Return the first frame, upright and scaled to shape (height, width, channels) of `form`.
 
-    Black is 0 and white is 255 at any depth. What is transparent becomes white.
+    Black is 0 and white is 255 at any depth. What is transparent becomes white. Without a
+    `framing`, the whole image is stretched.
     """
-    # A JPEG decodes several times faster at a fraction of its size.
-    image.draft(None, (2 * max(form.height, form.width),) * 2)
+    if framing is None:
+        # A JPEG decodes several times faster at a fraction of its size.
+        image.draft(None, (2 * max(form.height, form.width),) * 2)
     image.load()
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode[0] in _DEEP_WHITE:
         image = _as_floats(image)
     else:
         image = _opaque(image).convert("L" if form.channels == 1 else "RGB")
-    image = image.resize((form.width, form.height), Image.Resampling.BILINEAR)
+    size = form.width, form.height
+    image = framing(image, size) if framing else image.resize(size, Image.Resampling.BILINEAR)
     pixels = np.atleast_3d(np.asarray(image))
     if pixels.shape[2] < form.channels:
         pixels = pixels.repeat(form.channels, axis=2)

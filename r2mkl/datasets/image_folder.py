@@ -1,4 +1,4 @@
-"""Images in a folder for each class."""
+"""Images in a folder for each class, and the source `images`, which also takes a list of them."""
 
 import logging
 from collections import Counter
@@ -11,6 +11,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.params import check_value
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.image_file import is_image, open_image
+from r2mkl.datasets.image_list import EyeColumns, ImageList
 from r2mkl.datasets.image_stack import Size, stack_images
 from r2mkl.datasets.parts import PART_NAMES, PARTS, Part, split_masks
 
@@ -19,15 +20,41 @@ _MAX_LISTED = 5
 _log = logging.getLogger(__name__)
 
 
-def images(path: str, size: Size = None) -> Dataset:
-    """Read `path/CLASS/*`, or `path/PART/CLASS/*` with the parts train, and val or test or both.
+def images(
+    path: str,
+    size: Size = None,
+    file: str = "first",
+    label: str = "last",
+    groups: str | None = None,
+    eyes: EyeColumns = None,
+) -> Dataset:
+    """Read class folders, or the images that a CSV file lists. `stack_images` says what X holds.
 
-    Rows are ordered by part, class and file name. `stack_images` says what X holds.
+    `file`, `label`, `groups` and `eyes` name columns of the CSV file; see `ImageList.load`.
     """
     check_value(images, "size", size)
+    check_value(images, "eyes", eyes)
     root = Path(path).absolute()
+    if root.is_file():
+        return ImageList.read(root).load(size, file, label, groups, eyes)
     if not root.is_dir():
-        raise InputError(f"{root} is not a folder; `path` must hold a folder for each class")
+        raise InputError(
+            f"{root} is not a folder or a file; `path` must hold a folder for each class, or be a "
+            "CSV file of paths and labels"
+        )
+    if (file, label, groups, eyes) != ("first", "last", None, None):
+        raise InputError(
+            f"{root} is a folder, so it has no columns for `file`, `label`, `groups` or `eyes` to "
+            "name; list the images in a CSV file, and give that as `path`"
+        )
+    return _in_class_folders(root, size)
+
+
+def _in_class_folders(root: Path, size: Size) -> Dataset:
+    """Read `root/CLASS/*`, or `root/PART/CLASS/*` with the parts train, and val or test or both.
+
+    Rows are ordered by part, class and file name.
+    """
     classes = {part: _class_folders(folder) for part, folder in _part_folders(root).items()}
     for folders in classes.values():
         _require_same_classes(classes["train"], folders)
@@ -44,6 +71,7 @@ def images(path: str, size: Size = None) -> Dataset:
         is_test=is_test,
         is_development=is_development,
         name=root.name,
+        ids=np.array([file.relative_to(root).as_posix() for file in files]),
     )
 
 

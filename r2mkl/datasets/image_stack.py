@@ -17,7 +17,7 @@ from r2mkl.core.params import Count
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array
 from r2mkl.datasets.capacity import require_memory
-from r2mkl.datasets.image_file import ImageForm, form_of, has_more_frames, pixels_of
+from r2mkl.datasets.image_file import Framing, ImageForm, form_of, has_more_frames, pixels_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,11 +34,13 @@ def stack_images(
     opened: Callable[[Item], AbstractContextManager[Image]],
     size: Size,
     origin: str,
+    framings: Sequence[Framing] | None = None,
 ) -> Array:
     """Return shape (len(items), height, width, channels); for paths, `opened` is `open_image`.
 
     There are 3 channels if any image has colour, else 1. Values from 0 to 255 are float32 if any
-    image has over 8 bits, else uint8. Messages begin with `origin`.
+    image has over 8 bits, else uint8. Messages begin with `origin`. `framings` has one for
+    each item; see `pixels_of`.
     """
 
     def measure(row: int) -> tuple[ImageForm, bool]:
@@ -47,7 +49,7 @@ def stack_images(
 
     def read(row: int) -> None:
         with opened(items[row]) as image:
-            stack[row] = pixels_of(image, form)
+            stack[row] = pixels_of(image, form, framings[row] if framings else None)
 
     forms, has_frames = zip(*_for_each_row("measuring images", measure, len(items)), strict=True)
     form = _common_form(forms, size, origin)

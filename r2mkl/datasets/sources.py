@@ -15,6 +15,8 @@ SOURCES = Registry(
         "breast_cancer": "r2mkl.datasets.bundled:breast_cancer",
         "cifar10": "r2mkl.datasets.cifar10:cifar10",
         "digits": "r2mkl.datasets.bundled:digits",
+        "fairface": "r2mkl.datasets.faces:fairface",
+        "feret": "r2mkl.datasets.faces:feret",
         "images": "r2mkl.datasets.image_folder:images",
         "ionosphere": "r2mkl.datasets.uci:ionosphere",
         "iris": "r2mkl.datasets.bundled:iris",
