@@ -26,8 +26,8 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as in Pillow
 class Thumbnail(TransformerMixin, BaseEstimator):
     """Crop images, turn them grey and shrink them. Each becomes one float32 row, top line first.
 
-    A pixel is the mean of those that it covers, so values keep the images' range. Nothing is
-    learnt, and the images may differ in size.
+    A pixel is a weighted mean of those around its centre, so values keep the images' range.
+    Nothing is learnt, and the images may differ in size.
 
     Args:
         size: height and width.
@@ -59,7 +59,7 @@ class Thumbnail(TransformerMixin, BaseEstimator):
         grey = Image.fromarray(_grey(image))
         left, top, right, bottom = self.crop
         box = left * grey.width, top * grey.height, right * grey.width, bottom * grey.height
-        return np.asarray(grey.resize((width, height), Image.Resampling.BOX, box))
+        return np.asarray(grey.resize((width, height), Image.Resampling.BILINEAR, box))
 
     def _check(self) -> None:
         check_params(self)
