@@ -158,3 +158,34 @@ tables:
         accuracy: {adaboost: 76.7, l1_logreg: 78.3, lp_svm: 79.0, sparse_svm: 78.9, mkl: 69.3, gmkl: 80.0, uniform_mkl: 72.1, uniform_gmkl: 77.0}
         sd: {uniform_mkl: 5.4, uniform_gmkl: 6.4}
         n_selected: {adaboost: 5.1, l1_logreg: 20.8, lp_svm: 34.0, sparse_svm: 34.0, mkl: 24.8, gmkl: 16.8}
+  - source: Rakesh Babu, thesis slides on generalised MKL, the FERET table
+    dataset: feret
+    rows:
+      - where: {max_features: 10}
+        accuracy: {adaboost: 76.3, baluja: 79.5, l1_logreg: 71.6, lp_svm: 84.9, sparse_svm: 79.5, bahsic: 81.2, mkl: 80.8, gmkl: 88.7}
+        sd: {adaboost: 0.9, baluja: 1.9, l1_logreg: 1.4, lp_svm: 1.9, sparse_svm: 2.6, bahsic: 3.2, mkl: 0.2, gmkl: 0.8}
+      - where: {max_features: 20}
+        accuracy: {baluja: 82.6, l1_logreg: 80.5, lp_svm: 87.6, sparse_svm: 85.6, bahsic: 86.5, mkl: 83.8, gmkl: 93.2}
+        sd: {baluja: 0.6, l1_logreg: 3.3, lp_svm: 0.5, sparse_svm: 0.7, bahsic: 1.3, mkl: 0.7, gmkl: 0.9}
+      - where: {max_features: 30}
+        accuracy: {baluja: 83.4, l1_logreg: 84.8, lp_svm: 89.3, sparse_svm: 88.6, bahsic: 89.4, mkl: 86.3, gmkl: 95.1}
+        sd: {baluja: 0.3, l1_logreg: 0.4, lp_svm: 1.1, sparse_svm: 0.2, bahsic: 2.4, mkl: 1.6, gmkl: 0.5}
+      - where: {max_features: 50}
+        accuracy: {baluja: 86.9, l1_logreg: 88.8, lp_svm: 90.6, sparse_svm: 89.5, bahsic: 91.0, mkl: 89.4, gmkl: 95.5}
+        sd: {baluja: 1.0, l1_logreg: 0.4, sparse_svm: 0.2, bahsic: 1.3, mkl: 0.9, gmkl: 0.7}
+      - where: {max_features: 80}
+        accuracy: {baluja: 88.9, l1_logreg: 90.4, sparse_svm: 90.6, bahsic: 92.4, mkl: 90.5}
+        sd: {baluja: 0.6, l1_logreg: 0.2, sparse_svm: 1.1, bahsic: 1.4, mkl: 0.2}
+      - where: {max_features: 100}
+        accuracy: {baluja: 89.5, l1_logreg: 90.6, sparse_svm: 90.5, bahsic: 94.1, mkl: 91.3}
+        sd: {baluja: 0.2, l1_logreg: 0.3, sparse_svm: 0.2, bahsic: 1.3}
+      - where: {max_features: 150}
+        accuracy: {baluja: 91.3, l1_logreg: 90.3, sparse_svm: 90.7, bahsic: 94.5}
+        sd: {baluja: 0.5, l1_logreg: 0.8, sparse_svm: 0.2, bahsic: 0.7}
+      - where: {max_features: 252}
+        accuracy: {baluja: 93.1, sparse_svm: 90.8, bahsic: 94.3}
+        sd: {baluja: 0.5, sparse_svm: 0.0, bahsic: 0.1}
+      - where: {}
+        accuracy: {adaboost: 76.3, l1_logreg: 91.0, lp_svm: 91.0, sparse_svm: 90.8, mkl: 91.6, gmkl: 95.5, uniform_mkl: 92.6, uniform_gmkl: 94.3}
+        sd: {uniform_mkl: 0.9, uniform_gmkl: 0.1}
+        n_selected: {adaboost: 12.6, l1_logreg: 221.3, lp_svm: 58.3, sparse_svm: 252.0, mkl: 146.3, gmkl: 69.6}
