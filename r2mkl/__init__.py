@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from r2mkl.core.errors import InputError as InputError
+    from r2mkl.experiment.final import fit_model as fit_model
     from r2mkl.features.coding import ThresholdCoder as ThresholdCoder
     from r2mkl.features.frames import Frames as Frames
     from r2mkl.features.mfcc import MFCC as MFCC
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from r2mkl.models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
     from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
     from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
+    from r2mkl.storage.model import Model as Model
     from r2mkl.storage.model_file import load_model as load_model
     from r2mkl.storage.model_file import save_model as save_model
 
@@ -58,6 +60,7 @@ _MODULE_OF = {
     "MFCC": "features.mfcc",
     "MKLClassifier": "models.kernel_learning.mkl",
     "MKLRegressor": "models.kernel_learning.mkl",
+    "Model": "storage.model",
     "PatchCoder": "features.patches",
     "PixelComparisonClassifier": "models.baselines.baluja",
     "R2SVMClassifier": "models.r2svm",
@@ -71,6 +74,7 @@ _MODULE_OF = {
     "UniformMKLClassifier": "models.kernel_learning.uniform",
     "Views": "features.views",
     "ZCAWhitener": "features.whiten",
+    "fit_model": "experiment.final",
     "load_model": "storage.model_file",
     "save_model": "storage.model_file",
 }

@@ -1,10 +1,10 @@
 """Results on standard output; progress and messages on standard error."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from rich import box
@@ -99,6 +99,14 @@ def show_table(report: "Report", folder: Path) -> None:
     click.echo(f"Tables and figures: {folder}\n")
 
 
+def show_model(about: Mapping[str, Any], path: Path) -> None:
+    facts = [f"{about['classifier']}, trained on {about['n_train']:,} rows"]
+    if about["chosen"]:
+        facts.append(", ".join(f"{name} {value}" for name, value in about["chosen"].items()))
+        facts[-1] = f"validation chose {facts[-1]}"
+    _console().print(f"Saved {path}: {'; '.join(facts)}", soft_wrap=True)
+
+
 def show_outlook(outlook: "Outlook", folder: Path) -> None:
     rows = [
         [stage, f"{len(tasks):,}", f"{len(outlook.missing[stage]):,}"]
@@ -119,10 +127,11 @@ def describe_source(source: "Source") -> str:
     classes = sorted(map(str, data.classes.tolist()))
     names = ", ".join(classes[:_MAX_NAMED]) + ", ..." * (len(classes) > _MAX_NAMED)
     n_rows, *shape = data.X.shape
+    target = "a number to predict" if data.is_numeric else f"{len(classes):,} classes ({names})"
     held = "" if data.is_test is None else f", {data.is_test.sum():,} of them test rows"
     return (
         f"{source.name}: {n_rows:,} rows of {' x '.join(map(str, shape))} values{held}; "
-        f"{len(classes):,} classes ({names})" + f"; {data.caveat}" * bool(data.caveat)
+        f"{target}" + f"; {data.caveat}" * bool(data.caveat)
     )
 
 

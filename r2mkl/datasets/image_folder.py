@@ -60,7 +60,7 @@ def _in_class_folders(root: Path, size: Size) -> Dataset:
         _require_same_classes(classes["train"], folders)
     members = _images_by_class([folder for part in PARTS for folder in classes.get(part, [])])
     files = [file for found in members.values() for file in found]
-    _note_skipped(root, set(_files_under(root)).difference(files))
+    _note_skipped(root, set(files_under(root)).difference(files))
     _note_nested(root, members)
     is_test, is_development = split_masks(
         {part: sum(len(members[each]) for each in folders) for part, folders in classes.items()}
@@ -88,11 +88,11 @@ def _subfolders(folder: Path) -> list[Path]:
     return [entry for entry in _visible(folder) if entry.is_dir()]
 
 
-def _files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     if (real := folder.resolve()) in above:
         raise InputError(f"{folder} is a link to a folder that holds it; remove the link")
     for entry in _visible(folder):
-        yield from _files_under(entry, (*above, real)) if entry.is_dir() else [entry]
+        yield from files_under(entry, (*above, real)) if entry.is_dir() else [entry]
 
 
 def _part_folders(root: Path) -> dict[Part, Path]:
@@ -132,7 +132,7 @@ def _require_same_classes(training: list[Path], others: list[Path]) -> None:
 
 
 def _images_by_class(folders: list[Path]) -> dict[Path, list[Path]]:
-    members = {folder: list(filter(is_image, _files_under(folder))) for folder in folders}
+    members = {folder: list(filter(is_image, files_under(folder))) for folder in folders}
     for folder, found in members.items():
         if not found:
             raise InputError(

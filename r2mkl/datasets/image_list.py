@@ -61,19 +61,25 @@ class ImageList:
         if (self.path.parent / self._name(file)).is_file():
             raise InputError(f"{self.path} starts with an image; add a header, such as file,label")
         self._require_distinct([file, label, *([groups] if groups else []), *(eyes or [])])
-        ids, y = self._text(file), self._text(label)
+        y = self._text(label)
         subjects = np.array(self._text(groups)) if groups else None
-        files = self._files(ids)
-        framings = None
-        if eyes:
-            size, framings = size or ALIGNED_SIDE, self._eyes(eyes, files)
+        ids, files, framings = self.images(file, eyes)
+        size = size or (ALIGNED_SIDE if eyes else None)
         return Dataset(
             X=stack_images(files, open_image, size, str(self.path), framings),
             y=np.array(y),
             groups=subjects,
             name=self.path.name,
             ids=np.array(ids),
+            schema={"file": file, "eyes": eyes and list(eyes)},
         )
+
+    def images(
+        self, file: str, eyes: EyeColumns
+    ) -> tuple[list[str], list[Path], list[Eyes] | None]:
+        """Return each image's path as written and as found, and where its eyes are."""
+        files = self._files(ids := self._text(file))
+        return ids, files, self._eyes(eyes, files) if eyes else None
 
     def _fault(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.rows.index[row]}: {problem}")

@@ -47,18 +47,7 @@ def stack_images(
         with opened(items[row]) as image:
             return form_of(image), has_more_frames(image)
 
-    def read(row: int) -> None:
-        with opened(items[row]) as image:
-            stack[row] = pixels_of(image, form, framings[row] if framings else None)
-
     forms, has_frames = zip(*_for_each_row("measuring images", measure, len(items)), strict=True)
-    form = _common_form(forms, size, origin)
-    shape = (len(items), form.height, form.width, form.channels)
-    require_memory(
-        prod(shape) * form.dtype.itemsize,
-        f"{origin}: {len(items):,} images of {form.height:,} x {form.width:,}",
-        "scale them down with `size`",
-    )
     if any(has_frames):
         _log.warning(
             "%s: read only the first frame of images with several (%d), such as %s",
@@ -66,6 +55,28 @@ def stack_images(
             sum(has_frames),
             items[has_frames.index(True)],
         )
+    return stack_in_form(items, opened, _common_form(forms, size, origin), origin, framings)
+
+
+def stack_in_form(
+    items: Sequence[Item],
+    opened: Callable[[Item], AbstractContextManager[Image]],
+    form: ImageForm,
+    origin: str,
+    framings: Sequence[Framing] | None = None,
+) -> Array:
+    """As `stack_images`, where the size, channels and depth are given."""
+
+    def read(row: int) -> None:
+        with opened(items[row]) as image:
+            stack[row] = pixels_of(image, form, framings[row] if framings else None)
+
+    shape = (len(items), form.height, form.width, form.channels)
+    require_memory(
+        prod(shape) * form.dtype.itemsize,
+        f"{origin}: {len(items):,} images of {form.height:,} x {form.width:,}",
+        "scale them down with `size`",
+    )
     stack = np.empty(shape, form.dtype)
     _for_each_row("reading images", read, len(items))
     return stack

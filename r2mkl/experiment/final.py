@@ -1,16 +1,19 @@
 """From a config to one model for new rows: tune as an experiment would, then train on all rows."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 from sklearn.base import clone
 
 from r2mkl.core.errors import InputError, TaskError, unknown
+from r2mkl.datasets.new_inputs import describe_inputs
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.config import Config
 from r2mkl.experiment.encoding import encoded_layout, fitted_steps
 from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.jobs import Choice, Job
+from r2mkl.experiment.loading import load_config
 from r2mkl.experiment.plan import Loader, Plan, load_source, make_plan
 from r2mkl.experiment.resources import outlook
 from r2mkl.experiment.splits import final_split, validation_splits
@@ -19,14 +22,13 @@ from r2mkl.experiment.workers import LocalWorkers, Workers
 from r2mkl.features.views import ViewSelector
 from r2mkl.models.calibration import Calibrator
 from r2mkl.models.path import stage_of
-from r2mkl.storage.inputs import describe_inputs
 from r2mkl.storage.model import Model
 
 _log = logging.getLogger(__name__)
 
 
 def fit_model(
-    config: Config,
+    config: Config | str | Path,
     classifier: str | None = None,
     *,
     probabilities: bool = False,
@@ -37,6 +39,7 @@ def fit_model(
 
     With `probabilities`, the model is calibrated on out-of-fold scores.
     """
+    config = config if isinstance(config, Config) else load_config(config)
     plan, cache = make_plan(_for_one(config, classifier), load, final_split), Cache()
     (job,) = plan.jobs
     data = job.features.data

@@ -123,17 +123,17 @@ def _with_only(config: Config, names: Sequence[str]) -> Config:
 def _finished(config: Config, base: Path) -> Config:
     """Anchor relative file paths at `base`, and check every point of the sweep."""
     sections = config.model_dump(include={"dataset", "classifiers", "sweep"})
-    config = config.model_copy(update=_anchored(sections, base))
+    config = config.model_copy(update=anchored(sections, base))
     for _ in sweep_points(config):
         pass
     return config
 
 
-def _anchored(value: Any, base: Path, key: str = "") -> Any:
+def anchored(value: Any, base: Path, key: str = "") -> Any:
     if isinstance(value, dict):
-        return {name: _anchored(item, base, str(name)) for name, item in value.items()}
+        return {name: anchored(item, base, str(name)) for name, item in value.items()}
     if isinstance(value, list):
-        return [_anchored(item, base, key) for item in value]
+        return [anchored(item, base, key) for item in value]
     if isinstance(value, str) and (key.rsplit(".", 1)[-1] == "path" or names_a_matrix(value)):
         return str((base / Path(value).expanduser()).resolve())
     return value

@@ -1,51 +1,113 @@
 """The configs that `compare` and `fit` write, so that a user's own data needs none."""
 
+import logging
+from dataclasses import dataclass
 from math import prod
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, Self, TypeAlias
 
 from r2mkl.core.errors import InputError, unknown
+from r2mkl.datasets.image_folder import files_under
+from r2mkl.datasets.speech.audio import ALIGNMENT_SUFFIXES
+from r2mkl.datasets.tables.checks import column_warnings
 from r2mkl.experiment.components import CLASSIFIERS
 from r2mkl.experiment.config import BRANCHING, Config, validate
 from r2mkl.experiment.features import Source
+from r2mkl.experiment.loading import anchored
+from r2mkl.experiment.plan import load_source
 from r2mkl.features.frames import Frames
 
 Row: TypeAlias = dict[str, Any]
 
+_log = logging.getLogger(__name__)
 _MOST_RBF_COLUMNS = 300  # beyond, a column's kernel is linear, which costs a sixteenth
 _MOST_ROWS_FOR_FOLDS = 5000
 _IMAGE_CODES, _AUDIO_CODES = 200, 500
 
 
-def comparison_config(dataset: dict[str, Any], groups: str | None, source: Source) -> Config:
-    """Compare the methods, each view alone, and MKL without each view, on the same folds."""
-    data, layout = source.data, source.data.layout
-    rows = _methods(source)
-    if len(layout.views) > 1:
-        for view in layout.views:
-            is_kernel = view in layout.kernels
-            alone = rows["rbf"] | {"views": [view]} | ({"kernel": "linear"} if is_kernel else {})
-            rows[f"only {view}"] = alone | (_linear_grid(source) if is_kernel else {})
-        for view in layout.views:
-            rows[f"mkl without {view}"] = _without(rows["mkl"], view)
-    figures = ["kernel_weights"] + ["confusion"] * (not data.is_numeric)
-    evaluation = {"repeats": 2, "folds": 5, "groups": groups} | _validation(source)
-    described = {"description": f"Methods compared on {source.name}", "comparison": True}
-    sections = {"classifiers": rows, "evaluation": evaluation, "figures": figures}
-    return validate(_base("compare", dataset, source) | described | sections)
+@dataclass(frozen=True)
+class OwnData:
+    """A user's files: a config's `dataset` and `evaluation.groups`, and what they hold."""
+
+    dataset: dict[str, Any]
+    groups: str | None
+    source: Source
+
+    @classmethod
+    def read(cls, dataset: dict[str, Any], groups: str | None) -> Self:
+        """`dataset` is for the source `table`. A folder in its place holds images or audio."""
+        if "path" in dataset and Path(dataset["path"]).is_dir():
+            dataset = _folder_source(dataset)
+        config = _config(
+            "data", anchored(dataset, Path.cwd()), {"majority": {}}, {"groups": groups}
+        )
+        source = load_source(config)
+        for warning in column_warnings(source.data):
+            _log.warning("%s", warning)
+        return cls(config.dataset, groups, source)
+
+    def load(self, config: Config) -> Source:
+        """Read the files again only if `config` has changed how."""
+        is_same = (config.dataset, config.evaluation.groups) == (self.dataset, self.groups)
+        return self.source if is_same else load_source(config)
+
+    def comparison(self) -> Config:
+        """Compare the methods, each view alone, and MKL without each view, on the same folds."""
+        data, rows = self.source.data, _methods(self.source)
+        if isinstance(data.X, Frames):
+            raise InputError("compare takes tables or images; for audio, write a config")
+        if len(views := data.layout.views) > 1:
+            for view in views:
+                alone = rows["linear" if view in data.layout.kernels else "rbf"]
+                rows[f"only_{view}"] = alone | {"views": [view]}
+            rows |= {f"mkl_without_{view}": rows["mkl"] | {"without": [view]} for view in views}
+        return _config(
+            "compare",
+            self.dataset,
+            rows,
+            {"repeats": 2, "folds": 5} | self._validation(),
+            description=f"Methods compared on {self.source.name}",
+            pipeline=_pipeline(self.source),
+            figures=["kernel_weights"] + ["confusion"] * (not data.is_numeric),
+            comparison=True,
+        )
+
+    def model(self, name: str) -> Config:
+        """Tune the row `name` as the comparison does. Any other type has its defaults."""
+        rows: dict[str, Row] = {kind: {} for kind in CLASSIFIERS.entries}
+        is_audio = isinstance(self.source.data.X, Frames)
+        rows |= _methods(self.source) if is_audio else self.comparison().classifiers
+        if name not in rows:
+            raise InputError(unknown("classifier", name, rows))
+        pipeline = _pipeline(self.source)
+        return _config(
+            "fit", self.dataset, {name: rows[name]}, self._validation(), pipeline=pipeline
+        )
+
+    def _validation(self) -> dict[str, Any]:
+        data = self.source.data
+        is_small = len(data.y) <= _MOST_ROWS_FOR_FOLDS
+        how: dict[str, Any] = {"validation_folds": 3} if is_small else {"validation_size": 0.2}
+        if data.stratified and not data.is_numeric:
+            how["metrics"] = ["balanced_accuracy", "accuracy", "auc", "f1"]
+        return how | {"groups": self.groups}
 
 
-def model_config(dataset: dict[str, Any], groups: str | None, source: Source, name: str) -> Config:
-    """Tune the classifier `name` as `compare` does; any other type has its defaults."""
-    rows = {kind: {"type": kind} for kind in CLASSIFIERS.entries} | _methods(source)
-    if name not in rows:
-        raise InputError(unknown("classifier", name, rows))
-    evaluation = {"groups": groups} | _validation(source)
-    sections = {"classifiers": {name: rows[name]}, "evaluation": evaluation}
-    return validate(_base("fit", dataset, source) | sections)
+def _config(
+    name: str, dataset: Row, classifiers: dict[str, Row], evaluation: Row, **others: Any
+) -> Config:
+    sections = {"dataset": dataset, "classifiers": classifiers, "evaluation": evaluation}
+    return validate({"name": name, **sections, **others})
 
 
-def _base(name: str, dataset: dict[str, Any], source: Source) -> dict[str, Any]:
-    return {"name": name, "dataset": dataset, "pipeline": _pipeline(source)}
+def _folder_source(dataset: dict[str, Any]) -> dict[str, Any]:
+    folder = Path(dataset["path"])
+    if dataset.keys() - {"source", "path", "label"} or dataset.get("label", "last") != "last":
+        raise InputError(
+            f"{folder} is a folder, so the options for columns and formats do not apply"
+        )
+    is_aligned = any(file.suffix.lower() in ALIGNMENT_SUFFIXES for file in files_under(folder))
+    return {"source": "audio" if is_aligned else "images", "path": dataset["path"]}
 
 
 def _pipeline(source: Source) -> list[Any]:
@@ -64,19 +126,10 @@ def _pipeline(source: Source) -> list[Any]:
     return [*steps, {BRANCHING: scaled}]
 
 
-def _validation(source: Source) -> dict[str, Any]:
-    data = source.data
-    metrics = ["r2", "mae"] if data.is_numeric else ["balanced_accuracy", "accuracy", "auc", "f1"]
-    is_small = len(data.y) <= _MOST_ROWS_FOR_FOLDS
-    how = {"validation_folds": 3} if is_small else {"validation_size": 0.2}
-    return how | {"metrics": metrics if data.stratified else ["accuracy"]}
-
-
 def _methods(source: Source) -> dict[str, Row]:
     rows = _regressors(source) if source.data.is_numeric else _classifiers(source)
     if source.data.layout.kernel_groups:
-        rows["gmkl by column"] = _untuned(rows["gmkl"]) | {"kernel_per": "column", "kernel": "rbf"}
-        rows["gmkl by column"] |= {"gamma": "auto"}
+        rows["gmkl_by_column"] = _untuned(rows["gmkl"]) | {"kernel_per": "column", "gamma": "auto"}
     return rows
 
 
@@ -90,7 +143,7 @@ def _classifiers(source: Source) -> dict[str, Row]:
         "r2svm": {"type": "r2svm", "n_layers": _tune(2, 4, 8)} | _linear_grid(source) | shared,
         "mkl": {"type": "mkl", "C": _tune(1, 0.3, 10), "sigma": 1} | _normalized(kernels),
         "gmkl": {"type": "gmkl", "C": 3, "sigma": _tune(3, 30)} | _for_product(kernels),
-        "mean kernel": {"type": "mkl", "C": _tune(3, 1, 30)} | _uniform(kernels),
+        "mean_kernel": {"type": "mkl", "C": _tune(3, 1, 30)} | _uniform(kernels),
     }
 
 
@@ -104,7 +157,7 @@ def _regressors(source: Source) -> dict[str, Row]:
         "rbf": one_kernel | {"C": _tune(1, 0.3, 10)},
         "mkl": _normalized(kernels) | {"C": _tune(1, 0.3, 3), "sigma": 10},
         "gmkl": product | {"C": _tune(1, 10), "sigma": _tune(10, 100)},
-        "mean kernel": _uniform(kernels) | {"C": _tune(1, 0.3, 10)},
+        "mean_kernel": _uniform(kernels) | {"C": _tune(1, 0.3, 10)},
     }
 
 
@@ -131,10 +184,6 @@ def _uniform(row: Row) -> Row:
 
 def _for_product(row: Row) -> Row:
     return {key: value for key, value in row.items() if key != "kernel"}
-
-
-def _without(row: Row, view: str) -> Row:
-    return row | {"without": [view]}
 
 
 def _untuned(row: Row) -> Row:

@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import tempfile
 import zlib
 from functools import partial
 from os import PathLike
@@ -23,6 +24,7 @@ from r2mkl.core.types import Array
 from r2mkl.storage.classes import CLASSES
 from r2mkl.storage.codec import Json, describe, rebuild
 from r2mkl.storage.migrations import format_version
+from r2mkl.storage.model import Model
 
 _FORMAT = "r2mkl model"
 _DESCRIPTION = "model.json"
@@ -39,22 +41,32 @@ _NONSENSE = (
 
 
 def save_model(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted r2mkl estimator, or a `Pipeline` of them, to exactly `path`.
+    """Write a `Model`, a fitted r2mkl estimator or a `Pipeline` of them, to exactly `path`.
 
     The file appears whole or not at all, and the same model always gives the same bytes.
     """
     path = Path(path)
     _require_fitted(model)
+    require_writable(path)
     description, arrays = describe(model)
     text = json.dumps({"format": _FORMAT, "r2mkl_version": __version__, **description})
     try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"cannot write the model to {path}: it is a folder or a device")
         with atomic_write(path) as file, ZipFile(file, "w") as archive:
             archive.writestr(_member(_DESCRIPTION), text)
             for number, array in enumerate(arrays):
                 with archive.open(_member(f"{number}.npy"), "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
+    except OSError as error:
+        raise InputError(f"cannot write the model to {path}: {error.strerror}") from None
+
+
+def require_writable(path: Path) -> None:
+    """Refuse before a long training what `save_model` could not do after it."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"cannot write the model to {path}: it is a folder or a device")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise InputError(f"cannot write the model to {path}: {error.strerror}") from None
 
@@ -71,6 +83,8 @@ def load_model(path: str | PathLike[str]) -> Any:
 
 
 def _require_fitted(model: Any) -> None:
+    if isinstance(model, Model):
+        return
     if isinstance(model, Pipeline):  # which would vouch for its last step only
         for _, step in model.steps:
             if step not in (None, "passthrough"):

@@ -10,7 +10,7 @@ from r2mkl.datasets.speech.corpus import Groups, Options, States, labelled_frame
 from r2mkl.datasets.speech.utterances import find_utterances, split_by_folder_or_speaker
 
 # A .lab beside a TextGrid is often the transcript that a forced aligner was given.
-_ALIGNMENT_SUFFIXES = (".textgrid", ".phn", ".lab")
+ALIGNMENT_SUFFIXES = (".textgrid", ".phn", ".lab")
 
 
 def audio(
@@ -25,7 +25,7 @@ def audio(
     options = Options(states, window_ms, step_ms, groups, tier)
     if not Path(path).is_dir():
         raise InputError(f"there is no folder {path}")
-    found, n_unaligned = find_utterances(Path(path), _ALIGNMENT_SUFFIXES)
+    found, n_unaligned = find_utterances(Path(path), ALIGNMENT_SUFFIXES)
     if not found:
         raise InputError(f"there are no .TextGrid, .phn or .lab files under {path}")
     utterances, how = split_by_folder_or_speaker(found)

@@ -14,6 +14,15 @@ from r2mkl.features.frames import FULL_SCALE
 
 _FITS_INT16 = frozenset({"PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW"})
 _SPHERE_HEADER_BYTES = 1024
+_SUFFIXES = (".wav", ".flac", ".sph", ".ogg", ".mp3")
+
+
+def is_audio(path: Path) -> bool:
+    try:
+        with _opened(path):
+            return True
+    except InputError:
+        return path.suffix.lower() in _SUFFIXES  # a damaged recording is still one
 
 
 def read_recordings(paths: Sequence[Path]) -> tuple[Array, Ints, int]:

@@ -1,0 +1,130 @@
+"""The commands that take a user's files in place of a config: compare, fit and predict."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from r2mkl.cli.running import RunOptions, experiment_options, run_config, training_options
+from r2mkl.cli.table_options import format_options, pop_dataset, pop_format, table_options
+from r2mkl.core.errors import InputError
+
+if TYPE_CHECKING:
+    from r2mkl.experiment.config import Config
+    from r2mkl.experiment.presets import OwnData
+
+_CONFIG_SUFFIXES = (".yaml", ".yml")
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="FILE...")
+@table_options
+@click.option(
+    "--permutations",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Add a permutation test, which repeats the work on N shuffles of the labels.",
+)
+@experiment_options
+def compare(files: Sequence[str], permutations: int | None, **options: Any) -> None:
+    """Compare the methods on your own tables, and write a report.
+
+    Each FILE is a view; NAME=FILE names it. The results folder gets the config, to edit and run.
+    """
+    from r2mkl.cli.display import progress_bars
+
+    with progress_bars():
+        own = _own_data(files, options)
+    if permutations:
+        options["settings"] = [*options["settings"], f"evaluation.permutations={permutations}"]
+    run_config(own.comparison(), RunOptions(**options), load=own.load)
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="FILE...")
+@table_options
+@click.option("--classifier", metavar="NAME", help="Such as linear, rbf, r2svm, mkl or gmkl.")
+@click.option(
+    "--out",
+    "path",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="MODEL",
+    help="The file to write.",
+)
+@click.option("--probabilities", is_flag=True, help="Calibrate, so that predict gives them too.")
+@training_options
+def fit(
+    files: Sequence[str], classifier: str | None, path: Path, probabilities: bool, **options: Any
+) -> None:
+    """Tune and train one classifier on all rows, and save it with its pipeline.
+
+    FILE... are tables, or one folder of images or recordings, or one config.
+    """
+    from r2mkl.cli import display
+    from r2mkl.experiment.final import fit_model
+    from r2mkl.experiment.plan import load_source
+    from r2mkl.storage.model_file import require_writable, save_model
+
+    require_writable(path)
+    if path.exists() and any(Path(file).exists() and path.samefile(file) for file in files):
+        raise InputError(f"--out {path} would overwrite the data")
+    with display.progress_bars():
+        if config := _given_config(files, options):
+            load = load_source
+        elif classifier is None:
+            raise InputError("name the method with --classifier; `r2mkl compare` helps to choose")
+        else:
+            own = _own_data(files, options)
+            config, load = own.model(classifier), own.load
+            click.echo(display.describe_source(own.source), err=True)
+        run = RunOptions(**options)
+        with run.workers(config := run.applied_to(config)) as workers:
+            model = fit_model(
+                config, classifier, probabilities=probabilities, workers=workers, load=load
+            )
+    save_model(model, path)
+    display.show_model(model.about, path)
+
+
+@click.command()
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--id", metavar="COLUMN", help="Names each subject, if not the column of training.")
+@format_options
+def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -> None:
+    """Apply a saved model to new rows, and print CSV.
+
+    FILE... are tables, whose columns are matched by name; or images, recordings or their folders.
+    """
+    from r2mkl.cli.display import progress_bars
+    from r2mkl.core.spreadsheet import csv_text
+    from r2mkl.storage.model import Model
+    from r2mkl.storage.model_file import load_model
+
+    with progress_bars():
+        loaded = Model.around(load_model(model))
+        table = loaded.predict_files(*files, **pop_format(options), **({"id": id} if id else {}))
+    click.echo(csv_text(table), nl=False)
+
+
+def _own_data(files: Sequence[str], options: dict[str, Any]) -> "OwnData":
+    from r2mkl.experiment.presets import OwnData
+
+    return OwnData.read(*pop_dataset(files, options))
+
+
+def _given_config(files: Sequence[str], options: dict[str, Any]) -> "Config | None":
+    from r2mkl.core.folders import shipped_configs
+    from r2mkl.experiment.loading import load_config
+
+    if len(files) != 1:
+        return None
+    is_shipped = files[0] in shipped_configs() and not Path(files[0]).exists()
+    if not (is_shipped or files[0].lower().endswith(_CONFIG_SUFFIXES)):
+        return None
+    dataset, groups = pop_dataset(files, options)
+    if groups or dataset.keys() - {"source", "path", "label"} or dataset["label"] != "last":
+        raise InputError("a config says how its data is read; change that there, or with --set")
+    return load_config(files[0])

@@ -1,0 +1,121 @@
+"""What a model remembers of its input, and how new files are read into that same form."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.types import Array
+from r2mkl.datasets.dataset import Dataset
+from r2mkl.datasets.image_file import ImageForm, is_image, open_image
+from r2mkl.datasets.image_folder import files_under
+from r2mkl.datasets.image_list import ImageList
+from r2mkl.datasets.image_stack import stack_in_form
+from r2mkl.datasets.speech.recordings import is_audio, read_recordings
+from r2mkl.datasets.tables.new_rows import read_new_rows
+from r2mkl.datasets.tables.schema import FileSchema, Schema
+from r2mkl.features.frames import Frames
+
+Description: TypeAlias = Mapping[str, Any]  # plain data; "kind" is a key of `_READERS`
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class NewInputs:
+    """`keys` are named columns, of shape (rows,), that say which row is which."""
+
+    X: Array | Frames
+    keys: dict[str, Array]
+
+
+def describe_inputs(data: Dataset) -> dict[str, Any]:
+    X = data.X
+    if isinstance(X, Frames):
+        return {"kind": "audio", "rate": X.rate, "window": X.window, "step": X.step}
+    if X.ndim > 2:
+        form = ImageForm(*np.atleast_3d(X[0]).shape, is_deep=X.dtype != np.uint8)
+        return {"kind": "images", "form": list(form), **(data.schema or {})}
+    if data.schema:
+        return {"kind": "table", "schema": data.schema}
+    return describe_columns(data.layout.names, X.shape[1])
+
+
+def describe_columns(names: Sequence[str], width: int) -> dict[str, Any]:
+    """Describe one table of numbers. Without `names`, its columns go by position."""
+    columns = list(names) or [str(number + 1) for number in range(width)]
+    file = FileSchema(name="table", columns=columns, features=columns, has_header=bool(names))
+    return {"kind": "table", "schema": Schema(label="label", files=[file]).model_dump(mode="json")}
+
+
+def read_inputs(description: Description, files: Sequence[str], **options: Any) -> NewInputs:
+    """`options` are those of `read_new_rows`, and only tables take any."""
+    if (kind := description["kind"]) != "table" and options:
+        raise InputError(f"the model takes {kind}, and {next(iter(options))} is for tables")
+    return _READERS[kind](description, files, **options)
+
+
+def _table(description: Description, files: Sequence[str], **options: Any) -> NewInputs:
+    rows = read_new_rows(description["schema"], files, **options)
+    return NewInputs(rows.X, {} if rows.ids is None else {rows.id_name or "id": rows.ids})
+
+
+def _images(description: Description, files: Sequence[str]) -> NewInputs:
+    first, eyes, framings = Path(files[0]), description.get("eyes"), None
+    if len(files) == 1 and first.is_file() and not is_image(first):
+        names, paths, framings = ImageList.read(first).images(
+            description.get("file", "first"), eyes
+        )
+    elif eyes:
+        raise InputError(
+            "the model was trained on aligned faces; list the new images in a CSV file with the "
+            f"columns {', '.join([description['file'], *eyes])}"
+        )
+    else:
+        paths = _found(files, is_image, "images")
+        names = list(map(str, paths))
+    X = stack_in_form(paths, open_image, ImageForm(*description["form"]), files[0], framings)
+    return NewInputs(X, {"file": np.array(names)})
+
+
+def _audio(description: Description, files: Sequence[str]) -> NewInputs:
+    paths = _found(files, is_audio, "recordings")
+    samples, bounds, rate = read_recordings(paths)
+    if rate != description["rate"]:
+        raise InputError(
+            f"{paths[0]} is at {rate} Hz, and the model at {description['rate']} Hz; resample it"
+        )
+    window_ms, step_ms = (1000 * description[name] / rate for name in ("window", "step"))
+    frames = Frames.from_samples(samples, bounds, rate, window_ms, step_ms)
+    if len(short := np.flatnonzero(np.diff(frames.frame_bounds) == 0)):
+        raise InputError(f"{paths[short[0]]} is shorter than one frame of {window_ms:g} ms")
+    owners = frames.utterances
+    centres = (frames.numbers - frames.frame_bounds[owners]) * frames.step + frames.window // 2
+    return NewInputs(frames, {"file": np.array(paths, str)[owners], "seconds": centres / rate})
+
+
+def _found(arguments: Sequence[str], is_wanted: Callable[[Path], bool], what: str) -> list[Path]:
+    """Take each file as it is, and from each folder those that are wanted."""
+    paths = []
+    for path in map(Path, arguments):
+        if not path.exists():
+            raise InputError(f"there is no file or folder {path}")
+        inside = list(files_under(path)) if path.is_dir() else []
+        if not (wanted := list(filter(is_wanted, inside)) if path.is_dir() else [path]):
+            raise InputError(f"the model takes {what}, and {path} holds none")
+        if skipped := sorted(set(inside) - set(wanted)):
+            _log.info(
+                "skipped %d files that are not %s, such as %s", len(skipped), what, skipped[0]
+            )
+        paths += wanted
+    return paths
+
+
+_READERS: dict[str, Callable[..., NewInputs]] = {
+    "audio": _audio,
+    "images": _images,
+    "table": _table,
+}
