@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import textwrap
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -56,6 +58,43 @@ def server(monkeypatch):
             url=f"http://127.0.0.1:{http.server_port}", files=files, requests=requests
         )
         http.shutdown()
+
+
+@pytest.fixture(scope="session")
+def scheduler_file(tmp_path_factory):
+    """Run a Dask scheduler and two one-thread workers, each in a process of its own."""
+    pytest.importorskip("distributed", reason="needs the cluster extra")
+    folder = tmp_path_factory.mktemp("cluster")
+    file = folder / "scheduler.json"
+    loopback = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+    settings = {"R2MKL_OFFLINE": "1", "R2MKL_DATA": str(folder), "R2MKL_CACHE": str(folder)}
+    settings |= {
+        "PYTHONPATH": str(Path(__file__).parents[1]),
+        "DASK_TEMPORARY_DIRECTORY": str(folder),
+    }
+    with (folder / "log").open("w") as log:
+        processes = [
+            subprocess.Popen(
+                [sys.executable, "-m", "dask", *command, *loopback, f"--scheduler-file={file}"],
+                env=os.environ | settings,
+                stderr=log,
+            )
+            for command in (["scheduler", "--port=0"], ["worker", "--nworkers=2", "--nthreads=1"])
+        ]
+    yield str(file)
+    for process in reversed(processes):
+        process.terminate()
+        process.wait()
+
+
+@pytest.fixture
+def cluster(scheduler_file):
+    """A client of that cluster, at `cluster.scheduler.address`. A killed worker comes back."""
+    from distributed import Client
+
+    with Client(scheduler_file=scheduler_file, timeout=60) as client:
+        client.wait_for_workers(2, timeout=60)
+        yield client
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What the transformers of feature rows share."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,27 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from r2mkl.core.dask_rows import is_dask_array, map_rows
 from r2mkl.core.lazy import Rows
 from r2mkl.core.params import check_params
 from r2mkl.core.types import Floats
-from r2mkl.core.validation import checked_rows
+from r2mkl.core.validation import checked_chunks, checked_rows
 
 
 class RowTransformer(TransformerMixin, BaseEstimator):
     """Takes 2-D input and keeps float32 as float32. Each row's output depends on it alone."""
+
+    def transform(self, X: Any) -> Floats:
+        """Of a Dask array return a Dask array, whose rows are transformed where they are."""
+        if not is_dask_array(X):
+            return self._transform(self._rows_to_transform(X))
+        check_is_fitted(self)
+        X = checked_chunks(self, X, reset=False)
+        # A copy, since this one may have been fitted again by the time that chunks are computed.
+        return map_rows(copy(self)._transform, X, self.output_shape(X.shape)[1], X.dtype)
+
+    def _transform(self, X: Floats) -> Floats:
+        raise NotImplementedError
 
     def _rows_to_fit(self, X: Any) -> Rows:
         check_params(self)

@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
+from r2mkl.core.dask_rows import is_dask_array, take_rows
 from r2mkl.core.params import Count, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
@@ -52,7 +53,8 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     def fit(self, X: Any, y: object = None) -> Self:
         X, rng = self._rows_to_fit(X), check_random_state(self.random_state)
         if self.max_rows and self.max_rows < len(X):
-            X = X[np.sort(rng.permutation(len(X))[: self.max_rows])]
+            drawn = np.sort(rng.permutation(len(X))[: self.max_rows])
+            X = take_rows(X, drawn) if is_dask_array(X) else X[drawn]
         whitener = ZCAWhitener(self.zca_epsilon).set_output(transform="default")
         whitened = whitener.fit_transform(X).astype(np.float32, copy=False)
         self.atoms_ = self._find_atoms(whitened, rng)
@@ -64,12 +66,12 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     def _find_atoms(self, whitened: Floats, rng: np.random.RandomState) -> Floats:
         n_rows, width = whitened.shape
         if self.codebook == "random_patches":
-            return unit_rows(whitened[rng.choice(n_rows, self.n_codes, self.n_codes > n_rows)], rng)
+            drawn = rng.choice(n_rows, self.n_codes, self.n_codes > n_rows)
+            return unit_rows(np.asarray(whitened[drawn]), rng)
         start = rng.standard_normal((self.n_codes, width))
         return learn_atoms(row_blocks(whitened), start, self.n_rounds, rng)
 
-    def transform(self, X: Any) -> Floats:
-        X = self._rows_to_transform(X)
+    def _transform(self, X: Floats) -> Floats:
         n_codes = len(self.offsets_)
         codes = np.empty((len(X), 2 * n_codes), X.dtype)
         np.matmul(X, self.filters_.astype(X.dtype), out=codes[:, :n_codes])

@@ -30,8 +30,7 @@ class Standardizer(OneToOneFeatureMixin, RowTransformer):
         self.scale_ = np.where(is_rounding, 1.0, deviation)
         return self
 
-    def transform(self, X: Any) -> Floats:
-        X = self._rows_to_transform(X)
+    def _transform(self, X: Floats) -> Floats:
         standardized = np.empty_like(X)
         _standardize(X, self.mean_.astype(X.dtype), self.scale_.astype(X.dtype), standardized)
         return standardized

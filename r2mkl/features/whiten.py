@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.lazy import LazyRows
 from r2mkl.core.params import Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
@@ -26,15 +27,15 @@ class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     epsilon: Positive = 0.1
 
     def fit(self, X: Any, y: object = None) -> Self:
-        X = np.asarray(self._rows_to_fit(X))
-        self.mean_ = X.mean(axis=0, dtype=float)
+        X = self._rows_to_fit(X)
+        X = np.asarray(X) if isinstance(X, LazyRows) else X
+        self.mean_ = np.asarray(X.mean(axis=0, dtype=float))
         with thread_team():
-            variances, axes = np.linalg.eigh(gram(X - self.mean_) / max(len(X) - 1, 1))
+            variances, axes = np.linalg.eigh(gram(X, self.mean_) / max(len(X) - 1, 1))
             self.matrix_ = axes / np.sqrt(np.maximum(variances, 0) + self.epsilon) @ axes.T
         return self
 
-    def transform(self, X: Any) -> Floats:
-        X = self._rows_to_transform(X)
+    def _transform(self, X: Floats) -> Floats:
         return matmul(X - self.mean_.astype(X.dtype), self.matrix_.astype(X.dtype))
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:

@@ -1,9 +1,11 @@
 """The linear SVM."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.lazy import Rows, read_tiles
@@ -11,9 +13,10 @@ from r2mkl.core.params import Count, Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
-from r2mkl.models.linear_base import LinearSolverClassifier, some_rows
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.models.linear_base import Examples, LinearSolverClassifier, shape_of, some_rows
+from r2mkl.solvers.blocks import LocalBlocks, row_blocks, zipped_blocks
 from r2mkl.solvers.linear_svm import Loss, solve_linear_svm, solver_cost
+from r2mkl.solvers.margins import LabelledRows
 
 
 @dataclass(eq=False, repr=False)
@@ -22,7 +25,8 @@ class LinearSVMClassifier(LinearSolverClassifier):
 
     For each class it minimises 1/2 |w|^2 + C sum_i c_i max(0, 1 - y_i (w'x_i + b))^2, where c_i is
     the row's sample weight times its class weight. The intercept is not penalised. Training reads
-    C-ordered float32 input in place, and converts any other. `X` may be memory-mapped.
+    C-ordered float32 input in place, and converts any other. `X` may be memory-mapped, or a Dask
+    array, whose rows stay on their workers.
 
     Args:
         C: the weight of the loss, as in scikit-learn.
@@ -31,7 +35,8 @@ class LinearSVMClassifier(LinearSolverClassifier):
         class_weight: "balanced", or a weight for each label.
         loss: "hinge" leaves out the square, and takes several times as many iterations.
         memory_gb: the memory that `fit` may take beside `X`; by default half of what is free. It
-            decides where intermediate arrays live, which affects only rounding.
+            decides where intermediate arrays live, which affects only rounding. On a cluster it
+            holds for each worker.
 
     Attributes:
         coef_: array of shape (n_problems, n_features); n_problems is 1 for two classes.
@@ -51,8 +56,8 @@ class LinearSVMClassifier(LinearSolverClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, labels, weights = self._training_data(X, y, sample_weight)
         offset = _large_offsets(X)
-        room = self._room(taken=self.estimate_cost(X.shape, len(self.classes_)).memory)
-        blocks = self._blocks(X, labels, weights, room, offset if offset.any() else None)
+        start = partial(clone(self)._start, len(self.classes_), offset if offset.any() else None)
+        blocks = zipped_blocks(X, labels, weights).map_locally(start)
         fit = solve_linear_svm(blocks, self.C, self.tol, self.max_iter, self.loss)
         self.coef_ = fit.coef
         self.intercept_ = fit.intercept - fit.coef @ offset
@@ -62,6 +67,12 @@ class LinearSVMClassifier(LinearSolverClassifier):
         if not self.converged_:
             warn_unconverged(self)
         return self
+
+    def _start(
+        self, n_classes: int, origin: Floats | None, blocks: LocalBlocks[Examples]
+    ) -> LocalBlocks[LabelledRows]:
+        room = self._room(taken=self.estimate_cost(shape_of(blocks), n_classes).memory)
+        return self._label(blocks, n_classes, room, origin)
 
     def _scores(self, X: Any) -> Floats:
         X = self._rows_to_predict(X)

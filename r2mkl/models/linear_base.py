@@ -1,12 +1,13 @@
 """What the classifiers on the linear solver share: checking rows and cutting them into blocks."""
 
 from math import prod
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from r2mkl.core.dask_rows import worker_memory
 from r2mkl.core.errors import InputError
 from r2mkl.core.lazy import LazyRows, Rows, computed
 from r2mkl.core.memory import memory_budget
@@ -15,16 +16,20 @@ from r2mkl.core.storage import Room, on_demand
 from r2mkl.core.types import Floats, Ints
 from r2mkl.core.validation import checked_rows
 from r2mkl.models.labels import ClassWeight, ScoringClassifier, one_vs_all, weigh_classes
-from r2mkl.solvers.blocks import Blocks, row_slices
+from r2mkl.solvers.blocks import LocalBlocks
 from r2mkl.solvers.margins import LabelledRows
+
+Examples: TypeAlias = tuple[Rows, Ints, Floats]  # rows, their class indices and their weights
 
 
 class LinearSolverClassifier(ScoringClassifier, BaseEstimator):
+    """A method that takes `LocalBlocks` runs where those live, on a clone without fitted state."""
+
     class_weight: ClassWeight
     memory_gb: float | None
 
-    def _training_data(self, X: Any, y: Any, sample_weight: Any) -> tuple[Rows, Ints, Floats]:
-        """Check the input and set `classes_`; return rows, class indices and row weights."""
+    def _training_data(self, X: Any, y: Any, sample_weight: Any) -> Examples:
+        """Check the input and set `classes_`."""
         check_params(self)
         y = validate_data(self, y=y)
         X = checked_rows(self, X, reset=True)
@@ -33,29 +38,41 @@ class LinearSolverClassifier(ScoringClassifier, BaseEstimator):
         return X, labels, weights
 
     def _room(self, taken: float) -> Room:
-        return Room(memory_budget(self.memory_gb) - taken)
+        """What is left of the budget in the process that calls this."""
+        return Room(min(memory_budget(self.memory_gb), worker_memory() / 2) - taken)
 
-    def _blocks(
-        self, X: Rows, labels: Ints, weights: Floats, room: Room, origin: Floats | None = None
-    ) -> Blocks[LabelledRows]:
-        """Cut up X - origin as float32. That is a copy only if it must be and `room` allows."""
-        converted = X
-        if origin is not None:
-            converted = computed(lambda rows: _as_float32(rows - origin), X, width=X.shape[1])
-        elif X.dtype != np.float32:
-            converted = computed(_as_float32, X, width=X.shape[1])
-        worth_a_copy = converted is not X and not isinstance(X, LazyRows)
-        place = (worth_a_copy and room.take_memory(4 * prod(X.shape))) or on_demand
+    def _label(
+        self,
+        blocks: LocalBlocks[Examples],
+        n_classes: int,
+        room: Room,
+        origin: Floats | None = None,
+    ) -> LocalBlocks[LabelledRows]:
+        """Give X - origin as float32. That is a copy only if it must be and `room` allows."""
+        first = blocks.blocks[0][0]
+        converts = origin is not None or first.dtype != np.float32
+        worth_a_copy = converts and not isinstance(first, LazyRows)
+        place = (worth_a_copy and room.take_memory(4 * prod(shape_of(blocks)))) or on_demand
 
-        def labelled(rows: slice) -> LabelledRows:
-            signs = one_vs_all(labels[rows], len(self.classes_), np.int8)
-            return LabelledRows(place(converted[rows]), signs, _as_float32(weights[rows]))
+        def convert(rows: Floats) -> Floats:
+            return _as_float32(rows if origin is None else rows - origin)
 
-        return row_slices(*X.shape).map(labelled)
+        def labelled(examples: Examples) -> LabelledRows:
+            X, labels, weights = examples
+            X = computed(convert, X, width=X.shape[1]) if converts else X
+            signs = one_vs_all(labels, n_classes, np.int8)
+            return LabelledRows(place(X), signs, _as_float32(weights))
+
+        return blocks.map(labelled)
 
     def _rows_to_predict(self, X: Any) -> Rows:
         check_is_fitted(self)
         return checked_rows(self, X, reset=False)
+
+
+def shape_of(blocks: LocalBlocks[tuple[Any, ...]]) -> tuple[int, int]:
+    """Return the shape of the rows that lead these blocks, taken together."""
+    return sum(len(X) for X, *_ in blocks.blocks), blocks.blocks[0][0].shape[1]
 
 
 def some_rows(X: Rows) -> Floats:

@@ -2,19 +2,22 @@
 
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from math import prod
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 from sklearn.utils import check_random_state
 
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
+from r2mkl.core.dask_rows import is_dask_array, take_rows
 from r2mkl.core.errors import InputError
 from r2mkl.core.lazy import Rows, computed
 from r2mkl.core.memory import memory_budget
@@ -24,13 +27,14 @@ from r2mkl.core.types import Floats, Ints
 from r2mkl.models.checkpoint import Checkpoint
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
-from r2mkl.models.linear_base import LinearSolverClassifier, some_rows
+from r2mkl.models.linear_base import Examples, LinearSolverClassifier, shape_of, some_rows
 from r2mkl.models.staged import StagedClassifier, timed
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.blocks import LocalBlocks, zipped_blocks
 from r2mkl.solvers.footprint import Footprint
 from r2mkl.solvers.linear_svm import LinearFit, Loss, solve_linear_svm, solver_cost
+from r2mkl.solvers.margins import LabelledRows
 from r2mkl.solvers.recursive import apply_layers, train_layers
-from r2mkl.solvers.stacking import Projection, Wiring
+from r2mkl.solvers.stacking import Projection, Stack, Wiring
 
 _COPY_SHARE = 0.2  # of the memory budget
 _SATURATED = 6  # beyond this the sigmoid has under a hundredth of its slope
@@ -115,23 +119,30 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
 
     def _grow(self, X: Rows, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
         """Add a layer to `layers_` each time that one is asked for."""
-        footprint, _layer, room = self._budget(X.shape, len(self.classes_))
-        places = footprint.places(room)
-        blocks = self._blocks(X, labels, weights, room)
+        start = partial(clone(self)._start_training, self.wiring_, len(self.classes_))
+        blocks = zipped_blocks(X, labels, weights).map_locally(start)
         solve = partial(
             solve_linear_svm, C=self.C, tol=self.tol, max_iter=self.max_iter, loss=self.loss
         )
-        train = partial(train_layers, blocks, self.wiring_, places, solve)
+        train = partial(train_layers, blocks, self.wiring_, solve)
         if self.checkpoint is None:
             layers = timed(train([]))
         else:
-            settings = self.wiring_, solve.keywords
-            layers = Checkpoint(Path(self.checkpoint), blocks, settings).resume(train)
+            rows, settings = blocks.map(itemgetter(0)), (self.wiring_, solve.keywords)
+            layers = Checkpoint(Path(self.checkpoint), rows, settings).resume(train)
         for _ in progress.track("training layers", range(self.n_layers)):
             layer, seconds = next(layers)
             self.layers_.append(layer)
             self.layer_seconds_.append(seconds)
             yield layer
+
+    def _start_training(
+        self, wiring: Wiring, n_classes: int, blocks: LocalBlocks[Examples]
+    ) -> LocalBlocks[tuple[LabelledRows, Stack]]:
+        footprint, _layer, room = self._budget(shape_of(blocks), n_classes)
+        places = footprint.places(room)
+        labelled = self._label(blocks, n_classes, room)
+        return labelled.map(lambda rows: (rows, wiring.stack(rows.X, places)))
 
     def _grow_while_improving(self, X: Rows, labels: Ints, weights: Floats) -> None:
         try:
@@ -145,14 +156,22 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
             raise InputError(
                 f"too few rows to hold some out for early_stopping: {error}"
             ) from error
-        if not self._copies_to_split(X.shape):
-            X = computed(np.asarray, X, width=X.shape[1], dtype=X.dtype)
-        layers = self._grow(X[kept], labels[kept], weights[kept])
-        for scores in self._apply(X[held], layers, self.n_layers):
-            correct = self._labels(scores) == self.classes_[labels[held]]
+        (X_kept, kept), (X_held, held) = self._select(X, kept), self._select(X, held)
+        layers = self._grow(X_kept, labels[kept], weights[kept])
+        for scores in self._apply(X_held, layers, self.n_layers):
+            correct = self._labels(scores()) == self.classes_[labels[held]]
             self.validation_scores_.append(float(np.average(correct, weights=weights[held])))
             if len(self.layers_) - self._depth_within(self.n_layers) >= self.n_iter_no_change:
                 break
+
+    def _select(self, X: Rows, index: Ints) -> tuple[Rows, Ints]:
+        """Return the rows of `index`, and the order in which they come."""
+        if is_dask_array(X):
+            index = np.sort(index)
+            return take_rows(X, index), index
+        if not self._copies_to_split(X.shape):
+            X = computed(np.asarray, X, width=X.shape[1], dtype=X.dtype)
+        return X[index], index
 
     def _copies_to_split(self, shape: tuple[int, ...]) -> bool:
         """Early stopping gathers its rows on every pass, unless a copy is small for the budget."""
@@ -174,15 +193,26 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
             )
 
     def _scores(self, X: Any) -> Floats:
-        return deque(self._staged_scores(X), maxlen=1).pop()
+        stages = self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
+        return deque(stages, maxlen=1).pop()()
 
     def _staged_scores(self, X: Any) -> Iterator[Floats]:
-        return self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
+        stages = self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
+        return (scores() for scores in stages)
 
-    def _apply(self, X: Rows, layers: Iterable[LinearFit], depth: int) -> Iterator[Floats]:
-        footprint = Footprint(self.wiring_, len(X), len(self.classes_), depth, X.dtype.itemsize)
+    def _apply(
+        self, X: Rows, layers: Iterable[LinearFit], depth: int
+    ) -> Iterator[Callable[[], Floats]]:
+        start = partial(clone(self)._start_applying, self.wiring_, len(self.classes_), depth)
+        return apply_layers(zipped_blocks(X).map_locally(start), self.wiring_, layers)
+
+    def _start_applying(
+        self, wiring: Wiring, n_classes: int, depth: int, blocks: LocalBlocks[tuple[Rows]]
+    ) -> LocalBlocks[tuple[None, Stack]]:
+        itemsize = blocks.blocks[0][0].dtype.itemsize
+        footprint = Footprint(wiring, shape_of(blocks)[0], n_classes, depth, itemsize)
         places = footprint.places(self._room(taken=footprint.matrix_bytes), rereads=False)
-        return apply_layers(row_blocks(X), self.wiring_, places, layers)
+        return blocks.map(lambda block: (None, wiring.stack(block[0], places)))
 
     def _budget(self, shape: tuple[int, ...], n_classes: int) -> tuple[Footprint, Cost, Room]:
         """Return what the stacks keep, the solver's cost for a layer, and the room that is left."""

@@ -124,12 +124,13 @@ def _solve_hinge(blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: i
         converged = bool(np.all(gap + _SAFETY * point.promised <= tol * objective))
         if (converged and recomputed) or n_iter >= max_iter:
             break
-        if converged:
+        if converged:  # the hinge is not flat enough to forgive the slacks' drift
             margins.map(partial(ShiftedMargins.recompute, weights=_single(point.weights)))
             iterates, recomputed = descent.iterates(C / (2 * cap)), True
         elif np.all(_SAFETY * point.promised <= np.maximum(gap, tol * objective) / 2):
             cap = max(cap * _CAP_FACTOR, _LAST_CAP)
             margins.map(partial(ShiftedMargins.reshift, cap=cap))
+            margins.remember(partial(_reshift_at, _single(point.weights), cap), keep=True)
             iterates = descent.iterates(C / (2 * cap))
     return point.as_fit(objective, n_iter, converged)
 
@@ -152,7 +153,8 @@ def _move(
     margins: Blocks[Margins], weights: Floats, steps: Floats, C: float
 ) -> tuple[Floats, Floats, Floats]:
     """Bring the margins to `weights`; return the gradient, objective and active weight there."""
-    sums = margins.sum(lambda block: block.move(steps))
+    sums = margins.sum(partial(Margins.move, steps=steps))
+    margins.remember(partial(_catch_up, _single(weights), None))
     slopes = weights[:, :-1]
     gradient = -2 * C * sums[:, :-2]
     gradient[:, :-1] += slopes
@@ -201,7 +203,9 @@ def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C
         _dot(direction[:, :-1], direction[:, :-1]),
     )
     steps, low, high = np.zeros_like(lean), np.zeros_like(lean), np.full_like(lean, np.inf)
-    pull, stiffness = 2 * C * margins.sum(partial(Margins.aim, direction=_single(direction)))
+    aimed = _single(direction)
+    pull, stiffness = 2 * C * margins.sum(partial(Margins.aim, direction=aimed))
+    margins.remember(partial(_catch_up, _single(weights), aimed))
     slope = lean - pull
     flat_enough = _LINE_TOLERANCE * np.abs(slope)
     searching = slope < 0
@@ -218,6 +222,17 @@ def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C
         low, high = np.where(slope < 0, steps, low), np.where(slope < 0, high, steps)
         searching &= (np.abs(slope) > flat_enough) & (high - low > 1e-6 * steps)
     return steps
+
+
+def _catch_up(weights: Floats, direction: Floats | None, margins: Blocks[Margins]) -> None:
+    margins.map(lambda block: block.recompute(weights))
+    if direction is not None:
+        margins.map(partial(Margins.aim, direction=direction))
+
+
+def _reshift_at(weights: Floats, cap: float, margins: Blocks[ShiftedMargins]) -> None:
+    _catch_up(weights, None, margins)
+    margins.map(partial(ShiftedMargins.reshift, cap=cap))
 
 
 def _single(weights: Floats) -> Floats:

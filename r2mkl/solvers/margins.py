@@ -77,6 +77,11 @@ class Margins:
             gradient += weighted_sums(X, pull[:, tile])
         return np.hstack([gradient, sums], dtype=np.float32)
 
+    def recompute(self, weights: Floats) -> None:
+        """Take the slacks from float32 `weights` afresh, which forgets the direction."""
+        self.aim(weights)
+        self._slack = 1 - self._rate
+
     def active_scatter(self, problem: int, mean: Floats, span: Floats | None) -> Floats:
         """Return the sum of c t t' over a problem's active rows, where t = [(x - mean) span, 1]."""
         slack = self._slack[problem]
@@ -121,7 +126,6 @@ class ShiftedMargins(Margins):
         self._shift, self._cap = shift, cap
 
     def recompute(self, weights: Floats) -> None:
-        """Take the slacks from `weights` afresh. The hinge is not flat enough to forgive drift."""
         self.aim(weights)
         self._slack = 1 + _ROUNDING - self._rate + self._shift
 

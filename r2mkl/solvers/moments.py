@@ -1,5 +1,6 @@
 """Means and second moments of row blocks, accurate for float32 data."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,12 @@ def column_moments(blocks: Blocks[Rows]) -> tuple[Floats, Floats]:
     """Return the mean and the variance of each column; a constant one has variance exactly 0."""
     # Sums about a data row, not about zero, lose no digits to a large offset.
     origin = blocks.gather(lambda X: np.asarray(X[:1]))[0].astype(float)
-    count, first, second = blocks.sum(
-        lambda X: np.sum([_power_sums(tile, origin) for _, tile in read_tiles(X)], axis=0)
-    )
+    count, first, second = blocks.sum(partial(_block_sums, origin))
     return origin + first / count, np.maximum(second / count - (first / count) ** 2, 0)
+
+
+def _block_sums(origin: Floats, X: Rows) -> Floats:
+    return np.sum([_power_sums(tile, origin) for _, tile in read_tiles(X)], axis=0)
 
 
 @compiled(fastmath={"contract"})
