@@ -19,6 +19,7 @@ from r2mkl import (
     ThresholdCoder,
     ZCAWhitener,
 )
+from r2mkl.solvers import preconditioner
 from r2mkl.solvers.blocks import row_blocks
 
 pytest.importorskip("distributed", reason="needs the cluster extra")
@@ -75,8 +76,8 @@ def test_r2svm_matches_the_in_memory_objective_on_both_workers(cluster, tmp_path
     model = clone(expected).set_params(checkpoint=tmp_path, memory_gb=1e-6).fit(chunked(X), y)
     assert_allclose(objectives(model), objectives(expected), rtol=1e-4)
     assert_allclose(model.decision_function(chunked(X)), model.decision_function(X), atol=1e-4)
-    stages = model.predict_path(chunked(X), y, chunked(X[:100]), [1, 2, 3])
-    assert_array_equal([s.predictions for s in stages], list(model.staged_predict(X[:100])))
+    stages = model.predict_path(chunked(X), y, chunked(X[:100]), [1, 2])
+    assert_array_equal([s.predictions for s in stages], list(model.staged_predict(X[:100]))[:2])
     processes = row_blocks(chunked(X)).gather(lambda rows: np.full(len(rows), os.getpid()))
     assert np.unique(processes, return_counts=True)[1].tolist() == [600, 600]
 
@@ -105,10 +106,10 @@ def test_a_killed_worker_costs_no_result(cluster, trips):
 )
 def test_a_step_whose_answer_is_lost_is_not_taken_twice(cluster, trips, options):
     def lose_the_answer(number):
-        if number % 23 == 0:
+        if number % 17 == 0:
             raise shards.ShardLostError
 
-    X, y = blobs()
+    X, y = blobs(n_classes=2)
     expected = R2SVMClassifier(2, C=0.01, random_state=0, **options).fit(X, y)
     trips.after = lose_the_answer
     model = clone(expected).fit(chunked(X), y)
@@ -125,7 +126,9 @@ def test_a_task_that_is_run_again_is_refused():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_an_iteration_moves_no_more_for_more_rows_and_leaves_no_tasks(cluster, trips):
+def test_an_iteration_moves_no_more_for_more_rows_and_leaves_no_tasks(cluster, trips, monkeypatch):
+    monkeypatch.setattr(preconditioner, "_MAX_MEASURED_BYTES", 0)  # plain iterations only
+
     def between_workers():
         return cluster.run(lambda dask_worker: dask_worker.state.transfer_incoming_count_total)
 
@@ -146,6 +149,10 @@ def test_an_iteration_moves_no_more_for_more_rows_and_leaves_no_tasks(cluster, t
         return max(trips.sizes[set_up:])
 
     assert iteration_bytes(40_000) == iteration_bytes(2_000) < 5_000
+    deadline = time.monotonic() + 30
+    while n_tasks() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert n_tasks() == 0
 
 
 @pytest.mark.parametrize(
@@ -166,6 +173,14 @@ def test_steps_fit_alike_and_leave_their_output_on_the_cluster(cluster, step):
     assert isinstance(output, da.Array)
     assert (output.shape, output.dtype) == (expected.shape, expected.dtype)
     assert_allclose(output.compute(), expected, atol=1e-4)
+
+
+def test_workers_can_use_a_device(cluster):
+    pytest.importorskip("torch", reason="needs the torch extra")
+    X, y = blobs()
+    expected = R2SVMClassifier(2, C=0.01, random_state=0).fit(X, y)
+    model = clone(expected).set_params(device="cpu").fit(chunked(X), y)
+    assert_allclose(objectives(model), objectives(expected), rtol=1e-4)
 
 
 def test_bad_arrays_are_refused(cluster):

@@ -12,8 +12,19 @@ from typing import BinaryIO, TypeAlias
 
 import numpy as np
 
+from r2mkl.core.devices import HOST, Device, device_of, to_host
 from r2mkl.core.folders import cache_folder
-from r2mkl.core.lazy import Index, LazyRows, Rows, computed, read_tiles, tile_rows
+from r2mkl.core.lazy import (
+    Index,
+    LazyRows,
+    Rows,
+    as_rows,
+    computed,
+    on_device,
+    read,
+    read_tiles,
+    tile_rows,
+)
 from r2mkl.core.types import Array, Floats
 
 Place: TypeAlias = Callable[[Rows], Rows]
@@ -22,7 +33,7 @@ _DISK_SHARE = 0.8  # of the free space
 
 
 def in_memory(rows: Rows) -> Rows:
-    return np.asarray(rows)
+    return as_rows(read(rows))
 
 
 def on_demand(rows: Rows) -> Rows:
@@ -47,10 +58,10 @@ class ScratchFile:
         for tile, values in read_tiles(rows):
             with self._lock:
                 self._file.seek(offset + tile.start * row_bytes)
-                self._file.write(np.ascontiguousarray(values).data)
+                self._file.write(np.ascontiguousarray(to_host(values)).data)
                 self._file.flush()
 
-        def read(index: Index) -> Floats:
+        def load(index: Index) -> Floats:
             with self._lock:  # np.memmap moves the file's position
                 mapped = np.memmap(self._file, dtype, "r", offset, (n_rows, width))
             if isinstance(index, slice) and hasattr(os, "posix_fadvise"):
@@ -60,8 +71,8 @@ class ScratchFile:
                 os.posix_fadvise(self._file.fileno(), *ahead, os.POSIX_FADV_WILLNEED)
             return np.asarray(mapped[index])
 
-        weakref.finalize(read, self._free[n_rows * row_bytes].append, offset)
-        return LazyRows(read, range(n_rows), width, dtype)
+        weakref.finalize(load, self._free[n_rows * row_bytes].append, offset)
+        return on_device(LazyRows(load, range(n_rows), width, dtype), device_of(rows))
 
     @cached_property
     def _file(self) -> BinaryIO:
@@ -94,10 +105,10 @@ def _to_levels(values: Floats) -> Array:
 
 
 class Room:
-    """Hands out `memory` bytes, and then the free space of the cache's disk, in order of asking."""
+    """Hands out `memory` bytes of a device, and the cache's free disk, in order of asking."""
 
-    def __init__(self, memory: float) -> None:
-        self._memory = memory
+    def __init__(self, memory: float, device: Device = HOST) -> None:
+        self._memory, self.device = memory, device
         self.memory_taken = self.disk_taken = 0.0
 
     def take_memory(self, size: float) -> Place | None:

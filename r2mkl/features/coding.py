@@ -1,6 +1,7 @@
 """Sparse codes of vectors by a learnt codebook and a threshold."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -10,7 +11,10 @@ from sklearn.utils import check_random_state
 from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
 from r2mkl.core.dask_rows import is_dask_array, take_rows
+from r2mkl.core.devices import HOST, DeviceName, resolve_device, to_host
+from r2mkl.core.lazy import Rows, device_tiles, on_device
 from r2mkl.core.params import Count, NonNegative, Positive, Seed
+from r2mkl.core.storage import in_memory
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 from r2mkl.features.whiten import ZCAWhitener
@@ -33,6 +37,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         n_rounds: rounds of OMP-1.
         zca_epsilon: added to the variances before whitening.
         max_rows: learn the whitening and the atoms from at most this many random rows.
+        device: "cuda", "cuda:1" or "cpu" to learn the atoms and to code with torch.
 
     Attributes:
         atoms_: array of shape (n_codes, n_features)
@@ -49,6 +54,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     zca_epsilon: Positive = 0.1
     max_rows: Count | None = None
     random_state: Seed = None
+    device: DeviceName = None
 
     def fit(self, X: Any, y: object = None) -> Self:
         X, rng = self._rows_to_fit(X), check_random_state(self.random_state)
@@ -69,13 +75,21 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
             drawn = rng.choice(n_rows, self.n_codes, self.n_codes > n_rows)
             return unit_rows(np.asarray(whitened[drawn]), rng)
         start = rng.standard_normal((self.n_codes, width))
-        return learn_atoms(row_blocks(whitened), start, self.n_rounds, rng)
+        blocks = row_blocks(whitened, whole=self.device is not None)
+        return learn_atoms(blocks.map(partial(_held_on, self.device)), start, self.n_rounds, rng)
 
     def _transform(self, X: Floats) -> Floats:
         n_codes = len(self.offsets_)
         codes = np.empty((len(X), 2 * n_codes), X.dtype)
-        np.matmul(X, self.filters_.astype(X.dtype), out=codes[:, :n_codes])
-        _threshold(codes, self.offsets_.astype(X.dtype), X.dtype.type(self.alpha))
+        device = resolve_device(self.device)
+        filters, offsets = device.put(self.filters_, X.dtype), device.put(self.offsets_, X.dtype)
+        if device == HOST:
+            np.matmul(X, filters, out=codes[:, :n_codes])
+            _threshold(codes, offsets, X.dtype.type(self.alpha))
+            return codes
+        for tile in device_tiles(len(X), max(X.shape[1], 2 * n_codes), device):
+            z = offsets.addmm(device.put(X[tile]), filters)
+            codes[tile] = to_host(device.xp.hstack([z, -z]).sub_(self.alpha).relu_())
         return codes
 
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -95,8 +109,12 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         return (2.0 * width + 100) * self.n_codes
 
 
+def _held_on(device: DeviceName, rows: Floats) -> Rows:
+    return in_memory(on_device(rows, resolve_device(device)))
+
+
 @compiled()
-def _threshold(codes: Floats, offsets: Floats, alpha: float) -> None:
+def _threshold(codes: Floats, offsets: Floats, alpha: Any) -> None:
     """Turn the products in the left half of `codes` into both halves' codes."""
     n_codes, zero = len(offsets), codes.dtype.type(0)
     for i in range(len(codes)):

@@ -1,5 +1,6 @@
 """Image features from densely coded patches (Coates and Ng 2011)."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from math import prod
@@ -13,10 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
+from r2mkl.core.devices import DeviceName, resolve_device
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import Count, NonNegative, Positive, Seed, check_params, parameter_names
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.features.coding import Codebook, ThresholdCoder
+from r2mkl.features.device_patches import DevicePooler
 from r2mkl.features.images import as_images
 from r2mkl.features.patch_kernels import cut_patches, pack_filters, pool_codes
 from r2mkl.solvers.blocks import row_slices
@@ -32,7 +35,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     Args:
         patch_size, stride: the side of a patch and the step between patches, in pixels.
-        n_codes, alpha, codebook, n_rounds, zca_epsilon: as for `ThresholdCoder`.
+        n_codes, alpha, codebook, n_rounds, zca_epsilon, device: as for `ThresholdCoder`.
         pooling: rows and columns of the grid.
         n_patches: the most patches to draw for whitening and the codebook.
         contrast_epsilon: added to a patch's variance before dividing by its square root. It is
@@ -56,6 +59,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     zca_epsilon: Positive = 0.1
     image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None
     random_state: Seed = None
+    device: DeviceName = None
 
     def fit(self, X: Any, y: object = None) -> Self:
         check_params(self)
@@ -92,10 +96,16 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         if (patch_values, n_codes) != (self.patch_size**2 * channels, self.n_codes):
             raise InputError("patch_size or n_codes has changed since fit; fit again")
         check_params(self)
+        pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
+        pool = self._pool_on_host if self.device is None else self._pool_on_device
+        with progress.bar("encoding images", len(images)) as advance:
+            pool(images, pooled, advance)
+        return pooled.reshape(len(images), -1)
+
+    def _pool_on_host(self, images: list[Array], pooled: Floats, advance: progress.Advance) -> None:
         grids = {shape: _by_cell(*grid) for shape, grid in self._grids(images).items()}
         panels = pack_filters(self.coder_.filters_, self.coder_.offsets_)
         coding = (self.patch_size, self.variance_floor_, panels, float(self.alpha))
-        pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
 
         def encode(rows: slice) -> None:
             for image, out in zip(images[rows], pooled[rows], strict=True):
@@ -103,9 +113,20 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
                 pool_codes(_pixels(image), corners, cells, *coding, out)
                 advance(1)
 
-        with progress.bar("encoding images", len(images)) as advance:
-            row_slices(len(images), images[0].size * self.n_codes).map(encode)
-        return pooled.reshape(len(images), -1)
+        row_slices(len(images), images[0].size * self.n_codes).map(encode)
+
+    def _pool_on_device(
+        self, images: list[Array], pooled: Floats, advance: progress.Advance
+    ) -> None:
+        coding = self.patch_size, self.variance_floor_, self.coder_, float(self.alpha)
+        pooler, by_shape = DevicePooler(resolve_device(self.device), *coding), defaultdict(list)
+        for index, image in enumerate(images):
+            by_shape[image.shape].append(index)
+        for shape, indices in by_shape.items():
+            alike = [images[index] for index in indices]
+            for batch, codes in pooler.pool(alike, *self._grid(*shape[:2])):
+                pooled[indices[batch]] = codes
+                advance(len(codes))
 
     def _grids(self, images: list[Array]) -> dict[tuple[int, ...], tuple[Ints, Ints]]:
         return {shape: self._grid(*shape[:2]) for shape in {image.shape for image in images}}

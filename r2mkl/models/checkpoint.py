@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from r2mkl.core.devices import to_host
 from r2mkl.core.files import atomic_write
 from r2mkl.core.lazy import read_tiles
 from r2mkl.core.types import Array
@@ -66,7 +67,7 @@ class Checkpoint:
 
 
 def _digest(rows: LabelledRows) -> Array:
-    contents = hashlib.sha256(rows.signs.tobytes() + rows.weights.tobytes())
+    contents = hashlib.sha256(to_host(rows.signs).tobytes() + to_host(rows.weights).tobytes())
     for _, X in read_tiles(rows.X):
-        contents.update(X.data)
+        contents.update(to_host(X).data)
     return np.frombuffer(contents.digest(), np.uint8)

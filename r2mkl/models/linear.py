@@ -8,13 +8,14 @@ import numpy as np
 from sklearn.base import clone
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.lazy import Rows, read_tiles
+from r2mkl.core.devices import DeviceName, resolve_device, to_host
+from r2mkl.core.lazy import Rows, on_device, read_tiles
 from r2mkl.core.params import Count, Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
 from r2mkl.models.linear_base import Examples, LinearSolverClassifier, shape_of, some_rows
-from r2mkl.solvers.blocks import LocalBlocks, row_blocks, zipped_blocks
+from r2mkl.solvers.blocks import LocalBlocks
 from r2mkl.solvers.linear_svm import Loss, solve_linear_svm, solver_cost
 from r2mkl.solvers.margins import LabelledRows
 
@@ -36,7 +37,8 @@ class LinearSVMClassifier(LinearSolverClassifier):
         loss: "hinge" leaves out the square, and takes several times as many iterations.
         memory_gb: the memory that `fit` may take beside `X`; by default half of what is free. It
             decides where intermediate arrays live, which affects only rounding. On a cluster it
-            holds for each worker.
+            holds for each worker, and with a `device` for that device's memory.
+        device: "cuda", "cuda:1" or "cpu" to compute with torch. Results are NumPy arrays.
 
     Attributes:
         coef_: array of shape (n_problems, n_features); n_problems is 1 for two classes.
@@ -52,12 +54,13 @@ class LinearSVMClassifier(LinearSolverClassifier):
     class_weight: ClassWeight = None
     loss: Loss = "squared_hinge"
     memory_gb: Positive | None = None
+    device: DeviceName = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, labels, weights = self._training_data(X, y, sample_weight)
         offset = _large_offsets(X)
         start = partial(clone(self)._start, len(self.classes_), offset if offset.any() else None)
-        blocks = zipped_blocks(X, labels, weights).map_locally(start)
+        blocks = self._blocks(X, labels, weights).map_locally(start)
         fit = solve_linear_svm(blocks, self.C, self.tol, self.max_iter, self.loss)
         self.coef_ = fit.coef
         self.intercept_ = fit.intercept - fit.coef @ offset
@@ -71,20 +74,23 @@ class LinearSVMClassifier(LinearSolverClassifier):
     def _start(
         self, n_classes: int, origin: Floats | None, blocks: LocalBlocks[Examples]
     ) -> LocalBlocks[LabelledRows]:
-        room = self._room(taken=self.estimate_cost(shape_of(blocks), n_classes).memory)
+        taken = self.estimate_cost(shape_of(blocks), n_classes).memory
+        room = self._room(taken, resolve_device(self.device))
         return self._label(blocks, n_classes, room, origin)
 
     def _scores(self, X: Any) -> Floats:
         X = self._rows_to_predict(X)
-        coef = self.coef_.T.astype(X.dtype)
-
-        def products(rows: Rows) -> Floats:
-            return np.concatenate([tile @ coef for _, tile in read_tiles(rows)])
-
-        return row_blocks(X).gather(products) + self.intercept_
+        products = partial(_products, self.coef_.T.astype(X.dtype), self.device)
+        return self._blocks(X).gather(products) + self.intercept_
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         return solver_cost(shape[0], shape[1], n_classes, self.max_iter, self.loss)
+
+
+def _products(coef: Floats, device_name: DeviceName, block: tuple[Rows]) -> Floats:
+    device = resolve_device(device_name)
+    rows, coef = on_device(block[0], device), device.put(coef)
+    return to_host(device.xp.concatenate([tile @ coef for _, tile in read_tiles(rows)]))
 
 
 def _large_offsets(X: Rows) -> Floats:

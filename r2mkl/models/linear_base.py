@@ -8,15 +8,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from r2mkl.core.dask_rows import worker_memory
+from r2mkl.core.devices import HOST, Device, DeviceName
 from r2mkl.core.errors import InputError
-from r2mkl.core.lazy import LazyRows, Rows, computed
+from r2mkl.core.lazy import LazyRows, Rows, computed, on_device
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.params import check_params
 from r2mkl.core.storage import Room, on_demand
-from r2mkl.core.types import Floats, Ints
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.core.validation import checked_rows
 from r2mkl.models.labels import ClassWeight, ScoringClassifier, one_vs_all, weigh_classes
-from r2mkl.solvers.blocks import LocalBlocks
+from r2mkl.solvers.blocks import Blocks, LocalBlocks, zipped_blocks
 from r2mkl.solvers.margins import LabelledRows
 
 Examples: TypeAlias = tuple[Rows, Ints, Floats]  # rows, their class indices and their weights
@@ -27,6 +28,7 @@ class LinearSolverClassifier(ScoringClassifier, BaseEstimator):
 
     class_weight: ClassWeight
     memory_gb: float | None
+    device: DeviceName
 
     def _training_data(self, X: Any, y: Any, sample_weight: Any) -> Examples:
         """Check the input and set `classes_`."""
@@ -37,9 +39,15 @@ class LinearSolverClassifier(ScoringClassifier, BaseEstimator):
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
         return X, labels, weights
 
-    def _room(self, taken: float) -> Room:
+    def _blocks(self, X: Rows, *vectors: Array) -> Blocks[tuple[Any, ...]]:
+        return zipped_blocks(X, *vectors, whole=self.device is not None)
+
+    def _room(self, taken: float, device: Device) -> Room:
         """What is left of the budget in the process that calls this."""
-        return Room(min(memory_budget(self.memory_gb), worker_memory() / 2) - taken)
+        if device == HOST:
+            return Room(min(memory_budget(self.memory_gb), worker_memory() / 2) - taken)
+        budget = memory_budget(self.memory_gb) if self.memory_gb else device.free_memory() / 2
+        return Room(budget - taken, device)
 
     def _label(
         self,
@@ -48,10 +56,10 @@ class LinearSolverClassifier(ScoringClassifier, BaseEstimator):
         room: Room,
         origin: Floats | None = None,
     ) -> LocalBlocks[LabelledRows]:
-        """Give X - origin as float32. That is a copy only if it must be and `room` allows."""
-        first = blocks.blocks[0][0]
+        """Give X - origin as float32 on the room's device: a copy if it must be, and that fits."""
+        first, device = blocks.blocks[0][0], room.device
         converts = origin is not None or first.dtype != np.float32
-        worth_a_copy = converts and not isinstance(first, LazyRows)
+        worth_a_copy = device != HOST or (converts and not isinstance(first, LazyRows))
         place = (worth_a_copy and room.take_memory(4 * prod(shape_of(blocks)))) or on_demand
 
         def convert(rows: Floats) -> Floats:
@@ -60,8 +68,10 @@ class LinearSolverClassifier(ScoringClassifier, BaseEstimator):
         def labelled(examples: Examples) -> LabelledRows:
             X, labels, weights = examples
             X = computed(convert, X, width=X.shape[1]) if converts else X
-            signs = one_vs_all(labels, n_classes, np.int8)
-            return LabelledRows(place(X), signs, _as_float32(weights))
+            signs = device.put(one_vs_all(labels, n_classes, np.int8))
+            return LabelledRows(
+                place(on_device(X, device)), signs, device.put(_as_float32(weights))
+            )
 
         return blocks.map(labelled)
 

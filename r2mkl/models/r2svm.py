@@ -18,18 +18,19 @@ from sklearn.utils import check_random_state
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.dask_rows import is_dask_array, take_rows
+from r2mkl.core.devices import HOST, Device, DeviceName, resolve_device
 from r2mkl.core.errors import InputError
-from r2mkl.core.lazy import Rows, computed
+from r2mkl.core.lazy import Rows, computed, on_device
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed
-from r2mkl.core.storage import Room
+from r2mkl.core.storage import Room, on_demand
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.checkpoint import Checkpoint
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
 from r2mkl.models.linear_base import Examples, LinearSolverClassifier, shape_of, some_rows
 from r2mkl.models.staged import StagedClassifier, timed
-from r2mkl.solvers.blocks import LocalBlocks, zipped_blocks
+from r2mkl.solvers.blocks import LocalBlocks
 from r2mkl.solvers.footprint import Footprint
 from r2mkl.solvers.linear_svm import LinearFit, Loss, solve_linear_svm, solver_cost
 from r2mkl.solvers.margins import LabelledRows
@@ -45,7 +46,8 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
     """A stack of linear SVMs, each of which sees the input moved by the scores of those below.
 
     Layer 1 is a `LinearSVMClassifier` on the rows d, which should be standardised. With o_l the
-    scores of layer l, the next layer's input is sigmoid(d + beta W [o_1; ...; o_l]).
+    scores of layer l, the next layer's input is sigmoid(d + beta W [o_1; ...; o_l]). `X` may be
+    memory-mapped, or a Dask array, whose rows stay on their workers.
 
     Args:
         n_layers: the number of SVMs.
@@ -64,6 +66,7 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
             does not fit goes to a scratch file or is computed again, to the same `tol`.
         checkpoint: a folder in which each layer is saved. A fit with the same rows, settings and
             `random_state` goes on from the layers that it finds there.
+        device: as for `LinearSVMClassifier`. Inputs and scores stay there between layers.
 
     Attributes:
         layers_: list of `LinearFit`, with `coef`, `intercept`, `n_iter` and `converged`.
@@ -90,6 +93,7 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
     loss: Loss = "squared_hinge"
     memory_gb: Positive | None = None
     checkpoint: str | Path | None = None
+    device: DeviceName = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, labels, weights = self._training_data(X, y, sample_weight)
@@ -120,7 +124,7 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
     def _grow(self, X: Rows, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
         """Add a layer to `layers_` each time that one is asked for."""
         start = partial(clone(self)._start_training, self.wiring_, len(self.classes_))
-        blocks = zipped_blocks(X, labels, weights).map_locally(start)
+        blocks = self._blocks(X, labels, weights).map_locally(start)
         solve = partial(
             solve_linear_svm, C=self.C, tol=self.tol, max_iter=self.max_iter, loss=self.loss
         )
@@ -139,7 +143,8 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
     def _start_training(
         self, wiring: Wiring, n_classes: int, blocks: LocalBlocks[Examples]
     ) -> LocalBlocks[tuple[LabelledRows, Stack]]:
-        footprint, _layer, room = self._budget(shape_of(blocks), n_classes)
+        device = resolve_device(self.device)
+        footprint, _layer, room = self._budget(shape_of(blocks), n_classes, device)
         places = footprint.places(room)
         labelled = self._label(blocks, n_classes, room)
         return labelled.map(lambda rows: (rows, wiring.stack(rows.X, places)))
@@ -204,22 +209,28 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
         self, X: Rows, layers: Iterable[LinearFit], depth: int
     ) -> Iterator[Callable[[], Floats]]:
         start = partial(clone(self)._start_applying, self.wiring_, len(self.classes_), depth)
-        return apply_layers(zipped_blocks(X).map_locally(start), self.wiring_, layers)
+        return apply_layers(self._blocks(X).map_locally(start), self.wiring_, layers)
 
     def _start_applying(
         self, wiring: Wiring, n_classes: int, depth: int, blocks: LocalBlocks[tuple[Rows]]
     ) -> LocalBlocks[tuple[None, Stack]]:
-        itemsize = blocks.blocks[0][0].dtype.itemsize
-        footprint = Footprint(wiring, shape_of(blocks)[0], n_classes, depth, itemsize)
-        places = footprint.places(self._room(taken=footprint.matrix_bytes), rereads=False)
-        return blocks.map(lambda block: (None, wiring.stack(block[0], places)))
+        device, itemsize = resolve_device(self.device), blocks.blocks[0][0].dtype.itemsize
+        n_rows, width = shape_of(blocks)
+        footprint = Footprint(wiring, n_rows, n_classes, depth, itemsize)
+        room = self._room(footprint.matrix_bytes, device)
+        places = footprint.places(room, rereads=False)
+        keep = (device != HOST and room.take_memory(itemsize * n_rows * width)) or on_demand
+        rows = blocks.map(lambda block: keep(on_device(block[0], device)))
+        return rows.map(lambda X: (None, wiring.stack(X, places)))
 
-    def _budget(self, shape: tuple[int, ...], n_classes: int) -> tuple[Footprint, Cost, Room]:
+    def _budget(
+        self, shape: tuple[int, ...], n_classes: int, device: Device = HOST
+    ) -> tuple[Footprint, Cost, Room]:
         """Return what the stacks keep, the solver's cost for a layer, and the room that is left."""
         n_rows, width = shape
         footprint = Footprint(self._wiring(width, seed=0), n_rows, n_classes, self.n_layers)
         layer = solver_cost(n_rows, max(width, self.min_width), n_classes, self.max_iter, self.loss)
-        return footprint, layer, self._room(taken=layer.memory + footprint.matrix_bytes)
+        return footprint, layer, self._room(layer.memory + footprint.matrix_bytes, device)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         footprint, layer, room = self._budget(shape, n_classes)

@@ -13,9 +13,8 @@ from itertools import pairwise
 from operator import itemgetter
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
-
 from r2mkl.core.dask_rows import is_dask_array
+from r2mkl.core.devices import Tensor, device_of, is_tensor, to_host
 from r2mkl.core.lazy import Rows
 from r2mkl.core.threads import Team, thread_team
 from r2mkl.core.types import Array
@@ -43,11 +42,11 @@ class Blocks(Protocol[Block]):
         ...
 
     def sum(self, function: Callable[[Block], Array]) -> Array:
-        """Add up `function(block)` in float64; within a process, always in the same order."""
+        """Add up `function(block)` on the host in float64; in a process, always in one order."""
         ...
 
     def gather(self, function: Callable[[Block], Array]) -> Array:
-        """Concatenate `function(block)` in the order of the rows."""
+        """Concatenate `function(block)` in the order of the rows. Tensors stay where they can."""
         ...
 
     def remember(
@@ -84,7 +83,8 @@ class LocalBlocks(Blocks[Block]):
         return total.value
 
     def gather(self, function: Callable[[Block], Array]) -> Array:
-        return np.concatenate(self.map(function).blocks)
+        parts = self.map(function).blocks
+        return device_of(parts[0]).xp.concatenate(parts)
 
     def remember(
         self, change: Callable[["LocalBlocks[Block]"], object], *, keep: bool = False
@@ -102,7 +102,8 @@ class _OrderedSum:
         self._waiting: dict[int, Array] = {}
         self._n_added = 0
 
-    def add(self, number: int, part: Array) -> None:
+    def add(self, number: int, part: Tensor) -> None:
+        part = to_host(part)
         with self._lock:
             self._waiting[number] = part
             while (due := self._waiting.pop(self._n_added, None)) is not None:
@@ -129,12 +130,15 @@ def _cut(n_rows: int, row_size: int, min_rows: int = _MIN_ROWS) -> list[slice]:
     return [slice(*pair) for pair in pairwise(edges)]
 
 
-def zipped_blocks(X: Rows, *vectors: Array, row_size: int | None = None) -> Blocks[tuple[Any, ...]]:
+def zipped_blocks(
+    X: Rows, *vectors: Array, row_size: int | None = None, whole: bool = False
+) -> Blocks[tuple[Any, ...]]:
     """Return tuples of views: some rows of a matrix, and their entries in each vector.
 
     A row's work is its length unless `row_size` says. A Dask array's blocks are on its workers.
+    For a device, which needs no threads, the matrix or each of its chunks is left `whole`.
     """
-    cut = partial(_cut, row_size=row_size or X.shape[1])
+    cut = partial(_cut, row_size=0 if whole else row_size or X.shape[1])
     if is_dask_array(X):
         from r2mkl.solvers.sharded_blocks import sharded_blocks
 
@@ -142,21 +146,25 @@ def zipped_blocks(X: Rows, *vectors: Array, row_size: int | None = None) -> Bloc
     return LocalBlocks([tuple(each[rows] for each in (X, *vectors)) for rows in cut(len(X))])
 
 
-def row_blocks(X: Matrix, row_size: int | None = None) -> Blocks[Matrix]:
+def row_blocks(X: Matrix, row_size: int | None = None, *, whole: bool = False) -> Blocks[Matrix]:
     """Return views of the rows of a matrix, cut as by `zipped_blocks`."""
-    return zipped_blocks(X, row_size=row_size).map(itemgetter(0))
+    return zipped_blocks(X, row_size=row_size, whole=whole).map(itemgetter(0))
 
 
-def matmul(A: Array, B: Array) -> Array:
+def matmul(A: Tensor, B: Tensor) -> Tensor:
     """A @ B, rounded alike on any number of threads."""
+    if is_tensor(A):
+        return A @ B
     return row_blocks(A, B.size // _PRODUCTS_PER_VALUE).gather(lambda rows: rows @ B)
 
 
-def gram(A: Array, origin: Array | None = None) -> Array:
+def gram(A: Tensor, origin: Tensor | None = None) -> Tensor:
     """A'A, or that of A - origin, in float64 and rounded alike on any number of threads."""
 
     def products(rows: Array) -> Array:
         rows = rows if origin is None else rows - origin
         return rows.T @ rows
 
+    if is_tensor(A):
+        return device_of(A).put(products(A), float)
     return row_blocks(A, A.shape[1] ** 2 // _PRODUCTS_PER_VALUE).sum(products)

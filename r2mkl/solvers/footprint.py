@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.devices import HOST
 from r2mkl.core.errors import InputError
 from r2mkl.core.folders import cache_folder
 from r2mkl.core.storage import Room, in_16_bits, in_memory, on_demand
@@ -42,7 +43,8 @@ class Footprint:
                 f"neither memory_gb nor the disk of {cache_folder()} has; use fewer layers, or "
                 "point R2MKL_CACHE at a larger disk"
             )
-        spills = rereads and not inputs and self._has_sigmoid
+        # A GPU computes an input again sooner than a disk reads it.
+        spills = rereads and not inputs and self._has_sigmoid and room.device == HOST
         if spills and (disk := room.take_disk(2 * self._n_values)):
             inputs = in_16_bits(disk)
         return Places(inputs or on_demand, scores, sums or on_demand)

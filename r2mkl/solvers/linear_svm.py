@@ -14,7 +14,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.lazy import tile_rows
+from r2mkl.core.devices import Tensor, device_of
+from r2mkl.core.lazy import Rows, read_tiles, tile_rows
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks
@@ -43,9 +44,11 @@ class LinearFit:
     n_iter: int
     converged: bool
 
-    def scores(self, X: Floats) -> Floats:
-        """Return shape (n_rows, n_problems), in the precision of `X`."""
-        return X @ self.coef.T.astype(X.dtype) + self.intercept.astype(X.dtype)
+    def scores(self, X: Rows) -> Tensor:
+        """Return shape (n_rows, n_problems), in the precision of `X` and on its device."""
+        device = device_of(X)
+        coef, intercept = device.put(self.coef.T, X.dtype), device.put(self.intercept, X.dtype)
+        return device.xp.concatenate([tile @ coef + intercept for _, tile in read_tiles(X)])
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,9 @@ class _Descent:
     def __init__(self, blocks: Blocks[LabelledRows], margins: Blocks[Margins]) -> None:
         sizes = blocks.gather(lambda rows: np.array([[*rows.X.shape, len(rows.signs)]]))
         self._n_rows, (width, n_problems) = int(sizes[:, 0].sum()), sizes[0, 1:].tolist()
-        self._total_weight = float(blocks.sum(lambda rows: rows.weights.sum(keepdims=True))[0])
+        self._total_weight = float(
+            blocks.sum(lambda rows: rows.weights.sum(axis=0, keepdims=True))[0]
+        )
         self._preconditioner = Preconditioner(blocks, self._n_rows, width)
         self._margins = margins
         self._weights = np.zeros((n_problems, width + 1))

@@ -1,15 +1,17 @@
 """What the linear SVM keeps beside each block of rows, and the passes that it makes over them.
 
-A vector of weights has the intercept as its last entry.
+A vector of weights has the intercept as its last entry. Arguments are the host's arrays, and
+results are on the device of the rows.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from r2mkl.core.lazy import Rows, read_tiles, tiles
-from r2mkl.core.types import Floats, Ints
-from r2mkl.solvers import hinge
+from r2mkl.core.devices import HOST, Tensor, device_of, to_host
+from r2mkl.core.lazy import Rows, read, read_tiles, tiles
+from r2mkl.core.types import Floats
+from r2mkl.solvers import device_hinge, hinge
 from r2mkl.solvers.products import products, weighted_sums
 
 _SCATTER_TILE_ROWS = 1024
@@ -18,7 +20,7 @@ _ROUNDING = 1e-5  # of a float32 slack
 
 @dataclass(frozen=True)
 class LabelledRows:
-    """One block of a set of binary problems that share their rows.
+    """One block of a set of binary problems that share their rows, all on one device.
 
     Attributes:
         X: C-ordered float32 rows of shape (n_rows, width)
@@ -27,14 +29,14 @@ class LabelledRows:
     """
 
     X: Rows
-    signs: Ints
-    weights: Floats
+    signs: Tensor
+    weights: Tensor
 
-    def sample(self, fraction: float) -> Floats:
+    def sample(self, fraction: float) -> Tensor:
         """Return a fixed random share of the rows that carry weight."""
-        candidates = np.flatnonzero(self.weights)
+        candidates = np.flatnonzero(to_host(self.weights))
         count = int(np.ceil(min(fraction, 1) * len(candidates)))
-        return np.asarray(self.X[np.sort(np.random.default_rng(0).permutation(candidates)[:count])])
+        return read(self.X[np.sort(np.random.default_rng(0).permutation(candidates)[:count])])
 
 
 class Margins:
@@ -46,53 +48,58 @@ class Margins:
     _cap: float | None = None
 
     def __init__(self, rows: LabelledRows) -> None:
-        self._rows = rows
-        self._slack = np.ones(rows.signs.shape, np.float32)
-        self._rate = np.zeros_like(self._slack)
+        self._rows, self._device = rows, device_of(rows.X)
+        self._xp = self._device.xp
+        self._passes = hinge if self._device == HOST else device_hinge
+        self._rate = self._device.zeros(rows.signs.shape)
+        self._slack = self._xp.ones_like(self._rate)
 
-    def aim(self, direction: Floats) -> Floats:
+    def aim(self, direction: Floats) -> Tensor:
         """Set the float32 directions, of shape (n_problems, width + 1), and probe step 0."""
-        slopes, intercepts = np.ascontiguousarray(direction[:, :-1]), direction[:, -1:]
+        slopes = self._device.put(np.ascontiguousarray(direction[:, :-1]))
+        intercepts = self._device.put(direction[:, -1:])
         for tile, X in read_tiles(self._rows.X):
-            np.add(products(X, slopes), intercepts, out=self._rate[:, tile])
+            self._xp.add(products(X, slopes), intercepts, out=self._rate[:, tile])
         self._rate *= self._rows.signs
         return self.probe(np.zeros(len(slopes)))
 
-    def probe(self, steps: Floats) -> Floats:
+    def probe(self, steps: Floats) -> Tensor:
         """Return -1/2 the slope and 1/2 the curvature of the loss at `steps`: (2, n_problems)."""
-        return hinge.line_sums(self._slack, self._rate, self._rows.weights, steps, self._cap)
+        return self._passes.line_sums(self._slack, self._rate, self._rows.weights, steps, self._cap)
 
-    def move(self, steps: Floats) -> Floats:
+    def move(self, steps: Floats) -> Tensor:
         """Take the steps, and return an array of shape (n_problems, width + 3).
 
         Its columns are -1/2 the gradient of the loss (width + 1 of them), the loss, and the
         weight of the active rows.
         """
-        rows, pull = self._rows, np.empty_like(self._slack)
-        sums = hinge.take_step(
+        rows, pull = self._rows, self._xp.empty_like(self._slack)
+        sums = self._passes.take_step(
             self._slack, self._rate, rows.weights, rows.signs, steps, self._cap, pull
         )
-        gradient = np.zeros((len(pull), rows.X.shape[1]), np.float32)
+        gradient = self._device.zeros((len(pull), rows.X.shape[1]))
         for tile, X in read_tiles(rows.X):
             gradient += weighted_sums(X, pull[:, tile])
-        return np.hstack([gradient, sums], dtype=np.float32)
+        return self._xp.hstack([gradient, self._device.put(sums, np.float32)])
 
     def recompute(self, weights: Floats) -> None:
         """Take the slacks from float32 `weights` afresh, which forgets the direction."""
         self.aim(weights)
         self._slack = 1 - self._rate
 
-    def active_scatter(self, problem: int, mean: Floats, span: Floats | None) -> Floats:
+    def active_scatter(self, problem: int, mean: Tensor, span: Tensor | None) -> Tensor:
         """Return the sum of c t t' over a problem's active rows, where t = [(x - mean) span, 1]."""
-        slack = self._slack[problem]
+        device, xp, slack = self._device, self._xp, to_host(self._slack[problem])
         active = np.flatnonzero((slack > 0) & (slack <= (self._cap or np.inf)))
+        roots = xp.sqrt(self._rows.weights[device.put(active)])[:, None]
+        mean, span = device.put(mean), None if span is None else device.put(span)
         size = 1 + (len(mean) if span is None else span.shape[1])
-        scatter = np.zeros((size, size))
-        for tile in tiles(len(active), _SCATTER_TILE_ROWS):
-            chosen = active[tile]
-            centred = np.asarray(self._rows.X[chosen]) - mean
-            t = np.column_stack([centred if span is None else centred @ span, np.ones(len(chosen))])
-            t *= np.sqrt(self._rows.weights[chosen, None])
+        scatter = device.zeros((size, size), float)
+        for tile in tiles(len(active), device.tile_scale * _SCATTER_TILE_ROWS):
+            centred = read(self._rows.X[active[tile]]) - mean
+            t = centred if span is None else centred @ span
+            t = xp.column_stack([t, xp.ones_like(t[:, 0])])
+            t *= roots[tile]
             scatter += t.T @ t
         return scatter
 
@@ -109,15 +116,16 @@ class ShiftedMargins(Margins):
     def __init__(self, rows: LabelledRows, cap: float) -> None:
         super().__init__(rows)
         self._slack += _ROUNDING  # so that rounding leaves no loss to the rows on the margin
-        self._shift = np.zeros_like(self._slack)
+        self._shift = self._xp.zeros_like(self._slack)
         self._cap = cap
 
-    def hinge_sums(self) -> Floats:
+    def hinge_sums(self) -> Tensor:
         """Return the hinge loss and its part of the duality gap, in shape (2, n_problems)."""
-        slack = self._slack - self._shift
-        loss = np.maximum(slack - _ROUNDING, 0)
-        gap = np.where(np.abs(slack) > _ROUNDING, slack * ((slack > 0) - self._duals()), 0)
-        return np.stack([loss @ self._rows.weights, gap @ self._rows.weights])
+        xp, slack = self._xp, self._slack - self._shift
+        loss = (slack - _ROUNDING).clip(min=0)
+        positive = self._device.put(slack > 0, np.float32)
+        gap = xp.where(abs(slack) > _ROUNDING, slack * (positive - self._duals()), 0)
+        return xp.stack([loss @ self._rows.weights, gap @ self._rows.weights])
 
     def reshift(self, cap: float) -> None:
         """Take the dual variables that the present slacks imply as the new estimates."""
@@ -129,5 +137,5 @@ class ShiftedMargins(Margins):
         self.aim(weights)
         self._slack = 1 + _ROUNDING - self._rate + self._shift
 
-    def _duals(self) -> Floats:
-        return np.clip(self._slack / self._cap, 0, 1)
+    def _duals(self) -> Tensor:
+        return (self._slack / self._cap).clip(0, 1)

@@ -6,7 +6,8 @@ import numpy as np
 
 from r2mkl.core import progress
 from r2mkl.core.compiled import compiled
-from r2mkl.core.lazy import tiles
+from r2mkl.core.devices import HOST, Tensor, device_of
+from r2mkl.core.lazy import Rows, device_tiles, read, tiles
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks
 
@@ -15,7 +16,7 @@ _UNUSED_ATOM = 1e-3  # an atom whose update has a smaller squared norm is drawn 
 
 
 def learn_atoms(
-    blocks: Blocks[Floats], start: Floats, n_rounds: int, rng: np.random.RandomState
+    blocks: Blocks[Rows], start: Floats, n_rounds: int, rng: np.random.RandomState
 ) -> Floats:
     """Improve the atoms `start`, of shape (n_atoms, width), on blocks of float32 rows.
 
@@ -36,11 +37,24 @@ def unit_rows(vectors: Floats, rng: np.random.RandomState) -> Floats:
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
 
-def _weighted_sums(atoms: Floats, X: Floats) -> Floats:
-    sums = np.zeros_like(atoms)
-    for rows in tiles(len(X), _TILE_ROWS):
-        _add_to_best_atom(X[rows], X[rows] @ atoms.T, sums)
+def _weighted_sums(atoms: Floats, X: Rows) -> Tensor:
+    device = device_of(X)
+    atoms, sums = device.put(atoms), device.zeros(atoms.shape)
+    if device == HOST:
+        cut, add = tiles(len(X), _TILE_ROWS), _add_to_best_atom
+    else:
+        cut, add = device_tiles(len(X), max(atoms.shape), device), _add_by_product
+    for tile in cut:
+        rows = read(X[tile])
+        add(rows, rows @ atoms.T, sums)
     return sums
+
+
+def _add_by_product(X: Tensor, products: Tensor, sums: Tensor) -> None:
+    """On a GPU, adding rows by index would round differently from run to run."""
+    best = products.abs().argmax(1, keepdim=True)
+    kept = products.gather(1, best)
+    sums.addmm_(products.zero_().scatter_(1, best, kept).T, X)
 
 
 @compiled(fastmath=True)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from r2mkl.core.dask_rows import DaskArray, current_client
+from r2mkl.core.devices import to_host
 from r2mkl.core.types import Array
 from r2mkl.solvers.blocks import Block, Blocks, LocalBlocks, Result
 from r2mkl.solvers.shards import Cut, Deal, Shard, ShardLostError
@@ -135,4 +136,5 @@ def _sum(number: int, function: Callable[[Any], Array], shard: Shard) -> Array:
 
 
 def _by_first_row(number: int, function: Callable[[Any], Array], shard: Shard) -> dict[int, Array]:
-    return dict(zip(shard.starts, shard.blocks[number].map(function).blocks, strict=True))
+    parts = shard.blocks[number].map(function).blocks
+    return dict(zip(shard.starts, map(to_host, parts), strict=True))

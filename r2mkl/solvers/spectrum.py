@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from r2mkl.core.types import Floats
+from r2mkl.core.devices import Tensor, device_of
 from r2mkl.solvers.blocks import gram, matmul
 
 _EXACT_RANK = 1024
@@ -16,12 +16,12 @@ _FLOAT32_NOISE = 1e-6  # the relative error of a sum of float32 products
 class Spectrum:
     """A covariance: `variances` along the orthonormal `axes`, and `tail` in every other direction.
 
-    Shapes: mean (width,), axes (width, rank), variances (rank,).
+    Shapes: mean (width,), axes (width, rank), variances (rank,); all on the sample's device.
     """
 
-    mean: Floats
-    axes: Floats
-    variances: Floats
+    mean: Tensor
+    axes: Tensor
+    variances: Tensor
     tail: float
 
 
@@ -30,11 +30,11 @@ def sample_size(width: int) -> int:
     return 8 * max(_SKETCH_RANK, width if width <= _EXACT_RANK else 0)
 
 
-def estimate_spectrum(sample: Floats) -> Spectrum:
+def estimate_spectrum(sample: Tensor) -> Spectrum:
     """Describe the covariance of float32 rows of shape (n_rows, width)."""
-    n_rows, width = sample.shape
-    mean = sample.mean(axis=0, dtype=float)
-    centred = sample - mean.astype(np.float32)
+    (n_rows, width), device = sample.shape, device_of(sample)
+    mean = sample.mean(axis=0, dtype=device.xp.float64)
+    centred = sample - device.put(mean, np.float32)
     unit = float(max(centred.max(), -centred.min())) or 1.0
     centred /= unit  # so that squares cannot overflow
     if width <= min(n_rows, _EXACT_RANK):
@@ -46,24 +46,26 @@ def estimate_spectrum(sample: Floats) -> Spectrum:
         few = centred[:: n_rows // _SKETCH_RANK][:_SKETCH_RANK]
         span = matmul(matmul(centred, few.T).T, centred)
     basis = orthonormal_basis(span)
-    variances, rotation = _principal_axes(matmul(centred, basis.astype(np.float32)))
+    variances, rotation = _principal_axes(matmul(centred, device.put(basis, np.float32)))
     tail = variances[0] if n_rows > _EXACT_RANK else _FLOAT32_NOISE * variances[-1]
-    return Spectrum(mean, matmul(basis, rotation), variances * unit**2, tail * unit**2)
+    return Spectrum(mean, matmul(basis, rotation), variances * unit**2, float(tail) * unit**2)
 
 
-def _principal_axes(centred: Floats) -> tuple[Floats, Floats]:
-    covariance = gram(centred) / len(centred)
+def _principal_axes(centred: Tensor) -> tuple[Tensor, Tensor]:
+    covariance, device = gram(centred) / len(centred), device_of(centred)
+    diagonal = (device.put(np.arange(len(covariance))),) * 2
     # Repeated columns leave rounding noise where the variance is zero; this damping covers it.
-    covariance[np.diag_indices_from(covariance)] *= 1 + _FLOAT32_NOISE * len(covariance) ** 0.5
-    variances, axes = np.linalg.eigh(covariance)
-    return np.maximum(variances, 0), axes
+    covariance[diagonal] *= 1 + _FLOAT32_NOISE * len(covariance) ** 0.5
+    variances, axes = device.xp.linalg.eigh(covariance)
+    return variances.clip(min=0), axes
 
 
-def orthonormal_basis(vectors: Floats) -> Floats:
+def orthonormal_basis(vectors: Tensor) -> Tensor:
     """Return float64 columns, at least one, that span the rows of `vectors`."""
-    columns = vectors.T.astype(float)
-    squares, mixtures = np.linalg.eigh(gram(columns))
+    device = device_of(vectors)
+    columns = device.put(vectors.T, float)
+    squares, mixtures = device.xp.linalg.eigh(gram(columns))
     kept = squares > 1e-12 * squares[-1]
     if not kept.any():
-        return np.eye(len(columns), 1)
-    return matmul(columns, mixtures[:, kept] / np.sqrt(squares[kept]))
+        return device.put(np.eye(len(columns), 1))
+    return matmul(columns, mixtures[:, kept] / device.xp.sqrt(squares[kept]))

@@ -12,7 +12,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from r2mkl.core.lazy import Rows, computed, read_tiles, tiles
+from r2mkl.core.devices import Tensor, device_of, is_tensor, to_host
+from r2mkl.core.lazy import Rows, as_rows, computed, tiles
 from r2mkl.core.storage import Place
 from r2mkl.core.types import Floats
 from r2mkl.solvers.linear_svm import LinearFit
@@ -76,41 +77,42 @@ class Stack(ABC):
 
     def __init__(self, rows: Rows, places: Places) -> None:
         self.inputs = self._rows = rows
-        self._places = places
+        self._places, self._device = places, device_of(rows)
         self._history: list[Rows] = []
 
     def scores(self, layer: LinearFit) -> Floats:
         """Return the current layer's scores, of shape (n_rows, n_problems)."""
-        return np.concatenate([layer.scores(X) for _, X in read_tiles(self.inputs)])
+        return to_host(layer.scores(self.inputs))
 
     def climb(self, layer: LinearFit, matrix: Floats) -> None:
         """Make `inputs` the next layer's, given the current layer and the wiring's matrix."""
-        self._history.append(self._places.scores(_class_columns(self.scores(layer))))
+        scores = _class_columns(layer.scores(self.inputs))
+        self._history.append(self._places.scores(as_rows(scores)))
         del self.inputs  # so that the next input can take its space
-        self.inputs = self._places.inputs(self._next_inputs(matrix))
+        self.inputs = self._places.inputs(self._next_inputs(self._device.put(matrix)))
 
     @abstractmethod
-    def _next_inputs(self, matrix: Floats) -> Rows: ...
+    def _next_inputs(self, matrix: Tensor) -> Rows: ...
 
-    def _computed(self, function: Callable[..., Floats], *sources: Rows, width: int) -> Rows:
+    def _computed(self, function: Callable[..., Tensor], *sources: Rows, width: int) -> Rows:
         return computed(function, *sources, width=width, dtype=self._rows.dtype)
 
 
 class _Concatenation(Stack):
     """x = [d, o_1, ..., o_l]"""
 
-    def _next_inputs(self, matrix: Floats) -> Rows:
+    def _next_inputs(self, matrix: Tensor) -> Rows:
         parts = self._rows, *self._history
         width = sum(part.shape[1] for part in parts)
-        return self._computed(lambda *each: np.hstack(each), *parts, width=width)
+        return self._computed(_side_by_side, *parts, width=width)
 
 
 class _FreshShift(Stack):
     """x = sigmoid(d + [o_1, ..., o_l] W), with a whole new W for each layer."""
 
-    def _next_inputs(self, matrix: Floats) -> Rows:
-        def inputs(rows: Floats, *history: Floats) -> Floats:
-            return _sigmoid(_shifted(rows, np.hstack(history), matrix))
+    def _next_inputs(self, matrix: Tensor) -> Rows:
+        def inputs(rows: Tensor, *history: Tensor) -> Tensor:
+            return _sigmoid(_shifted(rows, _side_by_side(*history), matrix))
 
         return self._computed(inputs, self._rows, *self._history, width=matrix.shape[1])
 
@@ -118,28 +120,38 @@ class _FreshShift(Stack):
 class _RunningShift(Stack):
     """x = sigmoid(d + o_1 W_1 + ... + o_l W_l). The sum takes the place of the rows."""
 
-    def _next_inputs(self, matrix: Floats) -> Rows:
+    def _next_inputs(self, matrix: Tensor) -> Rows:
         width, shift = matrix.shape[1], partial(_shifted, matrix=matrix)
         total = self._computed(shift, self._rows, self._history.pop(), width=width)
         self._rows = self._places.sums(total)
-        return self._computed(lambda z: _sigmoid(z.copy()), self._rows, width=width)
+        return self._computed(_sigmoid_of_copy, self._rows, width=width)
 
 
-def _class_columns(scores: Floats) -> Floats:
+def _side_by_side(*parts: Tensor) -> Tensor:
+    return device_of(parts[0]).xp.hstack(parts)
+
+
+def _class_columns(scores: Tensor) -> Tensor:
     """Give each class a column: the single score f of two classes stands for (-f, f)."""
-    return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+    return _side_by_side(-scores, scores) if scores.shape[1] == 1 else scores
 
 
-def _shifted(rows: Floats, scores: Floats, matrix: Floats) -> Floats:
+def _shifted(rows: Tensor, scores: Tensor, matrix: Tensor) -> Tensor:
     """Return rows + scores @ matrix, where the rows are repeated to the width of the matrix."""
-    shifted = scores @ matrix
+    shifted = scores @ (matrix.to(scores.dtype) if is_tensor(matrix) else matrix)
     copies = shifted.reshape(len(rows), -1, rows.shape[1])
     copies += rows[:, None]
     return shifted
 
 
-def _sigmoid(values: Floats) -> Floats:
-    """Work in place, on pieces that stay in cache."""
+def _sigmoid_of_copy(values: Tensor) -> Tensor:
+    return values.sigmoid() if is_tensor(values) else _sigmoid(values.copy())
+
+
+def _sigmoid(values: Tensor) -> Tensor:
+    """Work in place; on the host, on pieces that stay in cache."""
+    if is_tensor(values):
+        return values.sigmoid_()
     for tile in tiles(len(values), max(1, _TILE_VALUES // values.shape[1])):
         z = values[tile]
         # Clipped, so that exp cannot overflow and no output is a subnormal number, which is slow.
