@@ -129,7 +129,11 @@ class Deal:
 
 async def _gather_while_alive(client: Any, futures: Sequence[Any], workers: Sequence[str]) -> Any:
     """A task that is tied to a dead worker would wait for ever."""
-    gathering = asyncio.ensure_future(client.gather(futures, asynchronous=True))
+
+    async def gather() -> Any:  # `client.gather` would log an error on being cancelled
+        return await asyncio.gather(*futures)
+
+    gathering = asyncio.create_task(gather())
     try:
         while not gathering.done():
             await asyncio.wait([gathering], timeout=_WATCH_SECONDS)
