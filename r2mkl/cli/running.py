@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import click
 
-from r2mkl.core.errors import InputError
-
 if TYPE_CHECKING:
     from r2mkl.experiment.config import Config
     from r2mkl.experiment.plan import Loader
@@ -104,6 +102,7 @@ class RunOptions:
 
     @contextmanager
     def workers(self, config: "Config") -> Iterator["Workers"]:
+        from r2mkl.core.devices import resolve_device
         from r2mkl.experiment.workers import LocalWorkers
 
         if self.scheduler is not None:
@@ -111,9 +110,8 @@ class RunOptions:
 
             with connected(self.scheduler, self.jobs) as workers:
                 yield workers
-        elif config.shard:
-            raise InputError("sharding needs a cluster; add --scheduler ADDRESS, or `local`")
         else:
+            resolve_device(config.device)  # on a cluster, only the workers need it
             yield LocalWorkers(self.jobs, config.memory_gb)
 
 

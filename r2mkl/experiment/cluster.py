@@ -1,6 +1,7 @@
 """The workers of a Dask cluster. They share no disk: data goes to them, and entries come back."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -14,8 +15,9 @@ from r2mkl.core.errors import InputError, TaskError
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.keys import installation
 from r2mkl.experiment.parcels import Packer, carry_out
+from r2mkl.experiment.sharding import ShardingCache
 from r2mkl.experiment.tasks import Task
-from r2mkl.experiment.workers import WORKER_DIED, Outcome, failure
+from r2mkl.experiment.workers import WORKER_DIED, Outcome, attempt, failure
 
 try:
     import distributed
@@ -81,18 +83,27 @@ class ClusterWorkers:
         self.client = client
         self._packer = Packer()
         self._held: dict[str, Any] = {}
+        self._sharding: ShardingCache | None = None
 
     def require_room(self, tasks: Sequence[Task]) -> None:
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
         most = max((each["memory_limit"] or float("inf") for each in workers), default=float("inf"))
         for task in tasks:
-            if task.cost.memory > most:
+            if task.cost.memory > most and not task.sharded:
                 raise InputError(
                     f"{task.label} needs about {task.cost.memory / 1e9:,.1f} GB of memory, and no "
                     f"worker has over {most / 1e9:,.1f} GB; use larger workers, or --shard"
                 )
 
     def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
+        yield from self._side_by_side([task for task in tasks if not task.sharded], cache)
+        if self._sharding is None or self._sharding.root != cache.root:
+            self._sharding = ShardingCache(cache.root)
+        for task in sorted((task for task in tasks if task.sharded), key=lambda task: task.needs):
+            # An encoding reads its branches' rows itself.
+            yield attempt(task, cache if task.is_needed else self._sharding, os.getpid())
+
+    def _side_by_side(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
         task_of, attempts = {}, Counter[str]()
         finished = distributed.as_completed(loop=self.client.loop)
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from r2mkl.core.devices import DeviceName
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.params import Count, Fraction, Positive, check_value, parameter_names, requirement
 from r2mkl.core.registry import Registry
@@ -93,7 +94,7 @@ class Config(_Section):
     classifiers: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
     evaluation: Evaluation = Evaluation()
     memory_gb: Positive | None = None
-    device: str | None = None
+    device: DeviceName = None
     shard: bool | None = None
     sweep: dict[str, Any] = {}
     figures: list[str] = []

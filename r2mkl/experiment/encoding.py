@@ -12,6 +12,7 @@ from r2mkl.core.lazy import Rows, computed
 from r2mkl.core.types import Array, Ints
 from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.keys import digest, identity
+from r2mkl.experiment.sharding import on_workers, spread
 from r2mkl.experiment.tasks import Store, Task
 from r2mkl.features.views import Views, joined_layout, layout_after, ready_for
 from r2mkl.storage.codec import restored, stored
@@ -55,10 +56,12 @@ class Encode(Task):
                 X_train = step.fit(X_train[fitted], y_train[fitted]).transform(X_train)
             X_test = step.transform(X_test) if len(X_test) else X_train[:0]
             layout, n_stored = layout_after(step, layout), len(steps)
-        rows = X_train
+        rows, later = X_train, on_workers if self.sharded else _on_demand
+        if self.sharded and X_train.ndim == 2 and self.steps[self.n_stored :]:
+            rows = spread(X_train)
         for step in self.steps[self.n_stored :]:
             steps.append(step := ready_for(step, layout).fit(rows[fitted], y_train[fitted]))
-            rows, layout = _on_demand(step, rows), layout_after(step, layout)
+            rows, layout = later(step, rows), layout_after(step, layout)
         entry = {"X_train": X_train, "y_train": y_train, "X_test": X_test}
         entry |= stored(steps, "steps") | stored(steps[n_stored:], "pending")
         return entry | stored(layout, "layout")

@@ -133,6 +133,16 @@ def plan_features(
     return replace(whole, task=joining, branch_tasks=tasks)
 
 
+def for_sharding(features: Features) -> Features:
+    """Leave to the workers the last steps that go row by row, and a step of images before them."""
+    steps, n_stored = features.task.steps, len(features.task.steps)
+    while n_stored and isinstance(steps[n_stored - 1], RowTransformer):
+        n_stored -= 1
+    if n_stored and get_tags(steps[n_stored - 1]).input_tags.three_d_array:
+        n_stored -= 1
+    return replace(features, task=replace(features.task, n_stored=n_stored, sharded=True))
+
+
 def _selector(layout: Layout, view: str) -> list[ViewSelector]:
     """Where the data set has views, a branch takes the one that has its name."""
     if layout.views and view not in layout.views:

@@ -1,7 +1,9 @@
 """From a config to one model for new rows: tune as an experiment would, then train on all rows."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -16,6 +18,7 @@ from r2mkl.experiment.jobs import Choice, Job
 from r2mkl.experiment.loading import load_config
 from r2mkl.experiment.plan import Loader, Plan, load_source, make_plan
 from r2mkl.experiment.resources import outlook
+from r2mkl.experiment.sharding import ShardingCache
 from r2mkl.experiment.splits import final_split, validation_splits
 from r2mkl.experiment.training import Lesson, class_scores
 from r2mkl.experiment.workers import LocalWorkers, Workers
@@ -48,7 +51,7 @@ def fit_model(
     if left_out := len(data.y) - len(job.features.split.train):
         _log.info("training without %s of the rows; `folds` takes test rows in", f"{left_out:,}")
     choice = _tuned(plan, job, cache, workers or LocalWorkers(None, config.memory_gb))
-    with cache.open(job.features.task.key) as entry:
+    with (ShardingCache() if job.is_sharded else cache).open(job.features.task.key) as entry:
         lesson = Lesson.of(choice.estimator, job.reach, entry)
         steps, layout = fitted_steps(entry), encoded_layout(entry)
     if views := job.reach.among(layout.views):
@@ -57,7 +60,17 @@ def fit_model(
     about |= {f"validation_{job.metrics[0]}": choice.validation_score}
     calibrator = _calibrator(plan, job, lesson) if probabilities else None
     estimator = lesson.model.fit(*lesson.rows(job.features.split.labelled))
+    _move_to_host([*steps, estimator])
     return Model(steps, estimator, calibrator, describe_inputs(data), about)
+
+
+def _move_to_host(estimators: Iterable[Any]) -> None:
+    """A saved model must also predict where there is no GPU."""
+    for estimator in estimators:
+        if hasattr(estimator, "device"):
+            estimator.device = None
+        for steps in getattr(estimator, "branches_", {}).values():
+            _move_to_host(steps)
 
 
 def _for_one(config: Config, name: str | None) -> Config:
@@ -88,7 +101,7 @@ def _calibrator(plan: Plan, job: Job, lesson: Lesson) -> Calibrator:
     classes = np.unique(lesson.y[split.labelled])
     scores = [
         class_scores(
-            stage_of(clone(lesson.model).fit(*lesson.rows(fit)), lesson.X[held], 0, True),
+            stage_of(clone(lesson.model).fit(*lesson.rows(fit)), lesson.rows(held)[0], 0, True),
             lesson.y[fit],
             classes,
         )

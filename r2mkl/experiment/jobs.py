@@ -18,6 +18,7 @@ from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.splits import Holdout
 from r2mkl.experiment.tasks import Task
 from r2mkl.experiment.training import Predict, Probe, Validate
+from r2mkl.models.linear_base import LinearSolverClassifier
 from r2mkl.models.path import HasPath
 
 _FIT_OVERHEAD = 2e9  # the interpreter's share of any training, as matrix-product work
@@ -68,6 +69,10 @@ class Job:
     reach: Reach = field(default_factory=Reach)
     metrics: Sequence[str] = ("accuracy",)
 
+    @property
+    def is_sharded(self) -> bool:
+        return self.features.task.sharded and isinstance(self.estimator, LinearSolverClassifier)
+
     @cached_property
     def candidates(self) -> list[dict[str, Any]]:
         names = sorted(self.grid)
@@ -86,7 +91,9 @@ class Job:
         sizes = [len(fit) for fit, _ in self.holdouts]
         trial = self.values, self.holdouts, self.metrics[0]
         return [
-            Validate(*self._task_fields(candidate, self.values, sizes), *trial)
+            Validate(
+                *self._task_fields(candidate, self.values, sizes), *trial, sharded=self.is_sharded
+            )
             for candidate in self.candidates
         ]
 
@@ -126,7 +133,8 @@ class Job:
         rows = self.features.split.labelled
         fields = self._task_fields(self.candidates[candidate], values, [len(rows)])
         scored = any(METRICS[name].needs_scores for name in self.metrics)
-        return Predict(*fields, values, rows, self.features.data.classes if scored else None)
+        classes = self.features.data.classes if scored else None
+        return Predict(*fields, values, rows, classes, sharded=self.is_sharded)
 
     def _probe(self, name: str, settings: dict[str, Any], value: Any) -> Probe:
         rows = self.features.split.labelled

@@ -14,7 +14,7 @@ from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.config import Component, Config, Evaluation
 from r2mkl.experiment.dotted import affects, column_names, sweep_points
 from r2mkl.experiment.encoding import Encode
-from r2mkl.experiment.features import Branched, Features, Source, plan_features
+from r2mkl.experiment.features import Branched, Features, Source, for_sharding, plan_features
 from r2mkl.experiment.jobs import Cell, Job
 from r2mkl.experiment.keys import derive_seed, digest
 from r2mkl.experiment.metrics import METRICS
@@ -138,7 +138,7 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
     tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
     holdouts = validation_splits(data, config.evaluation, split) if tunes else []
     figures = [] if split.repeat or split.fold else figures_of("model", config.figures)
-    estimator = _build(classifier, fixed, seed)
+    estimator = _build(classifier, fixed, seed, config.device)
     if config.memory_gb and getattr(estimator, "memory_gb", 0) is None:
         estimator.memory_gb = config.memory_gb
         estimator.memory_gb = features.spare_gb(estimator, config.memory_gb)
@@ -180,19 +180,24 @@ def _published_axes(config: Config, classifier: Component) -> dict[str, Any]:
     }
 
 
-def _build(component: Component, params: dict[str, Any], seed: int) -> Any:
-    seeded = {"random_state": seed} if "random_state" in parameter_names(component.target) else {}
-    return component.target(**(seeded | params))
+def _build(component: Component, params: dict[str, Any], seed: int, device: str | None) -> Any:
+    shared = {"random_state": seed, "device": device}
+    names = shared.keys() & parameter_names(component.target)
+    return component.target(**({name: shared[name] for name in names} | params))
 
 
 def _features(source: Source, config: Config, split: Split) -> Features:
     # A step's seed leaves out the repeat, so repeats over a fixed split share their features.
     seed = config.evaluation.seed
-    built = [(s, _build(s, s.params, derive_seed(seed, s.type))) for s in config.steps]
+    built = [
+        (s, _build(s, s.params, derive_seed(seed, s.type), config.device)) for s in config.steps
+    ]
     at, views = config.branching or (0, [])
     before = [step for written, step in built if written.key[1] < at]
     branches = {view: [step for written, step in built if written.view == view] for view in views}
     after = [step for written, step in built if written.key[1] >= at and written.view is None]
     place = [f"repeat {split.repeat}"] if config.evaluation.repeats > 1 else []
     place += [] if split.fold is None else [f"fold {split.fold}"]
-    return plan_features(source, split, Branched(before, branches, after), config.memory_gb, place)
+    pipeline = Branched(before, branches, after)
+    features = plan_features(source, split, pipeline, config.memory_gb, place)
+    return for_sharding(features) if config.shard else features

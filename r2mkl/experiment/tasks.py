@@ -3,7 +3,7 @@
 import warnings
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -26,11 +26,15 @@ class Store(Protocol):
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """`needs` are the keys of the tasks whose entries this one reads."""
+    """`needs` are the keys of the tasks whose entries this one reads.
+
+    One that is `sharded` is run by a cluster's client, and spreads its rows over the workers.
+    """
 
     label: str
     needs: tuple[str, ...]
     cost: Cost
+    sharded: bool = field(default=False, kw_only=True)
     is_needed: ClassVar[bool] = False  # whether other tasks read this kind's entries
 
     @cached_property

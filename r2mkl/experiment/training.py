@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from r2mkl.core.dask_rows import is_dask_array, take_rows
 from r2mkl.core.layout import Layout
 from r2mkl.core.lazy import Rows
 from r2mkl.core.types import Array, Floats, Ints
@@ -39,7 +40,12 @@ class Lesson:
         return cls(model, X, features["y_train"], columns, layout)
 
     def rows(self, chosen: Ints) -> tuple[Rows, Array]:
-        return (self.X, self.y) if len(chosen) == len(self.y) else (self.X[chosen], self.y[chosen])
+        """`chosen` must ascend."""
+        if len(chosen) == len(self.y):
+            return self.X, self.y
+        return take_rows(self.X, chosen) if is_dask_array(self.X) else self.X[chosen], self.y[
+            chosen
+        ]
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,7 @@ class Validate(_Training):
 
         truth = np.concatenate([lesson.y[held] for _, held in self.holdouts])
         runs = [
-            self._stages(cache, lesson, fit, lesson.X[held], metric.needs_scores)
+            self._stages(cache, lesson, fit, lesson.rows(held)[0], metric.needs_scores)
             for fit, held in self.holdouts
         ]
         return {

@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 
 import joblib
 
+from r2mkl.core.errors import InputError
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.resources import affordable_workers, require_memory
 from r2mkl.experiment.tasks import Task
@@ -47,6 +48,8 @@ class LocalWorkers:
     memory_gb: float | None = None
 
     def require_room(self, tasks: Sequence[Task]) -> None:
+        if any(task.sharded for task in tasks):
+            raise InputError("sharding needs a cluster; add --scheduler ADDRESS, or `local`")
         require_memory(tasks, self.memory_gb)
 
     def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from pandas.testing import assert_frame_equal
+from sklearn.datasets import load_digits
 
 from r2mkl import InputError
 from r2mkl.cli.main import main
+from r2mkl.experiment import sharding
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.config import validate
 from r2mkl.experiment.plan import make_plan
@@ -131,3 +133,37 @@ def test_scheduler_local_starts_a_cluster(write_config):
     result = CliRunner().invoke(main, ["run", config, "--scheduler", "local", "--jobs", "1"])
     assert result.exit_code == 0, result.output
     assert "33.3" in result.stdout
+
+
+@pytest.mark.parametrize("holds_images", [False, True])
+def test_a_sharded_run_encodes_on_the_workers_and_scores_as_one_process(
+    cluster, tmp_path, monkeypatch, holds_images
+):
+    X, y = load_digits(return_X_y=True)
+    X = X.reshape(-1, 8, 8) if holds_images else X
+    np.savez(tmp_path / "digits.npz", X=X[:500], y=y[:500] % 2)
+    coding = {"n_codes": 12, "n_rounds": 2}
+    step = (
+        {"patch_coding": coding | {"patch_size": 3}}
+        if holds_images
+        else {"threshold_coding": coding}
+    )
+    config = {
+        "name": "sharded",
+        "dataset": {"source": "npz", "path": str(tmp_path / "digits.npz")},
+        "pipeline": [step, "standardize"],
+        "classifiers": {"linear": {"C": {"tune": [1e-4, 1e-2]}}, "rbf": {}},
+        "evaluation": {"validation_size": 0.3},
+    }
+    expected, sent, spread = alone(config, tmp_path), [], sharding.spread
+    monkeypatch.setattr(sharding, "spread", lambda rows: sent.append(rows.shape) or spread(rows))
+    plan = make_plan(validate(config | {"shard": True}))
+    with pytest.raises(InputError, match="sharding needs a cluster"):
+        run_plan(plan)
+    results = run_plan(plan, workers=ClusterWorkers(cluster))
+    assert_frame_equal(numbers(results), expected, atol=0.011)
+    # Raw rows only, and for the three trainings together once.
+    assert [(shape[0], np.prod(shape[1:])) for shape in sent[holds_images:]] == [
+        (350, 64),
+        (150, 64),
+    ]
