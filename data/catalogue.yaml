@@ -9,6 +9,12 @@ datasets:
     homepage: http://festvox.org/cmu_arctic/
     url: http://festvox.org/cmu_arctic/cmu_arctic/packed/cmu_us_slt_arctic-0.95-release.tar.bz2
     checksum: sha256:9fddec16fbfbfb7d4989dff0fe77ccbe31f80b07b57be49d09994aa7a67d6dba
+  caltech101:
+    title: Caltech-101, 9,144 photographs of 101 kinds of object and of background clutter
+    credit: Fei-Fei, Fergus and Perona 2004
+    homepage: https://data.caltech.edu/records/mzrjq-6wc02
+    url: https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip
+    checksum: md5:3138e1922a9193bfa496528edbbc45d0
   cifar10:
     title: CIFAR-10, 60,000 colour images of 32 x 32 in 10 classes
     credit: Krizhevsky 2009

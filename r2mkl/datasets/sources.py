@@ -13,6 +13,7 @@ SOURCES = Registry(
         "arctic": "r2mkl.datasets.speech.arctic:arctic",
         "audio": "r2mkl.datasets.speech.audio:audio",
         "breast_cancer": "r2mkl.datasets.bundled:breast_cancer",
+        "caltech101": "r2mkl.datasets.caltech101:caltech101",
         "cifar10": "r2mkl.datasets.cifar10:cifar10",
         "digits": "r2mkl.datasets.bundled:digits",
         "fairface": "r2mkl.datasets.faces:fairface",
