@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from r2mkl.experiment.final import fit_model as fit_model
     from r2mkl.features.coding import ThresholdCoder as ThresholdCoder
     from r2mkl.features.frames import Frames as Frames
+    from r2mkl.features.gist import Gist as Gist
     from r2mkl.features.mfcc import MFCC as MFCC
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.standardize import Standardizer as Standardizer
@@ -51,6 +52,7 @@ _MODULE_OF = {
     "Frames": "features.frames",
     "GMKLClassifier": "models.kernel_learning.gmkl",
     "GMKLRegressor": "models.kernel_learning.gmkl",
+    "Gist": "features.gist",
     "InputError": "core.errors",
     "KernelFamily": "kernels.families",
     "KernelSVMClassifier": "models.kernel_svm",

@@ -32,6 +32,7 @@ CLASSIFIERS = Registry(
 STEPS = Registry(
     "pipeline step",
     {
+        "gist": "r2mkl.features.gist:Gist",
         "impute": "r2mkl.features.tables:MeanImputer",
         "kernel_features": "r2mkl.features.tables:KernelFeatures",
         "mfcc": "r2mkl.features.mfcc:MFCC",
