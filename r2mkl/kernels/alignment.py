@@ -57,7 +57,8 @@ def _centred_products(terms: TrainingTerms) -> Floats:
         squares[:_BATCH_ROWS] /= 2
         half += (owns[start:].T @ squares) @ owns[start:stop]
     products = half + half.T
-    for m, matrix in terms.full.items():
-        centred = matrix() - matrix().mean(axis=0)
+    for m, term in terms.full.items():
+        matrix = term.matrix()
+        centred = matrix - matrix.mean(axis=0)
         products[m] = products[:, m] = terms.inner(centred - centred.mean(axis=1, keepdims=True))
     return products

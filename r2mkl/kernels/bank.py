@@ -1,7 +1,8 @@
 """The candidates of kernel learning: base kernels, times column groups, times widths."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
@@ -26,35 +27,62 @@ class Candidate:
     kernel: BaseKernel
     columns: Ints
 
+    def read(self, X: Floats) -> Floats:
+        """Return the kernel's columns of `X`, which may be a view."""
+        return _take(X, self.columns)
+
+
+def _take(X: Floats, columns: Ints) -> Floats:
+    is_run = len(columns) > 1 and np.all(np.diff(columns) == 1)
+    return X[:, columns[0] : columns[-1] + 1] if is_run else X.take(columns, axis=1)
+
 
 def resolve_groups(
-    groups: Groups | None, column_names: Sequence[str], store: dict[str, MatrixSource]
+    groups: Groups | None,
+    n_columns: int,
+    column_names: Sequence[str] | None,
+    store: dict[str, MatrixSource],
 ) -> dict[str, Ints]:
     """Return each group's column indices. By default every column or stored matrix is a group."""
+
+    @cache  # naming thousands of columns takes as long as their kernel, so only on demand
+    def index_of() -> dict[str, int]:
+        names = (f"x{i}" for i in range(n_columns)) if column_names is None else column_names
+        return {name: index for index, name in enumerate(names)}
+
     if groups is None and store:
-        return {name: np.arange(len(column_names)) for name in store}
+        return {name: np.arange(n_columns) for name in store}
     if groups is None:
-        return dict(zip(column_names, np.arange(len(column_names))[:, None], strict=True))
+        return dict(zip(index_of(), np.arange(n_columns)[:, None], strict=True))
     if not groups:
         raise InputError("column_groups is empty; give None for one group per column")
-    index_of = {name: index for index, name in enumerate(column_names)}
-    return {name: _resolve_group(name, columns, index_of) for name, columns in groups.items()}
+    return {name: _resolve_group(name, own, n_columns, index_of) for name, own in groups.items()}
 
 
 def _resolve_group(
-    group: str, columns: Sequence[Column] | np.ndarray, index_of: dict[str, int]
+    group: str,
+    columns: Sequence[Column] | np.ndarray,
+    n_columns: int,
+    index_of: Callable[[], dict[str, int]],
 ) -> Ints:
     if isinstance(columns, str) or not len(columns):
         raise InputError(f"group {group!r} must be a non-empty list of columns; got {columns!r}")
-    for column in columns:
+
+    def index(column: Column) -> int:
         if isinstance(column, str):
-            if column not in index_of:
-                raise InputError(f"group {group!r}: {unknown('column', column, index_of)}")
-        elif not isinstance(column, int | np.integer) or not 0 <= column < len(index_of):
+            if column not in index_of():
+                raise InputError(f"group {group!r}: {unknown('column', column, index_of())}")
+            return index_of()[column]
+        if not isinstance(column, int | np.integer) or not 0 <= column < n_columns:
             raise InputError(
-                f"group {group!r}: {column} is not a column index from 0 to {len(index_of) - 1}"
+                f"group {group!r}: {column} is not a column index from 0 to {n_columns - 1}"
             )
-    return np.array([index_of[c] if isinstance(c, str) else c for c in columns])
+        return int(column)
+
+    given = np.array(columns)
+    if given.ndim == 1 and given.dtype.kind == "i" and 0 <= given.min() <= given.max() < n_columns:
+        return given
+    return np.array([index(column) for column in columns])
 
 
 def build_candidates(
@@ -78,7 +106,7 @@ def build_candidates(
     candidates = []
     for group, columns in groups.items():
         matrix = StoredMatrix(group, store[group]) if group in store else None
-        built = _group_kernels(by_group[group], recipes, X[:, columns], matrix)
+        built = _group_kernels(by_group[group], recipes, _take(X, columns), matrix)
         if not built:
             raise InputError(f"group {group!r} has no kernel: kernel or widths is an empty list")
         for number, kernel in enumerate(built):
@@ -87,15 +115,27 @@ def build_candidates(
     return candidates
 
 
+def kernel_sizes(groups: Mapping[str, Sized], kernels: Kernels) -> list[tuple[Kernel, int]]:
+    """Return every group's kernels, each with its number of columns, checking nothing."""
+    return [
+        (kernel, len(columns))
+        for name, columns in groups.items()
+        for kernel in _listed(kernels.get(name, "rbf") if isinstance(kernels, dict) else kernels)
+    ]
+
+
+def _listed(kernels: GroupKernels) -> Sequence[Kernel]:
+    return [kernels] if isinstance(kernels, str | BaseKernel) else kernels
+
+
 def _group_kernels(
     kernels: GroupKernels,
     recipes: list[Recipe],
     X: Floats,
     matrix: StoredMatrix | None,
 ) -> list[BaseKernel]:
-    listed = [kernels] if isinstance(kernels, str | BaseKernel) else kernels
     built: list[BaseKernel] = []
-    for kernel in listed:
+    for kernel in _listed(kernels):
         for recipe in recipes:
             if (new := recipe.build(kernel, X, matrix)) not in built:  # some kernels have no width
                 built.append(new)

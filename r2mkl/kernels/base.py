@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from math import comb
 
 import numpy as np
-from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Floats
-from r2mkl.kernels.elementwise import decay, gram_to_distances
+from r2mkl.kernels.distances import chi_squared, mean_squared_euclidean, squared_euclidean
+from r2mkl.kernels.elementwise import decay
 from r2mkl.kernels.low_rank import factor_one_column
 
 
@@ -52,12 +52,18 @@ class Linear(BaseKernel):
     origin: Floats | float = 0.0
 
     def __call__(self, X: Floats, Z: Floats) -> Floats:
-        return self.features(X).T @ self.features(Z)
+        left = self.features(X)
+        return left.T @ (left if Z is X else self.features(Z))  # lets BLAS use the symmetry
 
     def features(self, X: Floats) -> Floats:
         return (X - self.origin).T * self.scale**0.5
 
+    def factor(self, X: Floats, tol: float) -> Floats | None:
+        return None if _is_wide(X) else self.features(X)
+
     def exponent(self, X: Floats) -> BaseKernel:
+        if _is_wide(X):
+            return _Exponent(RBF(self.scale))
         # Distances ignore the origin, and one amid the rows saves float32's digits.
         # Taking the mean relative to a row turns a constant column into exact zeros.
         return Linear(self.scale, X[0] + (X - X[0]).sum(axis=0) / len(X))
@@ -92,6 +98,10 @@ class DistanceKernel(BaseKernel):
     def distances(self, X: Floats, Z: Floats) -> Floats:
         """Return a new array of shape (n, m)."""
 
+    def mean_distance(self, X: Floats) -> float:
+        """Return the mean over all pairs of rows."""
+        return float(self.distances(X, X).mean())
+
     def __call__(self, X: Floats, Z: Floats) -> Floats:
         return decay(np.ascontiguousarray(self.distances(X, Z)), float(self.gamma))
 
@@ -119,13 +129,12 @@ class RBF(DistanceKernel):
     """exp(-gamma * |x - z|^2)"""
 
     def distances(self, X: Floats, Z: Floats) -> Floats:
+        return squared_euclidean(X, Z)
+
+    def mean_distance(self, X: Floats) -> float:
         if X.shape[1] == 1:
-            return np.square(X - Z.T)
-        # Far from the origin, |x|^2 + |z|^2 - 2 x'z would lose its digits.
-        origin = Z.mean(axis=0)
-        left = X - origin
-        right = left if Z is X else Z - origin  # lets BLAS use the symmetry
-        return gram_to_distances(left @ right.T, np.vecdot(left, left), np.vecdot(right, right))
+            return super().mean_distance(X)
+        return mean_squared_euclidean(X)
 
     def factor(self, X: Floats, tol: float) -> Floats | None:
         return factor_one_column(X, self.gamma, tol, relative=False)
@@ -138,7 +147,7 @@ class ChiSquared(DistanceKernel):
     """exp(-gamma * sum((x - z)^2 / (x + z))), for histograms"""
 
     def distances(self, X: Floats, Z: Floats) -> Floats:
-        return -additive_chi2_kernel(_histograms(X), _histograms(Z))
+        return chi_squared(_histograms(X), _histograms(Z))
 
     def factor(self, X: Floats, tol: float) -> Floats | None:
         return factor_one_column(_histograms(X), self.gamma, tol, relative=True)
@@ -149,4 +158,9 @@ def _histograms(X: Floats) -> Floats:
         raise InputError(
             f"the chi2 kernel takes no negative values, got {X.min():g}; do not standardise"
         )
-    return np.require(X, requirements="W")  # scikit-learn's routine refuses read-only arrays
+    return X
+
+
+def _is_wide(X: Floats) -> bool:
+    """Whether the rows take more room, and more work at each step, than their kernel matrix."""
+    return X.shape[1] > len(X)

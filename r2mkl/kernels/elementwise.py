@@ -54,6 +54,16 @@ def submatrix(matrix: Floats, rows: Ints, columns: Ints) -> Floats:
     return block
 
 
+@compiled(fastmath={"contract"})
+def add_rows(total: Floats, matrix: Floats, rows: Ints, weight: float) -> None:
+    """`total += weight * matrix[rows]`, without the copies."""
+    factor = total.dtype.type(weight)
+    for i, row in enumerate(rows):
+        source, target = matrix[row], total[i]
+        for j in range(len(target)):
+            target[j] += factor * source[j]
+
+
 @compiled(fastmath=True)
 def negative_laplacian(K: Floats, rows: Ints, V: Floats) -> Floats:
     """Return A - diag(A 1), where A = K * VV' among `rows`, for `V` of shape (n, k)."""

@@ -35,7 +35,7 @@ class KernelFamily(ABC):
 
     def initial_weights(self, terms: TrainingTerms) -> Floats:
         """Return where a descent starts, which also sets the unit of each weight."""
-        return 1 / (len(terms) * np.maximum(terms.variances(), 1.0))
+        return 1 / (len(terms) * np.maximum(terms.variances, 1.0))
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Product(KernelFamily):
 
     def initial_weights(self, terms: TrainingTerms) -> Floats:
         # 1 / M on standardised columns. Much more, and K would be the identity, which is flat in d.
-        variances = terms.variances()
+        variances = terms.variances
         varying = variances > 0
         return np.divide(1 / len(terms), variances, out=np.zeros(len(terms)), where=varying)
 

@@ -10,10 +10,16 @@ from functools import cached_property
 import numpy as np
 
 from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.cross import TermTable
+from r2mkl.kernels.elementwise import submatrix
 from r2mkl.kernels.families import KernelFamily
 from r2mkl.kernels.regularizers import Regularizer
 from r2mkl.kernels.terms import TrainingTerms
 from r2mkl.solvers.smo import SVMProblem, SVMSolution, solve_svm
+from r2mkl.solvers.working_set import WorkingSet, solve_on_working_set
+
+MIN_ROWS_FOR_WORKING_SET = 500  # a smaller matrix costs less than the search for its rows
+_MAX_WORKING_SHARE = 0.4  # of the rows; the whole matrix is symmetric, and so costs half
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Objective:
         kernel = _KernelAt(self.terms, self.family, self.widen(d))
         starts = [svm.coef for svm in near] if near else [None] * len(self.problems)
         svms = [
-            solve_svm(kernel.matrix, problem, start=start, tol=self.svm_tol)
+            kernel.solve(problem, start, self.svm_tol, alone=len(self.problems) == 1)
             for problem, start in zip(self.problems, starts, strict=True)
         ]
         penalty, slope = self.regularizer(kernel.d, kernel)
@@ -59,15 +65,50 @@ class Objective:
 
 
 class _KernelAt:
+    """K(d), of which only the support vectors' rows are computed if those are few."""
+
     def __init__(self, terms: TrainingTerms, family: KernelFamily, d: Floats) -> None:
         self._terms, self._family, self.d = terms, family, d
-        self.matrix = family.matrix(terms, d)
+        self._matrix: Floats | None = None
+        self._working_set: WorkingSet | None = None
+
+    @property
+    def matrix(self) -> Floats:
+        if self._matrix is None:
+            self._matrix = self._family.matrix(self._terms, self.d)
+        return self._matrix
+
+    def solve(
+        self, problem: SVMProblem, start: Floats | None, tol: float, *, alone: bool
+    ) -> SVMSolution:
+        """Solve an SVM. Unless it is `alone`, the others will need the whole matrix anyway."""
+        n_rows = self._terms.n_rows
+        max_rows = int(_MAX_WORKING_SHARE * n_rows)
+        n_support = 0 if start is None else np.count_nonzero(start)
+        if alone and n_rows >= MIN_ROWS_FOR_WORKING_SET and n_support < max_rows:
+            found = solve_on_working_set(
+                self._rows, problem, start=start, tol=tol, max_rows=max_rows
+            )
+            if found.is_optimal:
+                self._working_set = found
+                return found.svm
+            start = found.svm.coef
+        return solve_svm(self.matrix, problem, start=start, tol=tol)
 
     def gradient(self, V: Floats) -> Floats:
-        return self._family.gradient(self._terms, self.d, self.matrix, V)
+        used, found = np.flatnonzero(V.any(axis=1)), self._working_set
+        if found is None or not len(used) or not np.isin(used, found.rows).all():
+            return self._family.gradient(self._terms, self.d, self.matrix, V)
+        order = np.argsort(found.rows)
+        places = order[np.searchsorted(found.rows, used, sorter=order)]
+        K = submatrix(found.K, places, places)
+        return self._family.gradient(self._terms.on_rows(used), self.d, K, V[used])
+
+    def _rows(self, rows: Ints) -> Floats:
+        return self._family.matrix(TermTable.among(self._terms).rows(rows), self.d)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evaluation:
     """T at one d. The gradient is computed if it is asked for."""
 
@@ -77,15 +118,19 @@ class Evaluation:
     svms: Sequence[SVMSolution]
     _kernel: _KernelAt
     _penalty_gradient: Floats
+    _gradient: Floats | None = None
 
     @property
     def units(self) -> Floats:
         return self.objective.units
 
-    @cached_property
+    @property  # before Python 3.12, `cached_property` would let one thread in at a time
     def gradient(self) -> Floats:
-        coefs = np.array([svm.coef for svm in self.svms]).T
-        return (self._penalty_gradient - self._kernel.gradient(coefs) / 2)[self.objective.kept]
+        if self._gradient is None:
+            coefs = np.array([svm.coef for svm in self.svms]).T
+            wide = self._penalty_gradient - self._kernel.gradient(coefs) / 2
+            self._gradient = wide[self.objective.kept]
+        return self._gradient
 
     def moved_to(self, d: Floats) -> "Evaluation":
         return self.objective(d, self.svms)

@@ -72,8 +72,7 @@ class Recipe:
             case "scale":
                 spread = X.shape[1] * float(X.var())
             case "mean":
-                sample = X[:: len(X) // _SAMPLE_ROWS + 1]
-                spread = float(unit.distances(sample, sample).mean())
+                spread = unit.mean_distance(X[:: len(X) // _SAMPLE_ROWS + 1])
             case number:
                 return float(number) / self.width
         return 1 / ((spread or 1.0) * self.width)

@@ -4,24 +4,24 @@ A term is held as a short factor where it has one. All factors are stacked, so t
 of the terms, or a gradient over all of them, is one matrix product.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial, reduce
+from functools import cached_property, reduce
 from operator import iadd
 from typing import Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
+from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.bank import Candidate
-from r2mkl.kernels.base import BaseKernel
 from r2mkl.kernels.elementwise import gram_to_distances, submatrix
+from r2mkl.kernels.full import ComputedTerm, FullTerm, StoredTerm
 
 Precision: TypeAlias = Literal["float32", "float64"]
-LazyMatrix: TypeAlias = Callable[[], Floats]
 
 _BATCH_ROWS = 4096
-_STORED_BYTES = 2**30  # full matrices beyond this are computed anew at each use
+STORED_BYTES = 2**30  # full matrices beyond this are computed anew at each use
 _FACTOR_ROUNDINGS = 50  # a factor's error, in units of the precision's rounding error
 
 
@@ -47,7 +47,7 @@ class TrainingTerms:
 
     factor: Floats
     owner: Ints
-    full: dict[int, LazyMatrix]
+    full: dict[int, FullTerm]
     scales: Floats
 
     @classmethod
@@ -56,22 +56,30 @@ class TrainingTerms:
     ) -> Self:
         """With `normalize`, every term has unit variance in its feature space."""
         tol = _FACTOR_ROUNDINGS * float(np.finfo(dtype).eps)
-        n_stored = _STORED_BYTES // (len(X) ** 2 * np.dtype(dtype).itemsize)
+        n_stored = STORED_BYTES // (len(X) ** 2 * np.dtype(dtype).itemsize)
         factors, ranks = [np.empty((0, len(X)), dtype)], np.zeros(len(candidates), np.intp)
-        full: dict[int, LazyMatrix] = {}
-        scales = np.ones(len(candidates))
+        scales, unfactored = np.ones(len(candidates)), []
         for m, candidate in enumerate(candidates):
-            kernel, columns = candidate.kernel, X[:, candidate.columns]
-            factor = kernel.factor(columns, tol)
+            columns = candidate.read(X)
+            if (factor := candidate.kernel.factor(columns, tol)) is None:
+                unfactored.append(m)
+                continue
             if normalize:
-                scales[m] = _unit_variance_scale(kernel, columns, factor)
-            if factor is None:
-                matrix = partial(_full_term, kernel, columns, scales[m], dtype)
-                full[m] = cache(matrix) if len(full) < n_stored else matrix
-            else:
-                factors.append(np.multiply(factor, scales[m] ** 0.5, dtype=dtype))
-                ranks[m] = len(factor)
-        return cls(np.concatenate(factors), np.arange(len(ranks)).repeat(ranks), full, scales)
+                scales[m] = _unit_variance_scale(columns, factor.var(axis=1).sum())
+            factors.append(np.multiply(factor, scales[m] ** 0.5, dtype=dtype))
+            ranks[m] = len(factor)
+
+        def build_full(m: int) -> FullTerm:
+            stored = m in unfactored[:n_stored]
+            term, scales[m] = _full_term(
+                candidates[m], X, dtype, normalize=normalize, stored=stored
+            )
+            return term
+
+        with thread_team() as team:
+            full = dict(zip(unfactored, team.map(build_full, unfactored), strict=True))
+        stacked = np.ascontiguousarray(np.concatenate(factors))
+        return cls(stacked, np.arange(len(ranks)).repeat(ranks), full, scales)
 
     def __len__(self) -> int:
         return len(self.scales)
@@ -85,9 +93,9 @@ class TrainingTerms:
         total = _weighted_gram(self.factor, weights)
         if weights.min(initial=0) < 0:
             total -= _weighted_gram(self.factor, -weights)
-        for m, matrix in self.full.items():
+        for m, term in self.full.items():
             if d[m]:
-                total += float(d[m]) * matrix()
+                total += float(d[m]) * term.matrix()
         return total
 
     def distances(self, d: Floats) -> Floats:
@@ -99,32 +107,43 @@ class TrainingTerms:
         """Return sum(W * G_m) for every m, given `W` of shape (n, n)."""
         W = W.astype(self.factor.dtype, copy=False)
         products = self._per_term(np.vecdot(self.factor @ W, self.factor))
-        for m, matrix in self.full.items():
-            products[m] = np.vecdot(W, matrix()).sum(dtype=np.float64)
+        for m, term in self.full.items():
+            products[m] = np.vecdot(W, term.matrix()).sum(dtype=np.float64)
         return products
 
     def quadratic(self, V: Floats) -> Floats:
         """Return trace(V' G_m V) for every m, given `V` of shape (n, k)."""
         V = V.astype(self.factor.dtype, copy=False)
         products = self._per_term(np.square(self.factor @ V).sum(axis=1))
-        for m, matrix in self.full.items():
-            products[m] = np.vdot(V, matrix() @ V)
+        for m, term in self.full.items():
+            products[m] = np.vdot(V, term.matrix() @ V)
         return products
 
+    @cached_property
     def variances(self) -> Floats:
-        """Return each term's variance in its feature space: half its mean distance."""
+        """Each term's variance in its feature space: half its mean distance."""
         # The shift makes a constant's variance exactly zero.
         per_row = [(rows - rows[:, :1]).var(axis=1) for rows in _batches(self.factor)]
         variances = self._per_term(np.concatenate(per_row))
-        for m, matrix in self.full.items():
-            variances[m] = _variance(matrix())
+        for m, term in self.full.items():
+            variances[m] = _variance(term.matrix())
         return variances
+
+    @cached_property
+    def diagonals(self) -> Floats:
+        """G_m(x, x) for every term and row, of shape (M, n)."""
+        diagonals = np.zeros((len(self), self.n_rows), self.factor.dtype)
+        for m, row in zip(self.owner, self.factor, strict=True):
+            diagonals[m] += np.square(row)
+        for m, term in self.full.items():
+            diagonals[m] = term.diagonal()
+        return diagonals
 
     def on_rows(self, rows: Ints) -> Self:
         """Return the terms among some of the rows."""
-        full = {m: partial(_block, matrix, rows) for m, matrix in self.full.items()}
+        full = {m: term.on_rows(rows) for m, term in self.full.items()}
         factor = submatrix(self.factor, np.arange(len(self.factor)), rows)
-        return replace(self, factor=factor, full=dict(full))
+        return replace(self, factor=factor, full=full)
 
     def only(self, kept: Ints) -> Self:
         """Return the terms with all but those `kept` set to zero, and costing nothing."""
@@ -152,63 +171,25 @@ def _batches(rows: Array) -> list[Array]:
     return [rows[start : start + _BATCH_ROWS] for start in range(0, len(rows) or 1, _BATCH_ROWS)]
 
 
-def _full_term(kernel: BaseKernel, X: Floats, scale: float, dtype: Precision) -> Floats:
-    return (kernel(X, X) * scale).astype(dtype, copy=False)
-
-
-def _block(matrix: LazyMatrix, rows: Ints) -> Floats:
-    return submatrix(matrix(), rows, rows)
+def _full_term(
+    candidate: Candidate, X: Floats, dtype: Precision, *, normalize: bool, stored: bool
+) -> tuple[FullTerm, float]:
+    """Return the term, and what its kernel was multiplied by."""
+    kernel, columns = candidate.kernel, candidate.read(X)
+    if not (stored or normalize):
+        return ComputedTerm(kernel, columns, 1.0, dtype), 1.0
+    matrix = kernel(columns, columns)
+    scale = _unit_variance_scale(columns, _variance(matrix)) if normalize else 1.0
+    if not stored:
+        return ComputedTerm(kernel, columns, scale, dtype), scale
+    return StoredTerm(np.multiply(matrix, scale, out=np.empty(matrix.shape, dtype))), scale
 
 
 def _variance(matrix: Floats) -> float:
     return float((matrix.diagonal() - matrix).mean(dtype=np.float64))
 
 
-def _unit_variance_scale(kernel: BaseKernel, X: Floats, factor: Floats | None) -> float:
-    if not np.ptp(X, axis=0).any():
-        return 1.0  # all that a constant column's variance holds is rounding error
-    variance = _variance(kernel(X, X)) if factor is None else factor.var(axis=1).sum()
-    return 1 / variance if variance > 0 else 1.0
-
-
-@dataclass(frozen=True)
-class CrossTerms:
-    """Terms between new rows `X` and training rows `Z`, computed exactly and not kept."""
-
-    candidates: Sequence[Candidate]
-    scales: Floats
-    X: Floats
-    Z: Floats
-
-    def total(self, d: Floats) -> Floats:
-        left, right, rest = self._split(d)
-        return self._total(left, right, rest)
-
-    def distances(self, d: Floats) -> Floats:
-        left, right, rest = self._split(d)
-        own_left, own_right = np.square(left).sum(axis=0), np.square(right).sum(axis=0)
-        for weight, candidate in rest:
-            own_left += weight * candidate.kernel.diagonal(self.X[:, candidate.columns])
-            own_right += weight * candidate.kernel.diagonal(self.Z[:, candidate.columns])
-        return gram_to_distances(self._total(left, right, rest), own_left, own_right)
-
-    def _split(self, d: Floats) -> tuple[Floats, Floats, list[tuple[float, Candidate]]]:
-        """Return the stacked, weighted features of `X` and of `Z`, and the terms without any."""
-        both = np.concatenate([self.X, self.Z])
-        stack, rest = [np.empty((0, len(both)))], []
-        for m in np.flatnonzero(d).tolist():
-            weight, candidate = float(d[m] * self.scales[m]), self.candidates[m]
-            features = candidate.kernel.features(both[:, candidate.columns])
-            if features is None or weight < 0:
-                rest.append((weight, candidate))
-            else:
-                stack.append(weight**0.5 * features)
-        left, right = np.hsplit(np.concatenate(stack), [len(self.X)])
-        return left, right, rest
-
-    def _total(self, left: Floats, right: Floats, rest: list[tuple[float, Candidate]]) -> Floats:
-        total = left.T @ right
-        for weight, candidate in rest:
-            columns = candidate.columns
-            total += weight * candidate.kernel(self.X[:, columns], self.Z[:, columns])
-        return total
+def _unit_variance_scale(X: Floats, variance: float) -> float:
+    # All that constant columns' variance holds is rounding error.
+    varies = (X[-1] != X[0]).any() or np.ptp(X, axis=0).any()
+    return 1 / variance if varies and variance > 0 else 1.0

@@ -17,7 +17,7 @@ import numpy as np
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.errors import InputError
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.solvers.argmax import argmax
 
 _BLOCKED = 1e150  # stands for infinity, which fast-math code must not meet
@@ -47,6 +47,9 @@ class SVMProblem:
         """The epsilon-insensitive loss, for one `C` or one per row."""
         bound = np.full(len(targets), C, dtype=np.float64)
         return cls(np.array(targets, dtype=np.float64), -bound, bound, float(epsilon))
+
+    def on_rows(self, rows: Ints) -> "SVMProblem":
+        return SVMProblem(self.targets[rows], self.lower[rows], self.upper[rows], self.epsilon)
 
 
 @dataclass(frozen=True)
@@ -89,14 +92,14 @@ def solve_svm(
     K = np.ascontiguousarray(K)
     coef = np.zeros(n) if start is None else start.astype(np.float64)
     residual = problem.targets.copy()
-    _subtract_rows(residual, K, np.arange(n), coef)
+    subtract_rows(residual, K, np.arange(n), coef)
     state = (K, coef, residual, problem.lower, problem.upper, problem.epsilon)
 
     n_iter, converged = 0, False
     while not converged and n_iter < limit:
         steps, converged = _optimise(*state, tol, min(limit - n_iter, _WORK_PER_CALL // n + 1))
         n_iter += steps
-    intercept, objective = _summarise(problem.targets, *state[1:])
+    intercept, objective = summarise(problem.targets, *state[1:])
     return SVMSolution(coef, intercept, objective, n_iter, converged)
 
 
@@ -114,7 +117,7 @@ def _optimise(
     """Shrink to the rows that are part of a violating pair, improve those, and look again."""
     n_steps = 0
     while True:
-        raise_offset, lower_offset = _offsets(coef, lower, upper, epsilon)
+        raise_offset, lower_offset = offsets(coef, lower, upper, epsilon)
         earns, costs = residual + raise_offset, residual + lower_offset
         best, cheapest = earns.max(), costs.min()
         converged = best - cheapest < tol
@@ -126,7 +129,7 @@ def _optimise(
         n_steps += _update_pairs(
             K, rows, moved, residual[rows], lower[rows], upper[rows], epsilon, tol, steps
         )
-        _subtract_rows(residual, K, rows, moved - coef[rows])
+        subtract_rows(residual, K, rows, moved - coef[rows])
         coef[rows] = moved
 
 
@@ -143,7 +146,7 @@ def _update_pairs(
     max_steps: int,
 ) -> int:
     """Take up to `max_steps` steps among `rows`, to which all vectors are cut; count them."""
-    raise_offset, lower_offset = _offsets(coef, lower, upper, epsilon)
+    raise_offset, lower_offset = offsets(coef, lower, upper, epsilon)
     diagonal, K_i, K_j, score = [np.empty(len(rows)) for _ in range(4)]
     for k, row in enumerate(rows):
         diagonal[k] = K[row, row]
@@ -181,11 +184,11 @@ def _update_pairs(
 
 
 @_kernel
-def _summarise(
+def summarise(
     targets: Floats, coef: Floats, residual: Floats, lower: Floats, upper: Floats, epsilon: float
 ) -> tuple[float, float]:
     """Return the intercept and the dual objective."""
-    raise_offset, lower_offset = _offsets(coef, lower, upper, epsilon)
+    raise_offset, lower_offset = offsets(coef, lower, upper, epsilon)
     earns, costs = residual + raise_offset, residual + lower_offset
     free = (coef != 0) & (coef > lower) & (coef < upper)
     intercept = earns[free].mean() if free.any() else (earns.max() + costs.min()) / 2
@@ -200,7 +203,8 @@ def _offset(coef: float, lower: float, upper: float, epsilon: float) -> tuple[fl
 
 
 @_kernel
-def _offsets(coef: Floats, lower: Floats, upper: Floats, epsilon: float) -> tuple[Floats, Floats]:
+def offsets(coef: Floats, lower: Floats, upper: Floats, epsilon: float) -> tuple[Floats, Floats]:
+    """Return every row's raise_offset and lower_offset."""
     raising, lowering = np.empty_like(coef), np.empty_like(coef)
     for k in range(len(coef)):
         raising[k], lowering[k] = _offset(coef[k], lower[k], upper[k], epsilon)
@@ -214,7 +218,7 @@ def _gather(out: Floats, values: Floats, indices: Array) -> None:
 
 
 @_kernel
-def _subtract_rows(out: Floats, K: Floats, rows: Array, weights: Floats) -> None:
+def subtract_rows(out: Floats, K: Floats, rows: Array, weights: Floats) -> None:
     """`out -= weights @ K[rows]` in float64, reading only the rows with a weight."""
     for k, row in enumerate(rows):
         weight, values = weights[k], K[row]

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import pairwise
 
 from r2mkl.core.errors import InputError
+from r2mkl.kernels import distances
 from r2mkl.kernels.base import RBF, ChiSquared, Linear, Polynomial
 
 rng = np.random.default_rng(0)
@@ -32,6 +33,21 @@ def test_one_column_has_a_short_accurate_factor(kernel, reference, tol):
     factor = kernel.factor(column, tol)
     assert len(factor) < 60
     assert_allclose(factor.T @ factor, reference(column, column), atol=2 * tol)
+
+
+@pytest.mark.parametrize(("kernel", "reference"), KERNELS)
+def test_rows_against_themselves_in_batches_of_columns(kernel, reference, monkeypatch):
+    monkeypatch.setattr(distances, "_BATCH_COLUMNS", 2)
+    assert_allclose(kernel(X, X), reference(X, X), atol=1e-14)
+    assert_allclose(kernel(X, Z), reference(X, Z), atol=1e-14)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_mean_distance_is_that_over_all_pairs_even_far_from_the_origin(dtype):
+    far = (X + 1e4).astype(dtype)
+    expected = np.square(far[:, None].astype(float) - far).sum(axis=2).mean()
+    assert RBF().mean_distance(far) == pytest.approx(expected)
+    assert RBF().mean_distance(np.full((9, 4), 0.1, dtype)) == 0
 
 
 def test_a_narrow_kernel_has_no_short_factor():

@@ -7,13 +7,16 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import pairwise
 
+from r2mkl.kernels import cross as cross_module
+from r2mkl.kernels import objective as objective_module
 from r2mkl.kernels import terms as terms_module
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import RBF, ChiSquared, Linear, Polynomial
+from r2mkl.kernels.cross import CrossTerms, TermTable
 from r2mkl.kernels.families import PolynomialOfSum, Product, Sum
 from r2mkl.kernels.objective import Objective
 from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp
-from r2mkl.kernels.terms import CrossTerms, TrainingTerms
+from r2mkl.kernels.terms import TrainingTerms
 from r2mkl.solvers.smo import SVMProblem
 
 rng = np.random.default_rng(0)
@@ -79,13 +82,20 @@ def assert_gradient_matches_differences(T, d):
 @pytest.mark.parametrize("stored_bytes", [0, 2**30])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_kernels_match_their_formula(family, stored_bytes, monkeypatch):
-    monkeypatch.setattr(terms_module, "_STORED_BYTES", stored_bytes)
+    monkeypatch.setattr(terms_module, "STORED_BYTES", stored_bytes)
     monkeypatch.setattr(terms_module, "_BATCH_ROWS", 2)
+    monkeypatch.setattr(cross_module, "_BATCH_ROWS", 2)
     bank, terms = build(family)
     expected = plain_kernel(family, D)
     cross = CrossTerms(bank, terms.scales, NEW, X)
     assert_allclose(family.matrix(terms, D), expected[:40, :40], atol=1e-12)
     assert_allclose(family.matrix(cross, D), expected[40:, :40], atol=1e-12)
+    rows, tables = (
+        np.array([7, 2, 30]),
+        [TermTable.among(terms), TermTable.between(bank, terms.scales, X, NEW)],
+    )
+    strips = [family.matrix(table.rows(rows), D) for table in tables]
+    assert_allclose(np.hstack(strips), expected[rows], atol=1e-12)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -109,6 +119,23 @@ def test_dropping_terms_is_setting_their_weights_to_zero(family):
     part = replace(whole, terms=whole.terms.only(kept), kept=kept)
     assert part(D[kept]).value == pytest.approx(whole(part.widen(D[kept])).value)
     assert_gradient_matches_differences(part, D[kept])
+
+
+@pytest.mark.parametrize("stored_bytes", [0, 2**30])
+@pytest.mark.parametrize("share", [0.85, 1])
+@pytest.mark.parametrize("regularizer", [L1(), LogDet()])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_working_set_gives_what_the_whole_matrix_gives(
+    family, regularizer, share, stored_bytes, monkeypatch
+):
+    monkeypatch.setattr(terms_module, "STORED_BYTES", stored_bytes)
+    T = objective(family, regularizer, "binary", normalize=True)
+    whole = T(D).moved_to(D[::-1] * (D > 0.3))
+    monkeypatch.setattr(objective_module, "MIN_ROWS_FOR_WORKING_SET", 0)
+    monkeypatch.setattr(objective_module, "_MAX_WORKING_SHARE", share)
+    part = T(D).moved_to(whole.d)
+    assert part.value == pytest.approx(whole.value)
+    assert_allclose(part.gradient, whole.gradient, rtol=1e-5, atol=1e-7)
 
 
 def test_the_log_determinant_matches_numpy():

@@ -13,23 +13,32 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from r2mkl.core.cost import Cost
 from r2mkl.core.lazy import tiles
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, check_params
-from r2mkl.core.threads import thread_budget, thread_team
+from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.kernels.bank import Candidate, Groups, Kernels, build_candidates, resolve_groups
+from r2mkl.kernels.bank import (
+    Candidate,
+    Groups,
+    Kernels,
+    build_candidates,
+    kernel_sizes,
+    resolve_groups,
+)
+from r2mkl.kernels.cross import CrossTerms, TermTable
 from r2mkl.kernels.families import KernelFamily
 from r2mkl.kernels.objective import Objective
 from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
 from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
-from r2mkl.kernels.terms import CrossTerms, Precision, TrainingTerms
+from r2mkl.kernels.terms import Precision, TrainingTerms
 from r2mkl.kernels.weighting import ByDescent, Weighting
+from r2mkl.models.kernel_learning.cost import learning_cost
 from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
-from r2mkl.models.labels import n_binary_problems
 from r2mkl.models.selection import BudgetedSelector
 from r2mkl.solvers.constraints import Constraint, Orthant, UnitNorm
 from r2mkl.solvers.projected_gradient import armijo_steps, spectral_steps
 from r2mkl.solvers.smo import SVMProblem
 
 _BATCH_ROWS = 512
+_TABLE_ENTRIES = 2**24  # of the base kernels that one batch of new rows holds
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -116,15 +125,12 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         return clone(self)._pose(X, y).value
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        n_rows, n_columns = shape
-        n_problems = n_binary_problems(n_classes)
-        n_factors = n_columns * np.size(self.widths) * self._family().column_rank
-        flops_per_entry = 50 * n_problems * (n_factors + 500)  # fifty steps, with SMO's share
-        n_matrices = 5 * min(n_problems, thread_budget())
-        return Cost(n_rows**2 * flops_per_entry, 4 * n_rows * (n_matrices * n_rows + 3 * n_factors))
+        groups = self.column_groups or resolve_groups(None, shape[1], None, self.store or {})
+        kernels = kernel_sizes(groups, self.kernel) * np.size(self.widths)
+        return learning_cost(kernels, self._family(), shape, n_classes)
 
     def _pose(self, X: Array, y: Array, sample_weight: Array | None = None) -> KernelProblem:
-        X, y = validate_data(self, X, y, dtype=np.float64, order="F")  # kernels read columns
+        X, y = validate_data(self, X, y, dtype=np.float64, order="C")
         problem_sets = self._svm_problems(y, sample_weight)
         with thread_team():
             self._candidates = self._build_candidates(X)
@@ -135,13 +141,13 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         return KernelProblem(objectives, self._weighting(), X)
 
     def _build_candidates(self, X: Floats) -> list[Candidate]:
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
         store, family = self.store or {}, self._family()
-        groups = resolve_groups(self.column_groups, names, store)
+        names = getattr(self, "feature_names_in_", None)
+        groups = resolve_groups(self.column_groups, X.shape[1], names, store)
         recipe = Recipe(self.gamma, self.degree, self.coef0)
         widths = np.atleast_1d(self.widths).tolist()
         return [
-            Candidate(each.name, family.term(each.kernel, X[:, each.columns]), each.columns)
+            Candidate(each.name, family.term(each.kernel, each.read(X)), each.columns)
             for each in build_candidates(X, groups, self.kernel, recipe, widths, store)
         ]
 
@@ -193,18 +199,28 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
     def _scores(self, X: Array) -> Floats:
         """Return each SVM's output, of shape (samples, binary problems)."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=np.float64)
+        X = validate_data(self, X, reset=False, dtype=np.float64, order="C")
+        if not len(self.support_):
+            return np.tile(self.intercept_, (len(X), 1))
+        score, n_rows = self._score_with_one_kernel, _BATCH_ROWS
+        if len(self.objective_) > 1:
+            per_row = len(self.support_) * max(self.n_selected_, 1)
+            score, n_rows = self._score_with_own_kernels, min(_TABLE_ENTRIES // per_row + 1, n_rows)
         with thread_team() as team:
-            batches = [X[rows] for rows in tiles(len(X), _BATCH_ROWS)]
-            return np.concatenate(team.map(self._score_batch, batches))
+            batches = [X[rows] for rows in tiles(len(X), n_rows)]
+            return self.intercept_ + np.concatenate(team.map(score, batches))
 
-    def _score_batch(self, X: Floats) -> Floats:
-        scores = np.tile(self.intercept_, (len(X), 1))
-        # Problems that share their weights share their kernel matrix.
-        for problems in np.split(np.arange(len(self.intercept_)), len(self.objective_)):
-            coef = self.dual_coef_[problems]
-            if (used := coef.any(axis=0)).any():
-                terms = CrossTerms(self._candidates, self._scales, X, self.support_vectors_[used])
-                K = self._family().matrix(terms, self.kernel_weights_[problems[0]])
-                scores[:, problems] += K @ coef[:, used].T
+    def _score_with_one_kernel(self, X: Floats) -> Floats:
+        terms = CrossTerms(self._candidates, self._scales, X, self.support_vectors_)
+        K = self._family().matrix(terms, self.kernel_weights_[0])
+        return K @ np.ascontiguousarray(self.dual_coef_.T)
+
+    def _score_with_own_kernels(self, X: Floats) -> Floats:
+        """Compute each base kernel once. Each problem combines them for its own support vectors."""
+        scales, family = self._scales * self.kernel_weights_.any(axis=0), self._family()
+        table = TermTable.between(self._candidates, scales, self.support_vectors_, X)
+        scores = np.empty((len(X), len(self.intercept_)))
+        for score, coef, d in zip(scores.T, self.dual_coef_, self.kernel_weights_, strict=True):
+            used = np.flatnonzero(coef)
+            score[:] = coef[used] @ family.matrix(table.rows(used), d)
         return scores

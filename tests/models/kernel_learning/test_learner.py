@@ -17,6 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from r2mkl import GMKLClassifier, GMKLRegressor, MKLClassifier, MKLRegressor
 from r2mkl.core.errors import InputError
+from r2mkl.kernels import base, objective
+from r2mkl.models.kernel_learning import learner
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(90, 8))
@@ -132,12 +134,70 @@ def test_memory_stays_far_under_a_matrix_per_kernel(classifier):
 
 
 @CLASSIFIERS
+def test_the_estimate_of_memory_knows_how_groups_are_held(classifier):
+    rows = np.random.default_rng(1).normal(size=(300, 160))
+    model = classifier(column_groups={str(k): np.arange(k, k + 4) for k in range(0, 160, 4)})
+    model.set_params(tol=0.2).fit(rows, rows[:, 0] > 0)
+    tracemalloc.start()
+    model.fit(rows, rows[:, 0] > 0)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 1 / 2 < model.estimate_cost(rows.shape, 2).memory / peak < 2
+
+
+@CLASSIFIERS
 def test_the_thread_count_changes_nothing(classifier):
     def scores(threads):
         with threadpool_limits(threads):
             return classifier().fit(X, y).decision_function(X)
 
     assert_array_equal(scores(1), scores(2))
+
+
+@CLASSIFIERS
+def test_working_sets_learn_what_whole_matrices_learn(classifier, monkeypatch):
+    rows = np.random.default_rng(2).normal(size=(500, 6))
+    labels = np.digitize(rows[:, 0] + rows[:, 2], [-2, 2])
+    groups = {"a": [0, 1], "b": [2, 3], "c": [4, 5]}
+    model = classifier(column_groups=groups, max_features=2, tol=1e-3, dtype="float64")
+    with monkeypatch.context() as patch:
+        patch.setattr(objective, "_MAX_WORKING_SHARE", 1)
+        patch.delattr(objective._KernelAt, "matrix")
+        part = clone(model).fit(rows, labels)
+    monkeypatch.setattr(objective, "MIN_ROWS_FOR_WORKING_SET", np.inf)
+    whole = model.fit(rows, labels)
+    assert part.objective_ == pytest.approx(whole.objective_, rel=1e-5)
+    assert_allclose(part.decision_function(X[:, :6]), whole.decision_function(X[:, :6]), atol=0.03)
+
+
+def test_predicting_computes_each_kept_kernel_once_for_all_classes(monkeypatch):
+    groups = {str(k): [k, k + 1] for k in range(0, 8, 2)}
+    model = MKLClassifier(column_groups=groups, max_features=2).fit(X, y)
+    expected, entries, call = model.decision_function(X), [], base.RBF.__call__
+
+    def counted(kernel, left, right):
+        entries.append(len(left) * len(right))
+        return call(kernel, left, right)
+
+    monkeypatch.setattr(base.RBF, "__call__", counted)
+    monkeypatch.setattr(learner, "_TABLE_ENTRIES", 2000)
+    assert_allclose(model.decision_function(X), expected)
+    assert len(entries) > 2
+    assert sum(entries) == 2 * len(X) * len(model.support_)
+
+
+@CLASSIFIERS
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_more_columns_than_rows_give_the_same_model(classifier, kernel):
+    """Constant columns widen one group, and make up another, without changing any distance."""
+    padded = np.column_stack([X, np.full((90, 100), 0.1 * (kernel == "rbf"))])
+    settings = {"kernel": kernel, "gamma": "mean", "normalize": True, "dtype": "float64"}
+    narrow = classifier(column_groups={"a": np.arange(8), "b": [8, 9]}, **settings).fit(padded, y)
+    wide = classifier(column_groups={"a": np.arange(108), "b": np.arange(8, 108)}, **settings)
+    assert not len(wide._pose(padded, y).objectives[0].terms.factor)
+    scores = wide.fit(padded, y).decision_function(padded)
+    assert_allclose(scores, narrow.decision_function(padded), atol=0.02)
+    assert not wide.kernel_weights_[:, 1].any()
 
 
 def test_the_step_limit_warns():
