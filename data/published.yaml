@@ -1,4 +1,5 @@
 # The figures that the original authors report, in per cent. `where` names a row of their table.
+# A table's `quoted` names the figures that have no row of ours; they become a note under ours.
 version: 1
 tables:
   - source: Vinyals, Jia, Deng and Darrell 2012, Table 1

@@ -16,6 +16,7 @@ import pandas as pd
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.files import atomic_write, write_text
+from r2mkl.core.spreadsheet import csv_text, unguarded
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.components import FIGURES, figures_of
@@ -99,10 +100,9 @@ class Results:
             for name in _optional_files(_stored_config(folder)) - archives.keys():
                 (folder / name).unlink(missing_ok=True)
         write_text(folder / CONFIG, _CONFIG_HEADER + yaml_text.dump(self.config))
-        write_text(folder / TABLE, self.table.to_csv(index=False, lineterminator="\n"))
+        write_text(folder / TABLE, csv_text(self.table))
         if self.permutations is not None:
-            null = self.permutations.to_csv(index=False, lineterminator="\n")
-            write_text(folder / PERMUTATIONS, null)
+            write_text(folder / PERMUTATIONS, csv_text(self.permutations))
         for name, arrays in archives.items():
             with atomic_write(folder / name) as file:
                 np.savez_compressed(file, allow_pickle=False, **arrays)
@@ -150,7 +150,7 @@ def load_results(folder: Path) -> Results:
 
 
 def _read_table(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, dtype=_COLUMN_TYPES, keep_default_na=False, na_values=[""])
+    return unguarded(pd.read_csv(path, dtype=_COLUMN_TYPES, keep_default_na=False, na_values=[""]))
 
 
 def find_results(folder: Path) -> list[Path]:

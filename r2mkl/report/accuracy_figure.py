@@ -1,4 +1,4 @@
-"""Accuracy as a picture: curves along a numeric sweep, and otherwise one point per classifier."""
+"""The main metric as a picture: curves along a numeric sweep, or else a point per classifier."""
 
 from typing import Any
 
@@ -10,16 +10,16 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from r2mkl.report.style import caption, colour, marker, panel_grid
+from r2mkl.report.style import caption, colour, label, marker, panel_grid
 from r2mkl.report.summary import Summary, spread
 from r2mkl.report.table import axis_label
 
-_AXIS_TITLES = {
+AXIS_TITLES = {
     "n_layers": "Layers",
     "n_codes": "Codebook size",
     "max_features": "Features allowed",
 }
-_ACCURACY = "Test accuracy (%)"
+_TIME = "Prediction time (ms per row)"
 _MAX_MARKED_POINTS = 15
 _MAX_OVERLAID = 4  # more classifiers than this leave no room for bands or published curves
 _PUBLISHED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.9, "markerfacecolor": "none"}
@@ -27,19 +27,53 @@ _PUBLISHED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.9, "markerfacecol
 
 def accuracy_figure(summary: Summary) -> Figure:
     """The numeric axis with the most values runs along x, and any other gets a panel per value."""
-    rows = summary.rows.assign(spread=spread(summary.rows)).astype({"published_percent": float})
-    numeric = [axis for axis in summary.axes if _is_a_scale(rows[axis])]
-    x = max(numeric, key=lambda axis: rows[axis].nunique(), default=None)
+    rows, x = _scores(summary), _x_axis(summary)
     names = list(rows["classifier"].unique())
     crowded = x is not None and len(names) > _MAX_OVERLAID
     if x is None:
-        figure = _points_figure(rows, names, summary.axes)
+        figure = _points_figure([rows], names, summary.axes)
     else:
         panels = _panels(rows, [axis for axis in summary.axes if axis != x])
         panels = _published_apart(panels) if crowded else panels
-        figure = _curves_figure(panels, names, x, summary.published_per_point)
+        figure = _curves_figure(list(panels.items()), names, x, summary.published_per_point)
     caption(figure, summary.title, [summary.spread_note] * (not crowded) + summary.provenance)
     return figure
+
+
+def prediction_time_figure(summary: Summary) -> Figure | None:
+    """Set the score beside the time that it takes, for the classifiers that were timed."""
+    scores, x = _scores(summary).assign(published_percent=np.nan), _x_axis(summary)
+    if "predict_ms_per_row" not in scores or scores["predict_ms_per_row"].isna().all():
+        return None
+    names = list(scores["classifier"].unique())
+    scores = scores.dropna(subset="predict_ms_per_row")
+    times = scores.assign(
+        mean=scores["predict_ms_per_row"], spread=scores["sd_predict_ms_per_row"], quantity=_TIME
+    )
+    times["text"] = [f"{mean:.3g}" for mean in times["mean"]]
+    if x is None:
+        figure = _points_figure([scores, times], names, summary.axes)
+    else:
+        others = [axis for axis in summary.axes if axis != x]
+        panels = [panel for rows in (scores, times) for panel in _panels(rows, others).items()]
+        figure = _curves_figure(panels, names, x, False, across=3 if len(panels) % 3 == 0 else 2)
+    note = "Times are the classifier's own, without the pipeline, over all test rows at once."
+    caption(figure, summary.title, [summary.spread_note, note, *summary.provenance])
+    return figure
+
+
+def _scores(summary: Summary) -> pd.DataFrame:
+    """Add what is drawn: a `quantity`, its `mean` as a number and as `text`, and its `spread`."""
+    rows, main = summary.rows.astype({"published_percent": float}), summary.main
+    means = rows[main.mean_column]
+    return rows.assign(
+        quantity=main.axis_title, mean=means, text=means.map(main.text), spread=spread(rows)
+    )
+
+
+def _x_axis(summary: Summary) -> str | None:
+    numeric = [axis for axis in summary.axes if _is_a_scale(summary.rows[axis])]
+    return max(numeric, key=lambda axis: summary.rows[axis].nunique(), default=None)
 
 
 def _is_a_scale(values: pd.Series) -> bool:
@@ -61,50 +95,65 @@ def _published_apart(panels: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]
     apart = {}
     for title, rows in panels.items():
         ours = rows.assign(spread=np.nan, published_percent=np.nan)
-        theirs = ours.assign(accuracy_percent=rows["published_percent"])
+        theirs = ours.assign(mean=rows["published_percent"])
         apart[f"Our means {title}".strip()] = ours
-        if theirs["accuracy_percent"].notna().any():
+        if theirs["mean"].notna().any():
             apart[f"Published {title}".strip()] = theirs
     return apart
 
 
-def _points_figure(rows: pd.DataFrame, names: list[str], swept: list[str]) -> Figure:
-    figure, (axes,) = panel_grid([""], height=0.7 + 0.3 * len(rows))
+def _points_figure(panels: list[pd.DataFrame], names: list[str], swept: list[str]) -> Figure:
+    figure, all_axes = panel_grid([""] * len(panels), height=0.7 + 0.3 * len(panels[0]))
+    for axes, rows in zip(all_axes, panels, strict=True):
+        _draw_points(axes, rows, names, swept)
+        axes.tick_params(labelleft=axes is all_axes[0])
+    return figure
+
+
+def _draw_points(axes: Axes, rows: pd.DataFrame, names: list[str], swept: list[str]) -> None:
     labels = []
     for at, row in enumerate(rows.to_dict("records")):
-        mean, tint = row["accuracy_percent"], colour(names.index(row["classifier"]))
+        mean, tint = row["mean"], colour(names.index(row["classifier"]))
         axes.errorbar(mean, at, xerr=row["spread"], fmt="o", color=tint, capsize=3)
-        axes.annotate(f"{mean:.1f}", (mean, at), (0, 6), textcoords="offset points", ha="center")
+        axes.annotate(row["text"], (mean, at), (0, 6), textcoords="offset points", ha="center")
         settings = [f"{axis} {row[axis]}" for axis in swept if pd.notna(row[axis])]
-        labels.append(", ".join([row["classifier"], *settings]) + " (failed)" * (not row["n_runs"]))
+        words = map(label, [row["classifier"], *settings])
+        labels.append(", ".join(words) + " (failed)" * (not row["n_runs"]))
     if rows["published_percent"].notna().any():
         hollow: dict[str, Any] = _PUBLISHED | {"linestyle": "", "color": "0.2", "markersize": 6}
         axes.plot(
             rows["published_percent"], range(len(rows)), marker="D", label="published", **hollow
         )
-        figure.legend(loc="outside right center")
+        axes.figure.legend(loc="outside right center")
     axes.set_yticks(range(len(rows)), labels)
-    axes.set(ylim=(len(rows) - 0.5, -0.7), xlabel=_ACCURACY)
+    axes.set(ylim=(len(rows) - 0.5, -0.7), xlabel=rows["quantity"].iloc[0])
     axes.grid(axis="x")
-    return figure
 
 
 def _curves_figure(
-    panels: dict[str, pd.DataFrame], names: list[str], x: str, published_per_point: bool
+    panels: list[tuple[str, pd.DataFrame]],
+    names: list[str],
+    x: str,
+    published_per_point: bool,
+    across: int | None = None,
 ) -> Figure:
-    figure, all_axes = panel_grid(list(panels), height=3.0)
+    figure, all_axes = panel_grid([title for title, _ in panels], height=3.0, across=across)
     handles = {}
-    for axes, rows in zip(all_axes, panels.values(), strict=True):
-        axes.sharey(all_axes[0])
+    first_to_show: dict[str, Axes] = {}
+    for axes, (_, rows) in zip(all_axes, panels, strict=True):
+        quantity = rows["quantity"].iloc[0]
+        axes.sharey(first_to_show.setdefault(quantity, axes))
         for name, own in rows.groupby("classifier", sort=False):
             handles[name] = _draw_curve(axes, own, x, names.index(name), published_per_point)
         _scale_x(axes, rows[x].dropna())
-        axes.set(xlabel=_AXIS_TITLES.get(x, x), ylabel=_ACCURACY)
+        axes.set(xlabel=AXIS_TITLES.get(x, x), ylabel=quantity)
         axes.grid(axis="y")
-    if any(rows["published_percent"].notna().any() for rows in panels.values()):
+    if _TIME in first_to_show:
+        first_to_show[_TIME].set_ylim(bottom=0)
+    if any(rows["published_percent"].notna().any() for _, rows in panels):
         shape = "D" if published_per_point else ""
         handles["published"] = Line2D([], [], color="0.2", marker=shape, **_PUBLISHED)
-    figure.legend(handles.values(), handles.keys(), loc="outside right center")
+    figure.legend(handles.values(), map(label, handles), loc="outside right center")
     return figure
 
 
@@ -112,11 +161,9 @@ def _draw_curve(
     axes: Axes, rows: pd.DataFrame, x: str, index: int, published_per_point: bool
 ) -> Line2D:
     curve, tint = rows.dropna(subset=x).sort_values(x), colour(index)
-    at, mean = curve[x].astype(float), curve["accuracy_percent"]
+    at, mean = curve[x].astype(float), curve["mean"]
     if curve.empty:  # the axis does not concern this classifier
-        line = axes.axhline(
-            rows["accuracy_percent"].iloc[0], color=tint, linestyle="--", linewidth=1
-        )
+        line = axes.axhline(rows["mean"].iloc[0], color=tint, linestyle="--", linewidth=1)
     else:
         shape = marker(index) if len(curve) <= _MAX_MARKED_POINTS else ""
         (line,) = axes.plot(at, mean, color=tint, marker=shape)

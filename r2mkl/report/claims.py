@@ -145,6 +145,8 @@ def _is_cell_of(cell: Any, value: Any) -> bool:
 def _evidence(results: Results, sides: list[pd.DataFrame]) -> Evidence:
     if any(runs["status"].ne("ok").any() for runs in sides):
         raise _UntestableError("a run failed")
+    if sides[0]["accuracy"].isna().any():
+        raise _UntestableError("a numeric target has no accuracy")
     return _spread(*sides) if len(sides) == 1 else _lead(results, *sides)
 
 

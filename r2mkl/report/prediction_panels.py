@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,23 @@ from r2mkl.experiment.results import Results, point_of
 
 
 @dataclass(frozen=True)
-class PredictionPanel:
+class Panel:
+    """Something about one classifier at one sweep point."""
+
     classifier: str
     point: dict[str, Any]
-    arrays: Entry
 
     @property
     def title(self) -> str:
         return ", ".join([self.classifier, *point_words(self.point)])
+
+
+@dataclass(frozen=True)
+class PredictionPanel(Panel):
+    arrays: Entry
+
+
+P = TypeVar("P", bound=Panel)
 
 
 def prediction_panels(name: str, results: Results) -> list[PredictionPanel]:
@@ -34,7 +43,7 @@ def prediction_panels(name: str, results: Results) -> list[PredictionPanel]:
     ]
 
 
-def thinned(panels: Sequence[PredictionPanel], limit: int) -> list[PredictionPanel]:
+def thinned(panels: Sequence[P], limit: int) -> list[P]:
     """Keep about `limit`: each classifier's last point, and others evenly back to its first."""
     if len(panels) <= limit:
         return list(panels)

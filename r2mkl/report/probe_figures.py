@@ -1,6 +1,5 @@
 """Draw what the probes of `r2mkl.experiment.probes` found, one panel for each finding."""
 
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
@@ -10,26 +9,26 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
+from r2mkl.core.text import shortened
 from r2mkl.core.types import Floats
 from r2mkl.experiment.cache import Entry
-from r2mkl.report.style import caption, colour, marker, panel_grid
+from r2mkl.report.style import caption, colour, label, marker, panel_grid
 from r2mkl.report.summary import Summary
 
 _MAX_NUMBERED_CLASSES = 16
 _MAX_NAME_LENGTH = 18
 _MAX_CLASS_NAMES = 105  # along one side of the largest matrix
-_TITLE_CHARACTERS_PER_INCH = 15
 
 
 def _boundaries(axes: Axes, probe: Entry) -> None:
     grid = probe["xs"], probe["ys"]
-    for label in np.unique(probe["labels"]):
-        region, points = probe["regions"] == label, probe["X"][probe["labels"] == label]
+    for code in np.unique(probe["labels"]):
+        region, points = probe["regions"] == code, probe["X"][probe["labels"] == code]
         if region.any():
-            axes.contourf(*grid, region, levels=[0.5, 1.5], colors=colour(label), alpha=0.2)
+            axes.contourf(*grid, region, levels=[0.5, 1.5], colors=colour(code), alpha=0.2)
         if region.any() and not region.all():
             axes.contour(*grid, region, levels=[0.5], colors="0.2", linewidths=0.6)
-        axes.plot(*points.T, marker(label), color=colour(label), markersize=2.2, zorder=3)
+        axes.plot(*points.T, marker(code), color=colour(code), markersize=2.2, zorder=3)
     axes.set(xlabel="First feature", ylabel="Second feature")
 
 
@@ -45,7 +44,7 @@ def _objective_surface(axes: Axes, probe: Entry) -> None:
     axes.plot(*path[0], "s", color="black", label="start")
     axes.plot(*path[-1], "*", color="black", markersize=8, label="end", clip_on=False)
     axes.legend(frameon=True)
-    first, second = (f"Weight of {name}" for name in probe["names"])
+    first, second = (f"Weight of {label(name)}" for name in probe["names"])
     axes.set(xlabel=first, ylabel=second)
 
 
@@ -89,17 +88,13 @@ def _confusion(axes: Axes, probe: Entry) -> None:
     else:
         axes.figure.colorbar(image, ax=axes, ticks=[0, 1, 5, 10, 25, 50, 100], shrink=0.5)
     ticks = range(0, n_classes, ceil(n_classes / _MAX_CLASS_NAMES))
-    names = [_shortened(str(probe["classes"][tick])) for tick in ticks]
+    names = [shortened(str(probe["classes"][tick]), _MAX_NAME_LENGTH) for tick in ticks]
     size = 8 if numbered else 5.5
     axes.set_xticks(ticks, names, size=size, rotation=90 * (max(map(len, names)) > 1 + numbered))
     axes.set_yticks(ticks, names, size=size)
     axes.tick_params(length=0 if numbered else 1.5, pad=2)
     axes.spines[:].set_visible(False)
     axes.set(xlabel="Predicted class", ylabel="True class")
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _MAX_NAME_LENGTH else name[: _MAX_NAME_LENGTH - 1] + "…"
 
 
 def _confusion_inches(probe: Entry) -> float:
@@ -143,8 +138,7 @@ def probe_figure(
 ) -> Figure:
     drawing = _DRAWINGS[name]
     side = max(map(drawing.inches, panels.values()))
-    titles = [textwrap.fill(title, int(side * _TITLE_CHARACTERS_PER_INCH)) for title in panels]
-    figure, all_axes = panel_grid(titles, height=side, width=side)
+    figure, all_axes = panel_grid(list(panels), height=side, width=side)
     for axes, probe in zip(all_axes, panels.values(), strict=True):
         drawing.draw(axes, probe)
     caption(figure, summary.title, [drawing.note, *notes, *summary.provenance])

@@ -14,12 +14,13 @@ from r2mkl.experiment.columns import PUBLISHED_AXES
 
 @dataclass(frozen=True)
 class Published:
-    """`accuracy` and `sd` are in per cent."""
+    """`accuracy` and `sd` are in per cent. So are the same table's figures `quoted` by name."""
 
     source: str
     accuracy: float
     sd: float | None
     n_selected: float | None
+    quoted: Mapping[str, float]
 
 
 def published_for(row: Mapping[str, Any]) -> Published | None:
@@ -40,6 +41,7 @@ def _figures() -> dict[tuple[Any, ...], Published]:
             accuracy,
             row.get("sd", {}).get(name),
             row.get("n_selected", {}).get(name),
+            table.get("quoted", {}),
         )
         for table in listing["tables"]
         for row in table["rows"]

@@ -1,8 +1,9 @@
 """The look that all figures share, and how they are saved."""
 
 import textwrap
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from r2mkl.core.files import atomic_write
+from r2mkl.core.text import printable, shortened
 
 # Okabe and Ito's colours, which the colour-blind can tell apart, with markers for grey print.
 _COLOURS = (
@@ -29,6 +31,8 @@ _MARKERS = "os^vP<>X"
 _PANELS_PER_ROW = 3
 _WIDE_PANEL = 5.0  # inches; these go two to a row
 _NOTE_CHARACTERS_PER_INCH = 19
+_TITLE_CHARACTERS_PER_INCH = 15
+_MAX_TITLE, _MAX_LABEL = 150, 40
 _STYLE = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -48,8 +52,17 @@ _STYLE = {
 }
 
 
-def paper_style() -> AbstractContextManager[None]:
-    return matplotlib.style.context(["default", _STYLE])
+@contextmanager
+def paper_style() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # A character that the font lacks is drawn as a box. The tables have the name itself.
+        warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
+        yield
+
+
+def label(name: object) -> str:
+    """Fit a user's name for something beside an axis or into a legend."""
+    return shortened(str(name), _MAX_LABEL)
 
 
 def colour(index: int) -> str:
@@ -61,23 +74,26 @@ def marker(index: int) -> str:
 
 
 def panel_grid(
-    titles: Sequence[str], height: float, width: float = 2.7
+    titles: Sequence[str], height: float, width: float = 2.7, across: int | None = None
 ) -> tuple[Figure, list[Axes]]:
     """Make a figure with a panel of `width` by `height` inches for each title."""
-    across = min(len(titles), _PANELS_PER_ROW if width < _WIDE_PANEL else 2)
+    across = min(len(titles), across or (_PANELS_PER_ROW if width < _WIDE_PANEL else 2))
     down = ceil(len(titles) / across)
     figure = Figure(figsize=(max(6.0, 1.8 + width * across), 0.9 + height * down))
-    numbered = enumerate(titles, start=1)
+    line = int(width * _TITLE_CHARACTERS_PER_INCH)
+    numbered = enumerate((textwrap.fill(shortened(each, _MAX_TITLE), line) for each in titles), 1)
     return figure, [figure.add_subplot(down, across, at, title=title) for at, title in numbered]
 
 
 def caption(figure: Figure, title: str, notes: Sequence[str]) -> None:
-    """Add a title above and small print below, wrapped to the figure's width."""
+    """Add a title above and small print below, wrapped to the figure's width.
+
+    The figure's label keeps the small print unwrapped, for whoever sets it in other type.
+    """
     width = int(figure.get_figwidth() * _NOTE_CHARACTERS_PER_INCH)
-    figure.suptitle(textwrap.fill(title, width * 2 // 3))
-    figure.supxlabel(
-        textwrap.fill(" ".join(notes), width), x=0.01, ha="left", size=6.5, color="0.3"
-    )
+    figure.set_label(small_print := printable(" ".join(notes)))
+    figure.suptitle(textwrap.fill(shortened(title, _MAX_TITLE), width * 2 // 3))
+    figure.supxlabel(textwrap.fill(small_print, width), x=0.01, ha="left", size=6.5, color="0.3")
 
 
 def save(figure: Figure, stem: Path) -> None:

@@ -11,21 +11,29 @@ import pandas as pd
 from r2mkl.experiment.columns import PUBLISHED_AXES
 from r2mkl.experiment.results import Results
 from r2mkl.report.intervals import standard_error
-from r2mkl.report.published import published_for
+from r2mkl.report.measures import Measure, measures_of
+from r2mkl.report.published import Published, published_for
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Accuracies and spreads in `rows` are in per cent.
+    """`rows` has the mean and the spread of each of `measures`, of which the first is the main one.
 
-    If `clustered`, standard errors allow for the groups among the test rows.
+    If `clustered`, standard errors allow for the groups among the test rows. `quoted` are the
+    published accuracies that have no row.
     """
 
     title: str
     axes: list[str]
     rows: pd.DataFrame
+    measures: list[Measure]
     foldings: list[str] = field(default_factory=list)
     clustered: bool = False
+    quoted: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def main(self) -> Measure:
+        return self.measures[0]
 
     @property
     def published_per_point(self) -> bool:
@@ -36,12 +44,14 @@ class Summary:
     def spread_note(self) -> str:
         runs = self.rows["n_runs"][self.rows["n_runs"] > 0]
         how = ", clustered by group" * self.clustered
+        subject = f"Test {self.main.noun}" + " in per cent" * self.main.metric.is_share
+        has_error = self.main.column == "accuracy"
         if not (runs > 1).any():
-            return f"Test accuracy in per cent ± one standard error of the test sample{how}."
+            return subject + f" ± one standard error of the test sample{how}" * has_error + "."
         counts = " or ".join(map(str, sorted(set(runs[runs > 1]))))
         singles = f"; for a single run, ± the test sample's standard error{how}"
-        singles *= bool((runs == 1).any())
-        return f"Test accuracy in per cent: mean ± standard deviation over {counts} runs{singles}."
+        singles *= has_error and bool((runs == 1).any())
+        return f"{subject}: mean ± standard deviation over {counts} runs{singles}."
 
     @property
     def caveats(self) -> list[str]:
@@ -56,41 +66,41 @@ class Summary:
 
 
 def summarize(results: Results) -> Summary:
-    keys = results.point_columns
-    rows = pd.DataFrame(
-        [
-            runs.iloc[0][keys].to_dict() | _measures(results, runs)
-            for runs in results.runs_by_point()
-        ]
-    ).astype(results.table.dtypes[keys])
+    keys, measures, lines = results.point_columns, measures_of(results), []
+    quoted: dict[str, float] = {}
+    for runs in results.runs_by_point():
+        is_comparable = measures[0].column == "accuracy"
+        published = published_for(runs.iloc[0].to_dict()) if is_comparable else None
+        lines.append(runs.iloc[0][keys].to_dict() | _line(results, runs, measures, published))
+        quoted |= published.quoted if published else {}
+    rows = pd.DataFrame(lines).astype(results.table.dtypes[keys])
     title = results.config.get("description") or results.config["name"]
     clustered = any(each and each.test.groups is not None for each in results.predictions)
-    return Summary(title, results.axes, rows, results.foldings, clustered)
+    return Summary(title, results.axes, rows, measures, results.foldings, clustered, quoted)
 
 
-def _measures(results: Results, runs: pd.DataFrame) -> dict[str, Any]:
-    ok = runs[runs["status"] == "ok"]
-    numbers = ok[["accuracy", "n_test", "n_selected", "fit_seconds"]].astype(float)
-    accuracy, n_test, n_selected, fit_seconds = numbers.mean()
-    clustered = [
-        standard_error(each.correct, each.test.groups)
-        for each in results.predictions_of(ok)
-        if each.test.groups is not None
-    ]
-    error = np.mean(clustered) if clustered else np.sqrt(accuracy * (1 - accuracy) / n_test)
-    folded = {name: 100 * ok[f"accuracy_{name}"].astype(float) for name in results.foldings}
-    published = published_for(runs.iloc[0].to_dict())
+def _line(
+    results: Results, runs: pd.DataFrame, measures: list[Measure], published: Published | None
+) -> dict[str, Any]:
+    ok, main = runs[runs["status"] == "ok"], measures[0]
+    n_selected, fit_seconds = ok[["n_selected", "fit_seconds"]].astype(float).mean()
+    means = {
+        each.mean_column: each.scale * ok[each.column].astype(float).mean() for each in measures
+    }
+    sds = {each.sd_column: each.scale * ok[each.column].astype(float).std() for each in measures}
+    error = 100 * _accuracy_error(results, ok) if main.column == "accuracy" else np.nan
     return {
-        "accuracy_percent": 100 * accuracy,
-        "sd": 100 * numbers["accuracy"].std(),
-        "test_standard_error": 100 * error,
-        **{f"accuracy_{name}_percent": values.mean() for name, values in folded.items()},
-        **{f"sd_{name}": values.std() for name, values in folded.items()},
+        main.mean_column: means.pop(main.mean_column),
+        main.sd_column: sds.pop(main.sd_column),
+        "test_standard_error": error,
+        **means,
+        **sds,
         "published_percent": published and published.accuracy,
         "published_sd": published and published.sd,
         "n_selected": n_selected,
         "published_n_selected": published and published.n_selected,
         "fit_seconds": fit_seconds,
+        **(_prediction_time(ok) if "predict_seconds" in ok else {}),
         "chosen": _usual_choice(ok["chosen"].dropna()),
         "n_runs": len(ok),
         "n_failed": len(runs) - len(ok),
@@ -98,6 +108,21 @@ def _measures(results: Results, runs: pd.DataFrame) -> dict[str, Any]:
         "published_in": published and published.source,
         "caveat": runs["caveat"].iloc[0],
     }
+
+
+def _accuracy_error(results: Results, runs: pd.DataFrame) -> float:
+    accuracy, n_test = runs[["accuracy", "n_test"]].astype(float).mean()
+    clustered = [
+        standard_error(each.correct, each.test.groups)
+        for each in results.predictions_of(runs)
+        if each.test.groups is not None
+    ]
+    return float(np.mean(clustered) if clustered else np.sqrt(accuracy * (1 - accuracy) / n_test))
+
+
+def _prediction_time(runs: pd.DataFrame) -> dict[str, float]:
+    per_row = 1000 * runs["predict_seconds"].astype(float) / runs["n_test"].astype(float)
+    return {"predict_ms_per_row": per_row.mean(), "sd_predict_ms_per_row": per_row.std()}
 
 
 def _usual_choice(choices: pd.Series) -> str:

@@ -5,18 +5,31 @@ from typing import Any
 
 import pandas as pd
 
+from r2mkl.core.text import printable
+from r2mkl.report.measures import Measure
 from r2mkl.report.summary import Summary, spread
 
+NOT_CONVERGED = "* A solver stopped before it had converged."
 
-@dataclass(frozen=True)
+
+@dataclass
 class Table:
-    """The first `n_labels` columns name the rows, and the others hold figures."""
+    """The first `n_labels` columns name the rows, and the others hold figures.
+
+    All of its text is made printable, so that each markup need only escape its own signs.
+    """
 
     title: str
     header: list[str]
     rows: list[list[str]]
     n_labels: int
     notes: list[str]
+
+    def __post_init__(self) -> None:
+        self.title = printable(self.title)
+        self.header, self.notes, *self.rows = (
+            list(map(printable, texts)) for texts in (self.header, self.notes, *self.rows)
+        )
 
 
 def lay_out(summary: Summary) -> Table:
@@ -30,7 +43,10 @@ def lay_out(summary: Summary) -> Table:
     if summary.foldings:
         notes.append(f"{', '.join(summary.foldings)}: the same predictions, by coarser labels.")
     if rows["n_not_converged"].any():
-        notes.append("* A solver stopped before it had converged.")
+        notes.append(NOT_CONVERGED)
+    if summary.quoted:
+        figures = ", ".join(f"{name} {accuracy:.1f}" for name, accuracy in summary.quoted.items())
+        notes.append(f"Also published, and not run here: {figures}.")
     return Table(
         summary.title, list(cells), cells.to_numpy().tolist(), n_labels, notes + summary.provenance
     )
@@ -42,10 +58,10 @@ def _by_classifier(summary: Summary, rows: pd.DataFrame) -> pd.DataFrame:
     cells = pd.DataFrame(
         {
             "Classifier": rows["classifier"],
-            "Accuracy": map(_ours, records),
+            summary.main.title: [_ours(row, summary.main) for row in records],
             **{
-                f"Accuracy, {name}": [_folded(row, name) for row in records]
-                for name in summary.foldings
+                each.title: [_further(row, each) for row in records]
+                for each in summary.measures[1:]
             },
             "Published": map(_theirs, records),
             "Features": [_number(value, "{:.1f}") for value in rows["n_selected"]],
@@ -61,12 +77,13 @@ def _by_point(summary: Summary, rows: pd.DataFrame) -> pd.DataFrame:
     unset_last = rows.sort_values(summary.axes, key=pd.isna, kind="stable")
     for row in unset_last.to_dict("records"):
         point = tuple(axis_label(axis, row[axis]) for axis in summary.axes)
-        text = _ours(row) + _kept(row, "n_selected")
+        text = _ours(row, summary.main) + _kept(row, "n_selected")
         if summary.published_per_point and (theirs := _theirs(row)):
             text += f" ({theirs}{_kept(row, 'published_n_selected')})"
-        folded = [_folded(row, name) for name in summary.foldings]
-        lines.setdefault(point, {})[row["classifier"]] = [text, *folded]
-    names, suffixes = rows["classifier"].unique(), ["", *(f", {name}" for name in summary.foldings)]
+        further = [_further(row, each) for each in summary.measures[1:]]
+        lines.setdefault(point, {})[row["classifier"]] = [text, *further]
+    names = rows["classifier"].unique()
+    suffixes = ["", *(f", {each.folding or each.noun}" for each in summary.measures[1:])]
     body = [
         [*point, *(cell for name in names for cell in line.get(name, [""] * len(suffixes)))]
         for point, line in lines.items()
@@ -94,17 +111,20 @@ def axis_label(axis: str, value: Any) -> str:
     return str(value)
 
 
-def _ours(row: dict[str, Any]) -> str:
+def _ours(row: dict[str, Any], main: Measure) -> str:
     if not row["n_runs"]:
         return "failed"
-    text = f"{row['accuracy_percent']:.1f}" + _number(row["spread"], " ± {:.1f}")
+    text = _with_spread(row[main.mean_column], row["spread"], main)
     text += "*" * bool(row["n_not_converged"])
     return text + (f", {row['n_failed']} failed" if row["n_failed"] else "")
 
 
-def _folded(row: dict[str, Any], name: str) -> str:
-    mean, sd = row[f"accuracy_{name}_percent"], row[f"sd_{name}"]
-    return _number(mean, "{:.1f}") + _number(sd, " ± {:.1f}")
+def _further(row: dict[str, Any], measure: Measure) -> str:
+    return _with_spread(row[measure.mean_column], row[measure.sd_column], measure)
+
+
+def _with_spread(mean: float, sd: float, measure: Measure) -> str:
+    return " ± ".join(measure.text(value) for value in (mean, sd) if pd.notna(value))
 
 
 def _theirs(row: dict[str, Any]) -> str:

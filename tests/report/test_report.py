@@ -3,9 +3,12 @@ import pytest
 
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.results import Results, load_results
+from r2mkl.report import published
 from r2mkl.report.accuracy_figure import accuracy_figure
 from r2mkl.report.build import write_report
+from r2mkl.report.claims import judge_claims
 from r2mkl.report.summary import summarize
+from r2mkl.report.table import lay_out
 
 CAVEAT = "not the official split"
 USUAL = {
@@ -99,3 +102,27 @@ def test_a_sweep_over_words_shares_one_scale(tmp_path):
     (axes,) = accuracy_figure(summary).axes
     labels = [label.get_text() for label in axes.get_yticklabels()]
     assert labels == ["r2svm, projection random", "r2svm, projection concatenate", "linear"]
+
+
+def test_a_quoted_figure_stands_under_the_table_that_it_belongs_to(tmp_path, monkeypatch):
+    rows = "[{where: {n_codes: 50}, accuracy: {r2svm: 60}}]"
+    listing = f"tables: [{{source: s, dataset: cifar10, quoted: {{OCR: 30.77}}, rows: {rows}}}]"
+    (tmp_path / "published.yaml").write_text(listing)
+    monkeypatch.setattr(published, "shipped", lambda name: tmp_path)
+    monkeypatch.setattr(published, "_figures", published._figures.__wrapped__)
+    for dataset, is_quoted in (("cifar10", True), ("stand-in", False)):
+        table = lay_out(summarize(load_results(store(tmp_path, {"dataset": dataset}))))
+        assert ("Also published, and not run here: OCR 30.8." in table.notes) == is_quoted
+
+
+def test_a_numeric_target_is_summed_up_by_its_own_metrics():
+    runs = [{"r2": 0.5, "mae": 0.002}, {"r2": 0.7, "mae": 0.004}]
+    table = pd.DataFrame([USUAL | {"accuracy": None} | run for run in runs]).convert_dtypes()
+    config = {"name": "x", "claims": [{"text": "t", "classifier": "r2svm", "sd_under": 1}]}
+    results = Results(config, table, {"axes": [], "metrics": ["r2", "mae"]})
+    summary = summarize(results)
+    assert lay_out(summary).header[:3] == ["Classifier", "R²", "MAE"]
+    assert lay_out(summary).rows[0][1:3] == ["0.600 ± 0.141", "0.00300 ± 0.00141"]
+    assert summary.rows["published_in"].isna().all()
+    assert accuracy_figure(summary).axes[0].get_xlabel() == "Test R²"
+    assert judge_claims(results)[0].verdict == "not tested"

@@ -1,0 +1,72 @@
+"""What the report shows of each run, and how it writes those numbers."""
+
+from dataclasses import dataclass
+from math import floor, log10
+
+from r2mkl.experiment.metrics import METRICS, Metric
+from r2mkl.experiment.results import Results
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric's `column` of the results, or that of the accuracy by the labels of a `folding`.
+
+    Shares are shown in per cent, so a stored value is multiplied by `scale` before `text` gets it.
+    """
+
+    column: str
+    metric: Metric
+    sd_column: str
+    decimals: int = 1
+    folding: str = ""
+
+    @property
+    def scale(self) -> int:
+        return 100 if self.metric.is_share else 1
+
+    @property
+    def mean_column(self) -> str:
+        return self.column + "_percent" * self.metric.is_share
+
+    @property
+    def title(self) -> str:
+        return ", ".join(filter(None, (self.metric.title, self.folding)))
+
+    @property
+    def noun(self) -> str:
+        """The title as it stands inside a sentence, where an abbreviation keeps its capitals."""
+        title = self.title
+        return title[0].lower() + title[1:] if title[1].islower() else title
+
+    @property
+    def unit(self) -> str:
+        return "%" * self.metric.is_share
+
+    @property
+    def axis_title(self) -> str:
+        return f"Test {self.noun}" + " (%)" * self.metric.is_share
+
+    def text(self, value: float, signed: bool = False) -> str:
+        return f"{value:{'+' * signed}z.{self.decimals}f}"
+
+
+def measures_of(results: Results) -> list[Measure]:
+    """The main metric comes first."""
+    measures = [
+        Measure(name, METRICS[name], f"sd_{name}" if at else "sd", _decimals(results, name))
+        for at, name in enumerate(results.metrics)
+    ]
+    return measures + [
+        Measure(f"accuracy_{name}", METRICS["accuracy"], f"sd_{name}", folding=name)
+        for name in results.foldings
+    ]
+
+
+def _decimals(results: Results, name: str) -> int:
+    """An error is in the target's unit, whatever that is: give a typical one three digits."""
+    if METRICS[name].is_share:
+        return 1
+    sizes = results.table[name].dropna()
+    if METRICS[name].sign > 0 or not len(sizes) or not sizes.median():
+        return 3
+    return max(0, 2 - floor(log10(sizes.median())))
