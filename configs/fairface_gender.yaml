@@ -19,3 +19,4 @@ classifiers:                          # all but baluja choose among four setting
   uniform_gmkl: {C: {tune: [1, 3]}, width: {tune: [0.5, 1]}}  # the RBF SVM on all pixels
 evaluation: {repeats: 3, test_size: 0.4, validation_folds: 3, tune_each_point: false}
 sweep: {max_features: [10, 20, 30, 50, 80, 100, 150, 252, null]}  # null: the method chooses
+figures: [weight_maps]

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field
 from sklearn.base import clone
 
@@ -54,7 +55,7 @@ class Reach:
                 model.kernel = {name: own for name, own in model.kernel.items() if name in groups}
         return model, columns, layout
 
-    def _groups(self, model: Any, layout: Layout, width: int) -> dict[str, Sequence[Any]] | None:
+    def _groups(self, model: Any, layout: Layout, width: int) -> dict[str, Any] | None:
         numbers = {name: number for number, name in enumerate(layout.names)}
         if written := model.column_groups:
             return {
@@ -62,9 +63,9 @@ class Reach:
                 for group, own in written.items()
             }
         if self.kernel_per == "all":
-            return {"all": list(range(width))}
+            return {"all": np.arange(width)}
         if self.kernel_per == "group" and (groups := layout.kernel_groups):
-            return groups
+            return {name: np.array(own) for name, own in groups.items()}
         is_numbered = isinstance(model.kernel, dict) and model.kernel.keys() != numbers.keys()
         return (
             {name: [n] for name, n in numbers.items()} if numbers and not is_numbered else written

@@ -37,6 +37,7 @@ CLASSES = Registry(
         # Pipelines and their steps
         "CategoryEncoder": "r2mkl.features.tables:CategoryEncoder",
         "ConfoundRemover": "r2mkl.features.tables:ConfoundRemover",
+        "Gist": "r2mkl.features.gist:Gist",
         "KernelFeatures": "r2mkl.features.tables:KernelFeatures",
         "Layout": "r2mkl.core.layout:Layout",
         "MFCC": "r2mkl.features.mfcc:MFCC",
@@ -71,6 +72,7 @@ CLASSES = Registry(
         "TiledKernel": "r2mkl.kernels.tiled:TiledKernel",
         # Parts of fitted estimators
         "BoostingVote": "r2mkl.solvers.boosting:Vote",
+        "PixelComparison": "r2mkl.solvers.comparisons:Comparison",
         "ConstantRule": "r2mkl.solvers.boosting:Constant",
         "DCNModule": "r2mkl.solvers.dcn_module:Module",
         "FeatureSVM": "r2mkl.models.baselines.feature_svm:FeatureSVM",
