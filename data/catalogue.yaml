@@ -9,6 +9,12 @@ datasets:
     homepage: http://festvox.org/cmu_arctic/
     url: http://festvox.org/cmu_arctic/cmu_arctic/packed/cmu_us_slt_arctic-0.95-release.tar.bz2
     checksum: sha256:9fddec16fbfbfb7d4989dff0fe77ccbe31f80b07b57be49d09994aa7a67d6dba
+  chars74k:
+    title: Chars74K, 7,705 English characters from street scenes in 62 classes
+    credit: de Campos, Babu and Varma 2009
+    homepage: https://teodecampos.github.io/chars74k/
+    url: https://info-ee.surrey.ac.uk/CVSSP/demos/chars74k/EnglishImg.tgz
+    checksum: md5:85d157e0c58f998e1cda8def62bcda0d
   cifar10:
     title: CIFAR-10, 60,000 colour images of 32 x 32 in 10 classes
     credit: Krizhevsky 2009

@@ -13,6 +13,7 @@ SOURCES = Registry(
         "arctic": "r2mkl.datasets.speech.arctic:arctic",
         "audio": "r2mkl.datasets.speech.audio:audio",
         "breast_cancer": "r2mkl.datasets.bundled:breast_cancer",
+        "chars74k": "r2mkl.datasets.chars74k:chars74k",
         "cifar10": "r2mkl.datasets.cifar10:cifar10",
         "digits": "r2mkl.datasets.bundled:digits",
         "images": "r2mkl.datasets.image_folder:images",
