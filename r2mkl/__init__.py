@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from r2mkl.core.errors import InputError as InputError
+    from r2mkl.features.bag_of_words import BagOfWords as BagOfWords
     from r2mkl.features.coding import ThresholdCoder as ThresholdCoder
     from r2mkl.features.frames import Frames as Frames
+    from r2mkl.features.grey import GreyImages as GreyImages
+    from r2mkl.features.hog import HOG as HOG
     from r2mkl.features.mfcc import MFCC as MFCC
     from r2mkl.features.patches import PatchCoder as PatchCoder
+    from r2mkl.features.square_root import SquareRoot as SquareRoot
     from r2mkl.features.standardize import Standardizer as Standardizer
     from r2mkl.features.whiten import ZCAWhitener as ZCAWhitener
     from r2mkl.kernels.base import BaseKernel as BaseKernel
@@ -18,6 +22,9 @@ if TYPE_CHECKING:
     from r2mkl.models.baselines.bahsic import BAHSICClassifier as BAHSICClassifier
     from r2mkl.models.baselines.l1_logistic import L1LogisticClassifier as L1LogisticClassifier
     from r2mkl.models.baselines.lp_svm import LPSVMClassifier as LPSVMClassifier
+    from r2mkl.models.baselines.nearest import (
+        NearestNeighbourClassifier as NearestNeighbourClassifier,
+    )
     from r2mkl.models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
     from r2mkl.models.dcn import DCNClassifier as DCNClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLClassifier as GMKLClassifier
@@ -35,12 +42,15 @@ __version__ = "0.1.0"
 # Imported on first use, so that the command line starts without scikit-learn and numba.
 _MODULE_OF = {
     "BAHSICClassifier": "models.baselines.bahsic",
+    "BagOfWords": "features.bag_of_words",
     "BaseKernel": "kernels.base",
     "BoostingClassifier": "models.baselines.adaboost",
     "DCNClassifier": "models.dcn",
     "Frames": "features.frames",
     "GMKLClassifier": "models.kernel_learning.gmkl",
     "GMKLRegressor": "models.kernel_learning.gmkl",
+    "GreyImages": "features.grey",
+    "HOG": "features.hog",
     "InputError": "core.errors",
     "KernelFamily": "kernels.families",
     "KernelSVMClassifier": "models.kernel_svm",
@@ -50,10 +60,12 @@ _MODULE_OF = {
     "MFCC": "features.mfcc",
     "MKLClassifier": "models.kernel_learning.mkl",
     "MKLRegressor": "models.kernel_learning.mkl",
+    "NearestNeighbourClassifier": "models.baselines.nearest",
     "PatchCoder": "features.patches",
     "R2SVMClassifier": "models.r2svm",
     "Regularizer": "kernels.regularizers",
     "SparseSVMClassifier": "models.baselines.sparse_svm",
+    "SquareRoot": "features.square_root",
     "Standardizer": "features.standardize",
     "ThresholdCoder": "features.coding",
     "UniformGMKLClassifier": "models.kernel_learning.uniform",

@@ -16,6 +16,7 @@ CLASSIFIERS = Registry(
         "linear": "r2mkl.models.linear:LinearSVMClassifier",
         "lp_svm": "r2mkl.models.baselines.lp_svm:LPSVMClassifier",
         "mkl": "r2mkl.models.kernel_learning.mkl:MKLClassifier",
+        "nearest_neighbour": "r2mkl.models.baselines.nearest:NearestNeighbourClassifier",
         "r2svm": "r2mkl.models.r2svm:R2SVMClassifier",
         "rbf": "r2mkl.models.kernel_svm:KernelSVMClassifier",
         "sparse_svm": "r2mkl.models.baselines.sparse_svm:SparseSVMClassifier",
@@ -27,8 +28,12 @@ CLASSIFIERS = Registry(
 STEPS = Registry(
     "pipeline step",
     {
+        "bag_of_words": "r2mkl.features.bag_of_words:BagOfWords",
+        "grey": "r2mkl.features.grey:GreyImages",
+        "hog": "r2mkl.features.hog:HOG",
         "mfcc": "r2mkl.features.mfcc:MFCC",
         "patch_coding": "r2mkl.features.patches:PatchCoder",
+        "square_root": "r2mkl.features.square_root:SquareRoot",
         "standardize": "r2mkl.features.standardize:Standardizer",
         "threshold_coding": "r2mkl.features.coding:ThresholdCoder",
         "whiten": "r2mkl.features.whiten:ZCAWhitener",

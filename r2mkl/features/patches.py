@@ -28,12 +28,14 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     Images are grey (height, width) or colour (height, width, channels), in one array or, if their
     sizes differ, in a list. The output is float32, ordered by cell, then sign, then atom:
-    2 * n_codes values for each cell.
+    2 * n_codes values for each cell, or n_codes if not `signed`.
 
     Args:
         patch_size, stride: the side of a patch and the step between patches, in pixels.
         n_codes, alpha, codebook, n_rounds, zca_epsilon: as for `ThresholdCoder`.
         pooling: rows and columns of the grid.
+        signed: False adds up an atom's two signs, so that dark on light is coded almost as light
+            on dark.
         n_patches: the most patches to draw for whitening and the codebook.
         contrast_epsilon: added to a patch's variance before dividing by its square root. It is
             stated for pixels of 0 to 255 and rescaled to the range of the training pixels.
@@ -48,6 +50,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     alpha: NonNegative = 0.25
     pooling: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (2, 2)
     _: KW_ONLY
+    signed: bool = True
     stride: Count = 1
     codebook: Codebook = "omp"
     n_patches: Count = 400_000
@@ -68,7 +71,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         shared = {name: getattr(self, name) for name in names}
         coder = ThresholdCoder(**shared | {"random_state": rng})
         self.coder_ = coder.fit(self._draw_patches(images, rng))
-        self._n_features_out = 2 * self.n_codes * prod(self.pooling)
+        self._n_features_out = self.output_shape((1,))[1]
         return self
 
     def _draw_patches(self, images: list[Array], rng: np.random.RandomState) -> Floats:
@@ -105,7 +108,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
         with progress.bar("encoding images", len(images)) as advance:
             row_slices(len(images), images[0].size * self.n_codes).map(encode)
-        return pooled.reshape(len(images), -1)
+        return (pooled if self.signed else pooled.sum(axis=2)).reshape(len(images), -1)
 
     def _grids(self, images: list[Array]) -> dict[tuple[int, ...], tuple[Ints, Ints]]:
         return {shape: self._grid(*shape[:2]) for shape in {image.shape for image in images}}
@@ -125,7 +128,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return np.column_stack([row, column]) * self.stride, cells
 
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return shape[0], 2 * self.n_codes * prod(self.pooling)
+        return shape[0], (2 if self.signed else 1) * self.n_codes * prod(self.pooling)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         height, width, channels = as_images(np.zeros((1, *shape[1:])), self.image_shape)[0].shape
@@ -133,9 +136,10 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         drawn = min(self.n_patches, coded)
         rounds = self.n_rounds if self.codebook == "omp" else 0
         patch_values = self.patch_size**2 * channels
+        n_pooled = prod(self.output_shape(shape)) * (1 if self.signed else 3)
         return Cost(
             flops=2.0 * (coded + drawn * rounds) * patch_values * (self.n_codes + 50),
-            memory=4.0 * (prod(self.output_shape(shape)) + 3 * drawn * patch_values),
+            memory=4.0 * (n_pooled + 3 * drawn * patch_values),
         )
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,0 +1,30 @@
+"""Damp large values."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.types import Floats
+from r2mkl.features.base import RowTransformer
+
+
+class SquareRoot(OneToOneFeatureMixin, RowTransformer):
+    """Replace x by sign(x) sqrt(|x|), so that a few large counts or codes rule no distance."""
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        self._rows_to_fit(X)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        X = self._rows_to_transform(X)
+        roots = np.abs(X)
+        return np.copysign(np.sqrt(roots, out=roots), X, out=roots)
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        values = float(np.prod(shape))
+        return Cost(flops=200 * values, memory=4 * values, passes=0)
+
+    def transform_flops(self, width: int) -> float:
+        return 200.0 * width

@@ -1,0 +1,67 @@
+"""The nearest neighbour."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.lazy import tiles
+from r2mkl.core.params import check_params
+from r2mkl.core.threads import thread_budget, thread_team
+from r2mkl.core.types import Array, Ints
+from r2mkl.core.validation import FLOAT_TYPES
+from r2mkl.kernels.base import RBF, ChiSquared
+from r2mkl.models.labels import weigh_classes
+
+_BATCH_ROWS = 256
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
+    """Gives a row the class of the nearest training row; of equally near ones, the first.
+
+    Args:
+        distance: "euclidean", or "chi2" for sum((x - z)^2 / (x + z)) between histograms.
+
+    Attributes:
+        rows_, labels_: the training rows (samples, features) and their class indices (samples,).
+    """
+
+    distance: Literal["euclidean", "chi2"] = "euclidean"
+
+    def fit(self, X: Array, y: Array) -> Self:
+        """Keep `X` (samples, features) and `y` (samples,)."""
+        check_params(self)
+        self.rows_, y = validate_data(
+            self, X, y, dtype=FLOAT_TYPES, copy=True, ensure_non_negative=self.distance == "chi2"
+        )
+        self.classes_, self.labels_, _ = weigh_classes(y, None, None)
+        return self
+
+    def predict(self, X: Array) -> Array:
+        """Return labels of shape (samples,)."""
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=self.rows_.dtype)
+        kernel = ChiSquared() if self.distance == "chi2" else RBF()
+
+        def nearest(batch: slice) -> Ints:
+            return kernel.distances(X[batch], self.rows_).argmin(axis=1)
+
+        with thread_team() as team:
+            neighbours = np.concatenate(team.map(nearest, list(tiles(len(X), _BATCH_ROWS))))
+        return self.classes_[self.labels_[neighbours]]
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        n_rows, width = shape
+        flops_per_value = 100 if self.distance == "chi2" else 2  # to predict as many rows again
+        held_per_row = width + thread_budget() * (width + _BATCH_ROWS)
+        return Cost(flops=flops_per_value * n_rows**2 * width, memory=8.0 * n_rows * held_per_row)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = self.distance == "chi2"
+        return tags
