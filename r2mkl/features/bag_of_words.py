@@ -45,7 +45,7 @@ _DESCRIPTORS = {
     "patches": _Descriptor(patches, 25, 5e4),
     "shape_context": _Descriptor(shape_context, 60, 6e4),
     "sift": _Descriptor(sift, 128, 5e5),
-    "spin": _Descriptor(spin, 55, 3e5),
+    "spin": _Descriptor(spin, 55, 1e5),
 }
 
 
