@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.square_root import SquareRoot as SquareRoot
     from r2mkl.features.standardize import Standardizer as Standardizer
+    from r2mkl.features.views import Views as Views
     from r2mkl.features.whiten import ZCAWhitener as ZCAWhitener
     from r2mkl.kernels.base import BaseKernel as BaseKernel
     from r2mkl.kernels.families import KernelFamily as KernelFamily
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         NearestNeighbourClassifier as NearestNeighbourClassifier,
     )
     from r2mkl.models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
+    from r2mkl.models.calibration import Calibrator as Calibrator
     from r2mkl.models.dcn import DCNClassifier as DCNClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLClassifier as GMKLClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLRegressor as GMKLRegressor
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
     from r2mkl.models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
     from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
     from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
+    from r2mkl.storage.model_file import load_model as load_model
+    from r2mkl.storage.model_file import save_model as save_model
 
 __version__ = "0.1.0"
 
@@ -45,6 +49,7 @@ _MODULE_OF = {
     "BagOfWords": "features.bag_of_words",
     "BaseKernel": "kernels.base",
     "BoostingClassifier": "models.baselines.adaboost",
+    "Calibrator": "models.calibration",
     "DCNClassifier": "models.dcn",
     "Frames": "features.frames",
     "GMKLClassifier": "models.kernel_learning.gmkl",
@@ -70,7 +75,10 @@ _MODULE_OF = {
     "ThresholdCoder": "features.coding",
     "UniformGMKLClassifier": "models.kernel_learning.uniform",
     "UniformMKLClassifier": "models.kernel_learning.uniform",
+    "Views": "features.views",
     "ZCAWhitener": "features.whiten",
+    "load_model": "storage.model_file",
+    "save_model": "storage.model_file",
 }
 __all__ = list(_MODULE_OF)
 
