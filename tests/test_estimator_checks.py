@@ -5,7 +5,10 @@ import r2mkl
 
 ESTIMATORS = [
     r2mkl.LinearSVMClassifier(),
+    r2mkl.NearestNeighbourClassifier(),
+    r2mkl.NearestNeighbourClassifier(distance="chi2"),
     r2mkl.R2SVMClassifier(n_layers=3),
+    r2mkl.SquareRoot(),
     r2mkl.Standardizer(),
     r2mkl.ThresholdCoder(n_codes=5, n_rounds=3),
     r2mkl.ZCAWhitener(),

@@ -11,7 +11,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.params import check_value
 from r2mkl.datasets.catalogue import Entry, catalogue
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.download import download, unpack
+from r2mkl.datasets.download import download, is_offline, unpack
 from r2mkl.datasets.image_file import open_image
 from r2mkl.datasets.image_stack import Size, stack_images
 
@@ -52,13 +52,12 @@ def _lists_entry(images: Entry) -> Entry:
 
 
 def _provide(entry: Entry, root: Path) -> None:
-    """Unpack the archives that are there, and download both only if the images are not."""
+    """Unpack the archives that are there, and download only if the images are not unpacked yet."""
     lists = _lists_entry(entry)
     if not (root / _IMAGES).is_dir():
-        is_download = not (root / entry.file_name).exists()
         archive = download(entry, root)
         # Before the images are unpacked, or a failure here would go unnoticed the next time.
-        if is_download and not (root / "Lists").exists():
+        if not is_offline() and not (root / "Lists").exists():
             download(lists, root)
         unpack(archive, "English")
     if (root / lists.file_name).exists() and not (root / "Lists").exists():

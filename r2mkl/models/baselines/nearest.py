@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
 from r2mkl.core.lazy import tiles
 from r2mkl.core.params import check_params
 from r2mkl.core.threads import thread_budget, thread_team
@@ -36,9 +37,12 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Array, y: Array) -> Self:
         """Keep `X` (samples, features) and `y` (samples,)."""
         check_params(self)
-        self.rows_, y = validate_data(
-            self, X, y, dtype=FLOAT_TYPES, copy=True, ensure_non_negative=self.distance == "chi2"
-        )
+        self.rows_, y = validate_data(self, X, y, dtype=FLOAT_TYPES, copy=True)
+        if self.distance == "chi2" and self.rows_.min() < 0:
+            raise InputError(
+                "Negative values in data, which the chi2 distance cannot compare; do not "
+                "standardise, or set distance='euclidean'"
+            )
         self.classes_, self.labels_, _ = weigh_classes(y, None, None)
         return self
 
