@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from r2mkl.core.errors import InputError as InputError
+    from r2mkl.experiment.final import fit_model as fit_model
     from r2mkl.features.bag_of_words import BagOfWords as BagOfWords
     from r2mkl.features.coding import ThresholdCoder as ThresholdCoder
     from r2mkl.features.frames import Frames as Frames
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.square_root import SquareRoot as SquareRoot
     from r2mkl.features.standardize import Standardizer as Standardizer
+    from r2mkl.features.standardize_rows import RowStandardizer as RowStandardizer
+    from r2mkl.features.thumbnail import Thumbnail as Thumbnail
     from r2mkl.features.views import Views as Views
     from r2mkl.features.whiten import ZCAWhitener as ZCAWhitener
     from r2mkl.kernels.base import BaseKernel as BaseKernel
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from r2mkl.kernels.regularizers import Regularizer as Regularizer
     from r2mkl.models.baselines.adaboost import BoostingClassifier as BoostingClassifier
     from r2mkl.models.baselines.bahsic import BAHSICClassifier as BAHSICClassifier
+    from r2mkl.models.baselines.baluja import PixelComparisonClassifier as PixelComparisonClassifier
     from r2mkl.models.baselines.l1_logistic import L1LogisticClassifier as L1LogisticClassifier
     from r2mkl.models.baselines.lp_svm import LPSVMClassifier as LPSVMClassifier
     from r2mkl.models.baselines.nearest import (
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
     from r2mkl.models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
     from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
     from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
+    from r2mkl.storage.model import Model as Model
     from r2mkl.storage.model_file import load_model as load_model
     from r2mkl.storage.model_file import save_model as save_model
 
@@ -65,18 +70,23 @@ _MODULE_OF = {
     "MFCC": "features.mfcc",
     "MKLClassifier": "models.kernel_learning.mkl",
     "MKLRegressor": "models.kernel_learning.mkl",
+    "Model": "storage.model",
     "NearestNeighbourClassifier": "models.baselines.nearest",
     "PatchCoder": "features.patches",
+    "PixelComparisonClassifier": "models.baselines.baluja",
     "R2SVMClassifier": "models.r2svm",
     "Regularizer": "kernels.regularizers",
+    "RowStandardizer": "features.standardize_rows",
     "SparseSVMClassifier": "models.baselines.sparse_svm",
     "SquareRoot": "features.square_root",
     "Standardizer": "features.standardize",
     "ThresholdCoder": "features.coding",
+    "Thumbnail": "features.thumbnail",
     "UniformGMKLClassifier": "models.kernel_learning.uniform",
     "UniformMKLClassifier": "models.kernel_learning.uniform",
     "Views": "features.views",
     "ZCAWhitener": "features.whiten",
+    "fit_model": "experiment.final",
     "load_model": "storage.model_file",
     "save_model": "storage.model_file",
 }

@@ -17,7 +17,7 @@ from r2mkl.core.params import Count
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array
 from r2mkl.datasets.capacity import require_memory
-from r2mkl.datasets.image_file import ImageForm, form_of, has_more_frames, pixels_of
+from r2mkl.datasets.image_file import Framing, ImageForm, form_of, has_more_frames, pixels_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,29 +34,20 @@ def stack_images(
     opened: Callable[[Item], AbstractContextManager[Image]],
     size: Size,
     origin: str,
+    framings: Sequence[Framing] | None = None,
 ) -> Array:
     """Return shape (len(items), height, width, channels); for paths, `opened` is `open_image`.
 
     There are 3 channels if any image has colour, else 1. Values from 0 to 255 are float32 if any
-    image has over 8 bits, else uint8. Messages begin with `origin`.
+    image has over 8 bits, else uint8. Messages begin with `origin`. `framings` has one for
+    each item; see `pixels_of`.
     """
 
     def measure(row: int) -> tuple[ImageForm, bool]:
         with opened(items[row]) as image:
             return form_of(image), has_more_frames(image)
 
-    def read(row: int) -> None:
-        with opened(items[row]) as image:
-            stack[row] = pixels_of(image, form)
-
     forms, has_frames = zip(*_for_each_row("measuring images", measure, len(items)), strict=True)
-    form = _common_form(forms, size, origin)
-    shape = (len(items), form.height, form.width, form.channels)
-    require_memory(
-        prod(shape) * form.dtype.itemsize,
-        f"{origin}: {len(items):,} images of {form.height:,} x {form.width:,}",
-        "scale them down with `size`",
-    )
     if any(has_frames):
         _log.warning(
             "%s: read only the first frame of images with several (%d), such as %s",
@@ -64,6 +55,28 @@ def stack_images(
             sum(has_frames),
             items[has_frames.index(True)],
         )
+    return stack_in_form(items, opened, _common_form(forms, size, origin), origin, framings)
+
+
+def stack_in_form(
+    items: Sequence[Item],
+    opened: Callable[[Item], AbstractContextManager[Image]],
+    form: ImageForm,
+    origin: str,
+    framings: Sequence[Framing] | None = None,
+) -> Array:
+    """As `stack_images`, where the size, channels and depth are given."""
+
+    def read(row: int) -> None:
+        with opened(items[row]) as image:
+            stack[row] = pixels_of(image, form, framings[row] if framings else None)
+
+    shape = (len(items), form.height, form.width, form.channels)
+    require_memory(
+        prod(shape) * form.dtype.itemsize,
+        f"{origin}: {len(items):,} images of {form.height:,} x {form.width:,}",
+        "scale them down with `size`",
+    )
     stack = np.empty(shape, form.dtype)
     _for_each_row("reading images", read, len(items))
     return stack

@@ -10,6 +10,7 @@ CLASSIFIERS = Registry(
     {
         "adaboost": "r2mkl.models.baselines.adaboost:BoostingClassifier",
         "bahsic": "r2mkl.models.baselines.bahsic:BAHSICClassifier",
+        "baluja": "r2mkl.models.baselines.baluja:PixelComparisonClassifier",
         "dcn": "r2mkl.models.dcn:DCNClassifier",
         "gmkl": "r2mkl.models.kernel_learning.gmkl:GMKLClassifier",
         "gmkl_regressor": "r2mkl.models.kernel_learning.gmkl:GMKLRegressor",
@@ -43,7 +44,9 @@ STEPS = Registry(
         "remove_confounds": "r2mkl.features.tables:ConfoundRemover",
         "square_root": "r2mkl.features.square_root:SquareRoot",
         "standardize": "r2mkl.features.standardize:Standardizer",
+        "standardize_rows": "r2mkl.features.standardize_rows:RowStandardizer",
         "threshold_coding": "r2mkl.features.coding:ThresholdCoder",
+        "thumbnail": "r2mkl.features.thumbnail:Thumbnail",
         "whiten": "r2mkl.features.whiten:ZCAWhitener",
     },
 )

@@ -2,35 +2,40 @@
 
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from math import prod
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 from sklearn.utils import check_random_state
 
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
+from r2mkl.core.dask_rows import is_dask_array, take_rows
+from r2mkl.core.devices import HOST, Device, DeviceName, resolve_device
 from r2mkl.core.errors import InputError
-from r2mkl.core.lazy import Rows, computed
+from r2mkl.core.lazy import Rows, computed, on_device
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed
-from r2mkl.core.storage import Room
+from r2mkl.core.storage import Room, on_demand
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.checkpoint import Checkpoint
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
-from r2mkl.models.linear_base import LinearSolverClassifier, some_rows
+from r2mkl.models.linear_base import Examples, LinearSolverClassifier, shape_of, some_rows
 from r2mkl.models.staged import StagedClassifier, timed
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.blocks import LocalBlocks
 from r2mkl.solvers.footprint import Footprint
 from r2mkl.solvers.linear_svm import LinearFit, Loss, solve_linear_svm, solver_cost
+from r2mkl.solvers.margins import LabelledRows
 from r2mkl.solvers.recursive import apply_layers, train_layers
-from r2mkl.solvers.stacking import Projection, Wiring
+from r2mkl.solvers.stacking import Projection, Stack, Wiring
 
 _COPY_SHARE = 0.2  # of the memory budget
 _SATURATED = 6  # beyond this the sigmoid has under a hundredth of its slope
@@ -41,7 +46,8 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
     """A stack of linear SVMs, each of which sees the input moved by the scores of those below.
 
     Layer 1 is a `LinearSVMClassifier` on the rows d, which should be standardised. With o_l the
-    scores of layer l, the next layer's input is sigmoid(d + beta W [o_1; ...; o_l]).
+    scores of layer l, the next layer's input is sigmoid(d + beta W [o_1; ...; o_l]). `X` may be
+    memory-mapped, or a Dask array, whose rows stay on their workers.
 
     Args:
         n_layers: the number of SVMs.
@@ -60,6 +66,7 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
             does not fit goes to a scratch file or is computed again, to the same `tol`.
         checkpoint: a folder in which each layer is saved. A fit with the same rows, settings and
             `random_state` goes on from the layers that it finds there.
+        device: as for `LinearSVMClassifier`. Inputs and scores stay there between layers.
 
     Attributes:
         layers_: list of `LinearFit`, with `coef`, `intercept`, `n_iter` and `converged`.
@@ -86,6 +93,7 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
     loss: Loss = "squared_hinge"
     memory_gb: Positive | None = None
     checkpoint: str | Path | None = None
+    device: DeviceName = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, labels, weights = self._training_data(X, y, sample_weight)
@@ -115,23 +123,31 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
 
     def _grow(self, X: Rows, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
         """Add a layer to `layers_` each time that one is asked for."""
-        footprint, _layer, room = self._budget(X.shape, len(self.classes_))
-        places = footprint.places(room)
-        blocks = self._blocks(X, labels, weights, room)
+        start = partial(clone(self)._start_training, self.wiring_, len(self.classes_))
+        blocks = self._blocks(X, labels, weights).map_locally(start)
         solve = partial(
             solve_linear_svm, C=self.C, tol=self.tol, max_iter=self.max_iter, loss=self.loss
         )
-        train = partial(train_layers, blocks, self.wiring_, places, solve)
+        train = partial(train_layers, blocks, self.wiring_, solve)
         if self.checkpoint is None:
             layers = timed(train([]))
         else:
-            settings = self.wiring_, solve.keywords
-            layers = Checkpoint(Path(self.checkpoint), blocks, settings).resume(train)
+            rows, settings = blocks.map(itemgetter(0)), (self.wiring_, solve.keywords)
+            layers = Checkpoint(Path(self.checkpoint), rows, settings).resume(train)
         for _ in progress.track("training layers", range(self.n_layers)):
             layer, seconds = next(layers)
             self.layers_.append(layer)
             self.layer_seconds_.append(seconds)
             yield layer
+
+    def _start_training(
+        self, wiring: Wiring, n_classes: int, blocks: LocalBlocks[Examples]
+    ) -> LocalBlocks[tuple[LabelledRows, Stack]]:
+        device = resolve_device(self.device)
+        footprint, _layer, room = self._budget(shape_of(blocks), n_classes, device)
+        places = footprint.places(room)
+        labelled = self._label(blocks, n_classes, room)
+        return labelled.map(lambda rows: (rows, wiring.stack(rows.X, places)))
 
     def _grow_while_improving(self, X: Rows, labels: Ints, weights: Floats) -> None:
         try:
@@ -145,14 +161,22 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
             raise InputError(
                 f"too few rows to hold some out for early_stopping: {error}"
             ) from error
-        if not self._copies_to_split(X.shape):
-            X = computed(np.asarray, X, width=X.shape[1], dtype=X.dtype)
-        layers = self._grow(X[kept], labels[kept], weights[kept])
-        for scores in self._apply(X[held], layers, self.n_layers):
-            correct = self._labels(scores) == self.classes_[labels[held]]
+        (X_kept, kept), (X_held, held) = self._select(X, kept), self._select(X, held)
+        layers = self._grow(X_kept, labels[kept], weights[kept])
+        for scores in self._apply(X_held, layers, self.n_layers):
+            correct = self._labels(scores()) == self.classes_[labels[held]]
             self.validation_scores_.append(float(np.average(correct, weights=weights[held])))
             if len(self.layers_) - self._depth_within(self.n_layers) >= self.n_iter_no_change:
                 break
+
+    def _select(self, X: Rows, index: Ints) -> tuple[Rows, Ints]:
+        """Return the rows of `index`, and the order in which they come."""
+        if is_dask_array(X):
+            index = np.sort(index)
+            return take_rows(X, index), index
+        if not self._copies_to_split(X.shape):
+            X = computed(np.asarray, X, width=X.shape[1], dtype=X.dtype)
+        return X[index], index
 
     def _copies_to_split(self, shape: tuple[int, ...]) -> bool:
         """Early stopping gathers its rows on every pass, unless a copy is small for the budget."""
@@ -174,22 +198,39 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
             )
 
     def _scores(self, X: Any) -> Floats:
-        return deque(self._staged_scores(X), maxlen=1).pop()
+        stages = self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
+        return deque(stages, maxlen=1).pop()()
 
     def _staged_scores(self, X: Any) -> Iterator[Floats]:
-        return self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
+        stages = self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
+        return (scores() for scores in stages)
 
-    def _apply(self, X: Rows, layers: Iterable[LinearFit], depth: int) -> Iterator[Floats]:
-        footprint = Footprint(self.wiring_, len(X), len(self.classes_), depth, X.dtype.itemsize)
-        places = footprint.places(self._room(taken=footprint.matrix_bytes), rereads=False)
-        return apply_layers(row_blocks(X), self.wiring_, places, layers)
+    def _apply(
+        self, X: Rows, layers: Iterable[LinearFit], depth: int
+    ) -> Iterator[Callable[[], Floats]]:
+        start = partial(clone(self)._start_applying, self.wiring_, len(self.classes_), depth)
+        return apply_layers(self._blocks(X).map_locally(start), self.wiring_, layers)
 
-    def _budget(self, shape: tuple[int, ...], n_classes: int) -> tuple[Footprint, Cost, Room]:
+    def _start_applying(
+        self, wiring: Wiring, n_classes: int, depth: int, blocks: LocalBlocks[tuple[Rows]]
+    ) -> LocalBlocks[tuple[None, Stack]]:
+        device, itemsize = resolve_device(self.device), blocks.blocks[0][0].dtype.itemsize
+        n_rows, width = shape_of(blocks)
+        footprint = Footprint(wiring, n_rows, n_classes, depth, itemsize)
+        room = self._room(footprint.matrix_bytes, device)
+        places = footprint.places(room, rereads=False)
+        keep = (device != HOST and room.take_memory(itemsize * n_rows * width)) or on_demand
+        rows = blocks.map(lambda block: keep(on_device(block[0], device)))
+        return rows.map(lambda X: (None, wiring.stack(X, places)))
+
+    def _budget(
+        self, shape: tuple[int, ...], n_classes: int, device: Device = HOST
+    ) -> tuple[Footprint, Cost, Room]:
         """Return what the stacks keep, the solver's cost for a layer, and the room that is left."""
         n_rows, width = shape
         footprint = Footprint(self._wiring(width, seed=0), n_rows, n_classes, self.n_layers)
         layer = solver_cost(n_rows, max(width, self.min_width), n_classes, self.max_iter, self.loss)
-        return footprint, layer, self._room(taken=layer.memory + footprint.matrix_bytes)
+        return footprint, layer, self._room(layer.memory + footprint.matrix_bytes, device)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         footprint, layer, room = self._budget(shape, n_classes)

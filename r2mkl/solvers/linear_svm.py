@@ -14,7 +14,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.lazy import tile_rows
+from r2mkl.core.devices import Tensor, device_of
+from r2mkl.core.lazy import Rows, read_tiles, tile_rows
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks
@@ -43,9 +44,11 @@ class LinearFit:
     n_iter: int
     converged: bool
 
-    def scores(self, X: Floats) -> Floats:
-        """Return shape (n_rows, n_problems), in the precision of `X`."""
-        return X @ self.coef.T.astype(X.dtype) + self.intercept.astype(X.dtype)
+    def scores(self, X: Rows) -> Tensor:
+        """Return shape (n_rows, n_problems), in the precision of `X` and on its device."""
+        device = device_of(X)
+        coef, intercept = device.put(self.coef.T, X.dtype), device.put(self.intercept, X.dtype)
+        return device.xp.concatenate([tile @ coef + intercept for _, tile in read_tiles(X)])
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,9 @@ class _Descent:
     def __init__(self, blocks: Blocks[LabelledRows], margins: Blocks[Margins]) -> None:
         sizes = blocks.gather(lambda rows: np.array([[*rows.X.shape, len(rows.signs)]]))
         self._n_rows, (width, n_problems) = int(sizes[:, 0].sum()), sizes[0, 1:].tolist()
-        self._total_weight = float(blocks.sum(lambda rows: rows.weights.sum(keepdims=True))[0])
+        self._total_weight = float(
+            blocks.sum(lambda rows: rows.weights.sum(axis=0, keepdims=True))[0]
+        )
         self._preconditioner = Preconditioner(blocks, self._n_rows, width)
         self._margins = margins
         self._weights = np.zeros((n_problems, width + 1))
@@ -124,12 +129,13 @@ def _solve_hinge(blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: i
         converged = bool(np.all(gap + _SAFETY * point.promised <= tol * objective))
         if (converged and recomputed) or n_iter >= max_iter:
             break
-        if converged:
+        if converged:  # the hinge is not flat enough to forgive the slacks' drift
             margins.map(partial(ShiftedMargins.recompute, weights=_single(point.weights)))
             iterates, recomputed = descent.iterates(C / (2 * cap)), True
         elif np.all(_SAFETY * point.promised <= np.maximum(gap, tol * objective) / 2):
             cap = max(cap * _CAP_FACTOR, _LAST_CAP)
             margins.map(partial(ShiftedMargins.reshift, cap=cap))
+            margins.remember(partial(_reshift_at, _single(point.weights), cap), keep=True)
             iterates = descent.iterates(C / (2 * cap))
     return point.as_fit(objective, n_iter, converged)
 
@@ -152,7 +158,8 @@ def _move(
     margins: Blocks[Margins], weights: Floats, steps: Floats, C: float
 ) -> tuple[Floats, Floats, Floats]:
     """Bring the margins to `weights`; return the gradient, objective and active weight there."""
-    sums = margins.sum(lambda block: block.move(steps))
+    sums = margins.sum(partial(Margins.move, steps=steps))
+    margins.remember(partial(_catch_up, _single(weights), None))
     slopes = weights[:, :-1]
     gradient = -2 * C * sums[:, :-2]
     gradient[:, :-1] += slopes
@@ -201,7 +208,9 @@ def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C
         _dot(direction[:, :-1], direction[:, :-1]),
     )
     steps, low, high = np.zeros_like(lean), np.zeros_like(lean), np.full_like(lean, np.inf)
-    pull, stiffness = 2 * C * margins.sum(partial(Margins.aim, direction=_single(direction)))
+    aimed = _single(direction)
+    pull, stiffness = 2 * C * margins.sum(partial(Margins.aim, direction=aimed))
+    margins.remember(partial(_catch_up, _single(weights), aimed))
     slope = lean - pull
     flat_enough = _LINE_TOLERANCE * np.abs(slope)
     searching = slope < 0
@@ -218,6 +227,17 @@ def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C
         low, high = np.where(slope < 0, steps, low), np.where(slope < 0, high, steps)
         searching &= (np.abs(slope) > flat_enough) & (high - low > 1e-6 * steps)
     return steps
+
+
+def _catch_up(weights: Floats, direction: Floats | None, margins: Blocks[Margins]) -> None:
+    margins.map(lambda block: block.recompute(weights))
+    if direction is not None:
+        margins.map(partial(Margins.aim, direction=direction))
+
+
+def _reshift_at(weights: Floats, cap: float, margins: Blocks[ShiftedMargins]) -> None:
+    _catch_up(weights, None, margins)
+    margins.map(partial(ShiftedMargins.reshift, cap=cap))
 
 
 def _single(weights: Floats) -> Floats:
