@@ -7,6 +7,7 @@ import click
 from r2mkl import __version__
 from r2mkl.cli.experiments import report, run, sweep
 from r2mkl.cli.housekeeping import cache, configs, data
+from r2mkl.cli.own_data import compare, fit, predict
 from r2mkl.core.errors import InputError, TaskError
 
 _INTERRUPTED = 130
