@@ -15,6 +15,12 @@ datasets:
     homepage: https://data.caltech.edu/records/mzrjq-6wc02
     url: https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip
     checksum: md5:3138e1922a9193bfa496528edbbc45d0
+  chars74k:
+    title: Chars74K, 7,705 English characters from street scenes in 62 classes
+    credit: de Campos, Babu and Varma 2009
+    homepage: https://teodecampos.github.io/chars74k/
+    url: https://info-ee.surrey.ac.uk/CVSSP/demos/chars74k/EnglishImg.tgz
+    checksum: md5:85d157e0c58f998e1cda8def62bcda0d
   cifar10:
     title: CIFAR-10, 60,000 colour images of 32 x 32 in 10 classes
     credit: Krizhevsky 2009

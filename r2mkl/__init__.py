@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from r2mkl.core.errors import InputError as InputError
     from r2mkl.experiment.final import fit_model as fit_model
+    from r2mkl.features.bag_of_words import BagOfWords as BagOfWords
     from r2mkl.features.coding import ThresholdCoder as ThresholdCoder
     from r2mkl.features.frames import Frames as Frames
     from r2mkl.features.gist import Gist as Gist
+    from r2mkl.features.grey import GreyImages as GreyImages
+    from r2mkl.features.hog import HOG as HOG
     from r2mkl.features.mfcc import MFCC as MFCC
     from r2mkl.features.patches import PatchCoder as PatchCoder
+    from r2mkl.features.square_root import SquareRoot as SquareRoot
     from r2mkl.features.standardize import Standardizer as Standardizer
     from r2mkl.features.standardize_rows import RowStandardizer as RowStandardizer
     from r2mkl.features.thumbnail import Thumbnail as Thumbnail
@@ -24,6 +28,9 @@ if TYPE_CHECKING:
     from r2mkl.models.baselines.baluja import PixelComparisonClassifier as PixelComparisonClassifier
     from r2mkl.models.baselines.l1_logistic import L1LogisticClassifier as L1LogisticClassifier
     from r2mkl.models.baselines.lp_svm import LPSVMClassifier as LPSVMClassifier
+    from r2mkl.models.baselines.nearest import (
+        NearestNeighbourClassifier as NearestNeighbourClassifier,
+    )
     from r2mkl.models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
     from r2mkl.models.calibration import Calibrator as Calibrator
     from r2mkl.models.dcn import DCNClassifier as DCNClassifier
@@ -45,6 +52,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that the command line starts without scikit-learn and numba.
 _MODULE_OF = {
     "BAHSICClassifier": "models.baselines.bahsic",
+    "BagOfWords": "features.bag_of_words",
     "BaseKernel": "kernels.base",
     "BoostingClassifier": "models.baselines.adaboost",
     "Calibrator": "models.calibration",
@@ -53,6 +61,8 @@ _MODULE_OF = {
     "GMKLClassifier": "models.kernel_learning.gmkl",
     "GMKLRegressor": "models.kernel_learning.gmkl",
     "Gist": "features.gist",
+    "GreyImages": "features.grey",
+    "HOG": "features.hog",
     "InputError": "core.errors",
     "KernelFamily": "kernels.families",
     "KernelSVMClassifier": "models.kernel_svm",
@@ -63,12 +73,14 @@ _MODULE_OF = {
     "MKLClassifier": "models.kernel_learning.mkl",
     "MKLRegressor": "models.kernel_learning.mkl",
     "Model": "storage.model",
+    "NearestNeighbourClassifier": "models.baselines.nearest",
     "PatchCoder": "features.patches",
     "PixelComparisonClassifier": "models.baselines.baluja",
     "R2SVMClassifier": "models.r2svm",
     "Regularizer": "kernels.regularizers",
     "RowStandardizer": "features.standardize_rows",
     "SparseSVMClassifier": "models.baselines.sparse_svm",
+    "SquareRoot": "features.square_root",
     "Standardizer": "features.standardize",
     "ThresholdCoder": "features.coding",
     "Thumbnail": "features.thumbnail",
