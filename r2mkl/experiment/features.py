@@ -163,6 +163,8 @@ def _plan_chain(
     for step in steps:
         if isinstance(step, ViewSelector):
             shapes.append((shape[0], len(layout.columns_of(step.views))))
+        elif get_tags(step).target_tags.required:
+            shapes.append(step.output_shape(shapes[-1], n_classes))
         else:
             shapes.append(step.output_shape(shapes[-1]))
     if len(shapes[-1]) > 2:

@@ -2,31 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
 from itertools import product
 from math import prod
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 from PIL import Image, ImageOps
 from pydantic import Field
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 
-from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.layout import Layout
-from r2mkl.core.params import Count, Positive, check_params
-from r2mkl.core.threads import thread_team
+from r2mkl.core.params import Count, Positive
 from r2mkl.core.types import Array, Floats
 from r2mkl.features.gabor import N_FILTERS, GaborBank, prefilter
-from r2mkl.features.images import as_images
+from r2mkl.features.image_step import FixedImageStep
 
 _FLOPS_PER_PIXEL = 15_000
 
 
 @dataclass(eq=False, repr=False)
-class Gist(TransformerMixin, BaseEstimator):
+class Gist(FixedImageStep):
     """Average the magnitudes of 32 Gabor filters over each cell of a grid. It learns nothing.
 
     Images are grey (height, width) or colour (height, width, channels), in one array or, if their
@@ -37,42 +34,29 @@ class Gist(TransformerMixin, BaseEstimator):
         grid: rows and columns of cells.
         size: the side of the square to which each image is scaled and cropped.
         power: each value is raised to it; 0.5 keeps strong edges from drowning weak ones.
-        image_shape: the shape of one image, if images come as flat rows.
     """
 
     grid: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (8, 8)
     _: KW_ONLY
     size: Annotated[int, Field(ge=16)] = 128
     power: Positive = 1.0
-    image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        self._images(X)
-        return self
-
-    def transform(self, X: Any) -> Floats:
-        images, bank = self._images(X), GaborBank(self.size, self.grid)
-
-        def encode(image: Array) -> Floats:
-            energies = bank.energies(prefilter(_frame(image, self.size)))
-            advance(1)
-            return energies.ravel() ** np.float32(self.power)
-
-        with thread_team() as team, progress.bar("encoding images", len(images)) as advance:
-            return np.array(team.map(encode, images))
+    def _transform_image(self, image: Array) -> Floats:
+        energies = _bank(self.size, *self.grid).energies(prefilter(_frame(image, self.size)))
+        return energies.ravel() ** np.float32(self.power)
 
     def framed(self, images: Any) -> Floats:
         """Return the grey images that the grid tiles, of shape (n, size, size), from 0 to 255."""
         return np.array([_frame(image, self.size) for image in self._images(images)])
 
     def _images(self, X: Any) -> list[Array]:
-        check_params(self)
+        images = super()._images(X)
         if max(self.grid) > self.size:
             raise InputError(
                 f"grid {list(self.grid)} has more cells than size {self.size} has pixels; "
                 "use fewer cells or a larger size"
             )
-        return as_images(X, self.image_shape)
+        return images
 
     def output_layout(self, layout: Layout) -> Layout:
         cells = product(*(range(1, count + 1) for count in self.grid))
@@ -91,13 +75,10 @@ class Gist(TransformerMixin, BaseEstimator):
             memory=8.0 * prod(self.output_shape(shape)) + 1000 * self.size**2,
         )
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.two_d_array = self.image_shape is not None
-        tags.input_tags.three_d_array = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags
+
+@lru_cache(maxsize=1)
+def _bank(size: int, *grid: int) -> GaborBank:
+    return GaborBank(size, grid)
 
 
 def _frame(image: Array, size: int) -> Floats:
