@@ -1,8 +1,11 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from r2mkl.cli.main import main
 from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
 from r2mkl.experiment.config import Evaluation
 from r2mkl.experiment.loading import load_config
@@ -30,8 +33,9 @@ def test_python_examples_run_and_their_assertions_hold(page):
     exec("\n".join(examples(page, "python")), {"__name__": "example"})
 
 
-def test_the_example_config_runs(write_config):
-    config = load_config(write_config(examples(RUNNING, "yaml")[0]))
+@pytest.mark.parametrize("key", ["sweep:", "- views:"])
+def test_the_example_configs_run(write_config, key):
+    config = load_config(write_config(next(t for t in examples(RUNNING, "yaml") if key in t)))
     assert run_plan(make_plan(config)).succeeded
 
 
@@ -39,3 +43,19 @@ def test_every_name_that_a_config_can_use_is_listed():
     text = RUNNING.read_text(encoding="utf-8")
     names = [*CLASSIFIERS.entries, *STEPS.entries, *FIGURES.entries, *Evaluation.model_fields]
     assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_tutorial_runs_from_files_to_report_to_prediction(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    for language, block in re.findall(r"```(py|sh)\n(.*?)```", text, re.DOTALL):
+        if language == "py":
+            exec(block, {})
+        for line in block.splitlines() if language == "sh" else ():
+            command, _, output = line.partition(" > ")
+            result = CliRunner().invoke(main, shlex.split(command)[1:])
+            assert result.exit_code == 0, result.output
+            if output:
+                Path(output).write_text(result.stdout, encoding="utf-8")
+    assert "only_worst" in Path("study/report.html").read_text(encoding="utf-8")
+    assert Path("study/predictions.csv").exists()
