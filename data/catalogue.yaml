@@ -21,6 +21,11 @@ datasets:
     homepage: https://archive.ics.uci.edu/dataset/52/ionosphere
     url: https://archive.ics.uci.edu/ml/machine-learning-databases/ionosphere/ionosphere.data
     collection: uci
+  mfeat:
+    title: Multiple Features, 2,000 handwritten digits in six views
+    credit: Duin; UCI Machine Learning Repository
+    homepage: https://archive.ics.uci.edu/dataset/72/multiple+features
+    url: https://archive.ics.uci.edu/ml/machine-learning-databases/mfeat/mfeat-fou
   musk:
     title: Musk (version 1), 476 conformations of 92 molecules with 166 features
     credit: Arris Pharmaceutical and Dietterich 1994; UCI Machine Learning Repository

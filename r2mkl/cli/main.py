@@ -7,6 +7,7 @@ import click
 from r2mkl import __version__
 from r2mkl.cli.experiments import report, run, sweep
 from r2mkl.cli.housekeeping import cache, configs, data
+from r2mkl.cli.inspect import inspect
 from r2mkl.core.errors import InputError
 
 _INTERRUPTED = 130
@@ -33,7 +34,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[run, sweep, report, configs, data, cache],
+    commands=[run, sweep, report, inspect, configs, data, cache],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="r2mkl")

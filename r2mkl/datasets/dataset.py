@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class Dataset:
         layout: what the columns of feature rows are. Their missing cells are NaN.
         feature_names: short for the layout's names.
         ids: what the user calls each row, as text of shape (n_rows,).
+        schema: for tables, a `tables.schema.Schema` as plain data, by which new rows are read.
     """
 
     X: Array | Frames
@@ -46,6 +48,7 @@ class Dataset:
     layout: Layout = field(default_factory=Layout)
     ids: Array | None = None
     is_numeric: bool = False
+    schema: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         names = self.feature_names or tuple(self.layout.names)

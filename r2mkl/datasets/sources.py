@@ -18,6 +18,7 @@ SOURCES = Registry(
         "images": "r2mkl.datasets.image_folder:images",
         "ionosphere": "r2mkl.datasets.uci:ionosphere",
         "iris": "r2mkl.datasets.bundled:iris",
+        "mfeat": "r2mkl.datasets.mfeat:mfeat",
         "moons": "r2mkl.datasets.synthetic:moons",
         "musk": "r2mkl.datasets.uci:musk",
         "npz": "r2mkl.datasets.npz:npz",

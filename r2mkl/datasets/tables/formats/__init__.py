@@ -1,0 +1,1 @@
+"""One module for each file format, with the functions `recognises` and `read`."""

@@ -1,0 +1,47 @@
+"""When two texts name the same thing. The command line imports this, so it stays light."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+_QUOTES_AND_DASHES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+
+
+def folded(name: str) -> str:
+    """Ignore letter case and the spaces around and within a column's name."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def gist(text: str) -> str:
+    """Also ignore a final period, curly quotes and zero padding, to find near matches."""
+    plain = folded(text).translate(_QUOTES_AND_DASHES).rstrip(".")
+    return re.sub(r"(?<![\d.])0+(?=\d)|(?<=\d)\.0+$", "", plain)
+
+
+def twins(texts: Iterable[str]) -> tuple[str, str] | None:
+    """Find two texts that differ and probably should not."""
+    seen: dict[str, str] = {}
+    for text in texts:
+        twin = seen.setdefault(gist(text), text)
+        # Single letters may well differ only in case, as in character recognition.
+        if twin != text and len(twin) + len(text) > 2:
+            return twin, text
+    return None
+
+
+def view_name(path: str) -> str:
+    return Path(Path(path).name.removesuffix(".gz")).stem
+
+
+def split_name(argument: str) -> tuple[str | None, str]:
+    """Read `name=path` or a plain path. An existing file's name may hold `=`."""
+    name, equals, path = argument.partition("=")
+    if not (name and equals and path) or Path(argument).exists():
+        return None, argument
+    return name, str(Path(path).expanduser())
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that would steer a terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

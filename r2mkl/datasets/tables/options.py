@@ -1,0 +1,87 @@
+"""What a user can say about a file, where its contents leave room for doubt."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import Field
+
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.params import check_params, parameter_names
+
+Decimal: TypeAlias = Literal[".", ","]
+Lines: TypeAlias = Annotated[int, Field(ge=0)]
+Marks: TypeAlias = Sequence[str | float]
+Separator: TypeAlias = Annotated[str, Field(pattern=r'^([^"\r\n]|\\t|tab|whitespace)$')]
+Target: TypeAlias = Literal["auto", "classes", "number"]
+
+
+@dataclass(frozen=True)
+class Format:
+    """How a file was saved. Whatever is None is worked out from its contents.
+
+    Attributes:
+        header: whether the first row names the columns.
+        separator: one character, `tab` or `whitespace`.
+        sheet: a worksheet's name or number from 1, or the matrix to read of several.
+        skip: the lines above the table.
+        skip_footer: the rows below it, not counting blank ones.
+        transpose: whether each column is a subject.
+        missing: the marks of a missing cell. The usual ones then count only among numbers.
+    """
+
+    header: bool | None = None
+    separator: Separator | None = None
+    decimal: Decimal | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    skip: Lines | None = None
+    skip_footer: Lines | None = None
+    transpose: bool = False
+    missing: Marks | None = None
+
+    def __post_init__(self) -> None:
+        check_params(self)
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file to read, and the name of its view."""
+
+    name: str
+    path: str
+    format: Format
+    is_kernel: bool = False
+
+    @classmethod
+    def from_config(
+        cls, name: str, keys: Mapping[str, Any], shared: Format, extra: Sequence[str] = ()
+    ) -> Self:
+        """Read `{path: ...}` with any keys of `Format`, which override the `shared` ones."""
+        own = parameter_names(Format)
+        for key in keys:
+            if key not in (valid := ["path", *own, *extra]):
+                raise InputError(f"{name}: {unknown('key', key, valid)}")
+        if not isinstance(keys.get("path"), str):
+            raise InputError(f"{name} needs the key 'path', with the name of a file")
+        if not isinstance(is_kernel := keys.get("kernel", False), bool):
+            raise InputError(f"{name}: kernel must be true or false; got {is_kernel!r}")
+        changes = {key: keys[key] for key in own if key in keys}
+        return cls(name, keys["path"], replace(shared, **changes), is_kernel)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that are not plain features, as the user names them."""
+
+    label: str = "last"
+    id: str | None = None
+    groups: str | None = None
+    drop: Sequence[str] = ()
+    confounds: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+
+    @property
+    def names(self) -> list[str]:
+        single = filter(None, [self.label, self.id, self.groups])
+        return [*single, *self.drop, *self.confounds, *self.categorical]
