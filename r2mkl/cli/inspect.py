@@ -102,7 +102,7 @@ def _file_facts(file: dict[str, Any]) -> Iterator[tuple[str, str]]:
         "named columns" if file["header"] else "no header",
         file["transposed"] and "subjects in columns",
     ]
-    yield "Format", ", ".join(filter(None, saved))
+    yield "Format", ", ".join(fact for fact in saved if fact)
     yield "Rows", f"{file['n_rows']:,}"
     categorical = file["categorical"]
     if file["kernel"]:

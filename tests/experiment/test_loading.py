@@ -39,7 +39,7 @@ def test_shipped_configs_load_by_name(name):
         ("linear:", "lineal:", "line 5: unknown classifier type 'lineal'; did you mean 'linear'"),
         ("standardize", "standardise", "line 3: unknown pipeline step 'standardise'; did you mean"),
         ("iris", "irs", "line 1: unknown data source 'irs'"),
-        ("iris", "table", "line 1: table needs the key 'path'"),
+        ("iris", "npz", "line 1: npz needs the key 'path'"),
         ("1e-3", "-1", "line 6: C must be greater than 0; got -1"),
         ("1e-3", "[1, 2]", "line 6: C must be a valid number; got [1, 2]"),
         ("1e-3", "{tune: [1, 0]}", "line 6: C must be greater than 0; got 0"),

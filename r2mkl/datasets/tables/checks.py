@@ -48,7 +48,7 @@ def column_warnings(dataset: Dataset) -> list[str]:
         ),
     )
     return [
-        f"{counted(np.count_nonzero(found), 'column')} {kind} ({quoted(names[found])}): {advice}"
+        f"{counted(found.sum(), 'column')} {kind} ({quoted(names[found])}): {advice}"
         for flagged, kind, advice in findings
         if (found := flagged & is_feature).any()
     ]
@@ -59,7 +59,7 @@ def _are_like_ids(X: Floats, names: Array, dataset: Dataset) -> Array:
     is_id = np.zeros(X.shape[1], bool)
     if len(X) < _LEAST_ROWS:
         return is_id
-    for column in np.flatnonzero((np.round(X) == X).all(axis=0)):
+    for column in np.flatnonzero((np.round(X) == X).all(axis=0)).tolist():
         values = X[:, column]
         is_named = bool(_ID_NAME.search(names[column]))
         if is_named or np.ptp(values) == len(X) - 1 or (values[1:] > values[:-1]).all():

@@ -43,7 +43,8 @@ class Features:
 def read_features(sheet: Sheet, columns: Sequence[int], categorical: Collection[int]) -> Features:
     """Of the columns with words, those not known to be `categorical` may be set aside."""
     has_words = (sheet.cells.kinds == WORD).any(axis=0)
-    kept, codes, categories = [], {}, {}
+    kept: list[int] = []
+    codes, categories = {}, {}
     for column in columns:
         is_declared = column in categorical or column in sheet.categorical
         if is_declared or has_words[column]:
@@ -98,7 +99,7 @@ def require_numbers(sheet: Sheet, columns: Sequence[int], otherwise: str = "") -
         problem = "is a spreadsheet's error"
     else:
         problem = "is infinite" if _INFINITY.fullmatch(text) else "is not a finite number"
-    n_more = np.count_nonzero(is_word[:, position]) - 1
+    n_more = int(is_word[:, position].sum()) - 1
     raise InputError(
         f"{sheet.path}: {sheet.place(row, columns[position])}: {text!r} {problem}"
         + f" (and {counted(n_more, 'more cell')} there)" * bool(n_more)

@@ -143,7 +143,9 @@ def _with_header(sheet: Sheet, options: Format) -> Sheet:
         names, cells = [names[column] for column in np.flatnonzero(is_used)], cells[:, is_used]
     if len(cells) > 2:
         tops = cells.kinds[0, (cells.kinds[1:] != WORD).all(axis=0) & mostly_numbers(cells[1:])]
-        if NUMBER not in tops and np.count_nonzero(tops == WORD) > 1:
+        # One word in a row that is otherwise full is a stray, which is reported with its column.
+        least_words = 1 if 2 * np.count_nonzero(cells.kinds[0] == EMPTY) > len(names) else 2
+        if NUMBER not in tops and np.count_nonzero(tops == WORD) >= least_words:
             raise InputError(
                 f"{sheet.place(0)} and {sheet.place(1)} both look like headers. Remove a row of "
                 f"units, or leave out the upper one with {option('skip', str(sheet.places[0]))}"

@@ -43,7 +43,7 @@ def with_test_rows(reading: Reading, file: Input, groups: str | None) -> Dataset
         )
     return replace(
         data,
-        X=np.vstack([data.X, new.X[rows]]),
+        X=np.vstack([np.asarray(data.X), new.X[rows]]),
         y=np.concatenate([data.y, y]),
         is_test=np.arange(len(data.y) + len(y)) >= len(data.y),
         groups=_appended(data.groups, own_groups),

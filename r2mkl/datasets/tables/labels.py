@@ -26,7 +26,7 @@ def labelled_rows(label: Sheet, ids: Array | None = None) -> Ints:
             f"{label.path}: the label column {label.names[0]!r} is empty; name another with "
             f"{option('label')}"
         )
-    if len(lost := np.flatnonzero(~is_labelled)):
+    if lost := np.flatnonzero(~is_labelled).tolist():
         _log.warning(
             "%s: left out %s without a label in %r (%s)%s",
             label.path,

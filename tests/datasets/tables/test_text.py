@@ -91,6 +91,12 @@ def test_names_and_dates_never_become_features(read, caplog, cells, warning):
     assert warning in caplog.text
 
 
+def test_totals_without_a_caption_are_told_from_sparse_rows(read, caplog):
+    assert len(read("a,b,y\n" + "1,2,1\n" * 7 + "7,14,7\n").y) == 7
+    assert "left out line 9, which totals the others" in caplog.text
+    assert len(read("a,b,y\n1,1,x\n" + "0,0,y\n" * 7 + "1,1,x\n").y) == 9
+
+
 def test_rows_without_a_label_are_left_out_and_located(read, caplog):
     data = read("a,y\n1,1\n2,\n3,1.0\n4,NA\n5,+0\n")
     assert (data.X[:, 0].tolist(), data.y.tolist()) == ([1, 3, 5], ["1", "1", "0"])
@@ -128,6 +134,7 @@ def column(cells, label="x"):
         ("400,410,class\n" + "1,2,x\n3,4,y\n" * 4, {}, r"`header: true` \(--header\)"),
         ("ten,2,3,x\n" + "1,2,3,x\n" * 4, {}, "--no-header"),
         ("a,b,y\nkg,cm,\n" + "1,2,x\n" * 4, {}, "line 1 and line 2 both look like headers"),
+        ("a,b,y\nkg,,\n" + "1,2,x\n" * 4, {}, "both look like headers"),
         (column([1, "ten"]), {}, "line 3, column 'a': 'ten' is not a finite number"),
         (column(["<0.01", "<0.01", "<0.01", 2]), {}, "'<0.01'.*--missing.*--categorical"),
         (column(f"{n} kg" for n in range(20)), {}, "'0 kg' is not a finite number"),
