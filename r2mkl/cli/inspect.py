@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from r2mkl.cli.table_options import pop_dataset, table_options
-from r2mkl.datasets.tables.names import printable
+from r2mkl.core.text import printable
 from r2mkl.datasets.tables.wording import counted, quoted, some
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "whitespace": "whitespace"}

@@ -31,7 +31,7 @@ class Dataset:
         layout: what the columns of feature rows are. Their missing cells are NaN.
         feature_names: short for the layout's names.
         ids: what the user calls each row, as text of shape (n_rows,).
-        schema: for tables, a `tables.schema.Schema` as plain data, by which new rows are read.
+        schema: plain data by which new rows are read; for tables, a `tables.schema.Schema`.
     """
 
     X: Array | Frames

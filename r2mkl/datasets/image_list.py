@@ -15,6 +15,9 @@ from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.eyes import Eyes
 from r2mkl.datasets.image_file import form_of, open_image
 from r2mkl.datasets.image_stack import Size, stack_images
+from r2mkl.datasets.tables.names import twins
+from r2mkl.datasets.tables.options import Format
+from r2mkl.datasets.tables.reading import read_sheet
 
 # The columns of one eye's x and y, then the other's.
 EyeColumns: TypeAlias = Annotated[Sequence[str], Field(min_length=4, max_length=4)] | None
@@ -25,13 +28,9 @@ _LEAST_EYE_DISTANCE = 2  # pixels; more than any two shares of an image are apar
 
 def _read_text_cells(path: Path) -> pd.DataFrame:
     """Return the rows under the header as stripped text, indexed by their line numbers."""
-    try:
-        cells = pd.read_csv(path, header=None, dtype=str, na_filter=False, skip_blank_lines=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} is not a readable UTF-8 CSV file: {str(error).strip()}") from None
-    cells = cells.map(str.strip).rename(index=lambda row: row + 1)
-    rows = cells.iloc[1:].set_axis(list(cells.iloc[0]), axis=1)
-    return rows[(rows != "").any(axis=1)]
+    sheet = read_sheet(str(path), Format(header=True))
+    columns = [sheet.cells[:, column].texts() for column in range(len(sheet.names))]
+    return pd.DataFrame(list(zip(*columns, strict=True)), sheet.places, sheet.names)
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,9 @@ class ImageList:
         if (self.path.parent / self._name(file)).is_file():
             raise InputError(f"{self.path} starts with an image; add a header, such as file,label")
         self._require_distinct([file, label, *([groups] if groups else []), *(eyes or [])])
-        y = self._text(label)
+        if pair := twins(dict.fromkeys(y := self._text(label))):
+            problem = f"the labels {pair[0]!r} and {pair[1]!r} look like one class; make them equal"
+            raise self._fault(y.index(pair[1]), problem)
         subjects = np.array(self._text(groups)) if groups else None
         ids, files, framings = self.images(file, eyes)
         size = size or (ALIGNED_SIDE if eyes else None)
@@ -99,7 +100,7 @@ class ImageList:
             if names.count(name) > 1:
                 raise InputError(
                     f"{self.path}: the column {name!r} is used twice; `file`, `label`, `groups` "
-                    "and `eyes` each need their own, and commas must separate the columns"
+                    "and `eyes` each need their own"
                 )
 
     def _text(self, column: str) -> list[str]:

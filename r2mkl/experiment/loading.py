@@ -8,6 +8,7 @@ from typing import Any
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment import yaml_text
+from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.config import Config, ConfigError, blame, validate
 from r2mkl.experiment.dotted import affects, assign, resolve, sweep_points
 from r2mkl.experiment.keys import names_a_matrix
@@ -117,7 +118,11 @@ def _with_only(config: Config, names: Sequence[str]) -> Config:
         for axis, values in config.sweep.items()
         if any(affects(config, axis, name) for name in classifiers)
     }
-    return config.model_copy(update={"classifiers": classifiers, "sweep": sweep})
+    has_weights = any(hasattr(config.classifier(name).target, "get_support") for name in names)
+    moot = [] if has_weights else figures_of("weights", config.figures)
+    figures = [name for name in config.figures if name not in moot]
+    kept = {"classifiers": classifiers, "sweep": sweep, "figures": figures}
+    return config.model_copy(update=kept)
 
 
 def _finished(config: Config, base: Path) -> Config:

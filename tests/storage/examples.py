@@ -14,9 +14,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
 import r2mkl
+from r2mkl.core.layout import Layout
+from r2mkl.datasets.new_inputs import describe_columns
+from r2mkl.features.tables import CategoryEncoder, ConfoundRemover, KernelFeatures, MeanImputer
+from r2mkl.features.views import ViewSelector
 from r2mkl.kernels.base import RBF, Linear
 from r2mkl.kernels.families import PolynomialOfSum, Product, Sum
 from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp
+from r2mkl.models.baselines.constant import MajorityClassifier, MeanRegressor
 from r2mkl.storage.migrations import format_version
 
 SAVED = Path(__file__).with_name("saved")
@@ -36,6 +41,8 @@ def data(kind):
         "histograms": (np.abs(rows), names),
         "numeric": (rows, rows[:, 0] - rows[:, 1]),
         "indices": (np.arange(N_ROWS)[:, None], labels),
+        "kernel": (np.column_stack([np.arange(N_ROWS), rows @ rows.T]), labels),
+        "coded": (np.column_stack([np.where(rows > 3, np.nan, rows)[:, :2], labels]), labels),
         "wide": (rng.normal(size=(6, 8)), labels[:6]),
         "images": (rng.randint(256, size=(6, 16, 16, 3)).astype(np.uint8), labels[:6]),
         "audio": (rng.randint(-999, 999, (2, 1080)).astype(np.int16), labels),  # 12 frames each
@@ -73,7 +80,7 @@ def usual_data(model):
 def _defaults():
     for name in r2mkl.__all__:
         kind = getattr(r2mkl, name)
-        if isinstance(kind, type) and issubclass(kind, BaseEstimator):
+        if isinstance(kind, type) and issubclass(kind, BaseEstimator) and name != "Views":
             yield name, (model := small(name), usual_data(model))
 
 
@@ -116,14 +123,40 @@ def _pipelines():
         yield f"Pipeline-{kind}", (pipeline, kind)
 
 
-EXAMPLES = dict([*_defaults(), *_modes(), *_pipelines()])
+def _runners_own():
+    kernel = Layout(views={"K": list(range(N_ROWS + 1))}, kernels=["K"])
+    table = Layout(["a", "b", "site"], {"v": [0], "w": [1]}, categories={2: "xyz"}, confounds=[2])
+    yield "Views", (r2mkl.Views({"raw": [], "scaled": [r2mkl.Standardizer()]}), "table")
+    yield "Model", (small("MKLClassifier"), "table")
+    yield "MajorityClassifier", (MajorityClassifier(), "table")
+    yield "MeanRegressor", (MeanRegressor(), "numeric")
+    yield "KernelFeatures", (KernelFeatures(kernel), "kernel")
+    steps = (
+        CategoryEncoder(table),
+        MeanImputer(),
+        ConfoundRemover(table),
+        ViewSelector(["w"], table),
+    )
+    yield "Pipeline-table", (make_pipeline(*steps), "coded")
+
+
+EXAMPLES = dict([*_defaults(), *_modes(), *_pipelines(), *_runners_own()])
 
 
 def fit(name):
     """Return a newly fitted example, and its input."""
     model, kind = EXAMPLES[name]
     X, y = data(kind)
+    if name == "Model":
+        return whole_model(clone(model).fit(X, y), X, y), X
     return clone(model).fit(as_input(X, kind), y), as_input(X, kind)
+
+
+def whole_model(classifier, X, y):
+    """What `r2mkl fit --probabilities` saves for a table with these columns."""
+    calibrator = r2mkl.Calibrator().fit(classifier.decision_function(X), y)
+    inputs = describe_columns(["age", "größe", "dose"], 3)
+    return r2mkl.Model([MeanImputer().fit(X)], classifier, calibrator, inputs, {"n_train": len(y)})
 
 
 fitted = cache(fit)

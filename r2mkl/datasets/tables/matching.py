@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.text import printable
 from r2mkl.datasets.tables.cells import Cells
-from r2mkl.datasets.tables.names import printable, view_name
+from r2mkl.datasets.tables.names import view_name
 from r2mkl.datasets.tables.schema import FileSchema
 from r2mkl.datasets.tables.sheet import Sheet
 from r2mkl.datasets.tables.wording import HEADER_OR_NOT, counted, quoted

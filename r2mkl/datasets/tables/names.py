@@ -40,8 +40,3 @@ def split_name(argument: str) -> tuple[str | None, str]:
     if not (name and equals and path) or Path(argument).exists():
         return None, argument
     return name, str(Path(path).expanduser())
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that would steer a terminal."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.text import printable
 from r2mkl.datasets.tables.joining import id_column
-from r2mkl.datasets.tables.names import printable
 from r2mkl.datasets.tables.options import Roles
 from r2mkl.datasets.tables.sheet import Sheet
 from r2mkl.datasets.tables.wording import TRANSPOSE, option

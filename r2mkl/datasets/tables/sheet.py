@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.text import printable
 from r2mkl.core.types import Ints
 from r2mkl.datasets.tables.cells import Cells
-from r2mkl.datasets.tables.names import folded, printable
+from r2mkl.datasets.tables.names import folded
 
 
 @dataclass(frozen=True)
