@@ -93,10 +93,12 @@ def show_table(report: "Report", folder: Path) -> None:
     shown: list[str] = []
     for table in filter(None, (report, report.claims)):
         click.echo("\n" * bool(shown) + f"{table.title}\n")
+        if report.finding and table is report:
+            _console().print(report.finding + "\n")
         show_grid(table.header, table.rows, table.n_labels)
         click.echo("\n".join(["", *(note for note in table.notes if note not in shown)]))
         shown += table.notes
-    click.echo(f"Tables and figures: {folder}\n")
+    click.echo(f"Tables and figures: {folder}\nReport: {folder / 'report.html'}\n")
 
 
 def show_outlook(outlook: "Outlook", folder: Path) -> None:

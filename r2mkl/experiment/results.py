@@ -27,6 +27,10 @@ from r2mkl.experiment.weights import Backdrop, Weights, pack_weights, unpack_wei
 FORMAT_VERSION = 1
 TABLE, CONFIG, RECORD = "results.csv", "config.yaml", "run.json"
 PREDICTIONS, WEIGHTS, PERMUTATIONS = "predictions.npz", "weights.npz", "permutations.csv"
+PAGE = "report.html"
+_COMPARISON_FILES = (
+    "comparison.csv", "comparison_tests.csv", "predictions.csv", "views.png", "views.pdf",
+)  # fmt: skip
 _log = logging.getLogger(__name__)
 _CONFIG_HEADER = "# Written by r2mkl, beside the results of this config.\n"
 _COLUMN_TYPES = {
@@ -188,6 +192,8 @@ def _optional_files(config: Mapping[str, Any]) -> set[str]:
     names |= {f"{name}.csv" for name in figures_of("predictions", figures)}
     names |= {WEIGHTS, "kernel_weights.csv"} if figures_of("weights", figures) else set()
     names |= {PERMUTATIONS} if config.get("evaluation", {}).get("permutations") else set()
+    names |= {"permutation_test.csv"} if PERMUTATIONS in names else set()
+    names |= set(_COMPARISON_FILES) if config.get("comparison") else set()
     return {PREDICTIONS, *names, *(["claims.md", "claims.csv"] if config.get("claims") else [])}
 
 
@@ -195,7 +201,15 @@ def require_usable(folder: Path, config: Mapping[str, Any] | None = None) -> Non
     """Create `folder`, and refuse now what `Results.save` could not or should not do later."""
     stored = folder / CONFIG
     is_ours = stored.is_file() and stored.read_bytes().startswith(_CONFIG_HEADER.encode())
-    patterns = (CONFIG, TABLE, RECORD, "summary.*", "accuracy.*", *_optional_files(config or {}))
+    patterns = (
+        CONFIG,
+        TABLE,
+        RECORD,
+        PAGE,
+        "summary.*",
+        "accuracy.*",
+        *_optional_files(config or {}),
+    )
     if not is_ours and (taken := [path for each in patterns for path in folder.glob(each)]):
         raise InputError(f"the results would overwrite {taken[0]}; choose another --out")
     try:

@@ -1,55 +1,147 @@
-"""Write every table and figure of a results folder."""
+"""Write every table and figure of a results folder, and the page that shows them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from r2mkl.core.files import write_text
 from r2mkl.core.spreadsheet import csv_text
-from r2mkl.experiment.results import Results, load_results
+from r2mkl.experiment import yaml_text
+from r2mkl.experiment.components import figures_of
+from r2mkl.experiment.results import PAGE, Results, load_results
 from r2mkl.report import markup, style
 from r2mkl.report.accuracy_figure import accuracy_figure
-from r2mkl.report.claims import judge_claims
+from r2mkl.report.claims import Finding, judge_claims
 from r2mkl.report.claims_table import claim_numbers, lay_out_claims
+from r2mkl.report.comparison import tables
+from r2mkl.report.comparison.contrasts import Comparison, compare
+from r2mkl.report.comparison.figures import scores_figure, views_figure
+from r2mkl.report.comparison.finding import finding_of
+from r2mkl.report.comparison.permutations import PermutationTest, permutation_tests
+from r2mkl.report.comparison.samples import sample_numbers
 from r2mkl.report.figures import asked_figures, figure_numbers
+from r2mkl.report.overview import overview_of
+from r2mkl.report.page import Page, Picture, Section
+from r2mkl.report.protocol import classifiers_table, protocol_of
 from r2mkl.report.summary import Summary, summarize
 from r2mkl.report.table import Table, lay_out
+from r2mkl.report.weight_panels import weight_panels, weights_table
+
+_LEADERS = 3  # of a comparison, whose confusion matrices are drawn
 
 
 @dataclass
 class Report(Table):
-    """The table of accuracies, and that of the claims if the config makes any."""
+    """The table of scores, that of the config's claims, and the finding of a comparison."""
 
     claims: Table | None
+    finding: str = ""
+
+
+@dataclass(frozen=True)
+class _Analysis:
+    results: Results
+    summary: Summary
+    findings: Sequence[Finding]
+    comparison: Comparison | None
+    permutations: Sequence[PermutationTest]
 
 
 def write_report(folder: Path) -> Report:
-    """Rebuild the report from the stored results alone, and return its tables."""
-    results = load_results(folder)
-    summary = summarize(results)
-    table = lay_out(summary)
-    _write_csv(folder / "summary.csv", summary.rows)
-    write_text(folder / "summary.md", markup.markdown(table))
-    write_text(folder / "summary.tex", markup.latex(table))
-    claims = _write_claims(results, summary, folder)
+    """Rebuild the report from the stored results alone, and return its main tables."""
+    analysis = _analyse(load_results(folder))
+    report, tests = _report(analysis), _test_tables(analysis)
+    for name, text in _csv_files(analysis):
+        write_text(folder / f"{name}.csv", text)
+    write_text(folder / "summary.md", markup.markdown(report, tests, report.finding))
+    write_text(folder / "summary.tex", markup.latex(report, tests, report.finding))
+    if report.claims:
+        write_text(folder / "claims.md", markup.markdown(report.claims))
+    pictures = {}
     with style.paper_style():
-        style.save(accuracy_figure(summary), folder / "accuracy")
-        for name, figure in asked_figures(results, summary):
+        for name, figure in _figures(analysis):
             style.save(figure, folder / name)
-    for name, numbers in figure_numbers(results):
-        write_text(folder / f"{name}.csv", csv_text(numbers, "%.6g"))
-    return Report(**vars(table), claims=claims)
+            pictures[name] = Picture.of(name, figure)
+    write_text(folder / PAGE, _page(analysis, report, tests, pictures).html())
+    return report
 
 
-def _write_claims(results: Results, summary: Summary, folder: Path) -> Table | None:
-    if not (findings := judge_claims(results)):
-        return None
-    table = lay_out_claims(findings, summary)
-    _write_csv(folder / "claims.csv", claim_numbers(findings, summary))
-    write_text(folder / "claims.md", markup.markdown(table))
-    return table
+def _analyse(results: Results) -> _Analysis:
+    summary = summarize(results)
+    comparison = compare(results) if results.config.get("comparison") else None
+    permutations = permutation_tests(results, summary.main)
+    return _Analysis(results, summary, judge_claims(results), comparison, permutations)
 
 
-def _write_csv(path: Path, numbers: pd.DataFrame) -> None:
-    write_text(path, csv_text(numbers.round(4)))
+def _report(analysis: _Analysis) -> Report:
+    summary, comparison = analysis.summary, analysis.comparison
+    claims = lay_out_claims(analysis.findings, summary) if analysis.findings else None
+    if comparison is None:
+        return Report(**vars(lay_out(summary)), claims=claims)
+    finding = finding_of(comparison, analysis.permutations)
+    return Report(**vars(tables.scores_table(comparison, summary)), claims=claims, finding=finding)
+
+
+def _test_tables(analysis: _Analysis) -> list[Table]:
+    tests = tables.contrast_tables(analysis.comparison) if analysis.comparison else []
+    if analysis.permutations:
+        tests.append(tables.permutation_table(analysis.permutations, analysis.summary.main))
+    return tests
+
+
+def _csv_files(analysis: _Analysis) -> Iterator[tuple[str, str]]:
+    summary = analysis.summary
+    decimals = {  # an error in a small unit needs more
+        column: max(4, measure.decimals + 1)
+        for measure in summary.measures
+        for column in (measure.mean_column, measure.sd_column)
+    }
+    yield "summary", csv_text(summary.rows.round(dict.fromkeys(summary.rows, 4) | decimals))
+    if analysis.findings:
+        yield "claims", csv_text(claim_numbers(analysis.findings, summary).round(4))
+    numbers = dict(figure_numbers(analysis.results))
+    if analysis.comparison:
+        numbers["comparison"] = tables.score_numbers(analysis.comparison)
+        numbers["comparison_tests"] = tables.contrast_numbers(analysis.comparison)
+        numbers["predictions"] = sample_numbers(analysis.results)
+    if analysis.permutations:
+        numbers["permutation_test"] = pd.DataFrame(analysis.permutations)
+    for name, frame in numbers.items():
+        if frame is not None:
+            yield name, csv_text(frame, "%.6g")
+
+
+def _figures(analysis: _Analysis) -> Iterator[tuple[str, Figure]]:
+    summary, comparison = analysis.summary, analysis.comparison
+    yield "accuracy", scores_figure(comparison, summary) if comparison else accuracy_figure(summary)
+    if comparison and (views := views_figure(comparison, summary)):
+        yield "views", views
+    leaders = [row.name for row in comparison.methods[:_LEADERS]] if comparison else []
+    yield from asked_figures(analysis.results, summary, leaders)
+
+
+def _page(
+    analysis: _Analysis, report: Report, tests: Sequence[Table], pictures: Mapping[str, Picture]
+) -> Page:
+    results, summary, rest = analysis.results, analysis.summary, dict(pictures)
+    weighing = [rest.pop(name) for name in figures_of("weights", pictures)]
+    claims = report.claims and replace(report.claims, title="Do the claims hold?")
+    items: dict[str, list[Table | Picture | None]] = {
+        "Scores": [replace(report, title="Scores on the test rows"), rest.pop("accuracy")],
+        "Tests": [claims, *tests, rest.pop("views", None)],
+        "Weights": [*weighing, weights_table(weight_panels(results))],
+        "Further figures": [*rest.values()],
+    }
+    return Page(
+        title=summary.title,
+        name=results.config["name"],
+        finding=report.finding or overview_of(summary, analysis.findings),
+        caveats=summary.caveats,
+        sections=[Section(title, list(filter(None, own))) for title, own in items.items()],
+        protocol=protocol_of(results, summary),
+        classifiers=classifiers_table(results),
+        config=yaml_text.dump(results.config),
+    )

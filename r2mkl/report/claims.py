@@ -178,8 +178,7 @@ def _lead(results: Results, *sides: pd.DataFrame) -> Evidence:
 
 
 def _in_points(shares: Interval, method: Method, n_runs: int) -> Evidence:
-    points = Interval(100 * shares.estimate, 100 * shares.low, 100 * shares.high)
-    return Evidence(points, method, n_runs)
+    return Evidence(shares.times(100), method, n_runs)
 
 
 def _verdict(claim: Claim, interval: Interval) -> Verdict:

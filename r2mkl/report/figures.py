@@ -1,6 +1,6 @@
 """Draw the figures that a config asks for, and gather the numbers behind them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -16,28 +16,38 @@ from r2mkl.report.weight_maps import class_weight_maps_figure, weight_maps_figur
 from r2mkl.report.weight_panels import weight_numbers, weight_panels
 
 
-def asked_figures(results: Results, summary: Summary) -> Iterator[tuple[str, Figure]]:
-    """Yield each figure by its name, unless the results hold nothing for it."""
+def asked_figures(
+    results: Results, summary: Summary, featured: Sequence[str] = ()
+) -> Iterator[tuple[str, Figure]]:
+    """Yield each figure by its name, unless the results hold nothing for it.
+
+    If some classifiers are `featured`, a figure of predictions shows only those.
+    """
     asked = results.config.get("figures", [])
     for name in dict.fromkeys([*asked, *results.panels]):
-        if figure := _figure(name, results, summary):
+        if figure := _figure(name, results, summary, featured):
             yield name, figure
 
 
-def _figure(name: str, results: Results, summary: Summary) -> Figure | None:
+def _figure(
+    name: str, results: Results, summary: Summary, featured: Sequence[str]
+) -> Figure | None:
     if name in results.panels:
         return probe_figure(name, results.panels[name], summary)
     if figures_of("predictions", [name]):
-        return _prediction_figure(name, results, summary)
+        return _prediction_figure(name, results, summary, featured)
     if figures_of("weights", [name]):
         return _weight_figure(name, results, summary)
     return prediction_time_figure(summary) if name == "prediction_time" else None
 
 
-def _prediction_figure(name: str, results: Results, summary: Summary) -> Figure | None:
+def _prediction_figure(
+    name: str, results: Results, summary: Summary, featured: Sequence[str]
+) -> Figure | None:
     if not (panels := prediction_panels(name, results)):
         return None
-    shown = thinned(panels, min(most_panels(name, panel.arrays) for panel in panels))
+    chosen = [panel for row in featured for panel in panels if panel.classifier == row]
+    shown = thinned(chosen or panels, min(most_panels(name, panel.arrays) for panel in panels))
     note = f"These are {len(shown)} of the {len(panels)} panels in {name}.csv."
     by_title = {panel.title: panel.arrays for panel in shown}
     return probe_figure(name, by_title, summary, [note] * (len(shown) < len(panels)))

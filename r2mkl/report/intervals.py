@@ -1,4 +1,4 @@
-"""95% confidence intervals for differences in accuracy, and for standard deviations.
+"""95% confidence intervals for scores, their differences and their standard deviations.
 
 A row's difference is 1 if only the first classifier got it right, -1 if only the second, else 0.
 `groups` are codes from 0 up, of shape (n_rows,), for rows that are not independent.
@@ -7,7 +7,7 @@ A row's difference is 1 if only the first classifier got it right, -1 if only th
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri, ndtri, stdtrit
+from scipy.special import chdtri, ndtri, stdtr, stdtrit
 
 from r2mkl.core.types import Array, Floats, Ints
 
@@ -20,6 +20,12 @@ class Interval:
     estimate: float
     low: float
     high: float
+
+    def within(self, least: float, most: float) -> "Interval":
+        return Interval(self.estimate, max(self.low, least), min(self.high, most))
+
+    def times(self, factor: float) -> "Interval":
+        return Interval(factor * self.estimate, factor * self.low, factor * self.high)
 
 
 def paired_interval(differences: Array, groups: Ints | None = None) -> Interval:
@@ -52,11 +58,24 @@ def resampled_interval(differences: Floats, n_test: float, n_others: float) -> I
 
     Every split tests on `n_test` rows of one data set, and leaves `n_others` to train on.
     """
-    n_splits, mean = len(differences), differences.mean()
-    # Accuracy moves by whole rows, so splits can tie by chance; that must not mean certainty.
-    sd = max(differences.std(ddof=1), 1 / n_test)
-    reach = _t(n_splits - 1) * sd * np.sqrt(1 / n_splits + n_test / n_others)
-    return _difference(mean, mean, reach)
+    interval, _ = corrected_t(differences, n_test / n_others, least_sd=1 / n_test)
+    return interval.within(-1, 1)
+
+
+def corrected_t(values: Floats, test_ratio: float, least_sd: float = 0) -> tuple[Interval, float]:
+    """Bound the mean of any metric over splits, and give the two-sided p-value of a mean of zero.
+
+    Args:
+        values: each split's score, or the difference of two, of shape (n_splits,).
+        test_ratio: a split's test rows over its other rows. Nadeau and Bengio add it to
+            1 / n_splits, because splits that share rows are not independent.
+        least_sd: a share moves by whole rows, so splits can tie by chance; that is no certainty.
+    """
+    freedom, mean = len(values) - 1, float(values.mean())
+    error = max(values.std(ddof=1), least_sd) * np.sqrt(1 / len(values) + test_ratio)
+    p = 2 * stdtr(freedom, -abs(mean) / error) if error else mean == 0
+    reach = float(_t(freedom) * error)
+    return Interval(mean, mean - reach, mean + reach), float(p)
 
 
 def sd_interval(values: Floats) -> Interval:

@@ -1,7 +1,7 @@
 """What the report shows of each run, and how it writes those numbers."""
 
 from dataclasses import dataclass
-from math import floor, log10
+from math import floor, inf, log10
 
 from r2mkl.experiment.metrics import METRICS, Metric
 from r2mkl.experiment.results import Results
@@ -41,6 +41,11 @@ class Measure:
     @property
     def unit(self) -> str:
         return "%" * self.metric.is_share
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the most that it can be, as shown: a share, a score or an error."""
+        return (0, 100) if self.metric.is_share else (-inf, 1) if self.metric.sign > 0 else (0, inf)
 
     @property
     def axis_title(self) -> str:

@@ -10,6 +10,9 @@ from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.results import Results, point_of
 from r2mkl.experiment.weights import Weights
 from r2mkl.report.prediction_panels import Panel
+from r2mkl.report.table import Table
+
+_MOST_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -104,3 +107,29 @@ def weight_numbers(panels: Sequence[WeightPanel]) -> pd.DataFrame:
         point = {axis: "" if value is None else str(value) for axis, value in panel.point.items()}
         frames.append(pd.DataFrame({"classifier": panel.classifier} | point | cells))
     return pd.concat(frames)
+
+
+def weights_table(panels: Sequence[WeightPanel]) -> Table | None:
+    """List the leading kernels of the single sets of weights, unless there is a sweep."""
+    rows = [
+        [
+            panel.title if at == 0 else "",
+            str(panel.names[kernel]),
+            " ± ".join(
+                f"{100 * own[0, kernel]:.2f}"
+                for own in (panel.mean, panel.sd)
+                if not np.isnan(own[0, kernel])
+            ),
+            f"{np.count_nonzero(panel.shares[:, 0, kernel])} of {len(panel.shares)}",
+        ]
+        for panel in panels
+        if panel.is_shown and not panel.classes and not panel.point
+        for at, kernel in enumerate(panel.leading(_MOST_LISTED))
+    ]
+    header = ["Classifier", "Kernel", "Share (%)", "Runs that kept it"]
+    note = (
+        f"At most {_MOST_LISTED} for each classifier: the mean share of the weight ± its standard "
+        "deviation over runs. kernel_weights.csv has them all. Of kernels that repeat each other, "
+        "a sparse method may keep any one."
+    )
+    return Table("The leading kernels", header, rows, 2, [note]) if rows else None

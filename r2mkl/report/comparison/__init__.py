@@ -1,0 +1,1 @@
+"""Does combining help, which views matter, and how sure is that?"""

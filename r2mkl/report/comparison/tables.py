@@ -1,0 +1,160 @@
+"""A comparison as tables of text, and as tables of numbers."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from r2mkl.report.comparison.contrasts import LEVEL, Comparison, Contrast, Question
+from r2mkl.report.comparison.folds import Folds
+from r2mkl.report.comparison.permutations import BEST, PermutationTest
+from r2mkl.report.measures import Measure
+from r2mkl.report.summary import Summary
+from r2mkl.report.table import NOT_CONVERGED, Table
+from r2mkl.report.wording import counted, p_cell
+
+_OPTIMISM = (
+    "The leader was picked on these same splits, so its score is slightly optimistic; adjusted "
+    "p-values allow for that choice."
+)
+# Each question's title, the headings of its two sides, and what its allowance counts.
+_QUESTIONS = {
+    Question.BASELINE: ("Does a method beat the baseline?", "Method", "Baseline", "methods"),
+    Question.LEADER: (
+        "Does the leader beat the other methods?", "Leader", "Method", "pairs of methods"
+    ),
+    Question.VIEW: ("Does a view beat the baseline alone?", "View", "Baseline", "views"),
+    Question.COMBINING: ("Does combining help?", "Combination", "View", "combinations"),
+    Question.DROPPING: ("What does dropping a view do?", "Without", "With", "views dropped"),
+}  # fmt: skip
+_TEST_COLUMNS = (
+    "question", "metric", "first", "second", "difference", "low", "high", "p", "allowance",
+    "adjusted_p", "outcome",
+)  # fmt: skip
+
+
+def scores_table(comparison: Comparison, summary: Summary) -> Table:
+    facts, rows = summary.rows.set_index("classifier"), []
+    for row in comparison.rows:
+        own = facts.loc[row.name]
+        cells = [_score_cell(folds, row.name) for folds in comparison.folds]
+        if own["n_failed"]:
+            cells[0] = f"{own['n_failed']} of {own['n_failed'] + own['n_runs']} failed"
+        rows.append([row.name + "*" * bool(own["n_not_converged"]), *cells])
+    applies = {
+        scores_note(comparison): True,
+        _OPTIMISM: len(comparison.methods) > 1,
+        "A row that failed on any split is left out of the tests.": facts["n_failed"].any(),
+        NOT_CONVERGED: facts["n_not_converged"].any(),
+    }
+    notes = [note for note in applies if applies[note]]
+    header = ["Classifier", *(folds.measure.title for folds in comparison.folds)]
+    return Table(summary.title, header, rows, 1, notes + summary.provenance)
+
+
+def scores_note(comparison: Comparison) -> str:
+    main = comparison.main
+    subject = "Test scores" + " in per cent" * main.measure.metric.is_share
+    if main.test_ratio is None:
+        return f"{subject}. An interval would need splits that test on different rows."
+    return (
+        f"{subject}: the mean over {len(main.scores)} splits, with Nadeau and Bengio's corrected "
+        "95% interval."
+    )
+
+
+def _score_cell(folds: Folds, name: str) -> str:
+    if not folds.has(name):
+        return ""
+    score, text = folds.score(name), folds.measure.text
+    bounds = f" [{text(score.low)}, {text(score.high)}]"
+    return text(score.estimate) + bounds * (not np.isnan(score.low))
+
+
+def difference_title(measure: Measure) -> str:
+    unit = (
+        " (points)" if measure.metric.is_share else " (less is better)" * (measure.metric.sign < 0)
+    )
+    return f"{measure.noun}{unit}"
+
+
+def contrast_tables(comparison: Comparison) -> list[Table]:
+    asked = [tests for question in Question if (tests := comparison.contrasts(question))]
+    return [_contrast_table(tests, is_first=tests is asked[0]) for tests in asked]
+
+
+def _contrast_table(tests: Sequence[Contrast], is_first: bool) -> Table:
+    title, first, second, chances = _QUESTIONS[tests[0].question]
+    measure, rows = tests[0].measure, []
+    for test in tests:
+        estimate, low, high = (measure.text(v, signed=True) for v in vars(test.difference).values())
+        figures = estimate, f"{low} to {high}", p_cell(test.p), p_cell(test.adjusted_p)
+        rows.append([test.first.name, test.second.name, *figures, test.outcome])
+    header = [first, second, "Difference", "95% interval", "p", "Adjusted p", "Verdict"]
+    notes = [
+        f"Differences in {difference_title(measure)}: the left classifier minus the right. "
+        f"Adjusted p is p times {tests[0].allowance}, the number of {chances}."
+    ]
+    if is_first:
+        notes.append(
+            "Here and below, tests are two-sided corrected paired t-tests, and a verdict needs an "
+            f"adjusted p under {LEVEL}. Intervals are not adjusted. A difference that is not "
+            "clear may still exist: its interval says how large it could be."
+        )
+    if tests[0].question is Question.COMBINING:
+        notes.append(
+            "Combining helps only if every line says better. Where the two sides differ in method "
+            "too, that is part of the difference."
+        )
+    if tests[0].question is Question.DROPPING:
+        notes.append("A view can be informative and yet not be missed, if others repeat it.")
+    return Table(title, header, rows, 2, notes)
+
+
+def permutation_table(tests: Sequence[PermutationTest], main: Measure) -> Table:
+    rows = [
+        [
+            each.classifier,
+            *map(main.text, (each.score, each.shuffled_score)),
+            f"{each.n_as_good} of {each.n_permutations}",
+            p_cell(each.p),
+        ]
+        for each in tests
+    ]
+    header = ["Classifier", "True labels", "Shuffled, mean", "As good", "p"]
+    count = tests[0].n_permutations
+    notes = [
+        f"{main.axis_title} in the first repeat, with all fitting and tuning done again for "
+        f"{counted(count, 'permutation')}. p is (1 + as good) / (1 + permutations), so it cannot "
+        f"be under {1 / (1 + count):.2g}."
+    ]
+    if len(tests) > 1:
+        notes.append(f"The {BEST} is picked anew each time, so its p allows for that choice.")
+    return Table("Could shuffled labels do as well?", header, rows, 1, notes)
+
+
+def score_numbers(comparison: Comparison) -> pd.DataFrame:
+    lines = []
+    for row in comparison.rows:
+        for folds in comparison.folds:
+            line = {"classifier": row.name, "role": row.role, "view": row.view}
+            line |= {"metric": folds.measure.mean_column}
+            if folds.has(row.name):
+                line |= asdict(folds.score(row.name))
+                line |= {"n_splits": folds.scores[row.name].count()}
+            lines.append(line)
+    columns = ["classifier", "role", "view", "metric", "estimate", "low", "high", "n_splits"]
+    return pd.DataFrame(lines, columns=columns)
+
+
+def contrast_numbers(comparison: Comparison) -> pd.DataFrame:
+    lines = [
+        (
+            *(test.question, test.measure.mean_column, test.first.name, test.second.name),
+            *vars(test.difference).values(),
+            *(test.p, test.allowance, test.adjusted_p, test.outcome),
+        )
+        for test in comparison.all_contrasts()
+    ]
+    return pd.DataFrame(lines, columns=_TEST_COLUMNS)

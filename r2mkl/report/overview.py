@@ -1,0 +1,59 @@
+"""What an experiment that is not a comparison found, in a sentence or two."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from r2mkl.experiment.columns import point_words
+from r2mkl.experiment.results import point_of
+from r2mkl.report.claims import Finding, Verdict
+from r2mkl.report.summary import Summary
+from r2mkl.report.wording import counted, listed
+
+
+def overview_of(summary: Summary, findings: Sequence[Finding]) -> str:
+    sentences = [_leaders(summary), _verdicts(findings)]
+    if n_failed := summary.rows["n_failed"].sum():
+        sentences.append(f"Of all runs, {n_failed} failed.")
+    return " ".join(filter(None, sentences))
+
+
+def _leaders(summary: Summary) -> str:
+    main = summary.main
+    rows = summary.rows.dropna(subset=main.mean_column)
+    if rows.empty:
+        return "No run has a result."
+    by_dataset = [own for _, own in rows.groupby("dataset", sort=False)]
+    leaders = [
+        _best(own, summary) + f" on {own['dataset'].iloc[0]}" * (len(by_dataset) > 1)
+        for own in by_dataset
+    ]
+    if len(rows) == len(by_dataset):
+        return f"The test {main.noun} is {listed(leaders, most=4)}."
+    return (
+        f"The best test {main.noun} is {listed(leaders, most=4)}. Picking the best of "
+        f"{max(map(len, by_dataset))} results on the test rows is optimistic, and does not show "
+        "that the others are worse."
+    )
+
+
+def _best(rows: pd.DataFrame, summary: Summary) -> str:
+    main = summary.main
+    merits = main.metric.sign * rows[main.mean_column]
+    best = rows[merits == merits.max()]
+    point = point_words(point_of(best, [axis for axis in summary.axes if axis != "dataset"]))
+    ties = [f"tied with {counted(len(best) - 1, 'other')}"] * (len(best) > 1)
+    who = ", ".join([best["classifier"].iloc[0], *point, *ties])
+    return f"{main.text(best[main.mean_column].iloc[0])}{main.unit} ({who})"
+
+
+def _verdicts(findings: Sequence[Finding]) -> str:
+    def fared(verdict: Verdict, count: int) -> str:
+        return verdict if verdict is Verdict.HELD else f"{'were' if count > 1 else 'was'} {verdict}"
+
+    if len(findings) == 1:
+        return f"The claim “{findings[0].claim.text}” {fared(findings[0].verdict, 1)}."
+    counts = Counter(finding.verdict for finding in findings)
+    tally = [f"{n} {fared(verdict, n)}" for verdict in reversed(Verdict) if (n := counts[verdict])]
+    return f"Of {len(findings)} claims, {listed(tally)}." if findings else ""

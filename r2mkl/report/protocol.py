@@ -1,0 +1,150 @@
+"""How the results were measured, in words, from their config and run record."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from r2mkl.experiment.config import BRANCHING
+from r2mkl.experiment.results import Results
+from r2mkl.experiment.values import is_tuned
+from r2mkl.report.summary import Summary
+from r2mkl.report.table import Table
+from r2mkl.report.wording import counted, listed
+
+_MOST_LISTED = 12
+
+
+def protocol_of(results: Results, summary: Summary) -> dict[str, list[str]]:
+    """Give paragraphs by topic, without the topics about which the results say nothing."""
+    config, record = results.config, results.record
+    topics = {
+        "Data": [*map(_data, record.get("data", [])), *_target(results)],
+        "Source": [_settings(config.get("dataset", {})).removeprefix("source ")],
+        "Pipeline": [_pipeline(config.get("pipeline", []))],
+        "Sweep": [_settings(config.get("sweep", {}))],
+        "Splits": [_splits(results)],
+        "Tuning": [_tuning(results, summary)],
+        "Uncertainty": [_uncertainty(results, summary)],
+        "Caveats": [f"{text[0].upper()}{text[1:]}." for text in summary.caveats],
+        "Software": [", ".join(map(" ".join, record.get("versions", {}).items()))],
+        "Run": [_run(record)],
+    }
+    return {topic: texts for topic, texts in topics.items() if any(texts)}
+
+
+def classifiers_table(results: Results) -> Table | None:
+    rows = [
+        [name, str(own.get("type", name)), _settings({k: v for k, v in own.items() if k != "type"})]
+        for name, own in results.config.get("classifiers", {}).items()
+    ]
+    notes = ["Settings that are not listed have their defaults."]
+    return Table("Classifiers", ["Row", "Type", "Settings"], rows, 3, notes) if rows else None
+
+
+def _data(data: Mapping[str, Any]) -> str:
+    n_rows, *shape = data["shape"]
+    size = f" of {' by '.join(f'{side:,}' for side in shape)} values" * bool(shape)
+    views = [f"{name} ({width:,})" for name, width in data.get("views", {}).items()]
+    parts = f", in the views {listed(views, most=_MOST_LISTED)}" * bool(views)
+    return f"{data['name']}: {n_rows:,} rows{size}{parts}. Fingerprint {data['fingerprint'][:12]}."
+
+
+def _target(results: Results) -> list[str]:
+    targets = {tuple(each.test.classes.tolist()): 0 for each in results.predictions if each}
+    return [
+        f"{len(own):,} classes: {listed(map(str, own))}." if own else "The target is a number."
+        for own in targets
+    ]
+
+
+def _settings(settings: Mapping[str, Any]) -> str:
+    return "; ".join(f"{key} {_value(value)}" for key, value in settings.items())
+
+
+def _value(value: Any) -> str:
+    if is_tuned(value):
+        return f"tuned over {_value(value['tune'])}"
+    if isinstance(value, dict):
+        return f"({_settings(value)})"
+    if isinstance(value, list):
+        rest = f" and {len(value) - _MOST_LISTED:,} more" * (len(value) > _MOST_LISTED)
+        return ", ".join(map(_value, value[:_MOST_LISTED])) + rest
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _pipeline(steps: Sequence[Mapping[str, Any]]) -> str:
+    if not steps:
+        return "None: classifiers get the values as they are."
+    return f"{_steps(steps)}. Every step is fitted on a split's training rows only."
+
+
+def _steps(steps: Sequence[Mapping[str, Any]]) -> str:
+    words = []
+    for kind, params in (item for step in steps for item in step.items()):
+        if kind == BRANCHING:
+            branches = (f"{view}: {_steps(own) or 'as it is'}" for view, own in params.items())
+            words.append(f"views [{' | '.join(branches)}]")
+        else:
+            words.append(kind + f" ({_settings(params)})" * bool(params))
+    return " → ".join(words)
+
+
+def _splits(results: Results) -> str:
+    if not (evaluation := results.config.get("evaluation")):
+        return ""
+    repeats, seed = counted(evaluation.get("repeats", 1), "repeat"), evaluation.get("seed", 0)
+    if folds := evaluation.get("folds"):
+        scheme = f"{folds}-fold cross-validation"
+    elif share := evaluation.get("test_size"):
+        scheme = f"a random split that holds out {100 * share:g}% of the rows"
+    else:
+        scheme = "the publisher's split, or a random one where the data has none"
+    sentences = [f"{repeats} of {scheme}, from seed {seed}. All classifiers get the same splits."]
+    if all(sizes := [_range(results, column) for column in ("n_train", "n_test")]):
+        sentences.append("Each trains on {} rows and tests on {}.".format(*sizes))
+    if groups := evaluation.get("groups"):
+        sentences.append(f"Rows with the same {groups} stay on one side of every split.")
+    elif not any(each and each.test.groups is not None for each in results.predictions):
+        sentences.append("No groups were given, so rows are taken to be independent.")
+    return " ".join(sentences)
+
+
+def _range(results: Results, column: str) -> str:
+    if column not in results.table or (values := results.table[column].dropna()).empty:
+        return ""
+    return " to ".join(dict.fromkeys(f"{end:,.0f}" for end in (values.min(), values.max())))
+
+
+def _tuning(results: Results, summary: Summary) -> str:
+    if results.table["chosen"].isna().all():
+        return "Nothing was tuned."
+    evaluation = results.config.get("evaluation", {})
+    if share := evaluation.get("validation_size"):
+        how = f"on a held-out {100 * share:g}% of each split's training rows"
+    elif folds := evaluation.get("validation_folds"):
+        how = f"in {folds}-fold cross-validation within each split's training rows"
+    else:
+        how = "on the publisher's validation rows, or else by cross-validation of the training rows"
+    shared = " One setting serves a whole sweep." * (evaluation.get("tune_each_point") is False)
+    return (
+        f"Settings are chosen by {summary.main.noun}, {how}. Test rows have no part in it.{shared}"
+    )
+
+
+def _uncertainty(results: Results, summary: Summary) -> str:
+    if not results.config.get("comparison"):
+        return summary.spread_note
+    return (
+        "Splits share training rows, so the variance of a mean over k splits is taken as "
+        "(1/k + test rows / other rows) times the variance between them, after Nadeau and Bengio. "
+        "That is an approximation, and it covers new rows from the same source only: another "
+        "site or year can differ by more."
+    )
+
+
+def _run(record: Mapping[str, Any]) -> str:
+    if not (hardware := record.get("hardware")):
+        return ""
+    machine = f"{hardware['system']} with {counted(hardware['cores'], 'core')}"
+    work = f"{record['seconds']:,.0f} s for the {counted(record['tasks_computed'], 'task')}"
+    return f"Finished on {record['finished'][:10]}, on {machine}; {work} not found in the cache."
