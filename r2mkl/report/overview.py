@@ -50,7 +50,8 @@ def _best(rows: pd.DataFrame, summary: Summary) -> str:
 
 def _verdicts(findings: Sequence[Finding]) -> str:
     def fared(verdict: Verdict, count: int) -> str:
-        return verdict if verdict is Verdict.HELD else f"{'were' if count > 1 else 'was'} {verdict}"
+        passive = f"{'were' if count > 1 else 'was'} {verdict}"
+        return {Verdict.HELD: "held", Verdict.NOT_SHOWN: f"{passive} to hold"}.get(verdict, passive)
 
     if len(findings) == 1:
         return f"The claim “{findings[0].claim.text}” {fared(findings[0].verdict, 1)}."

@@ -1,14 +1,17 @@
 """One HTML page that holds a whole report, and needs no other file, script or network."""
 
 import io
+import re
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import Self
 
 import jinja2
+import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image, ImageOps
+from PIL import Image, ImageChops, ImageOps
 
 from r2mkl.core.text import printable
 from r2mkl.report.table import Table
@@ -16,7 +19,10 @@ from r2mkl.report.table import Table
 _DPI, _MOST_PIXELS = 170, 1700  # across
 _SCREEN_DPI = 110  # at which a figure's type is about as large as the page's small print
 _COLOURS = 96
-_MOST_PNG_BYTES = 90_000  # beyond, the picture is more like a photograph, which JPEG suits
+_MOST_COLOUR_ERROR = 3  # of 255, on average
+_MOST_BYTES = 200_000  # roughly, for one picture
+# A cell's figure, a count in brackets and a published figure: the page sets them apart.
+_CELL_PARTS = re.compile(r"\(.*\)|\[.*?\]|[^(\[]+|.")
 _TITLES = {
     "accuracy": "The scores at a glance.",
     "boundaries": "Decision boundaries.",
@@ -56,16 +62,21 @@ class Picture:
 
 
 def _uri(image: Image.Image) -> str:
-    # Of Pillow's methods, this one keeps thin lines in their colours, and white as white.
+    """A chart has few colours, and becomes a PNG. Photographs become a JPEG, shrunk if heavy."""
+    # Of Pillow's methods, this one keeps thin lines in their colours.
     palette = image.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    png, jpeg = io.BytesIO(), io.BytesIO()
-    palette.save(png, "png", optimize=True)
-    kind, content = "png", png.getvalue()
-    if len(content) > _MOST_PNG_BYTES:
-        image.save(jpeg, "jpeg", quality=60, optimize=True)
-        if len(jpeg.getvalue()) < len(content):
-            kind, content = "jpeg", jpeg.getvalue()
+    error = np.asarray(ImageChops.difference(palette.convert("RGB"), image)).mean()
+    kind, content = "png", _encoded(palette, "png")
+    if error > _MOST_COLOUR_ERROR or len(content) > _MOST_BYTES:
+        kind, content = "jpeg", _encoded(image, "jpeg")
+    if len(content) > _MOST_BYTES:
+        content = _encoded(ImageOps.scale(image, sqrt(_MOST_BYTES / len(content))), kind)
     return f"data:image/{kind};base64,{b64encode(content).decode()}"
+
+
+def _encoded(image: Image.Image, kind: str) -> bytes:
+    image.save(file := io.BytesIO(), kind, optimize=True, quality=65)
+    return file.getvalue()
 
 
 @dataclass(frozen=True)
@@ -97,4 +108,4 @@ class Page:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        return environment.get_template("page.html").render(vars(self))
+        return environment.get_template("page.html").render(vars(self), parts=_CELL_PARTS.findall)

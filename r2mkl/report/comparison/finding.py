@@ -47,7 +47,7 @@ def _shuffling(test: PermutationTest) -> str:
     if test.p <= LEVEL:
         return f"; shuffled labels rarely score as well {evidence}"
     if not test.n_as_good:
-        return f"; the permutation test is too short to say {evidence}"
+        return f"; the permutations are too few to rule out chance {evidence}"
     return f"; a permutation test does not rule out chance {evidence}"
 
 
