@@ -21,7 +21,8 @@ def asked_figures(
 ) -> Iterator[tuple[str, Figure]]:
     """Yield each figure by its name, unless the results hold nothing for it.
 
-    If some classifiers are `featured`, a figure of predictions shows only those.
+    If some classifiers are `featured`, a figure of predictions shows only those. Otherwise it
+    shows all, or as many of the best as can be read.
     """
     asked = results.config.get("figures", [])
     for name in dict.fromkeys([*asked, *results.panels]):
@@ -46,11 +47,19 @@ def _prediction_figure(
 ) -> Figure | None:
     if not (panels := prediction_panels(name, results)):
         return None
-    chosen = [panel for row in featured for panel in panels if panel.classifier == row]
-    shown = thinned(chosen or panels, min(most_panels(name, panel.arrays) for panel in panels))
+    limit = min(most_panels(name, panel.arrays) for panel in panels)
+    rows = featured[:limit] or _best(summary, limit)
+    shown = thinned([panel for panel in panels if panel.classifier in rows], limit)
     note = f"These are {len(shown)} of the {len(panels)} panels in {name}.csv."
     by_title = {panel.title: panel.arrays for panel in shown}
     return probe_figure(name, by_title, summary, [note] * (len(shown) < len(panels)))
+
+
+def _best(summary: Summary, count: int) -> list[str]:
+    """Name the `count` classifiers that reach the best scores."""
+    merits = summary.main.metric.sign * summary.rows[summary.main.mean_column]
+    peaks = merits.groupby(summary.rows["classifier"], sort=False).max()
+    return peaks.index[peaks.rank(method="first", ascending=False) <= count].tolist()
 
 
 def _weight_figure(name: str, results: Results, summary: Summary) -> Figure | None:

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from r2mkl.report import figures
 from r2mkl.report.prediction_panels import PredictionPanel, thinned
 from r2mkl.report.probe_figures import mosaic
+from r2mkl.report.summary import summarize
 
 
 @pytest.mark.parametrize("channels", [1, 3])
@@ -21,3 +25,11 @@ def test_thinning_keeps_every_classifier_and_both_ends():
         "flat",
         *(f"deep, n_layers {n}" for n in (1, 31, 61)),
     ]
+
+
+def test_of_more_classifiers_than_fit_the_best_are_drawn(awkward_results, monkeypatch):
+    monkeypatch.setattr(figures, "most_panels", lambda name, probe: 2)
+    results = replace(awkward_results, config={"name": "x", "figures": ["confusion"]})
+    ((_, figure),) = figures.asked_figures(results, summarize(results))
+    assert [axes.get_title() for axes in figure.axes] == ["mkl", "=SUM(A1)"]
+    assert "2 of the 5" in figure.get_label()
