@@ -1,0 +1,111 @@
+"""One HTML page that holds a whole report, and needs no other file, script or network."""
+
+import io
+import re
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import sqrt
+from typing import Self
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image, ImageChops, ImageOps
+
+from r2mkl.core.text import printable
+from r2mkl.report.table import Table
+
+_DPI, _MOST_PIXELS = 170, 1700  # across
+_SCREEN_DPI = 110  # at which a figure's type is about as large as the page's small print
+_COLOURS = 96
+_MOST_COLOUR_ERROR = 3  # of 255, on average
+_MOST_BYTES = 200_000  # roughly, for one picture
+# A cell's figure, a count in brackets and a published figure: the page sets them apart.
+_CELL_PARTS = re.compile(r"\(.*\)|\[.*?\]|[^(\[]+|.")
+_TITLES = {
+    "accuracy": "The scores at a glance.",
+    "boundaries": "Decision boundaries.",
+    "class_weight_maps": "Where each class's weight lies.",
+    "codebook": "The codebook.",
+    "confusion": "Which classes are confused.",
+    "kernel_weights": "Which kernels got the weight.",
+    "objective_surface": "The objective, and the optimiser's path.",
+    "prediction_time": "Score and prediction time.",
+    "views": "What the views add.",
+    "weight_maps": "Where the weight lies.",
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`width` and `height` are in the page's pixels."""
+
+    title: str
+    note: str
+    uri: str
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, name: str, figure: Figure) -> Self:
+        """Use up a figure that has been saved: the page sets its caption as text."""
+        figure.set_layout_engine("none")
+        for text in figure.texts:
+            text.set_visible(False)
+        dpi, pixels = min(_DPI, _MOST_PIXELS / figure.get_figwidth()), io.BytesIO()
+        figure.savefig(pixels, format="tiff", dpi=dpi)
+        image = Image.open(pixels).convert("RGB")
+        image = ImageOps.expand(image.crop(ImageOps.invert(image).getbbox()), 4, "white")
+        width, height = (round(side * _SCREEN_DPI / dpi) for side in image.size)
+        return cls(_TITLES.get(name, name), str(figure.get_label()), _uri(image), width, height)
+
+
+def _uri(image: Image.Image) -> str:
+    """A chart has few colours, and becomes a PNG. Photographs become a JPEG, shrunk if heavy."""
+    # Of Pillow's methods, this one keeps thin lines in their colours.
+    palette = image.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    error = np.asarray(ImageChops.difference(palette.convert("RGB"), image)).mean()
+    kind, content = "png", _encoded(palette, "png")
+    if error > _MOST_COLOUR_ERROR or len(content) > _MOST_BYTES:
+        kind, content = "jpeg", _encoded(image, "jpeg")
+    if len(content) > _MOST_BYTES:
+        content = _encoded(ImageOps.scale(image, sqrt(_MOST_BYTES / len(content))), kind)
+    return f"data:image/{kind};base64,{b64encode(content).decode()}"
+
+
+def _encoded(image: Image.Image, kind: str) -> bytes:
+    image.save(file := io.BytesIO(), kind, optimize=True, quality=65)
+    return file.getvalue()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    items: Sequence[Table | Picture]
+
+
+@dataclass(frozen=True)
+class Page:
+    """`protocol` has paragraphs by topic, and `config` is the text of the config's file."""
+
+    title: str
+    name: str
+    finding: str
+    caveats: Sequence[str]
+    sections: Sequence[Section]
+    protocol: Mapping[str, Sequence[str]]
+    classifiers: Table | None
+    config: str
+
+    def html(self) -> str:
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("r2mkl.report", "templates"),
+            autoescape=True,
+            finalize=lambda value: printable(value) if type(value) is str else value,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        return environment.get_template("page.html").render(vars(self), parts=_CELL_PARTS.findall)
