@@ -27,9 +27,10 @@ tables:
         accuracy: {dcn: 48.5, dcn_finetuned: 54.3}
   - source: Rakesh Babu, thesis slides on generalised MKL, the table of English characters
     dataset: chars74k
+    quoted: {commercial OCR: 30.77}
     rows:
       - where: {}
-        accuracy: {geometric_blur: 52.58, shape_context: 35.48, sift: 21.4, patches: 21.29, spin: 13.66, mr8: 11.18, mkl: 55.26, commercial_ocr: 30.77}
+        accuracy: {geometric_blur: 52.58, shape_context: 35.48, sift: 21.4, patches: 21.29, spin: 13.66, mr8: 11.18, mkl: 55.26}
   - source: Rakesh Babu, thesis slides on generalised MKL, the Ionosphere table
     dataset: ionosphere
     rows:

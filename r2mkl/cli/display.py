@@ -13,6 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table as Grid
 
 from r2mkl.core import progress
+from r2mkl.core.text import printable
 
 if TYPE_CHECKING:
     from r2mkl.experiment.features import Source
@@ -36,7 +37,8 @@ class _ConsoleHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         level = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
-        self._console.print(level + self.format(record), soft_wrap=True)
+        lines = map(printable, self.format(record).split("\n"))
+        self._console.print(level + "\n".join(lines), soft_wrap=True)
 
 
 @contextmanager
@@ -106,7 +108,7 @@ def show_model(about: Mapping[str, Any], path: Path) -> None:
     if about["chosen"]:
         facts.append(", ".join(f"{name} {value}" for name, value in about["chosen"].items()))
         facts[-1] = f"validation chose {facts[-1]}"
-    _console().print(f"Saved {path}: {'; '.join(facts)}", soft_wrap=True)
+    _console().print(printable(f"Saved {path}: {'; '.join(facts)}"), soft_wrap=True)
 
 
 def show_outlook(outlook: "Outlook", folder: Path) -> None:
@@ -120,7 +122,8 @@ def show_outlook(outlook: "Outlook", folder: Path) -> None:
         click.echo(f"Scratch space: about {disk / 1e9:,.1f} GB in the cache folder")
     seconds = outlook.seconds()
     shares = ", ".join(f"{name} {_duration(share)}" for name, share in seconds.items())
-    click.echo(f"Time: roughly {_duration(sum(seconds.values()))}" + f" ({shares})" * bool(shares))
+    shares = printable(f" ({shares})" * bool(shares))
+    click.echo(f"Time: roughly {_duration(sum(seconds.values()))}{shares}")
     click.echo(f"Results would go to {folder}")
 
 
@@ -131,7 +134,7 @@ def describe_source(source: "Source") -> str:
     n_rows, *shape = data.X.shape
     target = "a number to predict" if data.is_numeric else f"{len(classes):,} classes ({names})"
     held = "" if data.is_test is None else f", {data.is_test.sum():,} of them test rows"
-    return (
+    return printable(
         f"{source.name}: {n_rows:,} rows of {' x '.join(map(str, shape))} values{held}; "
         f"{target}" + f"; {data.caveat}" * bool(data.caveat)
     )

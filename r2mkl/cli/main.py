@@ -10,12 +10,17 @@ from r2mkl.cli.housekeeping import cache, configs, data
 from r2mkl.cli.inspect import inspect
 from r2mkl.cli.own_data import compare, fit, predict
 from r2mkl.core.errors import InputError, TaskError
+from r2mkl.core.text import printable
 
 _INTERRUPTED = 130
 
 
 class _BadInput(click.ClickException):
     exit_code = 2
+
+
+def _shown(error: Exception) -> str:
+    return "\n".join(map(printable, str(error).split("\n")))
 
 
 class _Program(click.Group):
@@ -27,9 +32,9 @@ class _Program(click.Group):
         except (InputError, OSError) as error:
             if ctx.params["debug"]:
                 raise
-            raise _BadInput(str(error)) from error
+            raise _BadInput(_shown(error)) from error
         except TaskError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(_shown(error)) from error
         except KeyboardInterrupt:
             click.echo("Interrupted. The same command resumes from the finished tasks.", err=True)
             ctx.exit(_INTERRUPTED)
