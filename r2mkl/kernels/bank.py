@@ -14,7 +14,7 @@ from r2mkl.kernels.precomputed import StoredMatrix
 from r2mkl.kernels.recipe import Kernel, MatrixSource, Recipe
 
 Column: TypeAlias = int | np.integer | str
-Groups: TypeAlias = dict[str, Sequence[Column] | np.ndarray]
+Groups: TypeAlias = dict[str, range | Sequence[Column] | np.ndarray]
 GroupKernels: TypeAlias = Kernel | list[Kernel] | tuple[Kernel, ...]
 Kernels: TypeAlias = GroupKernels | dict[str, GroupKernels]
 

@@ -170,6 +170,13 @@ def test_working_sets_learn_what_whole_matrices_learn(classifier, monkeypatch):
     assert_allclose(part.decision_function(X[:, :6]), whole.decision_function(X[:, :6]), atol=0.03)
 
 
+def test_a_range_of_columns_is_the_list_of_them():
+    ranges = {"a": range(3), "b": range(7, 2, -2)}
+    lists = {name: list(columns) for name, columns in ranges.items()}
+    first, second = (MKLClassifier(column_groups=each).fit(X, y) for each in (ranges, lists))
+    assert_allclose(first.decision_function(X), second.decision_function(X))
+
+
 def test_predicting_computes_each_kept_kernel_once_for_all_classes(monkeypatch):
     groups = {str(k): [k, k + 1] for k in range(0, 8, 2)}
     model = MKLClassifier(column_groups=groups, max_features=2).fit(X, y)
