@@ -5,10 +5,26 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
-from r2mkl import InputError, LinearSVMClassifier, PatchCoder, R2SVMClassifier, ThresholdCoder
+from r2mkl import (
+    GMKLClassifier,
+    GMKLRegressor,
+    InputError,
+    KernelSVMClassifier,
+    LinearSVMClassifier,
+    MKLClassifier,
+    MKLRegressor,
+    PatchCoder,
+    R2SVMClassifier,
+    ThresholdCoder,
+)
 from r2mkl.core import lazy
 from r2mkl.core.devices import resolve_device, to_host
+from r2mkl.kernels import objective, terms
+from r2mkl.kernels.base import RBF, Linear
+from r2mkl.kernels.families import Sum
 from r2mkl.solvers import preconditioner, spectrum
 
 
@@ -181,6 +197,135 @@ def test_rows_cross_once_and_an_iteration_seldom_waits(gpu_rules):
     gpu_rules.sent.clear()
     model.predict(X)
     assert X.size < sum(gpu_rules.sent) < 1.1 * X.size
+
+
+class NumPyKernel(RBF):
+    def distances(self, X, Z):
+        assert type(X) is type(Z) is np.ndarray
+        return np.abs(X[:, None] - Z).sum(axis=2)
+
+
+class NumPyFamily(Sum):
+    def matrix(self, terms, d):
+        total = terms.total(d)
+        assert type(total) is np.ndarray
+        return total
+
+
+def histograms(n_rows=90, n_classes=3):
+    X, y = blobs(n_rows, 6, n_classes)
+    return np.abs(X + np.eye(6)[y]), y
+
+
+def outputs(model, X):
+    return getattr(model, "decision_function", model.predict)(X)
+
+
+@pytest.mark.usefixtures("gpu_rules")
+class TestKernelsAgainstTheDefaultPath:
+    @pytest.fixture(autouse=True)
+    def one_thread(self):
+        with threadpool_limits(1):  # the rules see no other
+            yield
+
+    @pytest.mark.parametrize("route", ["whole", "working set", "computed"])
+    @pytest.mark.parametrize("family", ["sum", "product", "polynomial"])
+    def test_every_kind_of_term(self, family, route, monkeypatch):
+        if route != "whole":
+            monkeypatch.setattr(objective, "MIN_ROWS_FOR_WORKING_SET", 0)
+            monkeypatch.setattr(objective, "_MAX_WORKING_SHARE", 1)
+        if route == "computed":
+            monkeypatch.setattr(terms, "STORED_BYTES", 0)
+        X, y = histograms(60)
+        expected = GMKLClassifier(
+            family=family,
+            column_groups={"one": [0], "some": range(1, 5)},
+            kernel=["linear", "polynomial", "rbf", "chi2", NumPyKernel(0.2)],
+            normalize=True,
+            dtype="float64",
+            tol=1e-7,
+            max_iter=2,
+        )
+        with pytest.warns(ConvergenceWarning):
+            model, expected = on_device(expected).fit(X, y), expected.fit(X, y)
+        assert_allclose(model.weight_history_, expected.weight_history_, atol=1e-5)
+        assert_allclose(model.decision_function(X), expected.decision_function(X), atol=1e-4)
+
+    @pytest.mark.parametrize(
+        "expected",
+        [
+            MKLClassifier(max_features=3),
+            MKLClassifier(method="easy"),
+            MKLClassifier(method="signed_alignment", column_groups={"a": [0], "b": [1, 2]}),
+            MKLClassifier(column_groups={"a": [0, 1], "b": [2, 3]}, share_weights=True),
+            MKLRegressor(sigma=1),
+            GMKLClassifier(family=NumPyFamily()),
+            GMKLClassifier(kernel="chi2", share_weights=True),
+            GMKLRegressor(regularizer="log_det", sigma=0.1),
+        ],
+        ids=lambda model: type(model).__name__,
+    )
+    def test_learners_in_float32(self, expected):
+        X, y = histograms()
+        model, expected = on_device(expected).fit(X, y), clone(expected).fit(X, y)
+        for steps, wanted in zip(
+            model.objective_history_, expected.objective_history_, strict=True
+        ):
+            assert_allclose(steps[:3], wanted[:3], rtol=1e-3)  # later, rounding can part them
+        assert_allclose(model.objective_, expected.objective_, rtol=model.tol)
+        assert b"torch" not in pickle.dumps(model)
+        there = outputs(model, X)
+        assert_allclose(there, outputs(model.set_params(device=None), X), atol=1e-10, strict=True)
+
+    @pytest.mark.parametrize("kind", [MKLClassifier, KernelSVMClassifier])
+    def test_precomputed(self, kind):
+        (X, y), rows = histograms(), np.arange(90)[:, None]
+        store = RBF(0.2)(X, X) if kind is KernelSVMClassifier else {"a": RBF(0.2)(X, X)}
+        expected = kind(kernel="precomputed", store=store, tol=1e-4).fit(rows, y)
+        model = on_device(expected).fit(rows, y)
+        assert_allclose(outputs(model, rows), outputs(expected, rows), atol=1e-2)
+
+    @pytest.mark.parametrize(
+        ("options", "dtype"),
+        [
+            ({}, np.float32),
+            ({}, np.float64),
+            ({"memory_gb": 1.2e-4}, np.float32),
+            ({"kernel": "linear"}, np.float32),
+            ({"kernel": Linear(0.5, np.ones(6))}, np.float32),
+            ({"kernel": "polynomial"}, np.float64),
+            ({"kernel": "chi2"}, np.float32),
+            ({"kernel": NumPyKernel(0.2)}, np.float64),
+        ],
+    )
+    def test_kernel_svm(self, options, dtype, gpu_rules):
+        X, y = histograms(210)
+        X = X.astype(dtype)
+        expected = KernelSVMClassifier(tol=1e-5, **options).fit(X, y)
+        model = on_device(expected).fit(X, y)
+        on_host = options.get("kernel") in ("chi2", NumPyKernel(0.2))
+        assert bool(gpu_rules.fetched) != on_host
+        gpu_rules.fetched.clear()
+        assert_allclose(outputs(model, X), outputs(expected, X), atol=1e-3, strict=True)
+        assert bool(gpu_rules.fetched) != on_host
+        assert b"torch" not in pickle.dumps(model)
+
+    @pytest.mark.parametrize("kind", [MKLClassifier, GMKLClassifier])
+    def test_terms_stay_and_only_the_combined_kernel_comes_back(self, kind, gpu_rules):
+        X, y = histograms(200, 2)
+        groups = {"a": [0], "b": [1, 2], "c": [3, 4, 5]}
+        kind(column_groups=groups, kernel=["rbf", "polynomial"], device="cpu").fit(X, y)
+        assert max(gpu_rules.sent) < len(X) ** 2 / 4
+        assert {size for size in gpu_rules.fetched if size > len(X)} == {len(X) ** 2}
+
+
+@pytest.mark.usefixtures("torch")
+@pytest.mark.parametrize("kind", [GMKLClassifier, KernelSVMClassifier])
+def test_threads_share_a_device_for_kernels(kind):
+    X, y = histograms(600)
+    with threadpool_limits(2):
+        model = kind(device="cpu").fit(X[:90], y[:90])
+        assert_allclose(outputs(model, X), outputs(kind().fit(X[:90], y[:90]), X), atol=0.05)
 
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):

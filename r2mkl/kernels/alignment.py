@@ -9,6 +9,7 @@ from scipy.linalg import eigh
 from scipy.optimize import nnls
 from scipy.sparse import csr_array
 
+from r2mkl.core.devices import to_host
 from r2mkl.core.types import Floats
 from r2mkl.kernels.objective import Objective
 from r2mkl.kernels.terms import TrainingTerms
@@ -22,7 +23,7 @@ def align(objective: Objective, *, signed: bool) -> Floats:
     kept, terms = objective.kept, objective.terms
     b = terms.quadratic(targets - targets.mean(axis=0))[kept]
     G = _centred_products(terms)[np.ix_(kept, kept)]
-    rounding = float(np.finfo(terms.factor.dtype).eps)
+    rounding = float(np.finfo(terms.dtype).eps)
     norms, v = np.sqrt(np.abs(G.diagonal())), np.zeros(len(kept))
     # A constant column's centred kernel is all rounding error.
     if (varies := norms > 100 * rounding * norms.max()).any():
@@ -46,14 +47,14 @@ def _centred_products(terms: TrainingTerms) -> Floats:
     factor = terms.factor - terms.factor.mean(axis=1, keepdims=True)
     n_factors = len(factor)
     owns = csr_array(
-        (np.ones(n_factors, factor.dtype), (np.arange(n_factors), terms.owner)),
+        (np.ones(n_factors, terms.dtype), (np.arange(n_factors), terms.owner)),
         shape=(n_factors, len(terms)),
     )
     # Between factors, sum(Kc_m * Kc_l) = |F_m F_l'|^2. Only the upper triangle is multiplied out.
     half = np.zeros((len(terms), len(terms)))
     for start in range(0, n_factors, _BATCH_ROWS):
         stop = start + _BATCH_ROWS
-        squares = np.square(factor[start:] @ factor[start:stop].T)
+        squares = np.square(to_host(factor[start:] @ factor[start:stop].T))
         squares[:_BATCH_ROWS] /= 2
         half += (owns[start:].T @ squares) @ owns[start:stop]
     products = half + half.T

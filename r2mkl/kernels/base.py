@@ -6,9 +6,15 @@ from math import comb
 
 import numpy as np
 
+from r2mkl.core.devices import HOST, Device, Tensor, device_of
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Floats
-from r2mkl.kernels.distances import chi_squared, mean_squared_euclidean, squared_euclidean
+from r2mkl.kernels.distances import (
+    chi_squared,
+    mean_chi_squared,
+    mean_squared_euclidean,
+    squared_euclidean,
+)
 from r2mkl.kernels.elementwise import decay
 from r2mkl.kernels.low_rank import factor_one_column
 
@@ -56,7 +62,8 @@ class Linear(BaseKernel):
         return left.T @ (left if Z is X else self.features(Z))  # lets BLAS use the symmetry
 
     def features(self, X: Floats) -> Floats:
-        return (X - self.origin).T * self.scale**0.5
+        origin = device_of(X).put(self.origin) if np.ndim(self.origin) else self.origin
+        return (X - origin).T * self.scale**0.5
 
     def factor(self, X: Floats, tol: float) -> Floats | None:
         return None if _is_wide(X) else self.features(X)
@@ -103,7 +110,7 @@ class DistanceKernel(BaseKernel):
         return float(self.distances(X, X).mean())
 
     def __call__(self, X: Floats, Z: Floats) -> Floats:
-        return decay(np.ascontiguousarray(self.distances(X, Z)), float(self.gamma))
+        return decay(self.distances(X, Z), float(self.gamma))
 
     def diagonal(self, X: Floats) -> Floats:
         return np.ones(len(X), X.dtype)
@@ -149,8 +156,24 @@ class ChiSquared(DistanceKernel):
     def distances(self, X: Floats, Z: Floats) -> Floats:
         return chi_squared(_histograms(X), _histograms(Z))
 
+    def mean_distance(self, X: Floats) -> float:
+        return mean_chi_squared(_histograms(X))
+
     def factor(self, X: Floats, tol: float) -> Floats | None:
         return factor_one_column(_histograms(X), self.gamma, tol, relative=True)
+
+
+def home_of(kernel: BaseKernel, device: Device) -> Device:
+    """Return `device` if the kernel takes its arrays, and else the host. No subclass does."""
+    inner = kernel.kernel if isinstance(kernel, _Exponent) else kernel
+    return device if type(inner) in (Linear, Polynomial, RBF) else HOST
+
+
+def matrix_on(device: Device, kernel: BaseKernel, X: Tensor, Z: Tensor) -> Tensor:
+    """Return `kernel(X, Z)` on `device`, computed there if it can be."""
+    home = home_of(kernel, device)
+    left = home.put(X)
+    return device.put(kernel(left, left if Z is X else home.put(Z)))
 
 
 def _histograms(X: Floats) -> Floats:

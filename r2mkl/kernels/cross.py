@@ -6,10 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from r2mkl.core.devices import HOST, Device, Tensor, device_of
 from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
-from r2mkl.kernels.elementwise import gram_to_distances, submatrix
+from r2mkl.kernels.base import matrix_on
+from r2mkl.kernels.elementwise import gram_to_distances, precision_of, submatrix, take_rows
 from r2mkl.kernels.full import FullTerm, StoredTerm
 from r2mkl.kernels.terms import TrainingTerms
 
@@ -18,24 +20,26 @@ _BATCH_ROWS = 256  # of a factor, whose copy stays in the cache
 
 @dataclass(frozen=True)
 class CrossTerms:
-    """Terms between new rows `X` and training rows `Z`, computed exactly and not kept."""
+    """Terms between new rows `X` and training rows `Z`, computed on `device` and not kept."""
 
     candidates: Sequence[Candidate]
     scales: Floats
     X: Floats
     Z: Floats
+    device: Device = HOST
 
-    def total(self, d: Floats) -> Floats:
+    def total(self, d: Floats) -> Tensor:
         left, right, rest = self._split(d)
         return self._total(left, right, rest)
 
-    def distances(self, d: Floats) -> Floats:
+    def distances(self, d: Floats) -> Tensor:
         left, right, rest = self._split(d)
         own_left, own_right = np.square(left).sum(axis=0), np.square(right).sum(axis=0)
         for weight, candidate in rest:
             own_left += weight * candidate.kernel.diagonal(candidate.read(self.X))
             own_right += weight * candidate.kernel.diagonal(candidate.read(self.Z))
-        return gram_to_distances(self._total(left, right, rest), own_left, own_right)
+        put = self.device.put
+        return gram_to_distances(self._total(left, right, rest), put(own_left), put(own_right))
 
     def _split(self, d: Floats) -> tuple[Floats, Floats, list[tuple[float, Candidate]]]:
         """Return the stacked, weighted features of `X` and of `Z`, and the terms without any."""
@@ -50,10 +54,11 @@ class CrossTerms:
         left, right = np.hsplit(np.concatenate(stack), [len(self.X)])
         return left, right, rest
 
-    def _total(self, left: Floats, right: Floats, rest: list[tuple[float, Candidate]]) -> Floats:
-        total = left.T @ right
+    def _total(self, left: Floats, right: Floats, rest: list[tuple[float, Candidate]]) -> Tensor:
+        total = self.device.put(left).T @ self.device.put(right)
         for weight, candidate in rest:
-            total += weight * candidate.kernel(candidate.read(self.X), candidate.read(self.Z))
+            sides = candidate.read(self.X), candidate.read(self.Z)
+            total += weight * matrix_on(self.device, candidate.kernel, *sides)
         return total
 
 
@@ -68,12 +73,12 @@ class TermTable:
         own_left, own_right: each term between a row and itself, of shapes (M, n) and (M, m).
     """
 
-    left: Floats
-    right: Floats
+    left: Tensor
+    right: Tensor
     owner: Ints
     full: Mapping[int, FullTerm]
-    own_left: Floats
-    own_right: Floats
+    own_left: Tensor
+    own_right: Tensor
 
     @classmethod
     def among(cls, terms: TrainingTerms) -> Self:
@@ -81,7 +86,14 @@ class TermTable:
         return cls(factor, factor, terms.owner, terms.full, own, own)
 
     @classmethod
-    def between(cls, candidates: Sequence[Candidate], scales: Floats, Z: Floats, X: Floats) -> Self:
+    def between(
+        cls,
+        candidates: Sequence[Candidate],
+        scales: Floats,
+        Z: Floats,
+        X: Floats,
+        device: Device = HOST,
+    ) -> Self:
         """Tabulate between the rows `Z` and `X`. A term whose scale is zero costs nothing."""
         own = np.zeros((len(candidates), len(Z) + len(X)))
         stack, ranks, full = [own[:0]], np.zeros(len(candidates), np.intp), {}
@@ -89,14 +101,15 @@ class TermTable:
             candidate, scale = candidates[m], float(scales[m])
             if (features := _features(candidate, Z, X)) is None:
                 kernel, sides = candidate.kernel, (candidate.read(Z), candidate.read(X))
-                full[m] = StoredTerm(scale * kernel(*sides))
+                full[m] = StoredTerm(scale * matrix_on(device, kernel, *sides))
                 own[m] = scale * np.concatenate([kernel.diagonal(side) for side in sides])
             else:
                 stack.append(scale**0.5 * features)
                 ranks[m], own[m] = len(features), np.square(stack[-1]).sum(axis=0)
         left, right = map(np.ascontiguousarray, np.hsplit(np.concatenate(stack), [len(Z)]))
         owner = np.arange(len(ranks)).repeat(ranks)
-        return cls(left, right, owner, full, own[:, : len(Z)], own[:, len(Z) :])
+        own_left, own_right = map(device.put, np.hsplit(own, [len(Z)]))
+        return cls(device.put(left), device.put(right), owner, full, own_left, own_right)
 
     def rows(self, rows: Ints) -> "_TableRows":
         """Return the terms between some of the n rows and all the m."""
@@ -108,24 +121,25 @@ class _TableRows:
     table: TermTable
     rows: Ints
 
-    def total(self, d: Floats) -> Floats:
-        table = self.table
-        weights = d[table.owner].astype(table.left.dtype)
-        total = np.zeros((len(self.rows), table.right.shape[1]), weights.dtype)
+    def total(self, d: Floats) -> Tensor:
+        table, device = self.table, device_of(self.table.left)
+        weights = d[table.owner].astype(precision_of(table.left))
+        total = device.zeros((len(self.rows), table.right.shape[1]), weights.dtype)
         active = np.flatnonzero(weights)
         for part in tiles(len(active), _BATCH_ROWS):
             batch = active[part]
-            left = submatrix(table.left, batch, self.rows) * weights[batch, None]
-            total += left.T @ table.right[batch]
+            left = submatrix(table.left, batch, self.rows) * device.put(weights[batch, None])
+            total += left.T @ take_rows(table.right, batch)
         for m, term in table.full.items():
             if d[m]:
                 term.add_rows(total, self.rows, float(d[m]))
         return total
 
-    def distances(self, d: Floats) -> Floats:
-        table, weights = self.table, d.astype(self.table.left.dtype)
-        own_left, own_right = weights @ table.own_left[:, self.rows], weights @ table.own_right
-        return gram_to_distances(self.total(d), own_left, own_right)
+    def distances(self, d: Floats) -> Tensor:
+        table, device = self.table, device_of(self.table.left)
+        weights = device.put(d, precision_of(table.left))
+        own_left = weights @ table.own_left[:, device.put(self.rows)]
+        return gram_to_distances(self.total(d), own_left, weights @ table.own_right)
 
 
 def _features(candidate: Candidate, first: Floats, second: Floats) -> Floats | None:

@@ -1,19 +1,37 @@
-"""Single passes over a kernel-sized matrix, in its own precision."""
+"""Single passes over a kernel-sized matrix, in its own precision and on its own device.
+
+Each is a compiled loop on the host, and the plain formula elsewhere. Indices are the host's.
+"""
 
 from math import factorial
 
 import numpy as np
 
 from r2mkl.core.compiled import compiled
+from r2mkl.core.devices import Tensor, device_of, is_tensor
 from r2mkl.core.types import Floats, Ints
 
 _MAX_DECAY = 40.0  # exp(-40) is nothing beside 1
 _SERIES = np.array([1 / factorial(k) for k in range(9, 0, -1)])
 
 
-@compiled()
-def gram_to_distances(gram: Floats, left: Floats, right: Floats) -> Floats:
+def precision_of(matrix: Tensor) -> str:
+    return f"float{8 * matrix.itemsize}"
+
+
+def take_rows(matrix: Tensor, rows: Ints) -> Tensor:
+    return matrix[device_of(matrix).put(rows)]
+
+
+def gram_to_distances(gram: Tensor, left: Tensor, right: Tensor) -> Tensor:
     """Turn `gram` of shape (n, m) into `left[:, None] + right - 2 * gram`, at least zero."""
+    if not is_tensor(gram):
+        return _gram_to_distances(gram, left, right)
+    return gram.mul_(-2).add_(left[:, None] + right).clamp_(min=0)
+
+
+@compiled()
+def _gram_to_distances(gram: Floats, left: Floats, right: Floats) -> Floats:
     zero = gram.dtype.type(0)
     for i in range(len(left)):
         row, own = gram[i], left[i]
@@ -22,13 +40,20 @@ def gram_to_distances(gram: Floats, left: Floats, right: Floats) -> Floats:
     return gram
 
 
-@compiled(fastmath={"contract"})
-def decay(distances: Floats, rate: float) -> Floats:
-    """Turn the non-negative, C-ordered `distances` into `exp(-rate * distances)`.
+def decay(distances: Tensor, rate: float) -> Tensor:
+    """Return `exp(-rate * distances)`, for non-negative `distances` that may be overwritten.
 
-    Several times as fast as `np.exp`, and free of slow subnormal results, because the error is
-    that of rounding a number near 1 and not relative to the result.
+    No result is a slow subnormal number, because the error is that of rounding a number near 1
+    and not relative to the result.
     """
+    if not is_tensor(distances):
+        return decay_in_place(np.ascontiguousarray(distances), rate)
+    return distances.mul_(-rate).expm1_().add_(1)
+
+
+@compiled(fastmath={"contract"})
+def decay_in_place(distances: Floats, rate: float) -> Floats:
+    """`decay` for a C-ordered array, several times as fast as `np.exp`."""
     real, values = distances.dtype.type, distances.reshape(-1)
     scale, floor = real(-rate / 64), real(-_MAX_DECAY / 64)
     for i in range(len(values)):
@@ -43,9 +68,16 @@ def decay(distances: Floats, rate: float) -> Floats:
     return distances
 
 
-@compiled()
-def submatrix(matrix: Floats, rows: Ints, columns: Ints) -> Floats:
+def submatrix(matrix: Tensor, rows: Ints, columns: Ints) -> Tensor:
     """Return `matrix[np.ix_(rows, columns)]`, several times as fast."""
+    if not is_tensor(matrix):
+        return _submatrix(matrix, rows, columns)
+    device = device_of(matrix)
+    return matrix[device.put(rows)[:, None], device.put(columns)]
+
+
+@compiled()
+def _submatrix(matrix: Floats, rows: Ints, columns: Ints) -> Floats:
     block = np.empty((len(rows), len(columns)), matrix.dtype)
     for i, row in enumerate(rows):
         source, target = matrix[row], block[i]
@@ -54,9 +86,16 @@ def submatrix(matrix: Floats, rows: Ints, columns: Ints) -> Floats:
     return block
 
 
+def add_rows(total: Tensor, matrix: Tensor, rows: Ints, weight: float) -> None:
+    """`total += weight * matrix[rows]`"""
+    if is_tensor(total):
+        total.add_(take_rows(matrix, rows), alpha=weight)
+    else:
+        _add_rows(total, matrix, rows, weight)
+
+
 @compiled(fastmath={"contract"})
-def add_rows(total: Floats, matrix: Floats, rows: Ints, weight: float) -> None:
-    """`total += weight * matrix[rows]`, without the copies."""
+def _add_rows(total: Floats, matrix: Floats, rows: Ints, weight: float) -> None:
     factor = total.dtype.type(weight)
     for i, row in enumerate(rows):
         source, target = matrix[row], total[i]
@@ -64,10 +103,19 @@ def add_rows(total: Floats, matrix: Floats, rows: Ints, weight: float) -> None:
             target[j] += factor * source[j]
 
 
-@compiled(fastmath=True)
-def negative_laplacian(K: Floats, rows: Ints, V: Floats) -> Floats:
+def negative_laplacian(K: Tensor, rows: Ints, V: Floats) -> Tensor:
     """Return A - diag(A 1), where A = K * VV' among `rows`, for `V` of shape (n, k)."""
-    A, columns = submatrix(K, rows, rows), V[rows].T.copy().astype(K.dtype)
+    if not is_tensor(K):
+        return _negative_laplacian(K, rows, V)
+    used = device_of(K).put(V[rows], precision_of(K))
+    A = submatrix(K, rows, rows).mul_(used @ used.T).fill_diagonal_(0)
+    A.diagonal().sub_(A.sum(axis=1))
+    return A
+
+
+@compiled(fastmath=True)
+def _negative_laplacian(K: Floats, rows: Ints, V: Floats) -> Floats:
+    A, columns = _submatrix(K, rows, rows), V[rows].T.copy().astype(K.dtype)
     outer = np.empty(len(rows), K.dtype)
     for i, row in enumerate(A):
         outer[:] = 0

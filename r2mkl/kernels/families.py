@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from r2mkl.core.devices import HOST, Device, Tensor
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import BaseKernel
 from r2mkl.kernels.elementwise import decay, negative_laplacian
@@ -48,10 +49,10 @@ class Sum(KernelFamily):
         # T is about n / sum(d) + sum(d), which is least at sum(d) = sqrt(n).
         return terms.n_rows**0.5 * super().initial_weights(terms)
 
-    def matrix(self, terms: Terms, d: Floats) -> Floats:
+    def matrix(self, terms: Terms, d: Floats) -> Tensor:
         return terms.total(d)
 
-    def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Tensor, V: Floats) -> Floats:
         return terms.quadratic(V)
 
 
@@ -73,10 +74,10 @@ class Product(KernelFamily):
         varying = variances > 0
         return np.divide(1 / len(terms), variances, out=np.zeros(len(terms)), where=varying)
 
-    def matrix(self, terms: Terms, d: Floats) -> Floats:
+    def matrix(self, terms: Terms, d: Floats) -> Tensor:
         return decay(terms.distances(d), 1.0)
 
-    def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Tensor, V: Floats) -> Floats:
         # With A = VV' * K, the gradient -sum(A * D_m) is 2 sum((A - diag(A 1)) * G_m).
         rows = _support(V)
         return 2 * terms.on_rows(rows).inner(negative_laplacian(K, rows, V))
@@ -89,14 +90,19 @@ class PolynomialOfSum(KernelFamily):
     degree: int = 2
     offset: float = 1.0
 
-    def matrix(self, terms: Terms, d: Floats) -> Floats:
+    def matrix(self, terms: Terms, d: Floats) -> Tensor:
         return (self.offset + terms.total(d)) ** self.degree
 
-    def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Tensor, V: Floats) -> Floats:
         rows = _support(V)
-        terms, V = terms.on_rows(rows), V[rows].astype(K.dtype)
+        terms, V = terms.on_rows(rows), terms.put(V[rows])
         slope = self.degree * (self.offset + terms.total(d)) ** (self.degree - 1)
-        return terms.inner(slope * np.dot(V, V.T))
+        return terms.inner(slope * terms.device.xp.inner(V, V))
+
+
+def home_of_family(family: KernelFamily, device: Device) -> Device:
+    """Return `device` if the family takes its arrays, and else the host. No subclass does."""
+    return device if type(family) in (Sum, Product, PolynomialOfSum) else HOST
 
 
 def _support(V: Floats) -> Ints:

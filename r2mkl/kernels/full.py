@@ -5,53 +5,58 @@ from typing import Self, TypeAlias
 
 from numpy.typing import DTypeLike
 
-from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.base import BaseKernel
-from r2mkl.kernels.elementwise import add_rows, submatrix
+from r2mkl.core.devices import Device, Tensor, to_host
+from r2mkl.core.types import Ints
+from r2mkl.kernels.base import BaseKernel, matrix_on
+from r2mkl.kernels.elementwise import add_rows, submatrix, take_rows
 
 
 @dataclass(frozen=True)
 class StoredTerm:
     """`values`, or their block among the rows `subset`, which is gathered only when asked for."""
 
-    values: Floats
+    values: Tensor
     subset: Ints | None = None
 
-    def matrix(self) -> Floats:
+    def matrix(self) -> Tensor:
         subset = self.subset
         return self.values if subset is None else submatrix(self.values, subset, subset)
 
-    def diagonal(self) -> Floats:
+    def diagonal(self) -> Tensor:
         return self.matrix().diagonal()
 
     def on_rows(self, rows: Ints) -> Self:
         return replace(self, subset=rows if self.subset is None else self.subset[rows])
 
-    def add_rows(self, total: Floats, rows: Ints, weight: float) -> None:
+    def add_rows(self, total: Tensor, rows: Ints, weight: float) -> None:
         """`total += weight * matrix()[rows]`"""
         add_rows(total, self.matrix(), rows, weight)
 
 
 @dataclass(frozen=True)
 class ComputedTerm:
-    """`scale * kernel(X, X)`, with the methods of `StoredTerm`."""
+    """`scale * kernel(X, X)` on `device`, as a `StoredTerm`. `X` is at the kernel's home."""
 
     kernel: BaseKernel
-    X: Floats
+    X: Tensor
     scale: float
     dtype: DTypeLike
+    device: Device
 
-    def matrix(self) -> Floats:
-        return (self.kernel(self.X, self.X) * self.scale).astype(self.dtype, copy=False)
+    def matrix(self) -> Tensor:
+        return self.device.put(self._from(self.X) * self.scale, self.dtype)
 
-    def diagonal(self) -> Floats:
-        return self.kernel.diagonal(self.X) * self.scale
+    def diagonal(self) -> Tensor:
+        return self.device.put(self.kernel.diagonal(to_host(self.X)) * self.scale)
 
     def on_rows(self, rows: Ints) -> Self:
-        return replace(self, X=self.X[rows])
+        return replace(self, X=take_rows(self.X, rows))
 
-    def add_rows(self, total: Floats, rows: Ints, weight: float) -> None:
-        total += weight * self.scale * self.kernel(self.X[rows], self.X)
+    def add_rows(self, total: Tensor, rows: Ints, weight: float) -> None:
+        total += weight * self.scale * self._from(take_rows(self.X, rows))
+
+    def _from(self, left: Tensor) -> Tensor:
+        return matrix_on(self.device, self.kernel, left, self.X)
 
 
 FullTerm: TypeAlias = StoredTerm | ComputedTerm

@@ -8,7 +8,7 @@ import numpy as np
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
-from r2mkl.kernels.elementwise import decay
+from r2mkl.kernels.elementwise import decay_in_place
 from r2mkl.solvers.argmax import argmax
 
 _MAX_RANK = 256
@@ -37,7 +37,7 @@ def _pivoted_cholesky(x: Floats, gamma: float, tol: float, relative: bool) -> tu
         for i in range(n):
             distance = (x[i] - centre) ** 2
             row[i] = distance / (x[i] + centre) if relative and distance > 0 else distance
-        decay(row, gamma)
+        decay_in_place(row, gamma)
         for earlier in factor[:rank]:
             overlap = earlier[pivot]
             for i in range(n):

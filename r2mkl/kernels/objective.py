@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from r2mkl.core.devices import Tensor, to_host
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.cross import TermTable
 from r2mkl.kernels.elementwise import submatrix
@@ -65,18 +66,22 @@ class Objective:
 
 
 class _KernelAt:
-    """K(d), of which only the support vectors' rows are computed if those are few."""
+    """K(d), of which only the support vectors' rows are computed if those are few.
+
+    It is computed on the terms' device, and fetched for SMO and for a regulariser.
+    """
 
     def __init__(self, terms: TrainingTerms, family: KernelFamily, d: Floats) -> None:
         self._terms, self._family, self.d = terms, family, d
-        self._matrix: Floats | None = None
+        self._on_device: Tensor | None = None
+        self._on_host: Floats | None = None
         self._working_set: WorkingSet | None = None
 
     @property
     def matrix(self) -> Floats:
-        if self._matrix is None:
-            self._matrix = self._family.matrix(self._terms, self.d)
-        return self._matrix
+        if self._on_host is None:
+            self._on_host = to_host(self._whole())
+        return self._on_host
 
     def solve(
         self, problem: SVMProblem, start: Floats | None, tol: float, *, alone: bool
@@ -98,14 +103,19 @@ class _KernelAt:
     def gradient(self, V: Floats) -> Floats:
         used, found = np.flatnonzero(V.any(axis=1)), self._working_set
         if found is None or not len(used) or not np.isin(used, found.rows).all():
-            return self._family.gradient(self._terms, self.d, self.matrix, V)
+            return self._family.gradient(self._terms, self.d, self._whole(), V)
         order = np.argsort(found.rows)
         places = order[np.searchsorted(found.rows, used, sorter=order)]
-        K = submatrix(found.K, places, places)
+        K = self._terms.device.put(submatrix(found.K, places, places))
         return self._family.gradient(self._terms.on_rows(used), self.d, K, V[used])
 
+    def _whole(self) -> Tensor:
+        if self._on_device is None:
+            self._on_device = self._family.matrix(self._terms, self.d)
+        return self._on_device
+
     def _rows(self, rows: Ints) -> Floats:
-        return self._family.matrix(TermTable.among(self._terms).rows(rows), self.d)
+        return to_host(self._family.matrix(TermTable.among(self._terms).rows(rows), self.d))
 
 
 @dataclass

@@ -2,6 +2,9 @@
 
 A term is held as a short factor where it has one. All factors are stacked, so that a weighted sum
 of the terms, or a gradient over all of them, is one matrix product.
+
+Whatever has a row or a column for each training row stays on the terms' device. Weights, indices
+and results of shape (M,) are the host's.
 """
 
 from collections.abc import Sequence
@@ -12,10 +15,12 @@ from typing import Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
+from r2mkl.core.devices import HOST, Device, Tensor, device_of, to_host
 from r2mkl.core.threads import thread_team
-from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
-from r2mkl.kernels.elementwise import gram_to_distances, submatrix
+from r2mkl.kernels.base import home_of, matrix_on
+from r2mkl.kernels.elementwise import gram_to_distances, precision_of, submatrix, take_rows
 from r2mkl.kernels.full import ComputedTerm, FullTerm, StoredTerm
 
 Precision: TypeAlias = Literal["float32", "float64"]
@@ -28,10 +33,10 @@ _FACTOR_ROUNDINGS = 50  # a factor's error, in units of the precision's rounding
 class Terms(Protocol):
     """Terms between n rows and m rows. `d` has shape (M,); results are new arrays (n, m)."""
 
-    def total(self, d: Floats) -> Floats:
+    def total(self, d: Floats) -> Tensor:
         """sum_m d_m G_m(x, z)"""
 
-    def distances(self, d: Floats) -> Floats:
+    def distances(self, d: Floats) -> Tensor:
         """sum_m d_m (G_m(x, x) + G_m(z, z) - 2 G_m(x, z))"""
 
 
@@ -45,14 +50,20 @@ class TrainingTerms:
         scales: of shape (M,): what each base kernel was multiplied by to give its term.
     """
 
-    factor: Floats
+    factor: Tensor
     owner: Ints
     full: dict[int, FullTerm]
     scales: Floats
 
     @classmethod
     def build(
-        cls, candidates: Sequence[Candidate], X: Floats, dtype: Precision, *, normalize: bool
+        cls,
+        candidates: Sequence[Candidate],
+        X: Floats,
+        dtype: Precision,
+        *,
+        normalize: bool,
+        device: Device = HOST,
     ) -> Self:
         """With `normalize`, every term has unit variance in its feature space."""
         tol = _FACTOR_ROUNDINGS * float(np.finfo(dtype).eps)
@@ -72,13 +83,13 @@ class TrainingTerms:
         def build_full(m: int) -> FullTerm:
             stored = m in unfactored[:n_stored]
             term, scales[m] = _full_term(
-                candidates[m], X, dtype, normalize=normalize, stored=stored
+                candidates[m], X, dtype, device, normalize=normalize, stored=stored
             )
             return term
 
         with thread_team() as team:
             full = dict(zip(unfactored, team.map(build_full, unfactored), strict=True))
-        stacked = np.ascontiguousarray(np.concatenate(factors))
+        stacked = device.put(np.ascontiguousarray(np.concatenate(factors)))
         return cls(stacked, np.arange(len(ranks)).repeat(ranks), full, scales)
 
     def __len__(self) -> int:
@@ -88,8 +99,20 @@ class TrainingTerms:
     def n_rows(self) -> int:
         return self.factor.shape[1]
 
-    def total(self, d: Floats) -> Floats:
-        weights = d[self.owner].astype(self.factor.dtype)
+    @property
+    def device(self) -> Device:
+        return device_of(self.factor)
+
+    @property
+    def dtype(self) -> str:
+        return precision_of(self.factor)
+
+    def put(self, array: Tensor) -> Tensor:
+        """Return `array` on the terms' device and in their precision; it may be no copy."""
+        return self.device.put(array, self.dtype)
+
+    def total(self, d: Floats) -> Tensor:
+        weights = d[self.owner].astype(self.dtype)
         total = _weighted_gram(self.factor, weights)
         if weights.min(initial=0) < 0:
             total -= _weighted_gram(self.factor, -weights)
@@ -98,43 +121,45 @@ class TrainingTerms:
                 total += float(d[m]) * term.matrix()
         return total
 
-    def distances(self, d: Floats) -> Floats:
+    def distances(self, d: Floats) -> Tensor:
         total = self.total(d)
-        diagonal = total.diagonal().copy()
+        diagonal = self.device.xp.asarray(total.diagonal(), copy=True)
         return gram_to_distances(total, diagonal, diagonal)
 
-    def inner(self, W: Floats) -> Floats:
+    def inner(self, W: Tensor) -> Floats:
         """Return sum(W * G_m) for every m, given `W` of shape (n, n)."""
-        W = W.astype(self.factor.dtype, copy=False)
-        products = self._per_term(np.vecdot(self.factor @ W, self.factor))
+        W, xp = self.put(W), self.device.xp
+        products = self._per_term(xp.linalg.vecdot(self.factor @ W, self.factor))
         for m, term in self.full.items():
-            products[m] = np.vecdot(W, term.matrix()).sum(dtype=np.float64)
+            products[m] = float(xp.linalg.vecdot(W, term.matrix()).sum(dtype=xp.float64))
         return products
 
     def quadratic(self, V: Floats) -> Floats:
         """Return trace(V' G_m V) for every m, given `V` of shape (n, k)."""
-        V = V.astype(self.factor.dtype, copy=False)
-        products = self._per_term(np.square(self.factor @ V).sum(axis=1))
+        V, xp = self.put(V), self.device.xp
+        products = self._per_term(xp.square(self.factor @ V).sum(axis=1))
         for m, term in self.full.items():
-            products[m] = np.vdot(V, term.matrix() @ V)
+            products[m] = float(xp.vdot(V.reshape(-1), (term.matrix() @ V).reshape(-1)))
         return products
 
     @cached_property
     def variances(self) -> Floats:
         """Each term's variance in its feature space: half its mean distance."""
+        xp = self.device.xp
         # The shift makes a constant's variance exactly zero.
-        per_row = [(rows - rows[:, :1]).var(axis=1) for rows in _batches(self.factor)]
-        variances = self._per_term(np.concatenate(per_row))
+        shifted = (rows - rows[:, :1] for rows in _batches(self.factor))
+        per_row = [xp.var(rows, axis=1, correction=0) for rows in shifted if len(rows)]
+        variances = self._per_term(xp.concatenate(per_row)) if per_row else np.zeros(len(self))
         for m, term in self.full.items():
             variances[m] = _variance(term.matrix())
         return variances
 
     @cached_property
-    def diagonals(self) -> Floats:
+    def diagonals(self) -> Tensor:
         """G_m(x, x) for every term and row, of shape (M, n)."""
-        diagonals = np.zeros((len(self), self.n_rows), self.factor.dtype)
-        for m, row in zip(self.owner, self.factor, strict=True):
-            diagonals[m] += np.square(row)
+        diagonals = self.device.zeros((len(self), self.n_rows), self.dtype)
+        for m, row in zip(self.owner.tolist(), self.factor, strict=True):
+            diagonals[m] += row * row
         for m, term in self.full.items():
             diagonals[m] = term.diagonal()
         return diagonals
@@ -147,46 +172,55 @@ class TrainingTerms:
 
     def only(self, kept: Ints) -> Self:
         """Return the terms with all but those `kept` set to zero, and costing nothing."""
-        rows = np.isin(self.owner, kept)
+        rows = np.flatnonzero(np.isin(self.owner, kept))
         full = {m: self.full[m] for m in kept.tolist() if m in self.full}
-        return replace(self, factor=self.factor[rows], owner=self.owner[rows], full=full)
+        return replace(self, factor=take_rows(self.factor, rows), owner=self.owner[rows], full=full)
 
-    def _per_term(self, per_factor_row: Floats) -> Floats:
-        return np.bincount(self.owner, per_factor_row, len(self)).astype(np.float64, copy=False)
+    def _per_term(self, per_factor_row: Tensor) -> Floats:
+        sums = np.bincount(self.owner, to_host(per_factor_row), len(self))
+        return sums.astype(np.float64, copy=False)
 
 
-def _weighted_gram(factor: Floats, weights: Floats) -> Floats:
+def _weighted_gram(factor: Tensor, weights: Floats) -> Tensor:
     """F' diag(weights) F over the positive weights."""
 
-    def gram(rows: Ints) -> Floats:
-        scaled = factor[rows]
-        scaled *= np.sqrt(weights[rows])[:, None]
+    def gram(rows: Ints) -> Tensor:
+        scaled = take_rows(factor, rows)
+        scaled *= device_of(factor).put(np.sqrt(weights[rows]))[:, None]
         return scaled.T @ scaled
 
     return reduce(iadd, map(gram, _batches(np.flatnonzero(weights > 0))))
 
 
-def _batches(rows: Array) -> list[Array]:
+def _batches(rows: Tensor) -> list[Tensor]:
     """Cut into one piece or more, so that no temporary is as large as the whole factor."""
     return [rows[start : start + _BATCH_ROWS] for start in range(0, len(rows) or 1, _BATCH_ROWS)]
 
 
 def _full_term(
-    candidate: Candidate, X: Floats, dtype: Precision, *, normalize: bool, stored: bool
+    candidate: Candidate,
+    X: Floats,
+    dtype: Precision,
+    device: Device,
+    *,
+    normalize: bool,
+    stored: bool,
 ) -> tuple[FullTerm, float]:
     """Return the term, and what its kernel was multiplied by."""
     kernel, columns = candidate.kernel, candidate.read(X)
+    there = home_of(kernel, device).put(columns)
     if not (stored or normalize):
-        return ComputedTerm(kernel, columns, 1.0, dtype), 1.0
-    matrix = kernel(columns, columns)
+        return ComputedTerm(kernel, there, 1.0, dtype, device), 1.0
+    matrix = matrix_on(device, kernel, there, there)
     scale = _unit_variance_scale(columns, _variance(matrix)) if normalize else 1.0
     if not stored:
-        return ComputedTerm(kernel, columns, scale, dtype), scale
-    return StoredTerm(np.multiply(matrix, scale, out=np.empty(matrix.shape, dtype))), scale
+        return ComputedTerm(kernel, there, scale, dtype, device), scale
+    values = device.xp.multiply(matrix, scale, out=device.empty(matrix.shape, dtype))
+    return StoredTerm(values), scale
 
 
-def _variance(matrix: Floats) -> float:
-    return float((matrix.diagonal() - matrix).mean(dtype=np.float64))
+def _variance(matrix: Tensor) -> float:
+    return float((matrix.diagonal() - matrix).mean(dtype=device_of(matrix).xp.float64))
 
 
 def _unit_variance_scale(X: Floats, variance: float) -> float:

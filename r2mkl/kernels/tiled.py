@@ -9,15 +9,16 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from r2mkl.core.devices import HOST, Device, Tensor, device_of, to_host
 from r2mkl.core.lazy import tiles
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.base import RBF, BaseKernel
+from r2mkl.kernels.base import RBF, BaseKernel, home_of
 from r2mkl.kernels.elementwise import decay, gram_to_distances
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Visit: TypeAlias = Callable[[slice, slice, Floats], None]
+Visit: TypeAlias = Callable[[slice, slice, Tensor], None]
 
 _PANEL_TILES = 4  # column tiles that are held while all row tiles pass them
 _MIN_HEIGHT = 256
@@ -47,8 +48,8 @@ class _Operand:
     """One side of a tile. With `squared_norms`, the values are relative to the origin."""
 
     span: slice
-    values: Floats
-    squared_norms: Floats | None
+    values: Tensor
+    squared_norms: Tensor | None
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class TiledKernel:
 
     RBF tiles share one `origin` amid the rows, so a row is centred once for many tiles. The cut
     depends on the shapes and `side` alone, so the number of threads changes no result.
+
+    Tiles are computed on the `device` of each call, if the kernel can be; all else is the host's.
     """
 
     kernel: BaseKernel
@@ -64,7 +67,15 @@ class TiledKernel:
     side: int
     n_threads: int
 
-    def sweep(self, left: Subset, right: Subset, visit: Visit, *, lower: bool = False) -> None:
+    def sweep(
+        self,
+        left: Subset,
+        right: Subset,
+        visit: Visit,
+        device: Device = HOST,
+        *,
+        lower: bool = False,
+    ) -> None:
         """Call `visit(rows, columns, tile)` for all tiles, or with `lower` up to the diagonal.
 
         The tiles of the same rows come one after another, from left to right.
@@ -72,53 +83,64 @@ class TiledKernel:
         # Against few columns, tall tiles would only push their own rows out of the cache.
         height = min(self.side, max(len(right), _MIN_HEIGHT))
         row_spans, column_spans = _cut(len(left), height), _cut(len(right), self.side)
+        prepare = partial(self._operand, home_of(self.kernel, device))
 
         def pass_panel(panel: list[_Operand], span: slice) -> None:
             shared = [operand for operand in panel if lower and operand.span == span]
-            rows = shared[0] if shared else self._operand(left, span)
+            rows = shared[0] if shared else prepare(left, span)
             for columns in panel:
                 if not lower or columns.span.start <= span.start:
                     visit(span, columns.span, self._tile(rows, columns))
 
         for part in tiles(len(column_spans), _PANEL_TILES):
-            panel = map_at_most(self.n_threads, partial(self._operand, right), column_spans[part])
+            panel = map_at_most(self.n_threads, partial(prepare, right), column_spans[part])
             longest_first = row_spans[part.start if lower else 0 :][::-1]
             map_at_most(self.n_threads, partial(pass_panel, panel), longest_first)
             del panel  # before the next is made
 
-    def fill_within(self, out: Floats, rows: Subset) -> Floats:
+    def fill_within(self, out: Floats, rows: Subset, device: Device = HOST) -> Floats:
         """Write the kernel among `rows` to `out` of shape (n, n), and return it."""
-        self.sweep(rows, rows, partial(_write, out, out), lower=True)
+        self.sweep(rows, rows, partial(_write, out, out), device, lower=True)
         return out
 
-    def fill_between(self, out: Floats, mirror: Floats, left: Subset, right: Subset) -> None:
+    def fill_between(
+        self, out: Floats, mirror: Floats, left: Subset, right: Subset, device: Device = HOST
+    ) -> None:
         """Write the kernel to `out` of shape (n, m), and its transpose to `mirror`."""
-        self.sweep(left, right, partial(_write, out, mirror))
+        self.sweep(left, right, partial(_write, out, mirror), device)
 
-    def product(self, left: Subset, right: Subset, weights: Floats) -> Floats:
+    def product(
+        self, left: Subset, right: Subset, weights: Floats, device: Device = HOST
+    ) -> Floats:
         """Return k(left, right) @ weights in float64, for `weights` of shape (m,)."""
         total = np.zeros(len(left))
 
-        def add(rows: slice, columns: slice, tile: Floats) -> None:
-            total[rows] += tile @ weights[columns]
+        def add(rows: slice, columns: slice, tile: Tensor) -> None:
+            total[rows] += weigh(tile, weights[columns])
 
-        self.sweep(left, right, add)
+        self.sweep(left, right, add, device)
         return total
 
-    def _operand(self, rows: Subset, span: slice) -> _Operand:
-        values = rows[span].gather()
+    def _operand(self, device: Device, rows: Subset, span: slice) -> _Operand:
+        values = device.put(rows[span].gather())
         if type(self.kernel) is not RBF or values.shape[1] == 1:
             return _Operand(span, values, None)
-        values -= self.origin
-        return _Operand(span, values, np.vecdot(values, values))
+        values -= device.put(self.origin)
+        return _Operand(span, values, device.xp.linalg.vecdot(values, values))
 
-    def _tile(self, left: _Operand, right: _Operand) -> Floats:
+    def _tile(self, left: _Operand, right: _Operand) -> Tensor:
         if left.squared_norms is None or right.squared_norms is None:
             return self.kernel(left.values, right.values)
         assert isinstance(self.kernel, RBF)
         gram = left.values @ right.values.T
         distances = gram_to_distances(gram, left.squared_norms, right.squared_norms)
         return decay(distances, float(self.kernel.gamma))
+
+
+def weigh(tile: Tensor, weights: Floats) -> Floats:
+    """Return `tile @ weights`, computed in float64 where the tile is."""
+    device = device_of(tile)
+    return to_host(device.put(tile, np.float64) @ device.put(weights))
 
 
 def central_row(X: Floats) -> Floats:
@@ -154,7 +176,8 @@ def _cut(n_rows: int, most: int) -> list[slice]:
     return [slice(*pair) for pair in pairwise(edges)]
 
 
-def _write(out: Floats, mirror: Floats, rows: slice, columns: slice, tile: Floats) -> None:
+def _write(out: Floats, mirror: Floats, rows: slice, columns: slice, tile: Tensor) -> None:
+    tile = to_host(tile)
     out[rows, columns] = tile
     if mirror is not out or rows != columns:
         target = mirror[columns, rows]

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from r2mkl.core.devices import to_host
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Floats
 from r2mkl.kernels.objective import Evaluation, Objective
@@ -113,7 +114,7 @@ def easy_mkl(objective: Objective, ridge: float) -> Floats:
     hard-margin SVM's coefficients up to scale.
     """
     terms = objective.terms
-    K = terms.total(objective.widen(np.full(len(objective.kept), 1 - ridge)))
+    K = to_host(terms.total(objective.widen(np.full(len(objective.kept), 1 - ridge))))
     K.flat[:: len(K) + 1] += ridge
     ceiling = 2 * len(K) / ridge  # more than any coefficient can reach
     nearest = []

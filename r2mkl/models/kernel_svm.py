@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.devices import DeviceName, resolve_device
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.params import Count, NonNegative, Positive, check_params, check_value
 from r2mkl.core.threads import thread_budget, thread_team
@@ -57,6 +58,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         max_iter: the most SMO steps for one pair; by default a million and 100 per row.
         memory_gb: the most that `fit` may take beside its input; by default half of what is
             available.
+        device: where torch computes the kernel, such as "cuda"; by default NumPy does.
 
     Attributes:
         support_: indices of the support vectors, of shape (S,).
@@ -80,6 +82,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
     tol: Positive = 1e-3
     max_iter: Count | None = None
     memory_gb: Positive | None = None
+    device: DeviceName = None
 
     def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
         """Train on `X` (samples, features) and `y` (samples,)."""
@@ -142,7 +145,8 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         return self._vote(self._voters, X)[0]
 
     def _vote(self, voters: Voters, X: Array) -> Floats:
-        return voters.scores(validate_data(self, X, reset=False, dtype=voters.support.X.dtype))
+        X = validate_data(self, X, reset=False, dtype=voters.support.X.dtype)
+        return voters.scores(X, resolve_device(self.device))
 
     def _budget(self) -> float:
         check_params(self)
@@ -151,7 +155,7 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
     def _train(
         self, X: Array, y: Array, sample_weight: Array | None, Cs: Sequence[float], budget: float
     ) -> tuple[Machines, Voters]:
-        start = perf_counter()
+        device, start = resolve_device(self.device), perf_counter()
         X, y = validate_data(self, X, y, dtype=FLOAT_TYPES)
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
         rows = Subset(X, np.argsort(labels, stable=True))
@@ -162,7 +166,8 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
             self.kernel_ = self._build_kernel(X, budget)
             kernel = TiledKernel(self.kernel_, central_row(X), layout.side, layout.n_threads)
             preparation = perf_counter() - start
-            machines = Trainer(kernel, rows, weights, layout, Cs, self.tol, self.max_iter).train()
+            trainer = Trainer(kernel, rows, weights, layout, Cs, self.tol, self.max_iter, device)
+            machines = trainer.train()
         machines.seconds[:] += preparation
         used = np.flatnonzero(machines.coef.any(axis=(1, 2)))
         voters = Voters(kernel, rows[used], labels[used], machines.coef[used], machines.intercept)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import pairwise
+from threadpoolctl import threadpool_limits
 
 from r2mkl.core.errors import InputError
 from r2mkl.kernels import distances
@@ -48,6 +49,21 @@ def test_the_mean_distance_is_that_over_all_pairs_even_far_from_the_origin(dtype
     expected = np.square(far[:, None].astype(float) - far).sum(axis=2).mean()
     assert RBF().mean_distance(far) == pytest.approx(expected)
     assert RBF().mean_distance(np.full((9, 4), 0.1, dtype)) == 0
+
+
+@pytest.mark.parametrize("rows", [X, X.round(), X.astype(np.float32), X[:5], X[-1:]])
+def test_the_mean_chi_squared_distance_is_that_over_all_pairs(rows, monkeypatch):
+    monkeypatch.setattr(distances, "_SORTED_COLUMNS", 2)
+    expected = -pairwise.additive_chi2_kernel(rows.astype(float)).mean()
+    assert ChiSquared().mean_distance(rows) == pytest.approx(expected, rel=1e-12)
+
+
+def test_threads_change_no_chi_squared_distance():
+    def on_threads(count):
+        with threadpool_limits(count):
+            return ChiSquared().distances(X, X).tobytes(), ChiSquared().mean_distance(X)
+
+    assert on_threads(3) == on_threads(1)
 
 
 def test_a_narrow_kernel_has_no_short_factor():

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.devices import Device, DeviceName, resolve_device, to_host
 from r2mkl.core.lazy import tiles
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, check_params
 from r2mkl.core.threads import thread_team
@@ -24,7 +26,7 @@ from r2mkl.kernels.bank import (
     resolve_groups,
 )
 from r2mkl.kernels.cross import CrossTerms, TermTable
-from r2mkl.kernels.families import KernelFamily
+from r2mkl.kernels.families import KernelFamily, home_of_family
 from r2mkl.kernels.objective import Objective
 from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
 from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
@@ -67,6 +69,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         tol: the `stationarity_` at which it stops. The SVMs are solved ten times as tightly.
         max_iter: the most steps of one descent.
         dtype: the precision of the training kernels.
+        device: where torch computes kernels and gradients, such as "cuda"; by default NumPy does.
 
     Attributes:
         kernel_weights_: d, of shape (binary problems, kernels).
@@ -101,6 +104,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
     tol: Fraction = 1e-2
     max_iter: Count = 500
     dtype: Precision = "float32"
+    device: DeviceName = None
 
     @abstractmethod
     def _svm_problems(
@@ -131,14 +135,19 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
 
     def _pose(self, X: Array, y: Array, sample_weight: Array | None = None) -> KernelProblem:
         X, y = validate_data(self, X, y, dtype=np.float64, order="C")
-        problem_sets = self._svm_problems(y, sample_weight)
+        problem_sets, device = self._svm_problems(y, sample_weight), self._device()
         with thread_team():
             self._candidates = self._build_candidates(X)
-            terms = TrainingTerms.build(self._candidates, X, self.dtype, normalize=self.normalize)
+            terms = TrainingTerms.build(
+                self._candidates, X, self.dtype, normalize=self.normalize, device=device
+            )
         self._scales = terms.scales
         self.kernel_names_ = np.array([each.name for each in self._candidates], dtype=object)
         objectives = [self._objective(terms, problems) for problems in problem_sets]
         return KernelProblem(objectives, self._weighting(), X)
+
+    def _device(self) -> Device:
+        return home_of_family(self._family(), resolve_device(self.device))
 
     def _build_candidates(self, X: Floats) -> list[Candidate]:
         store, family = self.store or {}, self._family()
@@ -208,19 +217,21 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
             score, n_rows = self._score_with_own_kernels, min(_TABLE_ENTRIES // per_row + 1, n_rows)
         with thread_team() as team:
             batches = [X[rows] for rows in tiles(len(X), n_rows)]
-            return self.intercept_ + np.concatenate(team.map(score, batches))
+            return self.intercept_ + np.concatenate(
+                team.map(partial(score, self._device()), batches)
+            )
 
-    def _score_with_one_kernel(self, X: Floats) -> Floats:
-        terms = CrossTerms(self._candidates, self._scales, X, self.support_vectors_)
+    def _score_with_one_kernel(self, device: Device, X: Floats) -> Floats:
+        terms = CrossTerms(self._candidates, self._scales, X, self.support_vectors_, device)
         K = self._family().matrix(terms, self.kernel_weights_[0])
-        return K @ np.ascontiguousarray(self.dual_coef_.T)
+        return to_host(K @ device.put(np.ascontiguousarray(self.dual_coef_.T)))
 
-    def _score_with_own_kernels(self, X: Floats) -> Floats:
+    def _score_with_own_kernels(self, device: Device, X: Floats) -> Floats:
         """Compute each base kernel once. Each problem combines them for its own support vectors."""
         scales, family = self._scales * self.kernel_weights_.any(axis=0), self._family()
-        table = TermTable.between(self._candidates, scales, self.support_vectors_, X)
+        table = TermTable.between(self._candidates, scales, self.support_vectors_, X, device)
         scores = np.empty((len(X), len(self.intercept_)))
         for score, coef, d in zip(scores.T, self.dual_coef_, self.kernel_weights_, strict=True):
             used = np.flatnonzero(coef)
-            score[:] = coef[used] @ family.matrix(table.rows(used), d)
+            score[:] = to_host(device.put(coef[used]) @ family.matrix(table.rows(used), d))
         return scores

@@ -7,6 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
+from r2mkl.core.devices import Device
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.elementwise import submatrix
 from r2mkl.kernels.tiled import Subset, TiledKernel, map_at_most
@@ -43,6 +44,7 @@ class Trainer:
     values: Sequence[float]
     tol: float
     max_iter: int | None
+    device: Device
 
     def train(self) -> Machines:
         layout, n_classes = self.layout, len(self.layout.edges) - 1
@@ -104,9 +106,11 @@ class Trainer:
             if band in kept:
                 K[place, place] = kept[band]
             else:
-                self.kernel.fill_within(K[place, place], own)
+                self.kernel.fill_within(K[place, place], own, self.device)
         if len(rows) == 2:
-            self.kernel.fill_between(K[first, second], K[second, first], *rows)
+            self.kernel.fill_between(
+                K[first, second], K[second, first], rows[0], rows[1], self.device
+            )
 
     def _solve(
         self, machines: Machines, pair: tuple[int, int], K: Floats | None, stage: int
@@ -131,7 +135,7 @@ class Trainer:
     def _decompose(self, rows: Subset, problem: SVMProblem) -> SVMSolution:
         return solve_by_decomposition(
             lambda chosen: self._among(rows[chosen]),
-            lambda chosen, weights: self.kernel.product(rows, rows[chosen], weights),
+            lambda chosen, weights: self.kernel.product(rows, rows[chosen], weights, self.device),
             problem,
             size=self.layout.working_set,
             tol=self.tol,
@@ -142,7 +146,7 @@ class Trainer:
         return self._among(self.rows[self.layout.span(band)])
 
     def _among(self, rows: Subset) -> Floats:
-        return self.kernel.fill_within(self._square(len(rows)), rows)
+        return self.kernel.fill_within(self._square(len(rows)), rows, self.device)
 
     def _square(self, n_rows: int) -> Floats:
         return np.empty((n_rows, n_rows), self.rows.X.dtype)

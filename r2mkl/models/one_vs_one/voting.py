@@ -6,10 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from r2mkl.core.compiled import compiled
+from r2mkl.core.devices import Device, Tensor
 from r2mkl.core.lazy import tiles
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.tiled import Subset, TiledKernel
+from r2mkl.kernels.tiled import Subset, TiledKernel, weigh
 
 _BATCH_VALUES = 2**25  # partial scores that are held at once
 
@@ -30,14 +31,14 @@ class Voters:
     coef: Floats
     intercept: Floats
 
-    def scores(self, X: Floats) -> Floats:
+    def scores(self, X: Floats, device: Device) -> Floats:
         """Return shape (V, samples, classes), or (V, samples, 1) for two classes."""
         _, n_values, n_classes = self.coef.shape
         rows = Subset(X, np.arange(len(X)))
         batches = tiles(len(X), _BATCH_VALUES // (n_values * n_classes**2) + 1)
         with thread_team() as team:
             kernel = replace(self.kernel, n_threads=team.size)
-            return np.hstack([self._score_batch(kernel, rows[batch]) for batch in batches])
+            return np.hstack([self._score_batch(kernel, rows[part], device) for part in batches])
 
     def pair_coef(self, stage: int) -> Floats:
         """Spread one value's coefficients out to shape (pairs, S)."""
@@ -46,19 +47,19 @@ class Voters:
         in_first, in_second = self.labels == first[:, None], self.labels == second[:, None]
         return against[second] * in_first + against[first] * in_second
 
-    def _score_batch(self, kernel: TiledKernel, rows: Subset) -> Floats:
+    def _score_batch(self, kernel: TiledKernel, rows: Subset, device: Device) -> Floats:
         _, n_values, n_classes = self.coef.shape
         # parts[i, a, v, b] is what the support vectors of class a add to the SVM against b.
         parts = np.zeros((len(rows), n_classes, n_values, n_classes))
 
-        def add(span: slice, columns: slice, tile: Floats) -> None:
+        def add(span: slice, columns: slice, tile: Tensor) -> None:
             labels, coef = self.labels[columns], self.coef[columns]
             edges = [0, *np.flatnonzero(np.diff(labels)) + 1, len(labels)]
             for start, stop in pairwise(edges):
-                part = tile[:, start:stop] @ coef[start:stop].reshape(stop - start, -1)
+                part = weigh(tile[:, start:stop], coef[start:stop].reshape(stop - start, -1))
                 parts[span, labels[start]] += part.reshape(-1, n_values, n_classes)
 
-        kernel.sweep(rows, self.support, add)
+        kernel.sweep(rows, self.support, add, device)
         if n_classes == 2:
             return (parts[:, 0, :, 1] + parts[:, 1, :, 0] + self.intercept[:, 0]).T[:, :, None]
         votes, margin = _count_votes(parts, self.intercept)
