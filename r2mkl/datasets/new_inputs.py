@@ -37,7 +37,8 @@ def describe_inputs(data: Dataset) -> dict[str, Any]:
     if isinstance(X, Frames):
         return {"kind": "audio", "rate": X.rate, "window": X.window, "step": X.step}
     if X.ndim > 2:
-        form = ImageForm(*np.atleast_3d(X[0]).shape, is_deep=X.dtype != np.uint8)
+        height, width, channels = np.atleast_3d(X[0]).shape
+        form = ImageForm(height, width, channels, is_deep=X.dtype != np.uint8)
         return {"kind": "images", "form": list(form), **(data.schema or {})}
     if data.schema:
         return {"kind": "table", "schema": data.schema}

@@ -39,7 +39,7 @@ class Lesson:
         X = X if columns is None else np.asarray(X).take(columns, axis=1)
         return cls(model, X, features["y_train"], columns, layout)
 
-    def rows(self, chosen: Ints) -> tuple[Rows, Array]:
+    def rows(self, chosen: Ints) -> tuple[Any, Array]:
         """`chosen` must ascend."""
         if len(chosen) == len(self.y):
             return self.X, self.y

@@ -73,7 +73,7 @@ class Model:
 
     def predict_files(self, *files: str | PathLike[str], **options: Any) -> pd.DataFrame:
         """Return what `r2mkl predict` prints. `options` are its flags, such as `id` or `sheet`."""
-        new = read_inputs(self.inputs, list(map(fspath, files)), **options)
+        new = read_inputs(self.inputs, [fspath(file) for file in files], **options)
         if self.calibrator is None:
             answers = {"prediction": self.predict(new.X)}
         else:
