@@ -55,12 +55,10 @@ class Layout:
 
     def derived(self, origins: Sequence[int] | Ints, names: Sequence[str] | None = None) -> Self:
         """Describe new columns, of which the i-th is made from the column `origins[i]`."""
-        heirs: dict[int, list[int]] = {}
-        for column, origin in enumerate(map(int, origins)):
-            heirs.setdefault(origin, []).append(column)
+        sources = np.asarray(origins)
 
         def moved(columns: Sequence[int]) -> list[int]:
-            return [heir for column in columns for heir in heirs.get(column, ())]
+            return np.flatnonzero(np.isin(sources, columns)).tolist()
 
         def kept(members: Members) -> Members:
             return {name: new for name, own in members.items() if (new := moved(own))}
@@ -68,7 +66,8 @@ class Layout:
         views, groups = kept(self.views), kept(self.groups)
         return replace(
             self,
-            names=names or ([self.names[origin] for origin in origins] if self.names else ()),
+            names=names
+            or ([self.names[origin] for origin in sources.tolist()] if self.names else ()),
             views=views,
             groups=groups,
             categories={

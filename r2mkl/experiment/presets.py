@@ -21,6 +21,7 @@ Row: TypeAlias = dict[str, Any]
 
 _log = logging.getLogger(__name__)
 _MOST_RBF_COLUMNS = 300  # beyond, a column's kernel is linear, which costs a sixteenth
+_SEPARABLE = 10  # columns for each row
 _MOST_ROWS_FOR_FOLDS = 5000
 _IMAGE_CODES, _AUDIO_CODES = 200, 500
 
@@ -135,12 +136,18 @@ def _methods(source: Source) -> dict[str, Row]:
 
 def _classifiers(source: Source) -> dict[str, Row]:
     shared = {"class_weight": "balanced"} if source.data.stratified else {}
+    # Among many columns all rows are about equally far apart, and only a wide kernel sees a trend.
+    widths, layer = {"width": _tune(1, 10)}, _linear_grid(source)
+    if _width(source) > _SEPARABLE * len(source.data.y):
+        layer = _untuned(
+            layer
+        )  # C then hardly matters, and R2SVM's trials would take half the time
     kernels = _kernels(source) | shared | {"share_weights": True}
     return {
         "majority": {"type": "majority"},
         "linear": {"type": "linear"} | _linear_grid(source) | shared,
-        "rbf": {"type": "rbf", "C": _tune(1, 0.3, 3, 10, 100), "gamma": "auto"} | shared,
-        "r2svm": {"type": "r2svm", "n_layers": _tune(2, 4, 8)} | _linear_grid(source) | shared,
+        "rbf": {"type": "rbf", "C": _tune(1, 0.3, 3, 10, 100), "gamma": "auto"} | widths | shared,
+        "r2svm": {"type": "r2svm", "n_layers": _tune(2, 3, 5)} | layer | shared,
         "mkl": {"type": "mkl", "C": _tune(1, 0.3, 10), "sigma": 1} | _normalized(kernels),
         "gmkl": {"type": "gmkl", "C": 3, "sigma": _tune(3, 30)} | _for_product(kernels),
         "mean_kernel": {"type": "mkl", "C": _tune(3, 1, 30)} | _uniform(kernels),
@@ -154,7 +161,7 @@ def _regressors(source: Source) -> dict[str, Row]:
     return {
         "mean": {"type": "mean"},
         "linear": one_kernel | {"kernel": "linear", "C": _tune(1, 0.1, 10)},
-        "rbf": one_kernel | {"C": _tune(1, 0.3, 10)},
+        "rbf": one_kernel | {"C": _tune(1, 0.3, 10), "widths": _tune(1, 10)},
         "mkl": _normalized(kernels) | {"C": _tune(1, 0.3, 3), "sigma": 10},
         "gmkl": product | {"C": _tune(1, 10), "sigma": _tune(10, 100)},
         "mean_kernel": _uniform(kernels) | {"C": _tune(1, 0.3, 10)},

@@ -14,7 +14,7 @@ from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.tasks import Task
 
-_MANY_TASKS, _SMALL_BYTES = 100, 1e8
+_MANY_TASKS, _SMALL_BYTES = 100, 1e9
 
 
 def usable_memory(limit_gb: float | None) -> float:

@@ -140,7 +140,7 @@ class _Reader:
 
     def value(self, node: Json) -> Any:
         if isinstance(node, list):
-            return [self.value(item) for item in node]
+            return [self.value(item) if type(item) in (list, dict) else item for item in node]
         if not isinstance(node, dict):
             return node
         ((tag, content),) = node.items()
