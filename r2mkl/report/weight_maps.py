@@ -26,7 +26,6 @@ Backdrops: TypeAlias = Mapping[str, Backdrop]
 
 _TINT, _MOST_OPAQUE = np.array(to_rgb("#F03C02")), 0.9
 _MOST_POINTS, _MOST_CLASS_ROWS, _MOST_CLASSES = 10, 12, 144
-_TELLING_SHARE = 0.25  # of the cells: few enough to see a choice, and enough to see a shape
 _TILE_INCHES = 0.62
 _TILE_NAME_LENGTH = 13
 _READING = "The tint is a weight's share, averaged over runs, against the largest in its tile."
@@ -75,10 +74,11 @@ def class_weight_maps_figure(
     panels, note = _tiling(panels, backdrops), "Each tile shows a class's mean training image."
     if sum(len(backdrop.classes) for backdrop in backdrops.values()) > _MOST_CLASS_ROWS:
         sweeps = _by(panels, lambda panel: f"{panel.classifier} {panel.dataset}").values()
-        chosen = [min(sweep, key=_distance_from_telling) for sweep in sweeps]
+        # All classes share a budget, so a tight one would give them all the same map.
+        chosen = [max(sweep, key=lambda panel: panel.frequency.mean()) for sweep in sweeps]
         sheets = [_class_sheet(panel, backdrops[panel.dataset]) for panel in chosen]
         if len(chosen) < len(panels):
-            note += " Of the sweep, this is the point that keeps nearest a quarter of the cells."
+            note += " Of the sweep, this is the point that keeps the most cells."
     else:
         sheets = [
             _sweep_sheet(name, [tile for panel in own for tile in _class_rows(panel, backdrops)])
@@ -118,10 +118,6 @@ def _by(
     for panel in panels:
         groups.setdefault(key(panel), []).append(panel)
     return groups
-
-
-def _distance_from_telling(panel: WeightPanel) -> float:
-    return float(abs(panel.frequency.mean() - _TELLING_SHARE))
 
 
 def _class_tiles(panel: WeightPanel, backdrop: Backdrop) -> dict[str, Floats]:
