@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from r2mkl.models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
     from r2mkl.models.calibration import Calibrator as Calibrator
     from r2mkl.models.dcn import DCNClassifier as DCNClassifier
+    from r2mkl.models.kernel_learning.approximate import (
+        ApproximateGMKLClassifier as ApproximateGMKLClassifier,
+    )
     from r2mkl.models.kernel_learning.gmkl import GMKLClassifier as GMKLClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLRegressor as GMKLRegressor
     from r2mkl.models.kernel_learning.mkl import MKLClassifier as MKLClassifier
@@ -51,6 +54,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that the command line starts without scikit-learn and numba.
 _MODULE_OF = {
+    "ApproximateGMKLClassifier": "models.kernel_learning.approximate",
     "BAHSICClassifier": "models.baselines.bahsic",
     "BagOfWords": "features.bag_of_words",
     "BaseKernel": "kernels.base",

@@ -13,6 +13,7 @@ CLASSIFIERS = Registry(
         "baluja": "r2mkl.models.baselines.baluja:PixelComparisonClassifier",
         "dcn": "r2mkl.models.dcn:DCNClassifier",
         "gmkl": "r2mkl.models.kernel_learning.gmkl:GMKLClassifier",
+        "gmkl_approximate": "r2mkl.models.kernel_learning.approximate:ApproximateGMKLClassifier",
         "gmkl_regressor": "r2mkl.models.kernel_learning.gmkl:GMKLRegressor",
         "l1_logreg": "r2mkl.models.baselines.l1_logistic:L1LogisticClassifier",
         "linear": "r2mkl.models.linear:LinearSVMClassifier",

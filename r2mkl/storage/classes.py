@@ -14,6 +14,9 @@ CLASSES = Registry(
     "stored class",
     {
         # Estimators
+        "ApproximateGMKLClassifier": (
+            "r2mkl.models.kernel_learning.approximate:ApproximateGMKLClassifier"
+        ),
         "BAHSICClassifier": "r2mkl.models.baselines.bahsic:BAHSICClassifier",
         "BoostingClassifier": "r2mkl.models.baselines.adaboost:BoostingClassifier",
         "Calibrator": "r2mkl.models.calibration:Calibrator",
