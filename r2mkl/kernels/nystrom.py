@@ -1,7 +1,7 @@
 """Nystrom's features for the kernel exp(-sum_l s_l (x_l - z_l)^2), and its gradient in s.
 
 With landmarks Z and K(Z, Z) + ridge I = U'U, a row's features are K(x, Z) inv(U). Their inner
-products never exceed the kernel, and equal it, but for the ridge, where one row is a landmark.
+products approximate the kernel, and equal it, but for the ridge, where one row is a landmark.
 """
 
 from dataclasses import dataclass

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.linalg.blas import strmm
 from scipy.sparse import csr_array
 
+from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.nystrom import LandmarkKernel
 from r2mkl.kernels.regularizers import Regularizer
@@ -20,7 +20,8 @@ from r2mkl.solvers.blocks import zipped_blocks
 from r2mkl.solvers.linear_svm import LinearFit, solve_linear_svm
 from r2mkl.solvers.margins import LabelledRows
 
-_MAX_SVM_ITERATIONS = 1000
+_SVM_TOL, _MAX_SVM_ITERATIONS = 1e-6, 1000  # the gradient errs by about the root of the first
+_TILE_COLUMNS = 128
 
 
 def group_shares(groups: Sequence[Ints], n_columns: int) -> csr_array:
@@ -54,17 +55,16 @@ class NystromObjective:
     C: float
     regularizer: Regularizer
     sigma: float
-    svm_tol: float
 
     def __call__(self, d: Floats) -> "NystromPoint":
         wide = self.widen(d)
         kernel = LandmarkKernel(self.landmarks, wide @ self.shares)
         whitener = kernel.whitener()
         rows = zipped_blocks(self.X, self.signs, self.row_weights, row_size=len(whitener))
-        blocks = rows.map(partial(_featured, kernel, np.asfortranarray(whitener, np.float32)))
-        svms = solve_linear_svm(blocks, self.C, self.svm_tol, _MAX_SVM_ITERATIONS)
+        blocks = rows.map(partial(_featured, kernel, whitener.astype(np.float32)))
+        svms = solve_linear_svm(blocks, self.C, _SVM_TOL, _MAX_SVM_ITERATIONS)
         duals = blocks.gather(partial(_duals, svms, self.C))
-        # At an exact solution these are one. Using both leaves the gradient true of an inexact w.
+        # These two agree at the optimum. With both, the whitener cannot magnify the SVMs' error.
         coef = whitener @ svms.coef.T
         implied = whitener @ blocks.sum(lambda block: block.X.T @ _duals(svms, self.C, block))
         landmarks = _AmongLandmarks(kernel, self.shares)
@@ -83,7 +83,8 @@ class NystromObjective:
 class NystromPoint:
     """T at one d, where the SVMs' scores are `kernel(X) @ coef + svms.intercept`.
 
-    The features are not kept, and the gradient is computed if it is asked for.
+    The features are not kept, and the gradient is computed if it is asked for. With b = `coef`
+    and a = `duals`, it is sigma r'(d) + b' dK(Z, Z) b / 2 - a' dK(X, Z) b.
     """
 
     objective: NystromObjective
@@ -139,7 +140,10 @@ def _featured(
     kernel: LandmarkKernel, whitener: Floats, block: tuple[Floats, Array, Floats]
 ) -> LabelledRows:
     X, signs, weights = block
-    features = strmm(1.0, whitener, kernel(X).T, trans_a=True, overwrite_b=True).T
+    features = kernel(X)
+    # The whitener is triangular, so its product can skip the zeros and overwrite from the right.
+    for columns in reversed(list(tiles(len(whitener), _TILE_COLUMNS))):
+        features[:, columns] = features[:, : columns.stop] @ whitener[: columns.stop, columns]
     return LabelledRows(features, np.ascontiguousarray(signs.T), weights)
 
 

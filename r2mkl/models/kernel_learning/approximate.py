@@ -32,7 +32,7 @@ from r2mkl.solvers.linear_svm import solver_cost
 
 _BATCH_ROWS = 512
 _MAX_VARIANCE = 1e24  # beyond it, the float32 sums of a gradient may overflow
-_USUAL_EVALUATIONS, _USUAL_SVM_ITERATIONS = 35, 8
+_USUAL_EVALUATIONS, _USUAL_SVM_ITERATIONS = 40, 8
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -94,7 +94,7 @@ class ApproximateGMKLClassifier(ScoringClassifier, BudgetedSelector[NystromSolut
         n_svms, n_sets = (n_problems, 1) if self.share_weights else (1, n_problems)
         m = min(self.n_landmarks, n_rows)
         svms = solver_cost(n_rows, m, n_svms, _USUAL_SVM_ITERATIONS, "squared_hinge")
-        evaluation = svms.flops + n_rows * m * (m + 5 * n_columns + 200) + 10 * m**3
+        evaluation = svms.flops + n_rows * m * (m + 5 * n_columns + 200)
         working = svms.memory + 4 * n_rows * m + 32 * m**2
         return Cost(
             flops=n_sets * _USUAL_EVALUATIONS * evaluation,
@@ -128,7 +128,6 @@ class ApproximateGMKLClassifier(ScoringClassifier, BudgetedSelector[NystromSolut
                 C=self.C,
                 regularizer=L1() if isinstance(self.regularizer, str) else self.regularizer,
                 sigma=self.sigma,
-                svm_tol=self.tol**2,
             )
             for own in ([signs] if self.share_weights else np.hsplit(signs, signs.shape[1]))
         ]
