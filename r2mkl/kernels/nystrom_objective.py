@@ -115,6 +115,27 @@ class NystromPoint:
     def moved_to(self, d: Floats) -> "NystromPoint":
         return self.objective(d)
 
+    def promise(self) -> Floats:
+        """Say how much of the SVMs' errors each group could explain, in shape (kept,).
+
+        For a standardised column that is a'Ka, with the low-rank kernel times cos(x_l - z_l).
+        """
+        objective, Z = self.objective, self.kernel.landmarks
+        spreads = Z.std(axis=0)
+        frequencies = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)
+        whitener, by_column = self.kernel.whitener(), np.zeros(Z.shape[1])
+        for duals in self.duals.T:
+            rows = zipped_blocks(objective.X, duals, row_size=len(Z))
+            sums = rows.sum(partial(self._wave_sums, frequencies))
+            by_column += np.square(whitener.T @ sums).sum(axis=(0, 1))
+        return (objective.shares @ by_column)[objective.kept]
+
+    def _wave_sums(self, frequencies: Floats, block: tuple[Floats, Floats]) -> Floats:
+        X, duals = block
+        active = np.flatnonzero(duals)
+        weighted, angles = self.kernel(X[active]).T * duals[active], X[active] * frequencies
+        return np.stack([weighted @ np.cos(angles), weighted @ np.sin(angles)])
+
     def _pull(self, block: tuple[Floats, Floats]) -> Floats:
         X, duals = block
         active = np.flatnonzero(duals.any(axis=1))

@@ -7,9 +7,11 @@ import numpy as np
 
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.nystrom_objective import NystromObjective
+from r2mkl.kernels.nystrom_objective import NystromObjective, NystromPoint
 from r2mkl.solvers.constraints import Orthant
 from r2mkl.solvers.projected_gradient import minimise, spectral_steps, stationarity
+
+_LIGHT = 0.25  # of a typical weight
 
 
 @dataclass(frozen=True)
@@ -62,14 +64,34 @@ class NystromProblem:
             return NystromSolution(team.map(lambda task: self._descend(*task), tasks))
 
     def _descend(self, objective: NystromObjective, start: Floats) -> NystromFit:
-        first = objective(start[objective.kept])
-        descent = minimise(first, Orthant(), spectral_steps, self.tol, self.max_iter)
-        end = descent.point
+        point: NystromPoint | None = objective(start[objective.kept])
+        values: list[float] = []
+        while point:
+            steps_left = self.max_iter - len(values)
+            descent = minimise(point, Orthant(), spectral_steps, self.tol, steps_left)
+            end, values = descent.point, [*values, *descent.values]
+            point = _jump(end) if len(values) <= self.max_iter else None
         return NystromFit(
             objective.widen(end.d),
             end.coef.T,
             end.svms.intercept,
-            descent.values,
+            np.array(values),
             stationarity(end, Orthant()),
             descent.converged and end.svms.converged,
         )
+
+
+def _jump(point: NystromPoint) -> NystromPoint | None:
+    """Give the most promising light group a typical weight, if that lowers the objective.
+
+    A little weight on a new column spreads the landmarks thinner and explains nothing yet. So zero
+    can be a local minimum for a column that matters, which no gradient step would leave.
+    """
+    relative = point.d / point.units
+    typical = relative @ relative / relative.sum() if relative.any() else len(relative)
+    if not len(light := np.flatnonzero(relative < _LIGHT * typical)):
+        return None
+    d, best = point.d.copy(), light[point.promise()[light].argmax()]
+    d[best] = typical * point.units[best]
+    trial = point.moved_to(d)
+    return trial if trial.value < point.value else None

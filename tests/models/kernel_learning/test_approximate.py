@@ -12,6 +12,7 @@ from r2mkl import ApproximateGMKLClassifier, GMKLClassifier, InputError
 from r2mkl.core.layout import Layout
 from r2mkl.experiment.reach import Reach
 from r2mkl.kernels.regularizers import L2
+from r2mkl.models.kernel_learning import approximate_problem
 
 rng = np.random.default_rng(0)
 X, X_NEW = rng.normal(size=(400, 8)), rng.normal(size=(2000, 8))
@@ -53,6 +54,18 @@ def test_the_attributes_give_the_scores_and_the_objective(share_weights):
     assert model.objective_.sum() == pytest.approx(total, rel=1e-4)
     assert len(np.unique(model.kernel_weights_, axis=0)) == (1 if share_weights else 3)
     assert model.score(X, THREE) > 0.95
+
+
+def test_a_column_that_only_matters_at_a_high_weight_is_won_back(monkeypatch):
+    rows = np.random.default_rng(1).normal(size=(1000, 30))
+    labels = rows[:, 1] * np.cos(2 * rows[:, 0]) + np.abs(rows[:, 2]) > np.abs(rows[:, 3])
+    problem, every = small()._pose(rows, labels), np.arange(30)
+    without = problem.restrict(problem.solve(), every[1:])
+    fit = problem.restrict(without, every).parts[0]
+    assert fit.d.argmax() == 0
+    assert np.all(np.diff(fit.values) < 0)
+    monkeypatch.setattr(approximate_problem, "_jump", lambda point: None)
+    assert problem.restrict(without, every).parts[0].d[0] == 0
 
 
 def test_a_path_serves_each_budget_as_its_own_fit_would():
