@@ -3,13 +3,12 @@
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from logging.handlers import BufferingHandler
 from typing import Any
 
 import click
 
 from r2mkl.cli.table_options import pop_dataset, table_options
+from r2mkl.core.messages import recorded
 from r2mkl.core.text import printable
 from r2mkl.datasets.tables.wording import counted, quoted, some
 
@@ -34,7 +33,7 @@ def inspect(files: Sequence[str], as_json: bool, **options: Any) -> None:
 
     dataset, groups = pop_dataset(files, options)
     del dataset["source"]
-    with progress_bars(), _recorded() as records:
+    with progress_bars(), recorded() as records:
         reading = read_tables(**dataset, groups=groups)
         for warning in column_warnings(reading.dataset):
             _log.warning("%s", warning)
@@ -47,16 +46,6 @@ def inspect(files: Sequence[str], as_json: bool, **options: Any) -> None:
         click.echo(json.dumps(summary, indent=2))
     else:
         click.echo("\n".join(map(printable, _lines(summary))))
-
-
-@contextmanager
-def _recorded() -> Iterator[list[logging.LogRecord]]:
-    log, handler = logging.getLogger("r2mkl"), BufferingHandler(capacity=2**62)
-    log.addHandler(handler)
-    try:
-        yield handler.buffer
-    finally:
-        log.removeHandler(handler)
 
 
 def _lines(summary: dict[str, Any]) -> Iterator[str]:

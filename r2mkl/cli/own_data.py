@@ -24,11 +24,11 @@ _CONFIG_SUFFIXES = (".yaml", ".yml")
     "--permutations",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Add a permutation test, which repeats the work on N shuffles of the labels.",
+    help="Add a permutation test, which repeats the work on N shuffles. Use 19 or more.",
 )
 @experiment_options
 def compare(files: Sequence[str], permutations: int | None, **options: Any) -> None:
-    """Compare the methods on your own tables, and write a report.
+    """Compare the methods on your own tables or folder of images, and write a report.
 
     Each FILE is a view; NAME=FILE names it. The results folder gets the config, to edit and run.
     """
@@ -68,8 +68,6 @@ def fit(
     from r2mkl.storage.model_file import require_writable, save_model
 
     require_writable(path)
-    if path.exists() and any(Path(file).exists() and path.samefile(file) for file in files):
-        raise InputError(f"--out {path} would overwrite the data")
     with display.progress_bars():
         if config := _given_config(files, options):
             load = load_source
@@ -80,7 +78,9 @@ def fit(
             config, load = own.model(classifier), own.load
             click.echo(display.describe_source(own.source), err=True)
         run = RunOptions(**options)
-        with run.workers(config := run.applied_to(config)) as workers:
+        config = run.applied_to(config)
+        _refuse_to_overwrite(path, [list(files), config.dataset])
+        with run.workers(config) as workers:
             model = fit_model(
                 config, classifier, probabilities=probabilities, workers=workers, load=load
             )
@@ -106,7 +106,18 @@ def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -
     with progress_bars():
         loaded = Model.around(load_model(model))
         table = loaded.predict_files(*files, **pop_format(options), **({"id": id} if id else {}))
-    click.echo(csv_text(table), nl=False)
+    click.echo(csv_text(table, float_format="%.10g"), nl=False)
+
+
+def _refuse_to_overwrite(out: Path, inputs: Any) -> None:
+    """`inputs` are file names, and anything else, in lists and mappings."""
+    if isinstance(inputs, dict | list):
+        for each in inputs.values() if isinstance(inputs, dict) else inputs:
+            _refuse_to_overwrite(out, each)
+    elif (
+        isinstance(inputs, str) and out.exists() and Path(inputs).is_file() and out.samefile(inputs)
+    ):
+        raise InputError(f"--out {out} would overwrite the data")
 
 
 def _own_data(files: Sequence[str], options: dict[str, Any]) -> "OwnData":

@@ -97,8 +97,8 @@ def resolve_device(device: DeviceName) -> Device:
         remedy = (
             f"choose from cuda:0 to cuda:{count - 1}"
             if count
-            else "check the driver with nvidia-smi, and install a CUDA build of torch (see "
-            "pytorch.org) with: pip install 'r2mkl[torch]'; or leave the device out"
+            else "check the driver with nvidia-smi; replace a CPU build of torch (see pytorch.org) "
+            "with: pip uninstall torch && pip install 'r2mkl[torch]'; or leave the device out"
         )
         found = f"torch {torch.__version__} finds {count} GPUs"
         raise InputError(f"device {device!r} is not there: {found}; {remedy}")

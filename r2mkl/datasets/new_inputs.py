@@ -18,6 +18,7 @@ from r2mkl.datasets.image_stack import stack_in_form
 from r2mkl.datasets.speech.recordings import is_audio, read_recordings
 from r2mkl.datasets.tables.new_rows import read_new_rows
 from r2mkl.datasets.tables.schema import FileSchema, Schema
+from r2mkl.datasets.tables.wording import counted, quoted
 from r2mkl.features.frames import Frames
 
 Description: TypeAlias = Mapping[str, Any]  # plain data; "kind" is a key of `_READERS`
@@ -61,6 +62,15 @@ def read_inputs(description: Description, files: Sequence[str], **options: Any) 
 
 def _table(description: Description, files: Sequence[str], **options: Any) -> NewInputs:
     rows = read_new_rows(description["schema"], files, **options)
+    gaps = np.isnan(rows.X)
+    if len(empty := np.flatnonzero(gaps.all(axis=1))):
+        names = (empty + 1).astype(str) if rows.ids is None else rows.ids[empty]
+        _log.warning(
+            "these rows have no values, so their predictions are guesses: %s",
+            quoted(names.tolist()),
+        )
+    elif gaps.any() and not any(file["is_kernel"] for file in description["schema"]["files"]):
+        _log.info("%s will be filled with training means", counted(int(gaps.sum()), "missing cell"))
     return NewInputs(rows.X, {} if rows.ids is None else {rows.id_name or "id": rows.ids})
 
 

@@ -96,9 +96,10 @@ class ClusterWorkers:
                 )
 
     def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
-        yield from self._side_by_side([task for task in tasks if not task.sharded], cache)
         if self._sharding is None or self._sharding.root != cache.root:
-            self._sharding = ShardingCache(cache.root)
+            # Another run, such as the next permutation's: let the workers forget the last.
+            self._sharding, self._packer, self._held = ShardingCache(cache.root), Packer(), {}
+        yield from self._side_by_side([task for task in tasks if not task.sharded], cache)
         for task in sorted((task for task in tasks if task.sharded), key=lambda task: task.needs):
             # An encoding reads its branches' rows itself.
             yield attempt(task, cache if task.is_needed else self._sharding, os.getpid())

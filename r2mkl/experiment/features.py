@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from math import floor, prod
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import get_tags
 
 from r2mkl.core.cost import Cost
@@ -22,23 +22,26 @@ from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.splits import Split
 from r2mkl.features.base import RowTransformer
 from r2mkl.features.frames import Frames
-from r2mkl.features.tables import TableStep
-from r2mkl.features.views import ViewSelector, joined_layout
+from r2mkl.features.views import ViewSelector, joined_layout, keeps_views
 
 _STORED_SHARE = 1 / 3  # of a memory limit: a training also holds its own rows, and a layer's input
 _LEAST_SPARE_GB = 0.01
+TABLE_STEPS = ("kernel_features", "one_hot", "impute", "remove_confounds")  # in their only order
 _FEATURE_STEPS = "patch_coding, hog, gist, bag_of_words or thumbnail"
 
 
 @dataclass(frozen=True)
 class Source:
+    """`warnings` were given while the data was read."""
+
     name: str
     data: Dataset
     fingerprint: str
+    warnings: Sequence[str] = ()
 
     @classmethod
-    def of(cls, name: str, data: Dataset) -> Self:
-        return cls(name, data, digest(data.X, data.y))
+    def of(cls, name: str, data: Dataset, warnings: Sequence[str] = ()) -> Self:
+        return cls(name, data, digest(data.X, data.y), warnings)
 
     @cached_property
     def needs(self) -> dict[str, str]:
@@ -117,13 +120,14 @@ def plan_features(
     """
     data = source.data
     shape = (len(split.train) + len(split.test), *data.X.shape[1:])
+    _check_table_steps(source, pipeline.before if pipeline.branches else pipeline.after)
     if not pipeline.branches:
-        _check_input(source, pipeline.after, [])
+        _check_input(source, pipeline.after)
         return _plan_chain(source, split, pipeline.after, shape, data.layout, limit_gb, place)
     parts = {}
     for view, own in pipeline.branches.items():
         steps = [*pipeline.before, *_selector(data.layout, view), *own]
-        _check_input(source, steps, pipeline.after)
+        _check_input(source, steps)
         parts[view] = _plan_chain(source, split, steps, shape, data.layout, None, [view, *place])
     layout = joined_layout({v: (Layout(), part.width) for v, part in parts.items()}, data.layout)
     shape = (shape[0], len(layout.names))
@@ -186,14 +190,10 @@ def _plan_chain(
     rows = data.X, data.y, data.layout, source.fingerprint, split.train, split.test
     n_fitted = len(split.train) - len(split.development)
     task = Encode(label, (), Cost(flops, memory), *rows, steps, n_stored, n_fitted)
-    layout = layout if all(map(_keeps_views, steps)) else Layout()
+    layout = layout if all(map(keeps_views, steps)) else Layout()
     return Features(
         task, split, width, n_classes, data, itemsize, sizes[n_stored], row_flops, layout
     )
-
-
-def _keeps_views(step: Any) -> bool:
-    return isinstance(step, TableStep | OneToOneFeatureMixin)
 
 
 def _count_stored(steps: Sequence[Any], sizes: Sequence[float], limit_gb: float | None) -> int:
@@ -205,12 +205,12 @@ def _count_stored(steps: Sequence[Any], sizes: Sequence[float], limit_gb: float 
     return len(steps)
 
 
-def _check_input(source: Source, steps: Sequence[Any], later: Sequence[Any]) -> None:
-    """Images, audio and awkward tables need their own steps: classifiers take plain rows."""
-    X, kinds = source.data.X, [type(step) for step in (*steps, *later)]
+def _check_input(source: Source, steps: Sequence[Any]) -> None:
+    """Images and audio need their own first step: classifiers take plain rows."""
+    X = source.data.X
     rows_needed = "and a classifier needs rows of features"
     if isinstance(X, Frames):
-        if not steps or kinds[0] is not STEPS["mfcc"]:
+        if not steps or type(steps[0]) is not STEPS["mfcc"]:
             raise InputError(
                 f"{source.name} holds audio, {rows_needed}; start the pipeline with mfcc"
             )
@@ -218,8 +218,16 @@ def _check_input(source: Source, steps: Sequence[Any], later: Sequence[Any]) -> 
         raise InputError(
             f"{source.name} holds images, {rows_needed}; start the pipeline with {_FEATURE_STEPS}"
         )
-    if lacking := [step for step in source.needs if STEPS[step] not in kinds]:
+
+
+def _check_table_steps(source: Source, steps: Sequence[Any]) -> None:
+    """Anywhere but first and in order, these steps would find their columns gone or changed."""
+    name_of = {STEPS[name]: name for name in TABLE_STEPS}
+    leading = [name_of[kind] for kind in takewhile(name_of.__contains__, map(type, steps))]
+    lacking = [step for step in source.needs if step not in leading]
+    if source.needs and (lacking or leading != sorted(leading, key=TABLE_STEPS.index)):
+        wanted = [step for step in TABLE_STEPS if step in (*source.needs, *leading)]
         raise InputError(
-            f"{source.name} has {source.needs[lacking[0]]}; start the pipeline with "
-            f"{', '.join(source.needs)}"
+            f"{source.name} has {source.needs[(lacking or list(source.needs))[0]]}; start the "
+            f"pipeline with {', '.join(wanted)}, in that order and before any views"
         )

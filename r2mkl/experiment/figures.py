@@ -68,7 +68,8 @@ def pipeline_panels(plan: Plan, executor: Executor, cache: Cache) -> dict[str, d
 def backdrops(plan: Plan) -> dict[str, Backdrop]:
     """Give each data set whose features tile its images the picture to draw weights over."""
     found: dict[str, Backdrop] = {}
-    for job in plan.jobs:
+    is_wanted = any(name.endswith("weight_maps") for name in plan.config.figures)
+    for job in plan.jobs if is_wanted else ():
         task, name = job.features.task, job.cells[0].columns["dataset"]
         if name not in found and frames_images(task.steps):
             found[name] = Backdrop.of(task.steps, task.X[task.train], task.y[task.train])

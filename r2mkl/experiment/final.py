@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from r2mkl.core.devices import resolve_device
 from r2mkl.core.errors import InputError, TaskError, unknown
 from r2mkl.datasets.new_inputs import describe_inputs
 from r2mkl.experiment.cache import Cache
@@ -45,6 +46,8 @@ def fit_model(
     config = config if isinstance(config, Config) else load_config(config)
     plan, cache = make_plan(_for_one(config, classifier), load, final_split), Cache()
     (job,) = plan.jobs
+    if not job.is_sharded:
+        resolve_device(config.device)  # the last training runs here, even with a cluster
     data = job.features.data
     if probabilities and data.is_numeric:
         raise InputError("probabilities are for classes, and these labels are numbers")
@@ -56,7 +59,11 @@ def fit_model(
         steps, layout = fitted_steps(entry), encoded_layout(entry)
     if views := job.reach.among(layout.views):
         steps.append(ViewSelector(views, layout).fit(np.zeros((1, layout.width))))
-    about = {"classifier": job.name, "chosen": choice.settings, "n_train": len(lesson.y)}
+    about = {
+        "classifier": job.name,
+        "chosen": choice.settings,
+        "n_train": len(job.features.split.labelled),
+    }
     about |= {f"validation_{job.metrics[0]}": choice.validation_score}
     calibrator = _calibrator(plan, job, lesson) if probabilities else None
     estimator = lesson.model.fit(*lesson.rows(job.features.split.labelled))
@@ -111,4 +118,7 @@ def _calibrator(plan: Plan, job: Job, lesson: Lesson) -> Calibrator:
     if len(absent := np.setdiff1d(classes, labels)):
         raise InputError(f"no validation row has the class {absent[0].item()!r} to calibrate on")
     pooled = np.vstack(scores)
-    return Calibrator().fit(pooled[:, 0] if len(classes) == 2 else pooled, labels)
+    calibrator = Calibrator().fit(pooled[:, 0] if len(classes) == 2 else pooled, labels)
+    if not calibrator.slope_:
+        _log.warning("held-out scores are no better than chance, so every row will get one answer")
+    return calibrator

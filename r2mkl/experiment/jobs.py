@@ -71,7 +71,8 @@ class Job:
 
     @property
     def is_sharded(self) -> bool:
-        return self.features.task.sharded and isinstance(self.estimator, LinearSolverClassifier)
+        can_shard = isinstance(self.estimator, LinearSolverClassifier) and self.reach == Reach()
+        return self.features.task.sharded and can_shard
 
     @cached_property
     def candidates(self) -> list[dict[str, Any]]:

@@ -14,7 +14,15 @@ from r2mkl import __version__
 from r2mkl.core.folders import PACKAGE
 from r2mkl.core.source import source_digest
 
-NUMERICAL_PACKAGES = ("librosa", "numba", "numpy", "scikit-learn", "scipy")
+NUMERICAL_PACKAGES = (
+    "librosa",
+    "numba",
+    "numpy",
+    "pillow",
+    "scikit-image",
+    "scikit-learn",
+    "scipy",
+)
 _MEANS = ("checkpoint", "memory_gb")  # they change a result by less than its solver's tolerance
 
 

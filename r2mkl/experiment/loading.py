@@ -28,6 +28,8 @@ def _load(path: Path, heirs: tuple[Path, ...]) -> Config:
         raise InputError(f"{path} is not a config: it needs the keys dataset and classifiers")
     try:
         inherited = _inherited(data.pop("extends", None), path, heirs)
+        if "dataset" in data and "sweep" in inherited:  # or the axis would replace the new one
+            inherited["sweep"].pop("dataset", None)
         return _finished(validate(inherited | {"name": path.stem} | data), path.parent)
     except ConfigError as error:
         key = error.key
@@ -135,7 +137,7 @@ def _finished(config: Config, base: Path) -> Config:
 
 
 def anchored(value: Any, base: Path, key: str = "") -> Any:
-    if isinstance(value, dict):
+    if isinstance(value, dict) and key != "kernel":  # whose keys are the user's names
         return {name: anchored(item, base, str(name)) for name, item in value.items()}
     if isinstance(value, list):
         return [anchored(item, base, key) for item in value]

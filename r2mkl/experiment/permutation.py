@@ -20,19 +20,25 @@ from r2mkl.experiment.plan import Plan, make_plan
 from r2mkl.experiment.results import Results
 from r2mkl.experiment.tasks import Task
 
+_MOST_DRAWS = 50
+
 Runner: TypeAlias = Callable[[Plan, Cache], Results]
 
 
 def shuffled(y: Array, groups: Array | None, seed: int) -> Array:
-    """Where every group has one label, groups trade labels; otherwise rows do, inside a group."""
+    """Groups trade their labels: any two if each has one label, and otherwise those of one size.
+
+    Labels are then also shuffled inside each group.
+    """
     rng = np.random.RandomState(seed)
     if groups is None:
         return rng.permutation(y)
     _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
     if np.array_equal(y, y[firsts][members]):
         return rng.permutation(y[firsts])[members]
-    mixed = np.empty_like(y)
-    mixed[np.argsort(members, stable=True)] = y[np.lexsort((rng.rand(len(y)), members))]
+    sizes, mixed = np.bincount(members)[members], np.empty_like(y)
+    group_order = rng.rand(len(firsts))[members]
+    mixed[np.lexsort((members, sizes))] = y[np.lexsort((rng.rand(len(y)), group_order, sizes))]
     return mixed
 
 
@@ -72,15 +78,25 @@ def _leaves(plan: Plan) -> list[Task]:
 
 
 def _null_scores(config: Config, source: Source, number: int, run: Runner) -> Floats:
-    seed, data = derive_seed(config.evaluation.seed, "permutation", number), source.data
-    null = Source.of(source.name, replace(data, y=shuffled(data.y, data.groups, seed)))
-    plan = make_plan(config, lambda _: null)
+    plan = _null_plan(config, source, number)
     # Only the scores are worth keeping: each permutation has features of its own.
     with tempfile.TemporaryDirectory() as scratch:
         results = run(plan, Cache(Path(scratch)))
     if not results.succeeded:
         raise InputError(f"permutation {number} failed: {results.table['error'].dropna().iloc[0]}")
     return _scores(plan, results)
+
+
+def _null_plan(config: Config, source: Source, number: int, draw: int = 0) -> Plan:
+    """Groups of unequal sizes can leave a class too small to split. Such a shuffle is redrawn."""
+    seed, data = derive_seed(config.evaluation.seed, "permutation", number, draw), source.data
+    null = Source.of(source.name, replace(data, y=shuffled(data.y, data.groups, seed)))
+    try:
+        return make_plan(config, lambda _: null)
+    except InputError:
+        if draw == _MOST_DRAWS:
+            raise
+        return _null_plan(config, source, number, draw + 1)
 
 
 def _scores(plan: Plan, results: Results) -> Floats:

@@ -1,5 +1,6 @@
 """From a config to its jobs. Planning reads the data, and trains nothing."""
 
+import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -7,8 +8,10 @@ from typing import Any, TypeAlias
 from sklearn.base import is_regressor
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.messages import recorded
 from r2mkl.core.params import parameter_names
 from r2mkl.datasets.dataset import Dataset
+from r2mkl.datasets.tables.checks import column_warnings
 from r2mkl.experiment.columns import PUBLISHED_AXES
 from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.config import Component, Config, Evaluation
@@ -20,6 +23,8 @@ from r2mkl.experiment.keys import derive_seed, digest
 from r2mkl.experiment.metrics import METRICS
 from r2mkl.experiment.splits import Split, caveats, outer_splits, validation_splits
 from r2mkl.experiment.values import is_tuned, options
+
+_log = logging.getLogger(__name__)
 
 Loader: TypeAlias = Callable[[Config], Source]
 Splitter: TypeAlias = Callable[[Dataset, Evaluation], Iterable[Split]]
@@ -47,8 +52,16 @@ class Plan:
 
 def load_source(config: Config) -> Source:
     source, groups = config.source, config.evaluation.groups
-    data = source.target(**source.params, **({"groups": groups} if groups else {}))
-    return Source.of(str(config.dataset.get("name", data.name or source.type)), data)
+    implied: dict[str, Any] = {"groups": groups} if groups else {}
+    if "target" in source.keys:  # the config's own rows say what its labels are
+        kinds = (config.classifier(name).target for name in config.classifiers)
+        implied["target"] = "number" if all(is_regressor(kind()) for kind in kinds) else "classes"
+    with recorded() as records:
+        data = source.target(**(implied | source.params))
+        for warning in column_warnings(data) if source.type == "table" else ():
+            _log.warning("%s", warning)
+    warnings = [each.getMessage() for each in records if each.levelno >= logging.WARNING]
+    return Source.of(str(config.dataset.get("name", data.name or source.type)), data, warnings)
 
 
 def make_plan(

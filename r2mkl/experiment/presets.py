@@ -6,13 +6,14 @@ from math import prod
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from r2mkl.core.errors import InputError, unknown
+from sklearn.base import is_regressor
+
+from r2mkl.core.errors import InputError
 from r2mkl.datasets.image_folder import files_under
 from r2mkl.datasets.speech.audio import ALIGNMENT_SUFFIXES
-from r2mkl.datasets.tables.checks import column_warnings
 from r2mkl.experiment.components import CLASSIFIERS
 from r2mkl.experiment.config import BRANCHING, Config, validate
-from r2mkl.experiment.features import Source
+from r2mkl.experiment.features import TABLE_STEPS, Source
 from r2mkl.experiment.loading import anchored
 from r2mkl.experiment.plan import load_source
 from r2mkl.features.frames import Frames
@@ -37,15 +38,15 @@ class OwnData:
     @classmethod
     def read(cls, dataset: dict[str, Any], groups: str | None) -> Self:
         """`dataset` is for the source `table`. A folder in its place holds images or audio."""
-        if "path" in dataset and Path(dataset["path"]).is_dir():
-            dataset = _folder_source(dataset)
-        config = _config(
-            "data", anchored(dataset, Path.cwd()), {"majority": {}}, {"groups": groups}
-        )
-        source = load_source(config)
-        for warning in column_warnings(source.data):
-            _log.warning("%s", warning)
-        return cls(config.dataset, groups, source)
+        is_folder = "path" in dataset and Path(dataset["path"]).is_dir()
+        dataset = _folder_source(dataset) if is_folder else {"target": "auto"} | dataset
+        if dataset.get("label") == "last":
+            _log.info("taking the last column as the label; --label names another")
+        dataset = anchored(dataset, Path.cwd())
+        source = load_source(_config("data", dataset, {"majority": {}}, {"groups": groups}))
+        if not is_folder:
+            dataset["target"] = "number" if source.data.is_numeric else "classes"
+        return cls(dataset, groups, source)
 
     def load(self, config: Config) -> Source:
         """Read the files again only if `config` has changed how."""
@@ -75,11 +76,17 @@ class OwnData:
 
     def model(self, name: str) -> Config:
         """Tune the row `name` as the comparison does. Any other type has its defaults."""
-        rows: dict[str, Row] = {kind: {} for kind in CLASSIFIERS.entries}
-        is_audio = isinstance(self.source.data.X, Frames)
-        rows |= _methods(self.source) if is_audio else self.comparison().classifiers
-        if name not in rows:
-            raise InputError(unknown("classifier", name, rows))
+        data = self.source.data
+        tuned = (
+            _methods(self.source) if isinstance(data.X, Frames) else self.comparison().classifiers
+        )
+        others = [kind for kind in CLASSIFIERS.entries if kind not in tuned]
+        suited = [kind for kind in others if is_regressor(CLASSIFIERS[kind]()) == data.is_numeric]
+        if name not in (rows := tuned | {kind: {} for kind in suited}):
+            labels = "numbers" if data.is_numeric else "classes"
+            raise InputError(
+                f"no classifier {name!r} predicts {labels}; choose from: {', '.join(rows)}"
+            )
         pipeline = _pipeline(self.source)
         return _config(
             "fit", self.dataset, {name: rows[name]}, self._validation(), pipeline=pipeline
@@ -119,8 +126,7 @@ def _pipeline(source: Source) -> list[Any]:
         stride = max(1, min(X.shape[1:3]) // 32)
         return [{"patch_coding": {"n_codes": _IMAGE_CODES, "stride": stride}}, "standardize"]
     # Always impute: next year's rows may have the gaps that these do not.
-    order = ["kernel_features", "one_hot", "impute", "remove_confounds"]
-    steps = [step for step in order if step in source.needs or step == "impute"]
+    steps = [step for step in TABLE_STEPS if step in source.needs or step == "impute"]
     if not layout.kernels:
         return [*steps, "standardize"]
     scaled = {view: [] if view in layout.kernels else ["standardize"] for view in layout.views}

@@ -33,7 +33,10 @@ class Reach:
         if self.views is None and not self.without:
             return []
         if not views:
-            raise InputError("there are no views; they come from several files, or a `views` step")
+            raise InputError(
+                "there are no views here; they come from several files or a `views` step, and end "
+                "at a step that mixes columns"
+            )
         for view in (*(self.views or ()), *self.without):
             if view not in views:
                 raise InputError(unknown("view", view, views))

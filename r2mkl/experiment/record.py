@@ -35,6 +35,7 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
                 "shape": source.data.X.shape,
                 "fingerprint": source.fingerprint,
                 "caveat": source.data.caveat,
+                "warnings": list(source.warnings),
                 "views": {name: len(own) for name, own in source.data.layout.views.items()},
             }
             for source in plan.sources

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from r2mkl.core.errors import InputError
 from r2mkl.experiment.cache import Cache, Entry
 from r2mkl.experiment.columns import PUBLISHED_AXES, point_words
 from r2mkl.experiment.components import figures_of
@@ -48,7 +49,11 @@ def run_plan(
     results = _run(plan, cache, workers)
     if not (plan.config.evaluation.permutations and results.succeeded):
         return results
-    null = permutation_test(plan, cache, functools.partial(_run, workers=workers, quiet=True))
+    try:
+        null = permutation_test(plan, cache, functools.partial(_run, workers=workers, quiet=True))
+    except InputError as error:
+        _log.warning("leaving out the permutation test, which failed on shuffled labels: %s", error)
+        return results
     record = results.record | {"seconds": round(time.perf_counter() - start, 1)}
     return replace(results, record=record, permutations=null)
 

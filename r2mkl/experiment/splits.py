@@ -191,5 +191,6 @@ def _require_per_class(y: Array, needed: int, setting: str) -> None:
         raise InputError(
             f"evaluation.{setting} needs {needed} rows of each class, but the class "
             f"{classes[counts.argmin()].item()!r} has {counts.min()} among the {len(y):,} to be "
-            "split; lower that setting, or add rows"
+            f"split; lower that setting, as in --set {setting.split(':')[0]}=N, or add rows, or "
+            "merge or remove the class"
         )

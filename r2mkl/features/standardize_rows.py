@@ -16,6 +16,8 @@ class RowStandardizer(OneToOneFeatureMixin, RowTransformer):
     On rows of pixels, this removes each image's brightness and contrast.
     """
 
+    mixes_columns = True
+
     def fit(self, X: Any, y: object = None) -> Self:
         self._rows_to_fit(X)
         return self

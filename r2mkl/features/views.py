@@ -1,7 +1,7 @@
 """Pipelines that branch into named views, and how a layout follows its rows through any steps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -26,7 +26,19 @@ def layout_after(step: Any, layout: Layout) -> Layout:
     """Describe the output of a fitted `step`, whose input has `layout`."""
     if hasattr(step, "output_layout"):
         return step.output_layout(layout)
-    return layout if isinstance(step, OneToOneFeatureMixin) else Layout()
+    if keeps_views(step):
+        return layout
+    return (
+        replace(layout, views={}, groups={}) if isinstance(step, OneToOneFeatureMixin) else Layout()
+    )
+
+
+def keeps_views(step: Any) -> bool:
+    """Whether each output column comes from one input column, and so from one view."""
+    is_by_column = isinstance(step, OneToOneFeatureMixin) and not getattr(
+        step, "mixes_columns", False
+    )
+    return is_by_column or isinstance(step, TableStep)
 
 
 def transformed(steps: Sequence[Any], X: Any) -> Any:

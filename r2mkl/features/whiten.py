@@ -1,7 +1,7 @@
 """ZCA whitening."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
@@ -25,6 +25,7 @@ class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     """
 
     epsilon: Positive = 0.1
+    mixes_columns: ClassVar[bool] = True
 
     def fit(self, X: Any, y: object = None) -> Self:
         X = self._rows_to_fit(X)

@@ -144,4 +144,7 @@ def _page(
         protocol=protocol_of(results, summary),
         classifiers=classifiers_table(results),
         config=yaml_text.dump(results.config),
+        warnings=[
+            text for each in results.record.get("data", ()) for text in each.get("warnings", ())
+        ],
     )

@@ -97,6 +97,7 @@ class Page:
     protocol: Mapping[str, Sequence[str]]
     classifiers: Table | None
     config: str
+    warnings: Sequence[str] = ()
 
     def html(self) -> str:
         environment = jinja2.Environment(

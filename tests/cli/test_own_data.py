@@ -225,6 +225,7 @@ def test_a_model_of_audio_labels_each_frame():
         (f"fit {FILES} --out m", "name the method with --classifier"),
         (f"fit {FILES} --classifier gmlk --out m", "gmkl"),
         (f"fit {FILES} --classifier mkl --out genes.csv", "would overwrite the data"),
+        ("fit g=genes.csv clinic.csv --id id --classifier mkl --out genes.csv", "would overwrite"),
         ("fit quickstart --label y --out m", "a config says how its data is read"),
         ("fit quickstart --out m", "name the classifier to fit: linear"),
         ("predict genes.csv genes.csv", "not an r2mkl model"),
@@ -239,3 +240,49 @@ def test_a_model_of_audio_labels_each_frame():
 )
 def test_bad_input_is_named(line, message):
     assert message in cli(line, status=2).output
+
+
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        "[impute, one_hot]",
+        "[{views: {genes: , clinic: }}, one_hot, impute]",
+        "[standardize, one_hot, impute]",
+    ],
+)
+def test_table_steps_must_come_first_and_in_order(pipeline):
+    result = cli(f"compare {FILES} --set 'pipeline={pipeline}'", status=2)
+    assert "start the pipeline with one_hot, impute, in that order" in result.output
+
+
+def test_views_end_at_a_step_that_mixes_them():
+    result = cli(f"compare {FILES} --set 'pipeline=[one_hot, impute, standardize_rows]'", status=2)
+    assert "a step that mixes columns" in result.output
+
+
+def test_a_file_of_labels_is_no_view_and_the_report_repeats_the_datas_warnings(cohort):
+    cohort[["id", "status"]].to_csv("labels.csv", index=False)
+    cohort.filter(regex="id|g[0-9]").assign(hint=cohort["status"] == "ill").to_csv(
+        "a.csv", index=False
+    )
+    cli(f"compare labels.csv a.csv --id id --label status {QUICK} --only gmkl --out out")
+    assert "g2" in load_results(Path("out")).weights[0].names
+    assert "may leak the label" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_predict_speaks_up_about_an_empty_row_and_a_misspelt_view(cohort):
+    cli(f"fit {FILES} --classifier nearest_neighbour --probabilities --out model")
+    cohort.rename(columns=lambda name: name.replace("g", "g_") if name[0] == "g" else name).to_csv(
+        "a.csv"
+    )
+    assert "'g_0' looks like 'g0'" in cli("predict model a.csv", status=2).output
+    cohort.loc[4, cohort.columns != "id"] = np.nan
+    cohort.to_csv("b.csv", index=False)
+    assert "guesses: '004'" in cli("predict model b.csv").stderr
+
+
+def test_a_configs_classifiers_say_that_numbered_labels_are_classes():
+    labels = 10 * (np.arange(48) % 12)
+    pd.DataFrame({"x": labels + 1.5, "y": labels}).to_csv("a.csv", index=False)
+    Path("a.yaml").write_text("{dataset: {source: table, path: a.csv}, classifiers: {majority: }}")
+    assert "12 classes" in cli("run a.yaml --dry-run").output

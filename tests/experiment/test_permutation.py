@@ -19,12 +19,19 @@ def test_groups_with_one_label_trade_it_whole():
     assert all(len(set(mixed[group == GROUPS])) == 1 for group in GROUPS)
 
 
-def test_labels_that_vary_within_groups_stay_in_their_group():
+def test_labels_that_vary_within_groups_go_together_to_a_group_of_their_size():
     y = np.arange(60)
     mixed = shuffled(y, GROUPS, seed=1)
-    assert (mixed != y).any()
-    assert sorted(mixed) == list(y)
-    assert (GROUPS[mixed] == GROUPS).all()
+    assert (GROUPS[mixed] != GROUPS).any()
+    blocks = [{frozenset(each[group == GROUPS]) for group in GROUPS} for each in (y, mixed)]
+    assert blocks[0] == blocks[1]
+
+
+def test_one_mixed_group_does_not_freeze_the_others():
+    groups = np.arange(300) // 3
+    y = groups % 2
+    y[0] = 1
+    assert np.mean(shuffled(y, groups, seed=0) != y) > 0.3
 
 
 def test_shuffled_labels_score_at_chance_and_are_cached(tmp_path, monkeypatch):

@@ -38,3 +38,10 @@ def test_table_3_on_a_partial_copy_learns_and_says_that_it_is_partial(real_data)
     assert (table["accuracy_phone39"] > table["accuracy_phone61"]).all()
     assert (table["accuracy_phone61"] > table["accuracy"]).all()
     assert "partial" in " ".join(summarize(results).provenance)
+
+
+def test_another_data_set_replaces_an_inherited_sweep_over_data_sets(write_config):
+    config = load_config(
+        write_config("{extends: caltech101_parts, dataset: {source: images, path: a}}")
+    )
+    assert {point.dataset["source"] for _, point in sweep_points(config)} == {"images"}

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 
-from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.errors import InputError
 from r2mkl.core.text import printable
 from r2mkl.datasets.tables.cells import Cells
 from r2mkl.datasets.tables.names import view_name
@@ -80,7 +81,8 @@ def with_training_names(sheet: Sheet, file: FileSchema) -> Sheet:
 
 def lacks_columns(sheet: Sheet, names: Sequence[str], spare: Sequence[str]) -> InputError:
     """`spare` are the sheet's columns that nothing else uses, where a misspelling would be."""
-    nearest = f" ({unknown('column', names[0], map(printable, spare))})" if spare else ""
+    near = get_close_matches(names[0], spare, n=1)
+    nearest = f" (did you mean {near[0]!r}?)" if near else ""
     return InputError(
         f"{sheet.path} lacks {counted(len(names), 'column')} that the model was trained on: "
         f"{quoted(names)}{nearest}"

@@ -137,6 +137,7 @@ def assemble(schema: Schema, parts: Sequence[Part], id: str | None = None) -> Ne
         if view.name in holders:
             blocks.append(_view_values(schema, sheets[holders[view.name]], view))
         else:
+            _refuse_misspelt_view(schema, parts, view)
             _log.warning(
                 "no file holds the view %r, so all of its cells count as missing", view.name
             )
@@ -198,6 +199,20 @@ def _holders(schema: Schema, parts: Sequence[Part]) -> dict[str, int]:
                 f"{option('transpose', flag='--transpose FILE')} if its columns are the subjects"
             )
     return holders
+
+
+def _refuse_misspelt_view(schema: Schema, parts: Sequence[Part], view: FileSchema) -> None:
+    def letters(name: str) -> str:
+        return "".join(filter(str.isalnum, name.casefold()))
+
+    wanted = {letters(name): name for name in view.features} if view.has_header else {}
+    for part in parts:
+        for name in _spare_columns(schema, part.sheet, part.files):
+            if letters(name) in wanted:
+                raise InputError(
+                    f"{part.sheet.path} lacks the view {view.name!r}, but its column {name!r} "
+                    f"looks like {wanted[letters(name)]!r}; name the columns as in training"
+                )
 
 
 def _view_values(schema: Schema, sheet: Sheet, view: FileSchema) -> Floats:

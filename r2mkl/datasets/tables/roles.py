@@ -77,7 +77,7 @@ def _find(sheets: Mapping[str, Sheet], name: str, main: str | None) -> list[tupl
     if len(sheets) == 1:
         raise _absent(sheets[view], name)
     names = (printable(each) for sheet in sheets.values() for each in sheet.names)
-    raise InputError(f"no file has the column: {unknown('column', name, names)}")
+    raise InputError(unknown("column", name, names))
 
 
 def _id(sheet: Sheet, name: str) -> int:

@@ -87,7 +87,7 @@ class Schema(_Record):
                 categories[column] = levels
         return Layout(
             names=tuple(names),
-            views=views if len(self.files) > 1 else {},
+            views=views if len(views) > 1 or any(view.is_kernel for view in self.views) else {},
             categories=categories,
             confounds=confounds,
             kernels=[view.name for view in self.views if view.is_kernel],

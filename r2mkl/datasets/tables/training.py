@@ -83,7 +83,9 @@ def read_training(
         X=np.hstack([features.values for features in (*views.values(), *confounds)]),
         y=y,
         groups=read_groups(column(columns.groups)) if columns.groups else None,
-        name=Path(files[0].path).name if len(files) == 1 else " + ".join(sheets),
+        name=Path(files[0].path).name
+        if len(files) == 1
+        else " + ".join(v.name for v in schema.views),
         layout=schema.layout(),
         ids=None if ids is None else ids[rows],
         is_numeric=y.dtype.kind == "f",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -13,17 +13,17 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.lazy import tiles
 from r2mkl.core.params import check_params
 from r2mkl.core.threads import thread_budget, thread_team
-from r2mkl.core.types import Array, Ints
+from r2mkl.core.types import Array, Floats
 from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.kernels.base import RBF, ChiSquared
-from r2mkl.models.labels import weigh_classes
+from r2mkl.models.labels import ScoringClassifier, weigh_classes
 
 _BATCH_ROWS = 256
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
-    """Gives a row the class of the nearest training row; of equally near ones, the first.
+class NearestNeighbourClassifier(ScoringClassifier, BaseEstimator):
+    """Gives a row the class of the nearest training row; in a tie, the first class.
 
     Args:
         distance: "euclidean", or "chi2" for sum((x - z)^2 / (x + z)) between histograms.
@@ -46,18 +46,21 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, self.labels_, _ = weigh_classes(y, None, None)
         return self
 
-    def predict(self, X: Array) -> Array:
-        """Return labels of shape (samples,)."""
+    def _scores(self, X: Array) -> Floats:
+        """Minus the distance to each class's nearest row."""
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, dtype=self.rows_.dtype)
         kernel = ChiSquared() if self.distance == "chi2" else RBF()
+        by_class = np.argsort(self.labels_, stable=True)
+        starts = np.searchsorted(self.labels_[by_class], np.arange(len(self.classes_)))
 
-        def nearest(batch: slice) -> Ints:
-            return kernel.distances(X[batch], self.rows_).argmin(axis=1)
+        def nearest(batch: slice) -> Floats:
+            distances = kernel.distances(X[batch], self.rows_)
+            return np.minimum.reduceat(distances[:, by_class], starts, axis=1)
 
         with thread_team() as team:
-            neighbours = np.concatenate(team.map(nearest, list(tiles(len(X), _BATCH_ROWS))))
-        return self.classes_[self.labels_[neighbours]]
+            scores = -np.concatenate(team.map(nearest, list(tiles(len(X), _BATCH_ROWS))))
+        return scores if len(self.classes_) > 2 else np.diff(scores, axis=1)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         n_rows, width = shape
