@@ -20,6 +20,6 @@ classifiers:                          # kernel learning gives each view one RBF 
   mkl_without_pixels: {type: mkl, gamma: mean, normalize: true, share_weights: true, sigma: 1, C: 10, without: [pixels]}
   mkl_without_zernike: {type: mkl, gamma: mean, normalize: true, share_weights: true, sigma: 1, C: 10, without: [zernike]}
   mkl_without_morphology: {type: mkl, gamma: mean, normalize: true, share_weights: true, sigma: 1, C: 10, without: [morphology]}
-evaluation: {repeats: 2, folds: 5, validation_folds: 3, metrics: [accuracy, balanced_accuracy, auc, f1]}
+evaluation: {repeats: 2, folds: 5, validation_folds: 3, metrics: [accuracy, balanced_accuracy, f1]}
 figures: [kernel_weights, confusion]
 comparison: true
