@@ -119,11 +119,18 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         machines, voters = model._train(X, y, None, values, self._budget())
         if not machines.converged.all():
             warn_unconverged(self)
+        start = perf_counter()
+        votes, elapsed = model._vote(voters, X_new), perf_counter() - start
         for scores, seconds, converged in zip(
-            model._vote(voters, X_new), machines.seconds, machines.converged, strict=True
+            votes, machines.seconds, machines.converged, strict=True
         ):
-            kept = scores if with_scores else None
-            yield Stage(model._labels(scores), float(seconds), bool(converged.all()), scores=kept)
+            yield Stage(
+                model._labels(scores),
+                float(seconds),
+                bool(converged.all()),
+                scores=scores if with_scores else None,
+                predict_seconds=elapsed,
+            )
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         n_rows, n_features = shape

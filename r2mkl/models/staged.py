@@ -35,14 +35,16 @@ class StagedClassifier(ScoringClassifier):
         self, X: Array, y: Array, X_new: Array, values: Sequence[int], with_scores: bool = False
     ) -> Iterator[Stage]:
         model = clone(self).set_params(n_layers=max(values)).fit(X, y)
+        start = time.perf_counter()
         staged = [
-            (model._labels(scores), scores if with_scores else None)
+            (model._labels(scores), scores if with_scores else None, time.perf_counter() - start)
             for scores in model._staged_scores(X_new)
         ]
         for n_layers in values:
             depth, seconds = model._depth_within(n_layers), sum(model.layer_seconds_[:n_layers])
-            labels, scores = staged[depth - 1]
-            yield Stage(labels, seconds, model._converged_up_to(depth), scores=scores)
+            labels, scores, elapsed = staged[depth - 1]
+            converged = model._converged_up_to(depth)
+            yield Stage(labels, seconds, converged, scores=scores, predict_seconds=elapsed)
 
     def _depth_within(self, n_layers: int) -> int:
         """The depth that a fit of at most `n_layers` keeps."""
