@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from r2mkl.models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
     from r2mkl.models.calibration import Calibrator as Calibrator
     from r2mkl.models.dcn import DCNClassifier as DCNClassifier
+    from r2mkl.models.fine_tuned import FineTunedR2SVMClassifier as FineTunedR2SVMClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLClassifier as GMKLClassifier
     from r2mkl.models.kernel_learning.gmkl import GMKLRegressor as GMKLRegressor
     from r2mkl.models.kernel_learning.mkl import MKLClassifier as MKLClassifier
@@ -57,6 +58,7 @@ _MODULE_OF = {
     "BoostingClassifier": "models.baselines.adaboost",
     "Calibrator": "models.calibration",
     "DCNClassifier": "models.dcn",
+    "FineTunedR2SVMClassifier": "models.fine_tuned",
     "Frames": "features.frames",
     "GMKLClassifier": "models.kernel_learning.gmkl",
     "GMKLRegressor": "models.kernel_learning.gmkl",

@@ -18,6 +18,7 @@ CLASSES = Registry(
         "BoostingClassifier": "r2mkl.models.baselines.adaboost:BoostingClassifier",
         "Calibrator": "r2mkl.models.calibration:Calibrator",
         "DCNClassifier": "r2mkl.models.dcn:DCNClassifier",
+        "FineTunedR2SVMClassifier": "r2mkl.models.fine_tuned:FineTunedR2SVMClassifier",
         "GMKLClassifier": "r2mkl.models.kernel_learning.gmkl:GMKLClassifier",
         "GMKLRegressor": "r2mkl.models.kernel_learning.gmkl:GMKLRegressor",
         "KernelSVMClassifier": "r2mkl.models.kernel_svm:KernelSVMClassifier",
@@ -85,6 +86,7 @@ CLASSES = Registry(
         "RowSubset": "r2mkl.kernels.tiled:Subset",
         "Stump": "r2mkl.solvers.stumps:Stump",
         "Voters": "r2mkl.models.one_vs_one.voting:Voters",
+        "WideStack": "r2mkl.solvers.wide_stack:WideStack",
         "Wiring": "r2mkl.solvers.stacking:Wiring",
     },
 )

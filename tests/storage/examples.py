@@ -27,6 +27,7 @@ from r2mkl.storage.migrations import format_version
 SAVED = Path(__file__).with_name("saved")
 N_ROWS, RATE = 24, 8000
 SMALL = {"n_codes": 3, "n_hidden": 4, "n_layers": 2, "n_rounds": 4, "n_steps": 2, "min_width": 6}
+NARROW = {"n_channels": 2, "n_rectifiers": 4, "n_epochs": 2}
 
 
 def data(kind):
@@ -63,7 +64,7 @@ def output(model, X):
 
 def small(name, **params):
     model = getattr(r2mkl, name)()
-    wanted = SMALL | {"random_state": 0, "rate": RATE}
+    wanted = SMALL | NARROW | {"random_state": 0, "rate": RATE}
     own = {key: wanted[key] for key in wanted.keys() & model.get_params().keys()}
     return model.set_params(**own | params)
 
