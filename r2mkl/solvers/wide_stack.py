@@ -65,7 +65,7 @@ class WideStack:
         Shapes: X (n_rows, n_features), signs (n_rows, n_problems), weights (n_rows,).
         """
         scores, outputs, inputs = self._climb(X)
-        delta = -signs * np.maximum(0, 1 - signs * scores) * weights[:, None]
+        delta: Floats = -signs * np.maximum(0, 1 - signs * scores) * weights[:, None]
         output_deltas, n_outputs = np.zeros_like(outputs), self.readouts[0].shape[1]
         readouts, projections = [], []
         for layer in range(len(self.projections), 0, -1):
