@@ -82,7 +82,8 @@ class OwnData:
         )
         others = [kind for kind in CLASSIFIERS.entries if kind not in tuned]
         suited = [kind for kind in others if is_regressor(CLASSIFIERS[kind]()) == data.is_numeric]
-        if name not in (rows := tuned | {kind: {} for kind in suited}):
+        rows: dict[str, Row] = tuned | {kind: {} for kind in suited}
+        if name not in rows:
             labels = "numbers" if data.is_numeric else "classes"
             raise InputError(
                 f"no classifier {name!r} predicts {labels}; choose from: {', '.join(rows)}"

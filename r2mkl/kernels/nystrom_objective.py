@@ -66,7 +66,8 @@ class NystromObjective:
         duals = blocks.gather(partial(_duals, svms, self.C))
         # These two agree at the optimum. With both, the whitener cannot magnify the SVMs' error.
         coef = whitener @ svms.coef.T
-        implied = whitener @ blocks.sum(lambda block: block.X.T @ _duals(svms, self.C, block))
+        pulls = blocks.sum(lambda block: np.asarray(block.X).T @ _duals(svms, self.C, block))
+        implied = whitener @ pulls
         landmarks = _AmongLandmarks(kernel, self.shares)
         penalty, slope = self.regularizer(wide, landmarks)
         value = self.sigma * penalty + svms.objective.sum()

@@ -110,7 +110,7 @@ evaluation:
   validation_folds: 3
   validation_size: null
   tune_each_point: true
-  metrics: [accuracy, balanced_accuracy, auc, f1]
+  metrics: [accuracy, balanced_accuracy, f1]
   permutations: null
 memory_gb: null
 device: null
