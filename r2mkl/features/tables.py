@@ -17,6 +17,7 @@ from r2mkl.core.params import check_params
 from r2mkl.core.types import Floats, Ints
 from r2mkl.core.validation import FLOAT_TYPES
 
+_ROUNDING = 1e-6  # of a column's spread
 _NEGLIGIBLE_EIGENVALUE = 1e-7  # of the largest: a kernel from a text file has few digits
 
 
@@ -124,6 +125,8 @@ class ConfoundRemover(TableStep):
 
     Attributes:
         coef_: of shape (confounds, other columns).
+        is_spent_: for each other column, whether the confounds explain all of it. It then becomes
+            zero, since standardising would blow its rounding error up into a copy of them.
     """
 
     layout: Layout | None = None
@@ -138,12 +141,16 @@ class ConfoundRemover(TableStep):
         scale = np.where(np.ptp(confounds, axis=0) > 0, confounds.std(axis=0), np.inf)
         design = (confounds - self.mean_) / scale
         # The indicators of one category are collinear; the cut-off keeps rounding from hiding that.
-        fit = np.linalg.pinv(design, rtol=1e-8) @ (features - features.mean(axis=0))
+        centred = features - features.mean(axis=0)
+        fit = np.linalg.pinv(design, rtol=1e-8) @ centred
+        self.is_spent_ = (centred - design @ fit).std(axis=0) < _ROUNDING * centred.std(axis=0)
         self.coef_ = fit / scale[:, None]
 
     def _transform(self, X: Floats) -> Floats:
         explained = (X[:, self.confounds_] - self.mean_) @ self.coef_
-        return X.take(self.origins_, axis=1) - explained.astype(X.dtype, copy=False)
+        residuals = X.take(self.origins_, axis=1) - explained.astype(X.dtype, copy=False)
+        residuals[:, self.is_spent_] = 0
+        return residuals
 
 
 @dataclass(eq=False, repr=False)

@@ -91,8 +91,8 @@ def test_changing_held_out_rows_never_changes_a_folds_model(options):
         "genes": {"g2": 1e3, "g0": np.nan},
         "clinic": {"age": -5, "site": "east"},
     }.items():
-        table = pd.read_csv(f"{name}.csv", dtype={"id": str}, float_precision="round_trip")
-        table.loc[table["id"].isin(changed), list(cells)] = list(cells.values())
+        table = pd.read_csv(f"{name}.csv", dtype=str)
+        table.loc[table["id"].isin(changed), list(cells)] = list(map(str, cells.values()))
         table.to_csv(f"{name}.csv", index=False)
     cli(f"{line} after")
     after = load_results(Path("after"))

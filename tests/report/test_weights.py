@@ -88,14 +88,14 @@ def test_two_classes_both_show_their_one_set():
     assert tinted_cells(axes) == {(0, 0, 4), (1, 0, 4)}
 
 
-def test_many_classes_show_their_own_sets_at_a_sparse_budget():
+def test_many_classes_show_their_own_sets_where_most_cells_are_kept():
     own = np.eye(6)[np.arange(14) % 6]
-    runs = run(own, max_features=1), run(own + 1, max_features=6)
+    runs = run(own * (np.arange(14) < 3)[:, None], max_features=3), run(own, max_features=6)
     classes = [*"abcdefghijklmn"]
     axes = drawn(results("class_weight_maps", *runs, classes=classes, axes=["max_features"])).axes[
         0
     ]
-    assert axes.get_title() == "mkl, max_features 1"
+    assert axes.get_title() == "mkl, max_features 6"
     assert [text.get_text() for text in axes.texts] == classes
     assert tinted_cells(axes, 44) == {(*divmod(at, 5), at % 6) for at in range(14)}
 

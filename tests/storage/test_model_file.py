@@ -44,7 +44,8 @@ def test_a_loaded_model_gives_the_same_output_and_the_same_file(name, path):
     np.testing.assert_array_equal(output(loaded, X), output(model, X), strict=True)
     if hasattr(model, "predict"):
         np.testing.assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
-    assert clone(loaded).get_params().keys() == model.get_params().keys()
+    if hasattr(model, "get_params"):
+        assert clone(loaded).get_params().keys() == model.get_params().keys()
     save_model(loaded, path)
     assert path.read_bytes() == first
     assert list(path.parent.iterdir()) == [path]
