@@ -59,8 +59,8 @@ class OwnData:
         if isinstance(data.X, Frames):
             raise InputError("compare takes tables or images; for audio, write a config")
         if len(views := data.layout.views) > 1:
-            for view in views:
-                alone = rows["linear" if view in data.layout.kernels else "rbf"]
+            for view, own in views.items():
+                alone = _on_kernel(rows, len(own)) if view in data.layout.kernels else rows["rbf"]
                 rows[f"only_{view}"] = alone | {"views": [view]}
             rows |= {f"mkl_without_{view}": rows["mkl"] | {"without": [view]} for view in views}
         return _config(
@@ -144,15 +144,13 @@ def _methods(source: Source) -> dict[str, Row]:
 def _classifiers(source: Source) -> dict[str, Row]:
     shared = {"class_weight": "balanced"} if source.data.stratified else {}
     # Among many columns all rows are about equally far apart, and only a wide kernel sees a trend.
-    widths, layer = {"width": _tune(1, 10)}, _linear_grid(source)
+    widths, layer = {"width": _tune(1, 10)}, _linear_grid(_width(source))
     if _width(source) > _SEPARABLE * len(source.data.y):
-        layer = _untuned(
-            layer
-        )  # C then hardly matters, and R2SVM's trials would take half the time
+        layer = _untuned(layer)  # C then hardly matters, and these trials are the slowest
     kernels = _kernels(source) | shared | {"share_weights": True}
     return {
         "majority": {"type": "majority"},
-        "linear": {"type": "linear"} | _linear_grid(source) | shared,
+        "linear": {"type": "linear"} | _linear_grid(_width(source)) | shared,
         "rbf": {"type": "rbf", "C": _tune(1, 0.3, 3, 10, 100), "gamma": "auto"} | widths | shared,
         "r2svm": {"type": "r2svm", "n_layers": _tune(2, 3, 5)} | layer | shared,
         "mkl": {"type": "mkl", "C": _tune(1, 0.3, 10), "sigma": 1} | _normalized(kernels),
@@ -188,6 +186,12 @@ def _kernels(source: Source) -> Row:
     return {"kernel": "linear"} if _width(source) > _MOST_RBF_COLUMNS else {}
 
 
+def _on_kernel(rows: dict[str, Row], width: int) -> Row:
+    """A linear model on a precomputed kernel's features is a machine on that kernel."""
+    linear = rows["linear"]
+    return linear | _linear_grid(width) if linear["type"] == "linear" else linear
+
+
 def _normalized(row: Row) -> Row:
     return row | {"normalize": True}
 
@@ -204,9 +208,9 @@ def _untuned(row: Row) -> Row:
     return {key: own["tune"][0] if isinstance(own, dict) else own for key, own in row.items()}
 
 
-def _linear_grid(source: Source) -> Row:
+def _linear_grid(width: int) -> Row:
     """A standardised row's squared length is its width, so C matters in units of 1 / width."""
-    return {"C": _tune(*(float(f"{scale / _width(source):.1g}") for scale in (1, 0.1, 10)))}
+    return {"C": _tune(*(float(f"{scale / width:.1g}") for scale in (1, 0.1, 10)))}
 
 
 def _width(source: Source) -> int:
