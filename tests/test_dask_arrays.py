@@ -20,7 +20,7 @@ from r2mkl import (
     ZCAWhitener,
 )
 from r2mkl.solvers import preconditioner
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.cutting import row_blocks
 
 pytest.importorskip("distributed", reason="needs the cluster extra")
 import dask.array as da

@@ -45,7 +45,7 @@ _TRAINING_OPTIONS = (
         is_flag=True,
         help="Spread the rows of each linear SVM and R2SVM over the cluster's workers.",
     ),
-    click.option("--device", metavar="NAME", help="Compute with torch there, such as cuda."),
+    click.option("--device", metavar="NAME", help="Compute with torch on cuda, cuda:1 or cpu."),
 )
 _EXPERIMENT_OPTIONS = (
     click.option(

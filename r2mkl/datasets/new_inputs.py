@@ -62,6 +62,8 @@ def read_inputs(description: Description, files: Sequence[str], **options: Any) 
 
 def _table(description: Description, files: Sequence[str], **options: Any) -> NewInputs:
     rows = read_new_rows(description["schema"], files, **options)
+    if rows.ids is None and (id_column := description["schema"].get("id")):
+        _log.info("there is no column %r, so rows have no IDs; --id names another", id_column)
     gaps = np.isnan(rows.X)
     if len(empty := np.flatnonzero(gaps.all(axis=1))):
         names = (empty + 1).astype(str) if rows.ids is None else rows.ids[empty]

@@ -18,7 +18,7 @@ from r2mkl.core.storage import in_memory
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 from r2mkl.features.whiten import ZCAWhitener
-from r2mkl.solvers.blocks import matmul, row_blocks
+from r2mkl.solvers.cutting import matmul, row_blocks
 from r2mkl.solvers.omp import learn_atoms, unit_rows
 
 Codebook: TypeAlias = Literal["omp", "random_patches"]

@@ -17,7 +17,7 @@ from r2mkl.core.types import Floats
 from r2mkl.features.cepstra import N_CEPSTRA, N_FILTERS, N_VALUES, Cepstra, cepstra, fft_size
 from r2mkl.features.frames import Frames
 from r2mkl.features.standardize import Standardizer
-from r2mkl.solvers.blocks import row_slices
+from r2mkl.solvers.cutting import row_slices
 
 
 @dataclass(eq=False, repr=False)

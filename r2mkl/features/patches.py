@@ -22,7 +22,7 @@ from r2mkl.features.coding import Codebook, ThresholdCoder
 from r2mkl.features.device_patches import DevicePooler
 from r2mkl.features.images import as_images
 from r2mkl.features.patch_kernels import cut_patches, pack_filters, pool_codes
-from r2mkl.solvers.blocks import row_slices
+from r2mkl.solvers.cutting import row_slices
 
 
 @dataclass(eq=False, repr=False)

@@ -9,7 +9,7 @@ from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.cutting import row_blocks
 from r2mkl.solvers.moments import column_moments
 
 

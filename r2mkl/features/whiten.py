@@ -12,7 +12,7 @@ from r2mkl.core.params import Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
-from r2mkl.solvers.blocks import gram, matmul
+from r2mkl.solvers.cutting import gram, matmul
 
 
 @dataclass(eq=False, repr=False)

@@ -16,7 +16,7 @@ from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.nystrom import LandmarkKernel
 from r2mkl.kernels.regularizers import Regularizer
-from r2mkl.solvers.blocks import zipped_blocks
+from r2mkl.solvers.cutting import zipped_blocks
 from r2mkl.solvers.linear_svm import LinearFit, solve_linear_svm
 from r2mkl.solvers.margins import LabelledRows
 

@@ -18,7 +18,7 @@ from r2mkl.core.types import Floats, Ints
 from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.models.labels import weigh_classes
 from r2mkl.models.staged import StagedClassifier, timed
-from r2mkl.solvers.blocks import matmul
+from r2mkl.solvers.cutting import matmul
 from r2mkl.solvers.dcn_stack import (
     Init,
     Network,

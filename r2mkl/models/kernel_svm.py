@@ -27,7 +27,7 @@ from r2mkl.models.one_vs_one.layout import lay_out
 from r2mkl.models.one_vs_one.training import Machines, Trainer
 from r2mkl.models.one_vs_one.voting import Voters
 from r2mkl.models.path import Stage
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.cutting import row_blocks
 from r2mkl.solvers.moments import column_moments
 
 _CHECK_BYTES_PER_ENTRY = 40  # what the check of a stored matrix holds

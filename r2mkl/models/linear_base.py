@@ -17,7 +17,8 @@ from r2mkl.core.storage import Room, on_demand
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.core.validation import checked_rows
 from r2mkl.models.labels import ClassWeight, ScoringClassifier, one_vs_all, weigh_classes
-from r2mkl.solvers.blocks import Blocks, LocalBlocks, zipped_blocks
+from r2mkl.solvers.blocks import Blocks, LocalBlocks
+from r2mkl.solvers.cutting import zipped_blocks
 from r2mkl.solvers.margins import LabelledRows
 
 Examples: TypeAlias = tuple[Rows, Ints, Floats]  # rows, their class indices and their weights

@@ -12,7 +12,8 @@ import numpy as np
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Floats, Ints
-from r2mkl.solvers.blocks import Blocks, row_slices
+from r2mkl.solvers.blocks import Blocks
+from r2mkl.solvers.cutting import row_slices
 from r2mkl.solvers.dcn_module import Inputs, Module, activate, solve_upper
 from r2mkl.solvers.dcn_tuning import ChainObjective, tune
 from r2mkl.solvers.rbm import train_rbm

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from r2mkl.core.devices import Tensor, device_of
-from r2mkl.solvers.blocks import gram, matmul
+from r2mkl.solvers.cutting import gram, matmul
 
 _EXACT_RANK = 1024
 _SKETCH_RANK = 512

@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike
 
 from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Floats
-from r2mkl.solvers.blocks import row_blocks
+from r2mkl.solvers.cutting import row_blocks
 from r2mkl.solvers.linear_svm import LinearFit
 from r2mkl.solvers.stacking import Wiring
 

@@ -286,3 +286,12 @@ def test_a_configs_classifiers_say_that_numbered_labels_are_classes():
     pd.DataFrame({"x": labels + 1.5, "y": labels}).to_csv("a.csv", index=False)
     Path("a.yaml").write_text("{dataset: {source: table, path: a.csv}, classifiers: {majority: }}")
     assert "12 classes" in cli("run a.yaml --dry-run").output
+
+
+def test_a_device_serves_the_training_and_the_saved_model_needs_none():
+    pytest.importorskip("torch", reason="needs the torch extra")
+    cli(f"fit {FILES} --classifier gmkl --out host")
+    cli(f"fit {FILES} --classifier gmkl --device cpu --out device")
+    assert r2mkl.load_model("device").estimator.device is None
+    assert printed("predict device genes.csv").equals(printed("predict host genes.csv"))
+    assert "is not there" in cli(f"compare {FILES} --device cuda:99", status=2).output

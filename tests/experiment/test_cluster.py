@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from pandas.testing import assert_frame_equal
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_wine
 
-from r2mkl import InputError
+from r2mkl import InputError, fit_model
 from r2mkl.cli.main import main
 from r2mkl.experiment import sharding
 from r2mkl.experiment.cache import Cache
@@ -167,3 +167,20 @@ def test_a_sharded_run_encodes_on_the_workers_and_scores_as_one_process(
         (350, 64),
         (150, 64),
     ]
+
+
+def test_a_model_fitted_on_shards_predicts_as_one_fitted_alone(cluster):
+    config = {"name": "x", "dataset": "wine", "pipeline": ["standardize"]}
+    config["classifiers"] = {"linear": {"C": 0.01}}
+    sharded = fit_model(validate(config | {"shard": True}), workers=ClusterWorkers(cluster))
+    X = load_wine().data
+    expected = fit_model(validate(config)).decision_function(X)
+    np.testing.assert_allclose(sharded.decision_function(X), expected, atol=0.01)
+
+
+def test_the_workers_forget_one_permutation_before_the_next(cluster):
+    evaluation = {"folds": 2, "permutations": 3}
+    config = {"name": "x", "dataset": "iris", "classifiers": {"rbf": {}}, "evaluation": evaluation}
+    workers = ClusterWorkers(cluster)
+    assert len(run_plan(make_plan(validate(config)), workers=workers).permutations) == 4
+    assert len(workers._held) <= 3  # the layout, and the features of two folds
