@@ -9,8 +9,8 @@ import click
 
 from r2mkl.cli.table_options import pop_dataset, table_options
 from r2mkl.core.messages import recorded
-from r2mkl.core.text import printable
-from r2mkl.datasets.tables.wording import counted, quoted, some
+from r2mkl.core.text import counted, printable
+from r2mkl.datasets.tables.wording import quoted, some
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "whitespace": "whitespace"}
 _MAX_CLASSES = 30

@@ -1,19 +1,19 @@
 """What the commands that run a config share: their options, and the run itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import click
+
+from r2mkl.cli.options import adding
 
 if TYPE_CHECKING:
     from r2mkl.experiment.config import Config
     from r2mkl.experiment.plan import Loader
     from r2mkl.experiment.workers import Workers
-
-Command: TypeAlias = Callable[..., None]
 
 _TRAINING_OPTIONS = (
     click.option(
@@ -66,16 +66,7 @@ _EXPERIMENT_OPTIONS = (
 )
 
 
-def _adding(options: Sequence[Callable[[Command], Command]]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-training_options, experiment_options = _adding(_TRAINING_OPTIONS), _adding(_EXPERIMENT_OPTIONS)
+training_options, experiment_options = adding(*_TRAINING_OPTIONS), adding(*_EXPERIMENT_OPTIONS)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,14 @@
 """The flags that say how to read a user's tables, and the config that they stand for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
+from r2mkl.cli.options import adding
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.tables.names import split_name, view_name
-
-Command: TypeAlias = Callable[..., None]
 
 _FORMAT_KEYS = (
     "header",
@@ -89,19 +88,8 @@ _COLUMN_OPTIONS = (
 )
 
 
-def format_options(command: Command) -> Command:
-    """Add the flags that say how files were saved. `pop_format` collects them."""
-    for option in reversed(_FORMAT_OPTIONS):
-        command = option(command)
-    return command
-
-
-def table_options(command: Command) -> Command:
-    """Add those and the flags that name columns and files. `pop_dataset` collects them."""
-    command = format_options(command)
-    for option in reversed(_COLUMN_OPTIONS):
-        command = option(command)
-    return command
+format_options = adding(*_FORMAT_OPTIONS)  # `pop_format` collects these
+table_options = adding(*_COLUMN_OPTIONS, *_FORMAT_OPTIONS)  # and `pop_dataset` these
 
 
 def pop_format(options: dict[str, Any]) -> dict[str, Any]:

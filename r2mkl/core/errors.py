@@ -1,6 +1,7 @@
 """The error for bad input, and help in wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _MAX_LISTED = 30
@@ -22,3 +23,12 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
 
 class TaskError(RuntimeError):
     """The work itself failed, and there is no table in which to record that."""
+
+
+@contextmanager
+def within(origin: str) -> Iterator[None]:
+    """Say which file or setting any bad input in this scope is in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None

@@ -1,4 +1,4 @@
-"""Whatever a user named, made fit to show."""
+"""Names and counts, made fit to show."""
 
 import re
 
@@ -17,3 +17,7 @@ def shortened(text: str, length: int) -> str:
     if len(text := printable(text)) <= length:
         return text
     return f"{text[: length // 2]}…{text[length // 2 + 1 - length :]}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + "s" * (int(number) != 1)

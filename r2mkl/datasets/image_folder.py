@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,9 @@ from r2mkl.datasets.image_file import is_image, open_image
 from r2mkl.datasets.image_list import EyeColumns, ImageList
 from r2mkl.datasets.image_stack import Size, stack_images
 from r2mkl.datasets.parts import PART_NAMES, PARTS, Part, split_masks
+from r2mkl.datasets.tables.wording import some
 
 _HIDDEN_BY_THE_SYSTEM = frozenset({"__macosx", "desktop.ini", "thumbs.db"})
-_MAX_LISTED = 5
 _log = logging.getLogger(__name__)
 
 
@@ -121,7 +121,7 @@ def _class_folders(folder: Path) -> list[Path]:
 
 def _require_same_classes(training: list[Path], others: list[Path]) -> None:
     differences = [
-        f"only {these[0].parent} has {_listed(map(repr, sorted(extra)))}"
+        f"only {these[0].parent} has {some(map(repr, sorted(extra)))}"
         for these, those in ((training, others), (others, training))
         if (extra := {each.name for each in these} - {each.name for each in those})
     ]
@@ -149,8 +149,8 @@ def _note_skipped(root: Path, skipped: set[Path]) -> None:
         _log.warning(
             "%s: skipped files that are not images in a class folder (%s): %s",
             root,
-            _listed(f"{count:,} {kind}" for kind, count in kinds.most_common()),
-            _listed(names),
+            some(f"{count:,} {kind}" for kind, count in kinds.most_common()),
+            some(names),
         )
 
 
@@ -164,8 +164,3 @@ def _note_nested(root: Path, members: dict[Path, list[Path]]) -> None:
                     "%s: subfolders count, so %s has the class %r", root, example, folder.name
                 )
                 return
-
-
-def _listed(words: Iterable[str]) -> str:
-    listed = list(words)
-    return ", ".join(listed[:_MAX_LISTED]) + ", ..." * (len(listed) > _MAX_LISTED)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from itertools import chain
 from math import prod
 from typing import Annotated, TypeAlias, TypeVar
 
@@ -11,21 +10,17 @@ import numpy as np
 from PIL.Image import Image
 from pydantic import Field
 
-from r2mkl.core import progress
-from r2mkl.core.lazy import tiles
 from r2mkl.core.params import Count
-from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array
 from r2mkl.datasets.capacity import require_memory
 from r2mkl.datasets.image_file import Framing, ImageForm, form_of, has_more_frames, pixels_of
+from r2mkl.features.image_step import for_each
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 # The side of a square, or height and width.
 Size: TypeAlias = Count | Annotated[Sequence[Count], Field(min_length=2, max_length=2)] | None
 
 _LONGEST_CHOSEN_SIDE = 128  # coding time grows with the area
-_BATCH = 16
 _log = logging.getLogger(__name__)
 
 
@@ -47,7 +42,7 @@ def stack_images(
         with opened(items[row]) as image:
             return form_of(image), has_more_frames(image)
 
-    forms, has_frames = zip(*_for_each_row("measuring images", measure, len(items)), strict=True)
+    forms, has_frames = zip(*for_each("measuring images", measure, range(len(items))), strict=True)
     if any(has_frames):
         _log.warning(
             "%s: read only the first frame of images with several (%d), such as %s",
@@ -78,18 +73,8 @@ def stack_in_form(
         "scale them down with `size`",
     )
     stack = np.empty(shape, form.dtype)
-    _for_each_row("reading images", read, len(items))
+    for_each("reading images", read, range(len(items)))
     return stack
-
-
-def _for_each_row(label: str, function: Callable[[int], Result], n_rows: int) -> list[Result]:
-    def work(batch: slice) -> list[Result]:
-        results = [function(row) for row in range(n_rows)[batch]]
-        advance(len(results))
-        return results
-
-    with thread_team() as team, progress.bar(label, n_rows) as advance:
-        return list(chain.from_iterable(team.map(work, list(tiles(n_rows, _BATCH)))))
 
 
 def _common_form(forms: Sequence[ImageForm], size: Size, origin: str) -> ImageForm:

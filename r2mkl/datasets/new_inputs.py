@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.text import counted
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.image_file import ImageForm, is_image, open_image
@@ -18,7 +19,7 @@ from r2mkl.datasets.image_stack import stack_in_form
 from r2mkl.datasets.speech.recordings import is_audio, read_recordings
 from r2mkl.datasets.tables.new_rows import read_new_rows
 from r2mkl.datasets.tables.schema import FileSchema, Schema
-from r2mkl.datasets.tables.wording import counted, quoted
+from r2mkl.datasets.tables.wording import quoted
 from r2mkl.features.frames import Frames
 
 Description: TypeAlias = Mapping[str, Any]  # plain data; "kind" is a key of `_READERS`

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from r2mkl.core import progress
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.tasks import Task
-from r2mkl.experiment.workers import LocalWorkers, Workers
+from r2mkl.experiment.workers import Workers
 
 _log = logging.getLogger(__name__)
 _NOTEWORTHY_SECONDS = 10
@@ -15,20 +15,11 @@ _NOTEWORTHY_SECONDS = 10
 class Executor:
     """A task that fails stops only the tasks that need it.
 
-    `providers` are the tasks that others may need, by key. Unless `workers` are given, up to `jobs`
-    local processes do the work.
+    `providers` are the tasks that others may need, by key.
     """
 
-    def __init__(
-        self,
-        cache: Cache,
-        providers: Mapping[str, Task],
-        jobs: int | None = None,
-        memory_gb: float | None = None,
-        workers: Workers | None = None,
-    ) -> None:
-        self._cache, self._providers = cache, providers
-        self._workers = workers or LocalWorkers(jobs, memory_gb)
+    def __init__(self, cache: Cache, providers: Mapping[str, Task], workers: Workers) -> None:
+        self._cache, self._providers, self._workers = cache, providers, workers
         self._done: set[str] = set()
         self._failures: dict[str, str] = {}
         self.n_computed = 0

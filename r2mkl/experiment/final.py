@@ -94,7 +94,7 @@ def _for_one(config: Config, name: str | None) -> Config:
 
 def _tuned(plan: Plan, job: Job, cache: Cache, workers: Workers) -> Choice:
     workers.require_room(outlook(plan, cache).to_run)
-    executor = Executor(cache, plan.encodings, workers=workers)
+    executor = Executor(cache, plan.encodings, workers)
     executor.ensure("encoding", [job.features.task])
     executor.ensure("validating", job.trials)
     if error := executor.error_of([job.features.task, *job.trials]):

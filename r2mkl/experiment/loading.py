@@ -1,11 +1,10 @@
 """Read a config by path or name, and apply the command line's changes to it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.errors import InputError, unknown, within
 from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.components import figures_of
@@ -74,19 +73,11 @@ def with_changes(
     changes += [(axis, _with_axis) for axis in axes]
     for change, apply in changes:
         dotted, equals, text = change.partition("=")
-        with _prefixed(change):
+        with within(change):
             if not equals:
                 raise InputError("expected KEY=VALUE")
             config = _finished(apply(config, dotted.strip(), text), Path.cwd())
     return _with_only(config, only) if only else config
-
-
-@contextmanager
-def _prefixed(origin: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{origin}: {error}") from None
 
 
 def _with_setting(config: Config, dotted: str, text: str) -> Config:

@@ -62,7 +62,7 @@ def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Res
     start = time.perf_counter()
     require_drawable(plan)
     workers.require_room(outlook(plan, cache).to_run)  # refuse now, not after an hour
-    executor = Executor(cache, plan.encodings, workers=workers)
+    executor = Executor(cache, plan.encodings, workers)
     read = functools.cache(cache.read)
     trials = [task for job in plan.jobs for task in job.trials]
     executor.ensure("validating", trials)

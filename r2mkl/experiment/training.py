@@ -43,9 +43,8 @@ class Lesson:
         """`chosen` must ascend."""
         if len(chosen) == len(self.y):
             return self.X, self.y
-        return take_rows(self.X, chosen) if is_dask_array(self.X) else self.X[chosen], self.y[
-            chosen
-        ]
+        X = take_rows(self.X, chosen) if is_dask_array(self.X) else self.X[chosen]
+        return X, self.y[chosen]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Self, TypeAlias
 import numpy as np
 from pydantic import Field
 from sklearn.base import BaseEstimator
-from sklearn.model_selection import train_test_split
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -18,6 +17,7 @@ from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed, chec
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.core.validation import FLOAT_TYPES
+from r2mkl.models.early_stopping import hold_out
 from r2mkl.models.labels import (
     ClassWeight,
     ScoringClassifier,
@@ -107,17 +107,9 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
 
     def _split(self, labels: Ints, weights: Floats, seed: int) -> tuple[Ints, Ints]:
         """Return the rows to train on and those to hold out; neither has any of weight zero."""
-        rows = np.flatnonzero(weights)
         if not self.early_stopping:
-            return rows, rows[:0]
-        try:
-            kept, held = train_test_split(
-                rows, test_size=self.validation_fraction, stratify=labels[rows], random_state=seed
-            )
-        except ValueError as error:
-            raise InputError(
-                f"too few rows to hold some out for early_stopping: {error}"
-            ) from error
+            return np.flatnonzero(weights), np.arange(0)
+        kept, held = hold_out(labels, weights, self.validation_fraction, seed)
         if len(np.unique(labels[kept])) < len(self.classes_):
             raise InputError("validation_fraction holds out every row of a class; lower it")
         return kept, held

@@ -12,7 +12,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import train_test_split
 from sklearn.utils import check_random_state
 
 from r2mkl.core import progress
@@ -27,6 +26,7 @@ from r2mkl.core.storage import Room, on_demand
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.checkpoint import Checkpoint
 from r2mkl.models.convergence import warn_unconverged
+from r2mkl.models.early_stopping import hold_out
 from r2mkl.models.labels import ClassWeight
 from r2mkl.models.linear_base import Examples, LinearSolverClassifier, shape_of, some_rows
 from r2mkl.models.staged import StagedClassifier, timed
@@ -150,17 +150,7 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
         return labelled.map(lambda rows: (rows, wiring.stack(rows.X, places)))
 
     def _grow_while_improving(self, X: Rows, labels: Ints, weights: Floats) -> None:
-        try:
-            kept, held = train_test_split(
-                np.flatnonzero(weights),
-                test_size=self.validation_fraction,
-                stratify=labels[weights > 0],
-                random_state=self.wiring_.seed,
-            )
-        except ValueError as error:
-            raise InputError(
-                f"too few rows to hold some out for early_stopping: {error}"
-            ) from error
+        kept, held = hold_out(labels, weights, self.validation_fraction, self.wiring_.seed)
         (X_kept, kept), (X_held, held) = self._select(X, kept), self._select(X, held)
         layers = self._grow(X_kept, labels[kept], weights[kept])
         for scores in self._apply(X_held, layers, self.n_layers):

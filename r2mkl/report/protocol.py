@@ -4,12 +4,13 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from r2mkl.core.text import counted
 from r2mkl.experiment.config import BRANCHING
 from r2mkl.experiment.results import Results
 from r2mkl.experiment.values import is_tuned
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import Table
-from r2mkl.report.wording import counted, listed
+from r2mkl.report.wording import listed
 
 _MOST_LISTED = 12
 

@@ -17,10 +17,6 @@ def listed(names: Iterable[str], conjunction: str = "and", most: int = 8) -> str
     return f" {conjunction} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def p_cell(p: float) -> str:
     return f"< {_LEAST_P}" if p < _LEAST_P else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 

@@ -10,6 +10,7 @@ from r2mkl.experiment import resources
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.tasks import Task
+from r2mkl.experiment.workers import LocalWorkers
 
 
 def test_a_task_that_kills_its_worker_fails_alone(monkeypatch):
@@ -22,7 +23,7 @@ def test_a_task_that_kills_its_worker_fails_alone(monkeypatch):
 
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 2)
     tasks = [Trial(label, (), Cost(1, 1)) for label in ("fatal", "a", "b", "c", "d", "e")]
-    executor = Executor(Cache(), {}, jobs=2)
+    executor = Executor(Cache(), {}, LocalWorkers(jobs=2))
     executor.ensure("testing", tasks)
     assert "worker process died" in executor.error_of(tasks[:1])
     assert [Cache().read(task.key)["answer"] for task in tasks[1:]] == [42] * 5

@@ -5,9 +5,10 @@ from math import lgamma, log
 
 import numpy as np
 
+from r2mkl.core.text import counted
 from r2mkl.core.types import Array, Floats
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.tables.wording import counted, option, quoted
+from r2mkl.datasets.tables.wording import option, quoted
 
 _ID_NAME = re.compile(
     r"(?i)(^|[\W_])(id|index|no|nr|number|key|subject|patient|sample)$|(?-i:I[Dd])$"

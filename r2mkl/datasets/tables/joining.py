@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.text import counted
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.cells import WORD, Cells
 from r2mkl.datasets.tables.columns import values_as_text
 from r2mkl.datasets.tables.names import gist
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import counted, option, quoted, some
+from r2mkl.datasets.tables.wording import option, quoted, some
 
 _NAME_THE_ID = f"name the column that joins them with {option('id')}"
 _log = logging.getLogger(__name__)

@@ -5,13 +5,14 @@ import logging
 import numpy as np
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.text import counted
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.tables.cells import NUMBER, USUAL_MARK, WORD
 from r2mkl.datasets.tables.columns import FEW, KEEP_MARKS, require_numbers, values_as_text
 from r2mkl.datasets.tables.names import twins
 from r2mkl.datasets.tables.options import Target
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import counted, option, some
+from r2mkl.datasets.tables.wording import option, some
 
 _CLASSES, _NUMBER = option("target", "classes"), option("target", "number")
 _LEAST_CLASS = 5  # rows of each value, for many whole numbers to pass as classes

@@ -7,12 +7,12 @@ from difflib import get_close_matches
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import printable
+from r2mkl.core.text import counted, printable
 from r2mkl.datasets.tables.cells import Cells
 from r2mkl.datasets.tables.names import view_name
 from r2mkl.datasets.tables.schema import FileSchema
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import HEADER_OR_NOT, counted, quoted
+from r2mkl.datasets.tables.wording import HEADER_OR_NOT, quoted
 
 
 def files_in(sheet: Sheet, candidates: Sequence[FileSchema]) -> list[FileSchema]:

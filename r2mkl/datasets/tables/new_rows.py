@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.errors import InputError, unknown, within
+from r2mkl.core.text import counted
 from r2mkl.core.types import Array, Floats
 from r2mkl.datasets.tables.formats.parquet import UNNAMED_INDEX, sheet_of
 from r2mkl.datasets.tables.joining import id_column, join, merged, read_ids
@@ -27,7 +28,7 @@ from r2mkl.datasets.tables.reading import read_sheet
 from r2mkl.datasets.tables.recoding import recoded
 from r2mkl.datasets.tables.schema import FileSchema, Schema
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import counted, option, quoted, within
+from r2mkl.datasets.tables.wording import option, quoted
 
 _log = logging.getLogger(__name__)
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, within
 from r2mkl.datasets.tables.content import load
 from r2mkl.datasets.tables.formats import arff, delimited, libsvm, mat, npy, npz, parquet, xlsx
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import within
 
 # The first that recognises a file's contents reads it, whatever the file is called.
 FORMATS = (parquet, npy, mat, xlsx, npz, arff, libsvm, delimited)

@@ -1,10 +1,7 @@
 """Phrases that the readers' messages share. A user's text is always shown through `repr`."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import islice
-
-from r2mkl.core.errors import InputError
 
 _MAX_LISTED = 5
 
@@ -28,16 +25,3 @@ def some(phrases: Iterable[str], separator: str = ", ") -> str:
 
 def quoted(texts: Iterable[str]) -> str:
     return some(repr(str(text)) for text in texts)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (int(number) != 1)
-
-
-@contextmanager
-def within(path: str) -> Iterator[None]:
-    """Say which file any bad input in this scope is in."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from r2mkl.core.text import printable
+from r2mkl.core.text import counted, printable
 from r2mkl.report.comparison.contrasts import LEVEL, Comparison, Contrast, Outcome, Question
 from r2mkl.report.comparison.permutations import PermutationTest
 from r2mkl.report.comparison.roles import Role, Row
-from r2mkl.report.wording import counted, listed, p_words
+from r2mkl.report.wording import listed, p_words
 
 
 def finding_of(comparison: Comparison, permutations: Sequence[PermutationTest] = ()) -> str:

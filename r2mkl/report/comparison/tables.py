@@ -6,13 +6,14 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
+from r2mkl.core.text import counted
 from r2mkl.report.comparison.contrasts import LEVEL, Comparison, Contrast, Question
 from r2mkl.report.comparison.folds import Folds
 from r2mkl.report.comparison.permutations import BEST, PermutationTest
 from r2mkl.report.measures import Measure
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import NOT_CONVERGED, Table
-from r2mkl.report.wording import counted, p_cell
+from r2mkl.report.wording import p_cell
 
 _OPTIMISM = (
     "The leader was picked on these same splits, so its score is slightly optimistic; adjusted "

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.text import counted
 from r2mkl.datasets.tables.cells import Cells
 from r2mkl.datasets.tables.content import Content, require_room
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import counted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
