@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from r2mkl.models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
     from r2mkl.models.linear import LinearSVMClassifier as LinearSVMClassifier
     from r2mkl.models.r2svm import R2SVMClassifier as R2SVMClassifier
+    from r2mkl.models.r2svm_cv import R2SVMClassifierCV as R2SVMClassifierCV
     from r2mkl.storage.model import Model as Model
     from r2mkl.storage.model_file import load_model as load_model
     from r2mkl.storage.model_file import save_model as save_model
@@ -83,6 +84,7 @@ _MODULE_OF = {
     "PatchCoder": "features.patches",
     "PixelComparisonClassifier": "models.baselines.baluja",
     "R2SVMClassifier": "models.r2svm",
+    "R2SVMClassifierCV": "models.r2svm_cv",
     "Regularizer": "kernels.regularizers",
     "RowStandardizer": "features.standardize_rows",
     "SparseSVMClassifier": "models.baselines.sparse_svm",

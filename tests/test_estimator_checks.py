@@ -8,6 +8,7 @@ ESTIMATORS = [
     r2mkl.NearestNeighbourClassifier(),
     r2mkl.NearestNeighbourClassifier(distance="chi2"),
     r2mkl.R2SVMClassifier(n_layers=3),
+    r2mkl.R2SVMClassifierCV(n_layers=2, n_folds=2, min_width=4),
     r2mkl.SquareRoot(),
     r2mkl.Standardizer(),
     r2mkl.ThresholdCoder(n_codes=5, n_rounds=3),

@@ -24,6 +24,7 @@ CLASSIFIERS = Registry(
         "mkl_regressor": "r2mkl.models.kernel_learning.mkl:MKLRegressor",
         "nearest_neighbour": "r2mkl.models.baselines.nearest:NearestNeighbourClassifier",
         "r2svm": "r2mkl.models.r2svm:R2SVMClassifier",
+        "r2svm_cv": "r2mkl.models.r2svm_cv:R2SVMClassifierCV",
         "r2svm_finetuned": "r2mkl.models.fine_tuned:FineTunedR2SVMClassifier",
         "rbf": "r2mkl.models.kernel_svm:KernelSVMClassifier",
         "sparse_svm": "r2mkl.models.baselines.sparse_svm:SparseSVMClassifier",

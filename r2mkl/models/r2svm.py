@@ -1,8 +1,7 @@
 """The Random Recursive SVM (Vinyals, Jia, Deng and Darrell 2012)."""
 
-import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from math import prod
@@ -11,38 +10,31 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
-from r2mkl.core.dask_rows import is_dask_array, take_rows
-from r2mkl.core.devices import HOST, Device, DeviceName, resolve_device
+from r2mkl.core.devices import DeviceName
 from r2mkl.core.errors import InputError
-from r2mkl.core.lazy import Rows, computed, on_device
+from r2mkl.core.lazy import Rows
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, Seed
-from r2mkl.core.storage import Room, on_demand
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.checkpoint import Checkpoint
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.early_stopping import hold_out
 from r2mkl.models.labels import ClassWeight
-from r2mkl.models.linear_base import Examples, LinearSolverClassifier, shape_of, some_rows
+from r2mkl.models.recursive_base import RecursiveClassifier, select_rows
 from r2mkl.models.staged import StagedClassifier, timed
-from r2mkl.solvers.blocks import LocalBlocks
-from r2mkl.solvers.footprint import Footprint
-from r2mkl.solvers.linear_svm import LinearFit, Loss, solve_linear_svm, solver_cost
-from r2mkl.solvers.margins import LabelledRows
-from r2mkl.solvers.recursive import apply_layers, train_layers
-from r2mkl.solvers.stacking import Projection, Stack, Wiring
+from r2mkl.solvers.linear_svm import LinearFit, Loss, solve_linear_svm
+from r2mkl.solvers.recursive import train_layers
+from r2mkl.solvers.stacking import Projection
 
 _COPY_SHARE = 0.2  # of the memory budget
-_SATURATED = 6  # beyond this the sigmoid has under a hundredth of its slope
 
 
 @dataclass(eq=False, repr=False)
-class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
+class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
     """A stack of linear SVMs, each of which sees the input moved by the scores of those below.
 
     Layer 1 is a `LinearSVMClassifier` on the rows d, which should be standardised. With o_l the
@@ -117,14 +109,9 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
             warn_unconverged(self)
         return self
 
-    def _wiring(self, width: int, seed: int) -> Wiring:
-        copies = -(-self.min_width // width)
-        return Wiring(self.projection, self.beta, self.keep_projections, width, copies, seed)
-
     def _grow(self, X: Rows, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
         """Add a layer to `layers_` each time that one is asked for."""
-        start = partial(clone(self)._start_training, self.wiring_, len(self.classes_))
-        blocks = self._blocks(X, labels, weights).map_locally(start)
+        blocks = self._stacks(X, labels, weights)
         solve = partial(
             solve_linear_svm, C=self.C, tol=self.tol, max_iter=self.max_iter, loss=self.loss
         )
@@ -140,33 +127,16 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
             self.layer_seconds_.append(seconds)
             yield layer
 
-    def _start_training(
-        self, wiring: Wiring, n_classes: int, blocks: LocalBlocks[Examples]
-    ) -> LocalBlocks[tuple[LabelledRows, Stack]]:
-        device = resolve_device(self.device)
-        footprint, _layer, room = self._budget(shape_of(blocks), n_classes, device)
-        places = footprint.places(room)
-        labelled = self._label(blocks, n_classes, room)
-        return labelled.map(lambda rows: (rows, wiring.stack(rows.X, places)))
-
     def _grow_while_improving(self, X: Rows, labels: Ints, weights: Floats) -> None:
         kept, held = hold_out(labels, weights, self.validation_fraction, self.wiring_.seed)
-        (X_kept, kept), (X_held, held) = self._select(X, kept), self._select(X, held)
+        select = partial(select_rows, X, copy=self._copies_to_split(X.shape))
+        (X_kept, kept), (X_held, held) = select(kept), select(held)
         layers = self._grow(X_kept, labels[kept], weights[kept])
         for scores in self._apply(X_held, layers, self.n_layers):
             correct = self._labels(scores()) == self.classes_[labels[held]]
             self.validation_scores_.append(float(np.average(correct, weights=weights[held])))
             if len(self.layers_) - self._depth_within(self.n_layers) >= self.n_iter_no_change:
                 break
-
-    def _select(self, X: Rows, index: Ints) -> tuple[Rows, Ints]:
-        """Return the rows of `index`, and the order in which they come."""
-        if is_dask_array(X):
-            index = np.sort(index)
-            return take_rows(X, index), index
-        if not self._copies_to_split(X.shape):
-            X = computed(np.asarray, X, width=X.shape[1], dtype=X.dtype)
-        return X[index], index
 
     def _copies_to_split(self, shape: tuple[int, ...]) -> bool:
         """Early stopping gathers its rows on every pass, unless a copy is small for the budget."""
@@ -179,14 +149,6 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
     def _converged_up_to(self, depth: int) -> bool:
         return all(layer.converged for layer in self.layers_[:depth])
 
-    def _warn_if_saturated(self, X: Rows) -> None:
-        has_sigmoid = self.n_layers > 1 and self.projection != "concatenate"
-        if has_sigmoid and np.mean(np.abs(some_rows(X)) > _SATURATED) > 0.1:
-            warnings.warn(
-                "the scale of the features saturates R2SVM's sigmoid; standardise them",
-                stacklevel=3,
-            )
-
     def _scores(self, X: Any) -> Floats:
         stages = self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
         return deque(stages, maxlen=1).pop()()
@@ -194,33 +156,6 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
     def _staged_scores(self, X: Any) -> Iterator[Floats]:
         stages = self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
         return (scores() for scores in stages)
-
-    def _apply(
-        self, X: Rows, layers: Iterable[LinearFit], depth: int
-    ) -> Iterator[Callable[[], Floats]]:
-        start = partial(clone(self)._start_applying, self.wiring_, len(self.classes_), depth)
-        return apply_layers(self._blocks(X).map_locally(start), self.wiring_, layers)
-
-    def _start_applying(
-        self, wiring: Wiring, n_classes: int, depth: int, blocks: LocalBlocks[tuple[Rows]]
-    ) -> LocalBlocks[tuple[None, Stack]]:
-        device, itemsize = resolve_device(self.device), blocks.blocks[0][0].dtype.itemsize
-        n_rows, width = shape_of(blocks)
-        footprint = Footprint(wiring, n_rows, n_classes, depth, itemsize)
-        room = self._room(footprint.matrix_bytes, device)
-        places = footprint.places(room, rereads=False)
-        keep = (device != HOST and room.take_memory(itemsize * n_rows * width)) or on_demand
-        rows = blocks.map(lambda block: keep(on_device(block[0], device)))
-        return rows.map(lambda X: (None, wiring.stack(X, places)))
-
-    def _budget(
-        self, shape: tuple[int, ...], n_classes: int, device: Device = HOST
-    ) -> tuple[Footprint, Cost, Room]:
-        """Return what the stacks keep, the solver's cost for a layer, and the room that is left."""
-        n_rows, width = shape
-        footprint = Footprint(self._wiring(width, seed=0), n_rows, n_classes, self.n_layers)
-        layer = solver_cost(n_rows, max(width, self.min_width), n_classes, self.max_iter, self.loss)
-        return footprint, layer, self._room(layer.memory + footprint.matrix_bytes, device)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         footprint, layer, room = self._budget(shape, n_classes)

@@ -36,6 +36,7 @@ CLASSES = Registry(
         "NearestNeighbourClassifier": "r2mkl.models.baselines.nearest:NearestNeighbourClassifier",
         "PixelComparisonClassifier": "r2mkl.models.baselines.baluja:PixelComparisonClassifier",
         "R2SVMClassifier": "r2mkl.models.r2svm:R2SVMClassifier",
+        "R2SVMClassifierCV": "r2mkl.models.r2svm_cv:R2SVMClassifierCV",
         "SparseSVMClassifier": "r2mkl.models.baselines.sparse_svm:SparseSVMClassifier",
         "UniformGMKLClassifier": "r2mkl.models.kernel_learning.uniform:UniformGMKLClassifier",
         "UniformMKLClassifier": "r2mkl.models.kernel_learning.uniform:UniformMKLClassifier",

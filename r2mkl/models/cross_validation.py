@@ -1,0 +1,64 @@
+"""How an estimator tunes itself: the rows that it holds out, and how it scores and searches."""
+
+from collections.abc import Callable
+from math import ceil
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.types import Floats, Ints
+
+_ENOUGH_ROWS = 5000  # on which an accuracy has a standard error under 0.71 points
+_ENOUGH_GROUPS = 20  # a few speakers can favour a model by chance, however many rows they have
+
+
+def held_out_folds(
+    labels: Ints, weights: Floats, groups: Any, n_folds: int, seed: int
+) -> list[Ints]:
+    """Deal the rows that have weight into folds, and return as many of those as hold enough.
+
+    Groups stay whole, and are dealt class by class, going by their first rows. Unlike
+    scikit-learn's stratified folds, these take classes of any size.
+    """
+    groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
+    if groups.shape != labels.shape:
+        raise InputError(f"groups must have shape {labels.shape}; got {groups.shape}")
+    rows = np.flatnonzero(weights)
+    _, firsts, members = np.unique(groups[rows], return_index=True, return_inverse=True)
+    if len(firsts) < 2:
+        raise InputError("all rows are in one group, so none can be held out; give two or more")
+    order = np.lexsort((np.random.RandomState(seed).rand(len(firsts)), labels[rows[firsts]]))
+    fold_of = (np.argsort(order) % n_folds)[members]
+    return [rows[fold_of == fold] for fold in range(n_held_out(n_folds, len(rows), len(firsts)))]
+
+
+def n_held_out(n_folds: int, n_rows: int, n_groups: int) -> int:
+    """How many of the folds it takes to score enough rows, of enough groups."""
+    share = max(_ENOUGH_ROWS / n_rows, _ENOUGH_GROUPS / n_groups)
+    return min(ceil(n_folds * share), n_folds, n_groups)
+
+
+def smoothed_accuracy(scores: Floats, labels: Ints, weights: Floats) -> float:
+    """Count a row near the boundary as partly right, which breaks ties and lessens the noise.
+
+    `scores` have shape (n_rows, n_problems). Their scale does not matter, and as the rows grow in
+    number the result tends to the accuracy.
+    """
+    scores = np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+    is_own = labels[:, None] == np.arange(scores.shape[1])
+    margins = scores[is_own] - scores.max(axis=1, where=~is_own, initial=-np.inf)
+    bandwidth = np.abs(margins).mean() / (2 * len(margins) ** (1 / 3)) or 1
+    return float(np.average(expit(margins / bandwidth), weights=weights))
+
+
+def climb_to_peak(height: Callable[[int], float], reach: int) -> int:
+    """Step from 0 to a whole number, within `reach`, that no neighbour tops. Try -1 first."""
+    peak, best = 0, height(0)
+    for step in (-1, 1):
+        while abs(peak) < reach and (higher := height(peak + step)) > best:
+            peak, best = peak + step, higher
+        if peak:
+            break
+    return peak
