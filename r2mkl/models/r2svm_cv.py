@@ -34,6 +34,7 @@ from r2mkl.solvers.recursive import train_layers
 _FIRST_C = 2.0  # over the sum of the columns' variances
 _C_STEP, _MAX_C_STEPS = 3.0, 5
 _UPPER_C = 20.0  # makes up for the sigmoid, which leaves about a 20th of a unit variance
+_LEAST_GAIN = 0.001  # of accuracy, that is worth more layers
 _USUAL_DEPTH, _USUAL_C_TRIALS = 4, 4
 
 
@@ -83,7 +84,7 @@ class R2SVMClassifierCV(RecursiveClassifier):
         self.wiring_ = self._wiring(X.shape[1], seed)
         folds = held_out_folds(labels, weights, groups, self.n_folds, seed)
         self.C_, self.validation_scores_ = self._one_of(len(folds))._search(examples, folds)
-        self.n_layers_ = int(np.argmax(self.validation_scores_)) + 1
+        self.n_layers_ = _best_depth(self.validation_scores_)
         layers = self._layers(examples, self.C_, self._first_layer(examples, self.C_))
         self.layers_ = [
             next(layers) for _ in progress.track("training layers", range(self.n_layers_))
@@ -126,9 +127,9 @@ class R2SVMClassifierCV(RecursiveClassifier):
 
     def _while_improving(self, by_depth: Iterator[float]) -> list[float]:
         scores = []
-        for layer in progress.track("choosing the depth", range(self.n_layers)):
+        for _ in progress.track("choosing the depth", range(self.n_layers)):
             scores.append(next(by_depth))
-            if layer - np.argmax(scores) >= self.n_iter_no_change:
+            if len(scores) - _best_depth(scores) >= self.n_iter_no_change:
                 break
         return scores
 
@@ -169,3 +170,8 @@ class R2SVMClassifierCV(RecursiveClassifier):
             passes=n_fits * (layer.passes or 1),
             disk=n_held * deepest.disk,
         )
+
+
+def _best_depth(scores: list[float]) -> int:
+    """The least depth that scores about as well as any."""
+    return int(np.argmax(np.array(scores) >= max(scores) - _LEAST_GAIN)) + 1
