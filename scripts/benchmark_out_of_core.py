@@ -21,8 +21,9 @@ from generate_corpus import generate_corpus
 from r2mkl.core.memory import peak_memory
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.loading import load_config, with_changes
+from r2mkl.experiment.outlook import outlook
 from r2mkl.experiment.plan import make_plan
-from r2mkl.experiment.resources import gemm_rate, outlook
+from r2mkl.experiment.resources import gemm_rate
 from r2mkl.experiment.run import run_plan
 from r2mkl.solvers import linear_svm
 

@@ -112,8 +112,9 @@ def run_config(
     from r2mkl.cli import display
     from r2mkl.experiment.cache import Cache
     from r2mkl.experiment.figures import require_drawable
+    from r2mkl.experiment.outlook import outlook
     from r2mkl.experiment.plan import load_source, make_plan
-    from r2mkl.experiment.resources import outlook, require_memory
+    from r2mkl.experiment.resources import require_memory
     from r2mkl.experiment.results import default_folder, require_usable
     from r2mkl.experiment.run import run_plan
     from r2mkl.report.build import write_report

@@ -1,7 +1,6 @@
 """The workers of a Dask cluster. They share no disk: data goes to them, and entries come back."""
 
 import logging
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -14,10 +13,10 @@ import joblib
 from r2mkl.core.errors import InputError, TaskError
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.keys import installation
-from r2mkl.experiment.parcels import Packer, carry_out
+from r2mkl.experiment.parcels import Packer, attempt_parcel
 from r2mkl.experiment.sharding import ShardingCache
 from r2mkl.experiment.tasks import Task
-from r2mkl.experiment.workers import WORKER_DIED, Outcome, attempt, failure
+from r2mkl.experiment.workers import WORKER_DIED, Outcome, carry_out, deposit, failure
 
 try:
     import distributed
@@ -83,6 +82,7 @@ class ClusterWorkers:
         self.client = client
         self._packer = Packer()
         self._held: dict[str, Any] = {}
+        self._cache: Cache | None = None
         self._sharding: ShardingCache | None = None
 
     def require_room(self, tasks: Sequence[Task]) -> None:
@@ -96,13 +96,14 @@ class ClusterWorkers:
                 )
 
     def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
-        if self._sharding is None or self._sharding.root != cache.root:
+        if self._sharding is None or cache is not self._cache:
             # Another run, such as the next permutation's: let the workers forget the last.
-            self._sharding, self._packer, self._held = ShardingCache(cache.root), Packer(), {}
+            self._cache, self._sharding = cache, ShardingCache(cache.root)
+            self._packer, self._held = Packer(), {}
         yield from self._side_by_side([task for task in tasks if not task.sharded], cache)
         for task in sorted((task for task in tasks if task.sharded), key=lambda task: task.needs):
             # An encoding reads its branches' rows itself.
-            yield attempt(task, cache if task.is_needed else self._sharding, os.getpid())
+            yield carry_out(task, cache if task.is_needed else self._sharding)
 
     def _side_by_side(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
         task_of, attempts = {}, Counter[str]()
@@ -131,7 +132,7 @@ class ClusterWorkers:
         parcel = self._packer.pack(task)
         parts = {name: self._there(name, partial(self._packer.part, name)) for name in parcel.parts}
         inputs = {key: self._there(key, lambda k=key: (cache.read(k), None)) for key in task.needs}
-        return self.client.submit(carry_out, parcel, parts, inputs, pure=False)
+        return self.client.submit(attempt_parcel, parcel, parts, inputs, pure=False)
 
     def _there(self, name: str, read: Callable[..., Any]) -> Any:
         """Send a value to one worker, unless the cluster still has it. The others copy it."""
@@ -142,8 +143,6 @@ class ClusterWorkers:
     def _collect(self, task: Task, future: Any, cache: Cache) -> Outcome:
         try:
             entry, outcome = future.result()
-            if not outcome.error:
-                cache.write(task.key, entry)
         except distributed.KilledWorker:
             return Outcome(task.key, 0, WORKER_DIED)
         except CancelledError:
@@ -152,4 +151,4 @@ class ClusterWorkers:
             return failure(task, error)
         if task.is_needed and not outcome.error:
             self._held[task.key] = future
-        return outcome
+        return deposit(cache, entry, outcome)

@@ -1,6 +1,6 @@
 """The tasks that fit a pipeline on a split, and how to read what they store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,7 +11,7 @@ from r2mkl.core.layout import Layout
 from r2mkl.core.lazy import Rows, computed
 from r2mkl.core.types import Array, Ints
 from r2mkl.experiment.cache import Entry
-from r2mkl.experiment.keys import digest, identity
+from r2mkl.experiment.keys import code_digest, digest, identity
 from r2mkl.experiment.sharding import on_workers, spread
 from r2mkl.experiment.tasks import Store, Task
 from r2mkl.features.views import Views, joined_layout, layout_after, ready_for
@@ -80,6 +80,20 @@ class Encode(Task):
         branches = {view: fitted_steps(entry) for view, entry in entries.items()}
         step = Views(dict.fromkeys(branches, ())).adopt(branches, layout)
         return np.hstack(train), np.hstack(test), layout, [step]
+
+
+@dataclass(frozen=True)
+class PipelineProbe(Task):
+    """Look into a fitted pipeline with one of `r2mkl.experiment.probes`, for its `figure`."""
+
+    figure: str
+    probe: Callable[[Sequence[Any]], Entry]
+
+    def _definition(self) -> Any:
+        return self.figure, code_digest(self.probe.__module__)
+
+    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
+        return self.probe(fitted_steps(inputs[0]))
 
 
 def fitted_steps(entry: Entry) -> list[Any]:

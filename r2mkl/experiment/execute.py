@@ -4,9 +4,11 @@ import logging
 from collections.abc import Iterable, Mapping
 
 from r2mkl.core import progress
-from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.outlook import look_up, outlook
+from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.tasks import Task
-from r2mkl.experiment.workers import Workers
+from r2mkl.experiment.workers import Outcome, Workers
 
 _log = logging.getLogger(__name__)
 _NOTEWORTHY_SECONDS = 10
@@ -15,17 +17,35 @@ _NOTEWORTHY_SECONDS = 10
 class Executor:
     """A task that fails stops only the tasks that need it.
 
-    `providers` are the tasks that others may need, by key.
+    `providers` are the tasks that others may need, by key, and `found` what `look_up` has given
+    already. Unless `quiet`, each warning of the tasks is shown once, as soon as it is known.
     """
 
-    def __init__(self, cache: Cache, providers: Mapping[str, Task], workers: Workers) -> None:
-        self._cache, self._providers, self._workers = cache, providers, workers
-        self._done: set[str] = set()
+    def __init__(
+        self,
+        cache: Cache,
+        providers: Mapping[str, Task],
+        workers: Workers,
+        found: Mapping[str, Entry] | None = None,
+        quiet: bool = False,
+    ) -> None:
+        self._cache, self._providers, self._workers, self._quiet = cache, providers, workers, quiet
+        self._done: dict[str, Entry] = {}
         self._failures: dict[str, str] = {}
+        self._warnings: set[str] = set()
         self.n_computed = 0
+        for key, entry in (found or {}).items():
+            self._keep(key, entry)
+
+    @classmethod
+    def of(cls, plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> "Executor":
+        """Refuse a plan for which the workers have no room: now, and not after an hour."""
+        ahead = outlook(plan, cache)
+        workers.require_room(ahead.to_run)
+        return cls(cache, plan.encodings, workers, ahead.found, quiet)
 
     def ensure(self, activity: str, tasks: Iterable[Task]) -> None:
-        unsettled = {task.key: task for task in tasks if not self._is_settled(task.key)}
+        unsettled = {task.key: task for task in tasks if not self._is_settled(task)}
         if not unsettled:
             return
         self.ensure(
@@ -38,25 +58,39 @@ class Executor:
             elif task.key not in self._done:  # one of the others may have needed it
                 ready.append(task)
         with progress.bar(activity, len(ready)) as advance:
-            for key, seconds, error in self._workers.run(ready, self._cache):
-                self._record(unsettled[key], seconds, error)
+            for outcome in self._workers.run(ready, self._cache):
+                self._record(unsettled[outcome.key], outcome)
                 advance(1)
 
     def error_of(self, tasks: Iterable[Task]) -> str | None:
         """Return the error of the first of `tasks` that failed."""
         return next((self._failures[t.key] for t in tasks if t.key in self._failures), None)
 
-    def _is_settled(self, key: str) -> bool:
-        if key not in self._done and key not in self._failures and self._cache.has(key):
-            self._done.add(key)
-        return key in self._done or key in self._failures
+    def entry_of(self, task: Task) -> Entry:
+        """Return what a finished task gave, unless it is one that others need."""
+        return self._done[task.key]
 
-    def _record(self, task: Task, seconds: float, error: str | None) -> None:
-        if error:
-            self._failures[task.key] = error
-            _log.error("%s failed: %s", task.label, error)
+    def _is_settled(self, task: Task) -> bool:
+        if task.key in self._done or task.key in self._failures:
+            return True
+        if entry := look_up(task, self._cache):
+            self._keep(task.key, entry)
+        return bool(entry)
+
+    def _record(self, task: Task, outcome: Outcome) -> None:
+        if outcome.error:
+            self._failures[task.key] = outcome.error
+            _log.error("%s failed: %s", task.label, outcome.error)
             return
-        self._done.add(task.key)
+        with self._cache.open(task.key) as entry:
+            self._keep(task.key, task.for_the_run(entry))
         self.n_computed += 1
-        if seconds > _NOTEWORTHY_SECONDS:
-            _log.info("%s took %.0f s", task.label, seconds)
+        if outcome.seconds > _NOTEWORTHY_SECONDS:
+            _log.info("%s took %.0f s", task.label, outcome.seconds)
+
+    def _keep(self, key: str, entry: Entry) -> None:
+        self._done[key] = entry
+        for message in entry["warnings"].tolist():
+            if message not in self._warnings and not self._quiet:
+                _log.warning("%s", message)
+            self._warnings.add(message)

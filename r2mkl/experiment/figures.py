@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from r2mkl.core.errors import InputError
-from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.columns import point_words
-from r2mkl.experiment.components import FIGURES, STEPS, figures_of
-from r2mkl.experiment.encoding import fitted_steps
+from r2mkl.experiment.components import STEPS
 from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.jobs import Job
 from r2mkl.experiment.plan import Plan
@@ -51,17 +50,15 @@ def require_drawable(plan: Plan) -> None:
             raise InputError(f"the figure {name!r} needs {need}; take it out of `figures`")
 
 
-def pipeline_panels(plan: Plan, executor: Executor, cache: Cache) -> dict[str, dict[str, Entry]]:
-    """Probe each distinct pipeline of the first split; by figure, then by the panel's title."""
+def pipeline_panels(plan: Plan, executor: Executor) -> dict[str, dict[str, Entry]]:
+    """Gather what the pipeline probes found: by figure, then by the panel's title."""
     panels: dict[str, dict[str, Entry]] = {}
-    for name in figures_of("pipeline", plan.config.figures):
-        for key, title in _pipeline_titles(plan).items():
-            # The trainings may have outlived their features in the cache.
-            executor.ensure("encoding", [task := plan.encodings[key]])
-            if not executor.error_of([task]):
-                with cache.open(key) as entry:
-                    if found := FIGURES[name](fitted_steps(entry)):
-                        panels.setdefault(name, {})[title] = found
+    titles = _pipeline_titles(plan)
+    for task in plan.pipeline_probes:
+        if not executor.error_of([task]):
+            found = {k: v for k, v in executor.entry_of(task).items() if k != "warnings"}
+            if found:
+                panels.setdefault(task.figure, {})[titles[task.needs[0]]] = found
     return panels
 
 
@@ -80,7 +77,7 @@ def _pipeline_titles(plan: Plan) -> dict[str, str]:
     """Name each encoding of the first split by its data set and the swept values that fix it."""
     points: dict[str, dict[str, object]] = {}
     for job in plan.jobs:
-        if not (job.features.split.repeat or job.features.split.fold):
+        if job.features.split.is_first:
             for cell in job.cells:
                 own = {axis: cell.columns[axis] for axis in ("dataset", *plan.axes)}
                 shared = points.get(key := job.features.task.key, own)

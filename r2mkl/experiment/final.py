@@ -18,7 +18,6 @@ from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.jobs import Choice, Job
 from r2mkl.experiment.loading import load_config
 from r2mkl.experiment.plan import Loader, Plan, load_source, make_plan
-from r2mkl.experiment.resources import outlook
 from r2mkl.experiment.sharding import ShardingCache
 from r2mkl.experiment.splits import final_split, validation_splits
 from r2mkl.experiment.training import Lesson, class_scores
@@ -93,13 +92,12 @@ def _for_one(config: Config, name: str | None) -> Config:
 
 
 def _tuned(plan: Plan, job: Job, cache: Cache, workers: Workers) -> Choice:
-    workers.require_room(outlook(plan, cache).to_run)
-    executor = Executor(cache, plan.encodings, workers)
+    executor = Executor.of(plan, cache, workers)
     executor.ensure("encoding", [job.features.task])
     executor.ensure("validating", job.trials)
     if error := executor.error_of([job.features.task, *job.trials]):
         raise TaskError(error)
-    return job.choose([cache.read(task.key)["measured"] for task in job.trials])[0]
+    return job.choose([executor.entry_of(task)["measured"] for task in job.trials])[0]
 
 
 def _calibrator(plan: Plan, job: Job, lesson: Lesson) -> Calibrator:

@@ -42,9 +42,17 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_canonical(item) for item in value]
     if names_a_matrix(value):
-        with Path(value).open("rb") as file:
-            return {"file": hashlib.file_digest(file, "sha256").hexdigest()}
+        status = (path := Path(value)).stat()
+        state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return {"file": _file_digest(path.absolute(), state)}
     return value
+
+
+@cache
+def _file_digest(path: Path, state: tuple[int, ...]) -> str:
+    """Every task's key has the file's contents, which are read again only when `state` changes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def names_a_matrix(value: object) -> bool:

@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from r2mkl.core.layout import Layout
 from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.keys import installation, names_a_matrix
 from r2mkl.experiment.tasks import Task
-from r2mkl.experiment.workers import Outcome, failure
+from r2mkl.experiment.workers import Outcome, attempt
 
 _SMALL_BYTES = 20_000
 
@@ -76,7 +75,7 @@ class _Delivered:
         return None
 
 
-def carry_out(
+def attempt_parcel(
     parcel: Parcel, parts: Mapping[str, Any], inputs: Mapping[str, tuple[Entry, Outcome | None]]
 ) -> tuple[Entry, Outcome]:
     """Run on a worker. `inputs` are what this returned for the tasks that it needs."""
@@ -87,10 +86,5 @@ def carry_out(
         def persistent_load(self, name: str) -> Any:
             return parts[name]
 
-    task: Task = Unpickler(io.BytesIO(parcel.pickled)).load()
-    start = time.perf_counter()
-    try:
-        entry = task.run(_Delivered({key: entry for key, (entry, _) in inputs.items()}))
-    except Exception as error:
-        return {}, failure(task, error)
-    return entry, Outcome(task.key, time.perf_counter() - start)
+    task = Unpickler(io.BytesIO(parcel.pickled)).load()
+    return attempt(task, _Delivered({key: entry for key, (entry, _) in inputs.items()}))

@@ -1,9 +1,7 @@
 """The permutation test: the whole nested procedure again, on labels that carry no information."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -46,17 +44,21 @@ def permutation_test(plan: Plan, cache: Cache, run: Runner) -> pd.DataFrame:
     """Score the first repeat of each classifier with every view; see `Results.permutations`."""
     config, (source,) = _first_repeat(plan.config), plan.sources
     true = make_plan(config, lambda _: source)
-    definition = code_digest(__name__), [task.key for task in _leaves(true)], repr(config)
+    name = digest(code_digest(__name__), [task.key for task in _leaves(true)], repr(config))
     scores = [_scores(true, run(true, cache))]
     count = plan.config.evaluation.permutations or 0
     for number in progress.track("permuting labels", range(1, count + 1)):
-        if not cache.has(key := digest(definition, number)):
-            cache.write(key, {"scores": _null_scores(config, source, number, run)})
+        if not cache.has(key := digest(name, number)):
+            # Only the scores are worth keeping: each permutation has features of its own.
+            with cache.scratch(name) as scratch:
+                if not cache.has(key):  # another run may have had the scratch cache meanwhile
+                    null = _null_plan(config, source, number)
+                    cache.write(key, {"scores": _null_scores(null, run(null, scratch), number)})
         scores.append(cache.read(key)["scores"])
     rows = [
-        (name, number, score)
+        (classifier, number, score)
         for number, own in enumerate(scores)
-        for name, score in zip(config.classifiers, own, strict=True)
+        for classifier, score in zip(config.classifiers, own, strict=True)
     ]
     return pd.DataFrame(rows, columns=["classifier", "permutation", "score"])
 
@@ -77,11 +79,7 @@ def _leaves(plan: Plan) -> list[Task]:
     return [task for job in plan.jobs for task in job.trials or job.choose([])[0].tasks]
 
 
-def _null_scores(config: Config, source: Source, number: int, run: Runner) -> Floats:
-    plan = _null_plan(config, source, number)
-    # Only the scores are worth keeping: each permutation has features of its own.
-    with tempfile.TemporaryDirectory() as scratch:
-        results = run(plan, Cache(Path(scratch)))
+def _null_scores(plan: Plan, results: Results, number: int) -> Floats:
     if not results.succeeded:
         raise InputError(f"permutation {number} failed: {results.table['error'].dropna().iloc[0]}")
     return _scores(plan, results)

@@ -7,16 +7,17 @@ from typing import Any, TypeAlias
 
 from sklearn.base import is_regressor
 
+from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.messages import recorded
 from r2mkl.core.params import parameter_names
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.tables.checks import column_warnings
 from r2mkl.experiment.columns import PUBLISHED_AXES
-from r2mkl.experiment.components import figures_of
+from r2mkl.experiment.components import FIGURES, figures_of
 from r2mkl.experiment.config import Component, Config, Evaluation
 from r2mkl.experiment.dotted import affects, column_names, sweep_points
-from r2mkl.experiment.encoding import Encode
+from r2mkl.experiment.encoding import Encode, PipelineProbe
 from r2mkl.experiment.features import Branched, Features, Source, for_sharding, plan_features
 from r2mkl.experiment.jobs import Cell, Job
 from r2mkl.experiment.keys import derive_seed, digest
@@ -44,6 +45,17 @@ class Plan:
     def encodings(self) -> dict[str, Encode]:
         shared = {id(job.features): job.features for job in self.jobs}.values()
         return {task.key: task for each in shared for task in (*each.branch_tasks, each.task)}
+
+    @property
+    def pipeline_probes(self) -> list[PipelineProbe]:
+        """A task for each figure of the pipeline, and each distinct pipeline of the first split."""
+        shared = (job.features for job in self.jobs)
+        first = {each.task.key: each for each in shared if each.split.is_first}
+        return [
+            PipelineProbe(f"{name} of {each.task.label}", (key,), Cost(0, 0), name, FIGURES[name])
+            for name in figures_of("pipeline", self.config.figures)
+            for key, each in first.items()
+        ]
 
     @property
     def metrics(self) -> list[str]:
@@ -150,7 +162,7 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
     seed = derive_seed(config.evaluation.seed, classifier.type, split.repeat, split.fold)
     tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
     holdouts = validation_splits(data, config.evaluation, split) if tunes else []
-    figures = [] if split.repeat or split.fold else figures_of("model", config.figures)
+    figures = figures_of("model", config.figures) if split.is_first else []
     estimator = _build(classifier, fixed, seed, config.device)
     if config.memory_gb and getattr(estimator, "memory_gb", 0) is None:
         estimator.memory_gb = config.memory_gb

@@ -1,17 +1,13 @@
-"""What this machine can give, and what a plan asks of it."""
+"""What this machine can give: memory, workers and speed."""
 
 import time
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import joblib
 import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.memory import PROCESS_BYTES, available_memory
-from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.tasks import Task
 
 _MANY_TASKS, _SMALL_BYTES = 100, 1e9
@@ -49,66 +45,6 @@ def affordable_workers(
         return 1  # it has planned on having the disk to itself
     fitting = int((usable_memory(limit_gb) - PROCESS_BYTES) // (largest + PROCESS_BYTES))
     return max(1, min(wanted, joblib.cpu_count(), len(tasks), fitting))
-
-
-@dataclass(frozen=True)
-class Outlook:
-    """The tasks of a plan by stage, and those that the cache lacks.
-
-    `owners` names the classifier of each task that has one, by the task's key.
-    """
-
-    stages: dict[str, list[Task]]
-    missing: dict[str, list[Task]]
-    owners: dict[str, str]
-
-    @property
-    def to_run(self) -> list[Task]:
-        return [task for tasks in self.missing.values() for task in tasks]
-
-    def peak_memory(self) -> float:
-        return PROCESS_BYTES + max((task.cost.memory for task in self.to_run), default=0)
-
-    def peak_disk(self) -> float:
-        return max((task.cost.disk for task in self.to_run), default=0)
-
-    def seconds(self) -> dict[str, float]:
-        """Return the time that the features and each classifier still need."""
-        rate, seconds = gemm_rate(), defaultdict[str, float](float)
-        for task in self.to_run:
-            seconds[self.owners.get(task.key, "features")] += task.cost.flops / rate
-        return seconds
-
-
-def outlook(plan: Plan, cache: Cache) -> Outlook:
-    """Where validation has yet to choose, the last of each cell's options stands in."""
-    trials = {task.key: task for job in plan.jobs for task in job.trials}
-    absent = {key for key in trials if not cache.has(key)}
-    finals: dict[str, Task] = {}
-    owners: dict[str, str] = {}
-    for job in plan.jobs:
-        rising = np.arange(len(job.values), dtype=float)
-        keys = [task.key for task in job.trials]
-        measured = [rising if key in absent else cache.read(key)["measured"] for key in keys]
-        own = {task.key: task for choice in job.choose(measured) for task in choice.tasks}
-        finals |= own
-        owners |= dict.fromkeys([*keys, *own], job.name)
-    absent |= {key for key in finals if not cache.has(key)}
-    tasks: dict[str, Task] = {**plan.encodings, **trials, **finals}
-    needed = set(absent)
-    while needed:
-        needed = {need for key in needed for need in tasks[key].needs}
-        absent |= (needed := {key for key in needed if not cache.has(key)})
-    stages: dict[str, Mapping[str, Task]] = {
-        "encode": plan.encodings,
-        "validate": trials,
-        "train": finals,
-    }
-    return Outlook(
-        {name: list(tasks.values()) for name, tasks in stages.items()},
-        {name: [tasks[key] for key in tasks if key in absent] for name, tasks in stages.items()},
-        owners,
-    )
 
 
 def gemm_rate(size: int = 1500) -> float:

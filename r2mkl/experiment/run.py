@@ -20,7 +20,6 @@ from r2mkl.experiment.permutation import permutation_test
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.predictions import Prediction, TestSet
 from r2mkl.experiment.record import describe_run, folding_names
-from r2mkl.experiment.resources import outlook
 from r2mkl.experiment.results import Results
 from r2mkl.experiment.weights import Weights
 from r2mkl.experiment.workers import LocalWorkers, Workers
@@ -61,9 +60,8 @@ def run_plan(
 def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Results:
     start = time.perf_counter()
     require_drawable(plan)
-    workers.require_room(outlook(plan, cache).to_run)  # refuse now, not after an hour
-    executor = Executor(cache, plan.encodings, workers)
-    read = functools.cache(cache.read)
+    executor = Executor.of(plan, cache, workers, quiet)
+    read = executor.entry_of
     trials = [task for job in plan.jobs for task in job.trials]
     executor.ensure("validating", trials)
 
@@ -73,12 +71,12 @@ def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Res
         if error := executor.error_of(job.trials):
             outcomes += [_failed(cell, error) for cell in job.cells]
         else:
-            measured = [read(task.key)["measured"] for task in job.trials]
+            measured = [read(task)["measured"] for task in job.trials]
             chosen += [(job, choice) for choice in job.choose(measured)]
     finals = [task for _, choice in chosen for task in choice.tasks]
-    executor.ensure("training", finals)
+    executor.ensure("training", [*finals, *plan.pipeline_probes])
 
-    panels = pipeline_panels(plan, executor, cache)
+    panels = pipeline_panels(plan, executor)
     splits = {id(job.features): job.features for job, _ in chosen}
     tests = {key: TestSet.of(each.data, each.split.test) for key, each in splits.items()}
     for job, choice in chosen:
@@ -86,16 +84,13 @@ def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Res
             outcomes.append(_failed(choice.cell, error))
             continue
         test = tests[id(job.features)]
-        outcomes.append(_scored(job, choice, test, read(choice.training.key)))
+        outcomes.append(_scored(job, choice, test, read(choice.training)))
         for name, probe in choice.probes.items():
-            panels.setdefault(name, {})[_panel_title(plan, choice.cell)] = read(probe.key)
+            panels.setdefault(name, {})[_panel_title(plan, choice.cell)] = read(probe)
     outcomes.sort(key=lambda outcome: outcome.cell.position)
     table = _table(plan, outcomes)
-    tried, trained = (
-        [read(t.key) for t in tasks if not executor.error_of([t])] for tasks in (trials, finals)
-    )
     if not quiet:
-        _warn(table, tried, trained)
+        _warn_of_stalls(table, [read(task) for task in trials if not executor.error_of([task])])
     record = describe_run(plan, time.perf_counter() - start, executor.n_computed)
     predictions = [outcome.prediction for outcome in outcomes]
     results = Results(plan.config.model_dump(), table, record, panels, predictions)
@@ -156,10 +151,7 @@ def _flat(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, list | tuple | dict) else value
 
 
-def _warn(table: pd.DataFrame, tried: list[Entry], trained: list[Entry]) -> None:
-    """Repeat each warning of the tasks once, and sum up those that did not converge."""
-    for message in sorted({text for entry in tried + trained for text in entry["warnings"]}):
-        _log.warning("%s", message)
+def _warn_of_stalls(table: pd.DataFrame, tried: list[Entry]) -> None:
     stalled_fits = table["converged"].eq(False).sum()
     stalled_trials = sum(not entry["converged"] for entry in tried)
     if stalled_fits or stalled_trials:

@@ -34,6 +34,10 @@ class Split:
     test: Ints
     development: Ints
 
+    @property
+    def is_first(self) -> bool:
+        return not (self.repeat or self.fold)
+
 
 def outer_splits(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
     _require_variety(data)

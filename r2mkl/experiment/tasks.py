@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from r2mkl.core.cost import Cost
 from r2mkl.experiment.cache import Entry
@@ -36,6 +35,7 @@ class Task(ABC):
     cost: Cost
     sharded: bool = field(default=False, kw_only=True)
     is_needed: ClassVar[bool] = False  # whether other tasks read this kind's entries
+    unreported: ClassVar[tuple[type[Warning], ...]] = ()
 
     @cached_property
     def key(self) -> str:
@@ -46,12 +46,17 @@ class Task(ABC):
         """Compute the entry. It keeps its warnings and its inputs', for a cached run to show."""
         with warnings.catch_warnings(record=True) as caught, ExitStack() as stack:
             warnings.simplefilter("always", UserWarning)
-            warnings.simplefilter("ignore", ConvergenceWarning)  # stages record convergence
+            for category in self.unreported:
+                warnings.simplefilter("ignore", category)
             inputs = [stack.enter_context(cache.open(key)) for key in self.needs]
             entry = self._compute(cache, *inputs)
             messages = {str(text) for each in inputs for text in each["warnings"]}
         messages |= {str(warning.message) for warning in caught}
         return {**entry, "warnings": np.array(sorted(messages), str)}
+
+    def for_the_run(self, entry: Entry) -> Entry:
+        """Leave out what only other tasks read."""
+        return {"warnings": entry["warnings"]} if self.is_needed else dict(entry)
 
     @abstractmethod
     def _definition(self) -> Any: ...

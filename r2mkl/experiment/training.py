@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from r2mkl.core.dask_rows import is_dask_array, take_rows
 from r2mkl.core.layout import Layout
@@ -54,6 +55,7 @@ class _Training(Task):
     estimator: Any
     reach: Reach
     values: Sequence[Any]
+    unreported = (ConvergenceWarning,)  # stages record convergence
 
     def _stages(
         self, cache: Store, lesson: Lesson, rows: Ints, X_new: Any, with_scores: bool
@@ -165,6 +167,7 @@ class Probe(Task):
     reach: Reach
     labelled: Ints
     probe: Callable[[Any, Array, Array], Entry]
+    unreported = (ConvergenceWarning,)
 
     def _definition(self) -> Any:
         probe = self.probe.__name__, code_digest(self.probe.__module__)

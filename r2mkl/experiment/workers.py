@@ -1,9 +1,7 @@
 """Where tasks run: what the executor asks of any workers, and the processes of this machine."""
 
-import functools
 import logging
 import os
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -13,9 +11,10 @@ from typing import NamedTuple, Protocol
 import joblib
 
 from r2mkl.core.errors import InputError
-from r2mkl.experiment.cache import Cache
+from r2mkl.core.processes import serve
+from r2mkl.experiment.cache import Cache, Entry
 from r2mkl.experiment.resources import affordable_workers, require_memory
-from r2mkl.experiment.tasks import Task
+from r2mkl.experiment.tasks import Store, Task
 
 _log = logging.getLogger(__name__)
 WORKER_DIED = "its worker process died, perhaps for lack of memory"
@@ -38,6 +37,26 @@ class Workers(Protocol):
 def failure(task: Task, error: Exception) -> Outcome:
     _log.debug("traceback of %s", task.label, exc_info=error)
     return Outcome(task.key, 0, f"{type(error).__name__}: {error}")
+
+
+def attempt(task: Task, store: Store) -> tuple[Entry, Outcome]:
+    """Run a task here. The entry is empty if it failed."""
+    start = time.perf_counter()
+    try:
+        return task.run(store), Outcome(task.key, time.perf_counter() - start)
+    except Exception as error:
+        return {}, failure(task, error)
+
+
+def deposit(cache: Cache, entry: Entry, outcome: Outcome) -> Outcome:
+    """A cache that takes no entry is no fault of the task, and stops the whole run."""
+    if not outcome.error:
+        cache.write(outcome.key, entry)
+    return outcome
+
+
+def carry_out(task: Task, cache: Cache) -> Outcome:
+    return deposit(cache, *attempt(task, cache))
 
 
 @dataclass(frozen=True)
@@ -77,30 +96,12 @@ def _alone(task: Task, cache: Cache, count: int) -> Outcome:
 
 def _in_processes(tasks: Sequence[Task], cache: Cache, count: int) -> Iterator[Outcome]:
     # joblib gives each worker an equal share of the cores as its BLAS thread budget.
-    parallel = joblib.Parallel(count, return_as="generator_unordered", batch_size=1)
+    parallel = joblib.Parallel(
+        count,
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=serve,
+        initargs=(os.getpid(),),
+    )
     ordered = sorted(tasks, key=lambda task: -task.cost.flops) if count > 1 else tasks
-    return parallel(joblib.delayed(attempt)(task, cache, os.getpid()) for task in ordered)
-
-
-@functools.cache
-def _end_with(parent: int) -> None:
-    """Keep a worker from holding on to its memory after the run is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if os.getppid() == parent:  # a launcher may stand between them
-        threading.Thread(target=watch, daemon=True).start()
-
-
-def attempt(task: Task, cache: Cache, parent: int) -> Outcome:
-    if os.getpid() != parent:
-        _end_with(parent)
-    start = time.perf_counter()
-    try:
-        cache.write(task.key, task.run(cache))
-    except Exception as error:
-        return failure(task, error)
-    return Outcome(task.key, time.perf_counter() - start)
+    return parallel(joblib.delayed(carry_out)(task, cache) for task in ordered)

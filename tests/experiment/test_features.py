@@ -9,8 +9,8 @@ from r2mkl.core.errors import InputError
 from r2mkl.experiment import encoding, training
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.loading import load_config, with_changes
+from r2mkl.experiment.outlook import outlook
 from r2mkl.experiment.plan import make_plan
-from r2mkl.experiment.resources import outlook
 from r2mkl.experiment.run import run_plan
 from r2mkl.models import r2svm
 

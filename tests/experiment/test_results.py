@@ -117,7 +117,7 @@ def test_foldings_score_the_same_predictions_by_coarser_labels(run, use_data):
     assert write_report(OUT).header == ["C", "linear", "linear, letter"]
 
 
-def test_a_codebook_for_each_pipeline_even_if_its_features_left_the_cache(run, use_data):
+def test_a_codebook_for_each_pipeline_needs_its_features_only_once(run, use_data):
     use_data(Dataset(np.random.default_rng(0).random((20, 5, 5)), np.arange(20) % 2))
     config = """
         dataset: iris
@@ -136,7 +136,7 @@ def test_a_codebook_for_each_pipeline_even_if_its_features_left_the_cache(run, u
         "iris, n_codes 2": (2, 3, 3, 1),
         "iris, n_codes 3": (3, 3, 3, 1),
     }
-    assert json.loads((OUT / "run.json").read_text())["tasks_computed"] == 2
+    assert json.loads((OUT / "run.json").read_text())["tasks_computed"] == 0
 
 
 @pytest.mark.parametrize("figure", ["boundaries", "codebook", "objective_surface"])

@@ -14,6 +14,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.experiment import resources
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.loading import load_config, with_changes
+from r2mkl.experiment.outlook import outlook
 from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.run import run_plan
 
@@ -157,7 +158,7 @@ def test_stalled_fits_are_recorded_with_one_warning(caplog):
 
 def test_memory_limits_the_workers_or_refuses_the_run(monkeypatch):
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 8)
-    tasks = resources.outlook(plan(), Cache()).to_run
+    tasks = outlook(plan(), Cache()).to_run
     monkeypatch.setattr(resources, "available_memory", lambda: 1e9)
     assert resources.affordable_workers(tasks, 8) == 2  # and the process that starts them
     monkeypatch.setattr(resources, "available_memory", lambda: 1e8)
