@@ -19,7 +19,7 @@ from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 from r2mkl.features.whiten import ZCAWhitener
 from r2mkl.solvers.cutting import matmul, row_blocks
-from r2mkl.solvers.omp import learn_atoms, unit_rows
+from r2mkl.solvers.omp import Atoms, learn_atoms, unit_rows
 
 Codebook: TypeAlias = Literal["omp", "random_patches"]
 
@@ -34,7 +34,8 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         n_codes: the number of atoms.
         alpha: the threshold.
         codebook: "omp" learns atoms by OMP-1; "random_patches" draws them from the whitened rows.
-        n_rounds: rounds of OMP-1.
+        n_rounds: the most rounds of OMP-1.
+        min_gain: it stops once a round raises the explained energy by no more than this share.
         zca_epsilon: added to the variances before whitening.
         max_rows: learn the whitening and the atoms from at most this many random rows.
         device: "cuda", "cuda:1" or "cpu" to learn the atoms and to code with torch.
@@ -44,6 +45,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
             Unit vectors in the whitened space.
         filters_, offsets_: arrays of shape (n_features, n_codes) and (n_codes,)
             Whitening and atoms in one map: z = x @ filters_ + offsets_.
+        explained_: list of the sums over the rows of (atom'x)^2, one for each round that was run
     """
 
     n_codes: Count = 50
@@ -51,6 +53,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     _: KW_ONLY
     codebook: Codebook = "omp"
     n_rounds: Count = 50
+    min_gain: NonNegative = 1e-6
     zca_epsilon: Positive = 0.1
     max_rows: Count | None = None
     random_state: Seed = None
@@ -63,20 +66,21 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
             X = take_rows(X, drawn) if is_dask_array(X) else X[drawn]
         whitener = ZCAWhitener(self.zca_epsilon).set_output(transform="default")
         whitened = whitener.fit_transform(X).astype(np.float32, copy=False)
-        self.atoms_ = self._find_atoms(whitened, rng)
+        self.atoms_, self.explained_ = self._find_atoms(whitened, rng)
         self.filters_ = matmul(whitener.matrix_, self.atoms_.T)
         self.offsets_ = -whitener.mean_ @ self.filters_
         self._n_features_out = 2 * self.n_codes
         return self
 
-    def _find_atoms(self, whitened: Floats, rng: np.random.RandomState) -> Floats:
+    def _find_atoms(self, whitened: Floats, rng: np.random.RandomState) -> Atoms:
         n_rows, width = whitened.shape
         if self.codebook == "random_patches":
             drawn = rng.choice(n_rows, self.n_codes, self.n_codes > n_rows)
-            return unit_rows(np.asarray(whitened[drawn]), rng)
+            return Atoms(unit_rows(np.asarray(whitened[drawn]), rng), [])
         start = rng.standard_normal((self.n_codes, width))
         blocks = row_blocks(whitened, whole=self.device is not None)
-        return learn_atoms(blocks.map(partial(_held_on, self.device)), start, self.n_rounds, rng)
+        held = blocks.map(partial(_held_on, self.device))
+        return learn_atoms(held, start, self.n_rounds, rng, self.min_gain)
 
     def _transform(self, X: Floats) -> Floats:
         n_codes = len(self.offsets_)

@@ -35,7 +35,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     Args:
         patch_size, stride: the side of a patch and the step between patches, in pixels.
-        n_codes, alpha, codebook, n_rounds, zca_epsilon, device: as for `ThresholdCoder`.
+        n_codes, alpha, codebook, n_rounds, min_gain, zca_epsilon, device: as for `ThresholdCoder`.
         pooling: rows and columns of the grid.
         signed: False adds up an atom's two signs, so that dark on light is coded almost as light
             on dark.
@@ -58,6 +58,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     codebook: Codebook = "omp"
     n_patches: Count = 400_000
     n_rounds: Count = 50
+    min_gain: NonNegative = 1e-6
     contrast_epsilon: Positive = 10.0
     zca_epsilon: Positive = 0.1
     image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None

@@ -1,6 +1,7 @@
 """OMP-1: learn unit atoms such that each row is close to a multiple of one of them."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from r2mkl.core import progress
 from r2mkl.core.compiled import compiled
 from r2mkl.core.devices import HOST, Tensor, device_of
 from r2mkl.core.lazy import Rows, device_tiles, read, tiles
+from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks
 
@@ -15,18 +17,35 @@ _TILE_ROWS = 256
 _UNUSED_ATOM = 1e-3  # an atom whose update has a smaller squared norm is drawn again
 
 
+class Atoms(NamedTuple):
+    """`explained[r]` is the sum over the rows of (a'x)^2 as round r began."""
+
+    atoms: Floats
+    explained: list[float]
+
+
+@thread_team()
 def learn_atoms(
-    blocks: Blocks[Rows], start: Floats, n_rounds: int, rng: np.random.RandomState
-) -> Floats:
+    blocks: Blocks[Rows],
+    start: Floats,
+    n_rounds: int,
+    rng: np.random.RandomState,
+    min_gain: float = 0.0,
+) -> Atoms:
     """Improve the atoms `start`, of shape (n_atoms, width), on blocks of float32 rows.
 
     In a round every row x picks the atom a with the largest |a'x|, and every atom becomes the
-    sum of (a'x) x over its rows, scaled to unit length.
+    sum of (a'x) x over its rows, scaled to unit length. No round lowers the sum of (a'x)^2, and
+    the rounds end once one has raised it by no more than a share `min_gain`.
     """
-    atoms = unit_rows(start, rng)
+    atoms, explained = unit_rows(start, rng), list[float]()
     for _ in progress.track("learning the codebook", range(n_rounds)):
-        atoms = unit_rows(blocks.sum(partial(_weighted_sums, atoms)), rng)
-    return atoms
+        sums = blocks.sum(partial(_weighted_sums, atoms))
+        explained.append(float(np.vdot(sums, atoms)))
+        atoms = unit_rows(sums, rng)
+        if len(explained) > 1 and explained[-1] <= (1 + min_gain) * explained[-2]:
+            break
+    return Atoms(atoms, explained)
 
 
 def unit_rows(vectors: Floats, rng: np.random.RandomState) -> Floats:

@@ -16,7 +16,7 @@ from r2mkl.solvers.simd import LANES, fma, load, prefetch, splat, store, total
 _kernel = compiled(fastmath=True)
 _step = compiled(inline="always")
 
-_PANEL_ROWS, _PANEL_COLUMNS = 128, 512  # ten vectors this long stay in the first-level cache
+_PANEL_ROWS, _PANEL_COLUMNS = 32, 512  # ten vectors this long stay in the first-level cache
 _TILE_VALUES, _TILE_COLUMNS = 2**16, 1024  # a tile of rows stays in the second-level cache
 
 
@@ -29,9 +29,14 @@ def products(X: Floats, W: Floats) -> Floats:
     for top in range(0, n_rows, _PANEL_ROWS):
         bottom = min(top + _PANEL_ROWS, n_rows)
         for left in range(0, whole, _PANEL_COLUMNS):
+            right = min(left + _PANEL_COLUMNS, whole)
+            # Below a panel's last row, the next to be read is the first of the next panel.
+            turn = _PANEL_COLUMNS - (bottom - top) * width if right < whole else -left
             for i in range(top, bottom, 2):
                 for k in range(0, len(W), 5):
-                    _two_by_five(X, W, out, i, k, left, min(left + _PANEL_COLUMNS, whole))
+                    soon = i + 4 + min(k, 1)
+                    ahead = soon * width + (turn if soon >= bottom else 0)
+                    _two_by_five(X, W, out, i, k, left, right, ahead)
         for k in range(len(W)):
             for j in range(whole, width):
                 for i in range(uintp(top), uintp(bottom)):
@@ -40,10 +45,12 @@ def products(X: Floats, W: Floats) -> Floats:
 
 
 @_step
-def _two_by_five(X: Floats, W: Floats, out: Floats, i: int, k: int, left: int, right: int) -> None:
+def _two_by_five(
+    X: Floats, W: Floats, out: Floats, i: int, k: int, left: int, right: int, ahead: int
+) -> None:
     """Add rows i, i + 1 times vectors k to k + 4; past an edge, the last one is read again."""
     width, last = X.shape[1], len(W) - 1
-    a, b, ahead = i * width, min(i + 1, len(X) - 1) * width, (i + 4 + min(k, 1)) * width
+    a, b = i * width, min(i + 1, len(X) - 1) * width
     k0, k1, k2 = k * width, min(k + 1, last) * width, min(k + 2, last) * width
     k3, k4 = min(k + 3, last) * width, min(k + 4, last) * width
     a0 = a1 = a2 = a3 = a4 = b0 = b1 = b2 = b3 = b4 = splat(0)

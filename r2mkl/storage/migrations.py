@@ -3,24 +3,23 @@
 Attribute names are a stored format. A change that adds, renames, drops or redefines an attribute
 or a parameter of a stored class appends a migration, which raises the format's version by one:
 
-    Migration(["Standardizer"], lambda state: state.update(centre_=state.pop("mean_")))
+    {"Standardizer": lambda state: state.update(centre_=state.pop("mean_"))}
 """
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
 
 from r2mkl.storage.classes import State
 
+# By class, what edits the attributes of an object whose parts are up to date.
+Migration: TypeAlias = Mapping[str, Callable[[State], None]]
 
-@dataclass(frozen=True)
-class Migration:
-    """`change` edits the attributes of each object of `classes`, whose parts are up to date."""
-
-    classes: Collection[str]
-    change: Callable[[State], None]
-
-
-MIGRATIONS: list[Migration] = []  # the first leads from version 1 to version 2
+MIGRATIONS: list[Migration] = [
+    {  # to version 2
+        "PatchCoder": lambda state: state.update(min_gain=0.0),
+        "ThresholdCoder": lambda state: state.update(min_gain=0.0, explained_=[]),
+    },
+]
 
 
 def format_version() -> int:
@@ -30,5 +29,5 @@ def format_version() -> int:
 def migrate(name: str, state: State, version: int) -> None:
     """Update the attributes that format `version` stored for an object of the class `name`."""
     for migration in MIGRATIONS[version - 1 :]:
-        if name in migration.classes:
-            migration.change(state)
+        if name in migration:
+            migration[name](state)

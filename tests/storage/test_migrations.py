@@ -8,7 +8,7 @@ from r2mkl.core.layout import Layout
 from r2mkl.storage import migrations
 from r2mkl.storage.classes import CLASSES
 from r2mkl.storage.codec import describe, restored, stored
-from r2mkl.storage.migrations import Migration, format_version
+from r2mkl.storage.migrations import format_version
 from tests.storage.examples import EXAMPLES, SAVED, fitted, output, saved_case
 
 FILES = sorted(SAVED.glob("v*/*.r2mkl"))
@@ -49,7 +49,7 @@ def test_the_examples_hold_every_stored_class():
 
 def test_a_file_gets_the_migrations_since_its_version_in_order(tmp_path, monkeypatch):
     def release(name, change):
-        longer = [*migrations.MIGRATIONS, Migration([name], change)]
+        longer = [*migrations.MIGRATIONS, {name: change}]
         monkeypatch.setattr(migrations, "MIGRATIONS", longer)
 
     model, _ = fitted("Pipeline-named")

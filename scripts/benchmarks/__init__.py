@@ -1,0 +1,13 @@
+"""Each part is a module whose docstring is its section's text and whose `run` yields the rest."""
+
+PARTS = (
+    "linear",
+    "wide",
+    "kernel_svm",
+    "kernel_learning",
+    "classifiers",
+    "commands",
+    "approximate_gmkl",
+    "out_of_core",
+    "cluster",
+)

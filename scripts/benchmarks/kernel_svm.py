@@ -1,0 +1,54 @@
+"""RBF SVM.
+
+CIFAR-10 at 50 codes, with C = 10, gamma = 1/400 and a tolerance of 1e-3. The peers get a cache that
+holds a pair's whole kernel, and the precision that suits them. Each predicts 6,000 mirrored
+training images. Predictions differ where a vote is tied: the peers take the first class, we the
+higher scores.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from sklearnex.svm import SVC as IntelSVC
+
+from r2mkl import KernelSVMClassifier, PatchCoder, Standardizer
+from scripts.benchmarks import cifar
+from scripts.benchmarks.measure import best_run, seconds_text
+from scripts.benchmarks.page import Target, table
+
+PEERS = ("scikit-learn-intelex", "scikit-learn")
+SETTINGS = {"C": 10.0, "gamma": "auto", "tol": 1e-3}
+CACHE_MB, N_NEW = 4000, 6000
+COLUMNS = ("Solver", "Rows", "Accuracy", "Same as ours", "Fit", "Memory", "Predict", "Times ours")
+
+
+def run() -> Iterator[str | Target]:
+    images, y = cifar.training_images()
+    steps = make_pipeline(PatchCoder(random_state=0), Standardizer())
+    X, X_new = steps.fit_transform(images), steps.transform(images[:N_NEW, :, ::-1])
+    solvers = {
+        "r2mkl": (KernelSVMClassifier(**SETTINGS), np.float32),
+        "scikit-learn-intelex": (IntelSVC(cache_size=CACHE_MB, **SETTINGS), np.float32),
+        "`SVC`": (SVC(cache_size=CACHE_MB, **SETTINGS), np.float64),
+    }
+    rows = []
+    for n_rows, names in ((len(X) // 10, list(solvers)), (len(X), list(solvers)[:2])):
+        seconds, predictions = {}, {}
+        for name in names:
+            model, dtype = solvers[name]
+            fitted, new = X[:n_rows].astype(dtype), X_new.astype(dtype)
+            model.fit(fitted[:100], y[:100]).predict(new[:100])
+            fit = best_run(partial(model.fit, fitted, y[:n_rows]))
+            predict = best_run(partial(model.predict, new))
+            seconds[name], predictions[name] = fit.seconds + predict.seconds, predict.result
+            agreeing = [
+                np.mean(predict.result == each) for each in (y[:N_NEW], predictions["r2mkl"])
+            ]
+            ratio = seconds[name] / seconds["r2mkl"]
+            times = *fit.cells, seconds_text(predict.seconds), f"{ratio:.1f}"
+            rows.append((name, f"{n_rows:,}", *map("{:.1%}".format, agreeing), *times))
+    yield table(COLUMNS, rows)
+    yield Target("RBF SVM, 45,000 x 400, fit and predict", "{:.1f}x intelex", 3, ratio)
