@@ -16,6 +16,7 @@ from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.download import download, unpack
 from r2mkl.datasets.image_file import open_image
 from r2mkl.datasets.image_stack import Size, stack_images
+from r2mkl.datasets.subsets import file_patterns
 
 _FOLDER = "101_ObjectCategories"
 _TARBALL = f"{_FOLDER}.tar.gz"
@@ -47,6 +48,7 @@ def caltech101(
         X=stack_images(files, open_image, size, str(root)),
         y=np.array([file.parent.name for file in files]),
         caveat=caveat if n_images < _OFFICIAL_IMAGES else "",
+        subset={"files": file_patterns(files, root)} if n_images < _OFFICIAL_IMAGES else None,
         name=" vs ".join(classes) if classes and len(classes) <= _MAX_NAMED else "",
     )
 

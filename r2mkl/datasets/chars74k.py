@@ -14,6 +14,7 @@ from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.download import download, is_offline, unpack
 from r2mkl.datasets.image_file import open_image
 from r2mkl.datasets.image_stack import Size, stack_images
+from r2mkl.datasets.subsets import file_patterns
 
 CLASSES = string.digits + string.ascii_uppercase + string.ascii_lowercase
 _LABEL_OF = {f"Sample{number:03d}": label for number, label in enumerate(CLASSES, start=1)}
@@ -38,12 +39,14 @@ def chars74k(path: str | None = None, size: Size = 64) -> Dataset:
     else:
         train, test, caveat = _drawn_split(entry, root)
     files = [*train, *test]
+    subset = {"train_files": file_patterns(train, root), "test_files": file_patterns(test, root)}
     return Dataset(
         X=stack_images(files, open_image, size, str(root)),
         y=np.array([_LABEL_OF[file.parent.name] for file in files]),
         is_test=np.arange(len(files)) >= len(train),
         ids=np.array([file.stem for file in files]),
         caveat=caveat,
+        subset=subset if caveat else None,
     )
 
 

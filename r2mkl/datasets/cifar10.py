@@ -14,6 +14,7 @@ from r2mkl.core.types import Array
 from r2mkl.datasets.catalogue import catalogue
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.download import download, unpack
+from r2mkl.datasets.subsets import block_checksums
 
 CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 _BATCHES = (*(f"data_batch_{number}" for number in range(1, 6)), "test_batch")
@@ -82,12 +83,20 @@ def cifar10(path: str | None = None) -> Dataset:
         f"not the official CIFAR-10 split: {n_train:,} training and {n_test:,} test images in "
         "place of 50,000 and 10,000"
     )
+    is_official = (n_train, n_test) == _OFFICIAL_SIZES
+    codes, pixels = np.concatenate(labels), np.concatenate(planes)
     return Dataset(
-        X=np.ascontiguousarray(np.concatenate(planes).reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)),
-        y=np.array(CLASSES)[np.concatenate(labels)],
+        X=np.ascontiguousarray(pixels.reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)),
+        y=np.array(CLASSES)[codes],
         is_test=np.arange(n_train + n_test) >= n_train,
-        caveat="" if (n_train, n_test) == _OFFICIAL_SIZES else caveat,
+        caveat="" if is_official else caveat,
+        subset=None if is_official else _subset(codes, pixels, n_train),
     )
+
+
+def _subset(labels: Array, planes: Array, n_train: int) -> dict[str, list[str]]:
+    parts = {"train_blocks": slice(n_train), "test_blocks": slice(n_train, None)}
+    return {name: block_checksums(labels[rows], planes[rows]) for name, rows in parts.items()}
 
 
 def _locate(root: Path | None) -> tuple[_Edition, Path]:

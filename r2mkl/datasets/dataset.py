@@ -32,6 +32,7 @@ class Dataset:
         feature_names: short for the layout's names.
         ids: what the user calls each row, as text of shape (n_rows,).
         schema: plain data by which new rows are read; for tables, a `tables.schema.Schema`.
+        subset: which files or records of a published set these are, unless they are all of it.
     """
 
     X: Array | Frames
@@ -49,6 +50,7 @@ class Dataset:
     ids: Array | None = None
     is_numeric: bool = False
     schema: Mapping[str, Any] | None = None
+    subset: Mapping[str, list[str]] | None = None
 
     def __post_init__(self) -> None:
         names = self.feature_names or tuple(self.layout.names)

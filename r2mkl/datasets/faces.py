@@ -9,6 +9,7 @@ from r2mkl.datasets.catalogue import catalogue
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.image_list import ALIGNED_SIDE, ImageList
 from r2mkl.datasets.image_stack import Size
+from r2mkl.datasets.subsets import file_patterns
 
 _FAIRFACE_LISTS = ("labels.csv", "fairface_label_val.csv", "fairface_label_train.csv")
 _FAIRFACE_MINORS = ("0-2", "3-9", "10-19")
@@ -34,7 +35,9 @@ def fairface(
     )
     rows = listing.rows
     adults = rows[~rows["age"].isin(_FAIRFACE_MINORS)] if "age" in rows else rows
-    faces = replace(listing, rows=adults.iloc[:n_images]).load(size, "file", "gender", None, None)
+    chosen = adults.iloc[:n_images]
+    faces = replace(listing, rows=chosen).load(size, "file", "gender", None, None)
+    faces = replace(faces, subset={"files": file_patterns(chosen["file"])})
     caveat = (
         "FairFace as a stand-in for FERET; labels are perceived gender, as labelled by FairFace's "
         "annotators"

@@ -1,5 +1,6 @@
 """The speaker slt of CMU ARCTIC (Kominek and Black 2003), with its automatic phone alignments."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from r2mkl.core.errors import InputError
@@ -8,7 +9,7 @@ from r2mkl.datasets.catalogue import catalogue
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.download import download, unpack
 from r2mkl.datasets.speech.corpus import Groups, Options, States, labelled_frames
-from r2mkl.datasets.speech.utterances import Utterance
+from r2mkl.datasets.speech.utterances import Utterance, files_by_part
 
 _FOLDER = "cmu_us_slt_arctic"
 _N_RELEASED = 1132
@@ -41,8 +42,11 @@ def arctic(
         )
         for index, alignment in enumerate(alignments)
     ]
+    if count >= _N_RELEASED:
+        return labelled_frames(utterances, options, [])
     partial = f"a partial copy of ARCTIC ({count:,} of {_N_RELEASED:,} utterances)"
-    return labelled_frames(utterances, options, [partial] if count < _N_RELEASED else [])
+    data = labelled_frames(utterances, options, [partial])
+    return replace(data, subset=files_by_part(utterances, folder))
 
 
 def _locate(root: Path) -> Path:

@@ -18,6 +18,7 @@ from r2mkl.datasets.speech.timit_lists import (
 )
 from r2mkl.datasets.speech.utterances import (
     Utterance,
+    files_by_part,
     find_utterances,
     split_by_folder_or_speaker,
 )
@@ -39,11 +40,13 @@ def timit(
 ) -> Dataset:
     """Load the frames of the SI and SX sentences under `path`, by default in the data folder."""
     options = Options(states, window_ms, step_ms, groups)
-    utterances, notes = _split(_find(Path(path) if path else data_folder() / "timit"))
+    root = Path(path) if path else data_folder() / "timit"
+    utterances, notes = _split(_find(root))
+    subset = files_by_part(utterances, root.resolve()) if notes else None
     data = labelled_frames(utterances, options, notes, PHONE39)
     phone61 = data.foldings["phone"]
     phone39 = {state: PHONE39[str(phone)] for state, phone in phone61.items()}
-    return replace(data, foldings={"phone61": phone61, "phone39": phone39})
+    return replace(data, foldings={"phone61": phone61, "phone39": phone39}, subset=subset)
 
 
 def _find(root: Path) -> list[Utterance]:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.parts import PART_NAMES, Part
+from r2mkl.datasets.subsets import file_patterns
 
 _Key: TypeAlias = tuple[str, ...]
 
@@ -70,6 +71,14 @@ def _by_key(files: list[tuple[Path, _Key, str]], suffixes: Sequence[str]) -> dic
             stem = name.lower().removesuffix(suffix).removesuffix(".wav")
             found.setdefault((*owners, stem), folder / name)
     return found
+
+
+def files_by_part(utterances: Sequence[Utterance], root: Path) -> dict[str, list[str]]:
+    """Return a `Dataset.subset`."""
+    return {
+        f"{part}_files": file_patterns((u.audio for u in utterances if u.part == part), root)
+        for part in dict.fromkeys(utterance.part for utterance in utterances)
+    }
 
 
 def split_by_folder_or_speaker(utterances: list[Utterance]) -> tuple[list[Utterance], str]:
