@@ -52,7 +52,7 @@ def _run(path_or_name: str, axes: Sequence[str], **options: Any) -> None:
 def report(folder: Path) -> None:
     """Rebuild the tables and figures of all results under FOLDER, by default `results`."""
     from r2mkl.cli import display
-    from r2mkl.experiment.results import TABLE, find_results
+    from r2mkl.experiment.results_folder import TABLE, find_results
     from r2mkl.report.build import write_report
 
     if not (found := find_results(folder)):

@@ -111,11 +111,10 @@ def run_config(
 ) -> None:
     from r2mkl.cli import display
     from r2mkl.experiment.cache import Cache
-    from r2mkl.experiment.figures import require_drawable
     from r2mkl.experiment.outlook import outlook
     from r2mkl.experiment.plan import load_source, make_plan
     from r2mkl.experiment.resources import require_memory
-    from r2mkl.experiment.results import default_folder, require_usable
+    from r2mkl.experiment.results_folder import default_folder, require_usable
     from r2mkl.experiment.run import run_plan
     from r2mkl.report.build import write_report
 
@@ -125,7 +124,6 @@ def run_config(
         plan = make_plan(config, load or load_source)
         for source in plan.sources:
             click.echo(display.describe_source(source), err=not options.dry_run)
-        require_drawable(plan)
         if options.dry_run:
             ahead = outlook(plan, Cache())
             display.show_outlook(ahead, folder)

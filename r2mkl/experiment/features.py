@@ -18,6 +18,7 @@ from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.components import STEPS
 from r2mkl.experiment.encoding import Encode
 from r2mkl.experiment.keys import digest
+from r2mkl.experiment.pipeline_cost import Shape, fitting_cost, shapes_through
 from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.splits import Split
 from r2mkl.features.base import RowTransformer
@@ -158,38 +159,26 @@ def _plan_chain(
     source: Source,
     split: Split,
     steps: Sequence[Any],
-    shape: tuple[int, ...],
+    shape: Shape,
     layout: Layout,
     limit_gb: float | None,
     place: Sequence[str],
 ) -> Features:
-    data, n_classes, shapes = source.data, len(source.data.classes), [shape]
-    for step in steps:
-        if isinstance(step, ViewSelector):
-            shapes.append((shape[0], len(layout.columns_of(step.views))))
-        elif get_tags(step).target_tags.required:
-            shapes.append(step.output_shape(shapes[-1], n_classes))
-        else:
-            shapes.append(step.output_shape(shapes[-1]))
+    data, n_classes = source.data, len(source.data.classes)
+    shapes = shapes_through(steps, shape, layout, n_classes)
     if len(shapes[-1]) > 2:
         raise InputError(f"{source.name}: the pipeline ends with images; add {_FEATURE_STEPS}")
     itemsize = 8 if len(data.X.shape) == 2 and getattr(data.X, "dtype", "f4") != "f4" else 4
     sizes = [float(itemsize * prod(shape)) for shape in shapes]
     n_stored = _count_stored(steps, sizes[1:], limit_gb)
-
-    flops, row_flops, memory = 0.0, 0.0, 2.0 * data.X.nbytes
-    for index, (step, shape) in enumerate(zip(steps, shapes, strict=False)):
-        cost, held = step.estimate_cost(shape, n_classes), sizes[min(index, n_stored)] * bool(index)
-        flops += cost.flops + shape[0] * row_flops
-        if index >= n_stored:
-            held += sizes[index] * (index > n_stored and cost.passes is None) - sizes[index + 1]
-            row_flops += step.transform_flops(shape[1])
-        memory = max(memory, data.X.nbytes + held + cost.memory)
+    cost, row_flops = fitting_cost(steps, shapes, sizes, n_stored, n_classes)
+    # The data set is held throughout, and at first its split's rows are too.
+    cost = replace(cost, memory=data.X.nbytes + max(data.X.nbytes, cost.memory))
     width = shapes[-1][1]
     label = ", ".join([f"{source.name} ({width:,} features)", *place])
     rows = data.X, data.y, data.layout, source.fingerprint, split.train, split.test
     n_fitted = len(split.train) - len(split.development)
-    task = Encode(label, (), Cost(flops, memory), *rows, steps, n_stored, n_fitted)
+    task = Encode(label, (), cost, *rows, steps, n_stored, n_fitted)
     layout = layout if all(map(keeps_views, steps)) else Layout()
     return Features(
         task, split, width, n_classes, data, itemsize, sizes[n_stored], row_flops, layout

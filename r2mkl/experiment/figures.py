@@ -1,15 +1,11 @@
-"""Refuse the figures that a plan cannot draw, and gather the panels of pipeline figures."""
+"""Refuse the figures that a plan cannot draw."""
 
 from collections.abc import Callable, Sequence
 
 from r2mkl.core.errors import InputError
-from r2mkl.experiment.cache import Entry
-from r2mkl.experiment.columns import point_words
+from r2mkl.experiment.backdrops import frames_images
 from r2mkl.experiment.components import STEPS
-from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.jobs import Job
-from r2mkl.experiment.plan import Plan
-from r2mkl.experiment.weights import Backdrop, frames_images
 from r2mkl.models.selection import BudgetedSelector
 
 
@@ -44,42 +40,7 @@ _NEEDS: dict[str, tuple[str, Callable[[Sequence[Job]], bool]]] = {
 }
 
 
-def require_drawable(plan: Plan) -> None:
+def require_drawable(figures: Sequence[str], jobs: Sequence[Job]) -> None:
     for name, (need, is_met) in _NEEDS.items():
-        if name in plan.config.figures and not is_met(plan.jobs):
+        if name in figures and not is_met(jobs):
             raise InputError(f"the figure {name!r} needs {need}; take it out of `figures`")
-
-
-def pipeline_panels(plan: Plan, executor: Executor) -> dict[str, dict[str, Entry]]:
-    """Gather what the pipeline probes found: by figure, then by the panel's title."""
-    panels: dict[str, dict[str, Entry]] = {}
-    titles = _pipeline_titles(plan)
-    for task in plan.pipeline_probes:
-        if not executor.error_of([task]):
-            found = {k: v for k, v in executor.entry_of(task).items() if k != "warnings"}
-            if found:
-                panels.setdefault(task.figure, {})[titles[task.needs[0]]] = found
-    return panels
-
-
-def backdrops(plan: Plan) -> dict[str, Backdrop]:
-    """Give each data set whose features tile its images the picture to draw weights over."""
-    found: dict[str, Backdrop] = {}
-    is_wanted = any(name.endswith("weight_maps") for name in plan.config.figures)
-    for job in plan.jobs if is_wanted else ():
-        task, name = job.features.task, job.cells[0].columns["dataset"]
-        if name not in found and frames_images(task.steps):
-            found[name] = Backdrop.of(task.steps, task.X[task.train], task.y[task.train])
-    return found
-
-
-def _pipeline_titles(plan: Plan) -> dict[str, str]:
-    """Name each encoding of the first split by its data set and the swept values that fix it."""
-    points: dict[str, dict[str, object]] = {}
-    for job in plan.jobs:
-        if job.features.split.is_first:
-            for cell in job.cells:
-                own = {axis: cell.columns[axis] for axis in ("dataset", *plan.axes)}
-                shared = points.get(key := job.features.task.key, own)
-                points[key] = {axis: value for axis, value in shared.items() if own[axis] == value}
-    return {key: ", ".join(point_words(point)) or "pipeline" for key, point in points.items()}

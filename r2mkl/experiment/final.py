@@ -87,7 +87,7 @@ def _for_one(config: Config, name: str | None) -> Config:
     if (name := name or next(iter(config.classifiers))) not in config.classifiers:
         raise InputError(unknown("classifier", name, config.classifiers))
     return config.model_copy(
-        update={"classifiers": {name: config.classifiers[name]}, "figures": []}
+        update={"classifiers": {name: config.classifiers[name]}, "figures": [], "claims": []}
     )
 
 

@@ -13,15 +13,18 @@ from r2mkl.core.messages import recorded
 from r2mkl.core.params import parameter_names
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.tables.checks import column_warnings
+from r2mkl.experiment.claimed_rows import warn_of_absent_rows
 from r2mkl.experiment.columns import PUBLISHED_AXES
 from r2mkl.experiment.components import FIGURES, figures_of
 from r2mkl.experiment.config import Component, Config, Evaluation
 from r2mkl.experiment.dotted import affects, column_names, sweep_points
 from r2mkl.experiment.encoding import Encode, PipelineProbe
 from r2mkl.experiment.features import Branched, Features, Source, for_sharding, plan_features
+from r2mkl.experiment.figures import require_drawable
 from r2mkl.experiment.jobs import Cell, Job
 from r2mkl.experiment.keys import derive_seed, digest
 from r2mkl.experiment.metrics import METRICS
+from r2mkl.experiment.size import require_plannable
 from r2mkl.experiment.splits import Split, caveats, outer_splits, validation_splits
 from r2mkl.experiment.values import is_tuned, options
 
@@ -58,6 +61,10 @@ class Plan:
         ]
 
     @property
+    def foldings(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.sources for name in each.data.foldings))
+
+    @property
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(name for job in self.jobs for name in job.metrics))
 
@@ -82,7 +89,9 @@ def make_plan(
     split: Splitter = outer_splits,
 ) -> Plan:
     planner, columns = _Planner(load, split), column_names(config)
-    for point, at_point in sweep_points(config):
+    points = list(sweep_points(config))
+    require_plannable(at_point for _, at_point in points)
+    for point, at_point in points:
         for name in at_point.classifiers:
             swept = {
                 columns[dotted]: _as_written(columns[dotted], value)
@@ -91,7 +100,10 @@ def make_plan(
                 for dotted, value in point.items()
             }
             planner.add(at_point, name, swept)
-    return Plan(config, list(planner.sources.values()), list(planner.jobs.values()))
+    jobs = list(planner.jobs.values())
+    require_drawable(config.figures, jobs)
+    warn_of_absent_rows(config.claims, [cell.columns for job in jobs for cell in job.cells])
+    return Plan(config, list(planner.sources.values()), jobs)
 
 
 def _as_written(column: str, value: Any) -> Any:

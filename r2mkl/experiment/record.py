@@ -21,7 +21,7 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "axes": plan.axes,
-        "foldings": folding_names(plan),
+        "foldings": plan.foldings,
         "metrics": plan.metrics,
         "seconds": round(seconds, 1),
         "tasks_computed": n_computed,
@@ -37,14 +37,11 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
                 "caveat": source.data.caveat,
                 "warnings": list(source.warnings),
                 "views": {name: len(own) for name, own in source.data.layout.views.items()},
+                "subset": source.data.subset,
             }
             for source in plan.sources
         ],
     }
-
-
-def folding_names(plan: Plan) -> list[str]:
-    return list(dict.fromkeys(name for source in plan.sources for name in source.data.foldings))
 
 
 def hardware() -> dict[str, Any]:

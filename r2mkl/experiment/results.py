@@ -1,9 +1,8 @@
-"""A results folder: the table, the predictions, the resolved config and the run record."""
+"""A run's results, and their files: the table, the predictions, the config and the run record."""
 
+import io
 import json
 import logging
-import tempfile
-import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,24 +14,29 @@ import numpy as np
 import pandas as pd
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.files import atomic_write, write_text
+from r2mkl.core.file_set import replace_files, settled
 from r2mkl.core.spreadsheet import csv_text, unguarded
 from r2mkl.experiment import yaml_text
+from r2mkl.experiment.archive import DAMAGE
 from r2mkl.experiment.cache import Entry
-from r2mkl.experiment.components import FIGURES, figures_of
-from r2mkl.experiment.keys import digest
 from r2mkl.experiment.predictions import Prediction, pack, unpack
+from r2mkl.experiment.results_folder import (
+    CONFIG,
+    CONFIG_HEADER,
+    PERMUTATIONS,
+    PREDICTIONS,
+    PREVIOUS,
+    RECORD,
+    TABLE,
+    WEIGHTS,
+    earlier_files,
+    stored_config,
+)
 from r2mkl.experiment.weights import Backdrop, Weights, pack_weights, unpack_weights
 
 FORMAT_VERSION = 1
-TABLE, CONFIG, RECORD = "results.csv", "config.yaml", "run.json"
-PREDICTIONS, WEIGHTS, PERMUTATIONS = "predictions.npz", "weights.npz", "permutations.csv"
-PAGE = "report.html"
-_COMPARISON_FILES = (
-    "comparison.csv", "comparison_tests.csv", "predictions.csv", "views.png", "views.pdf",
-)  # fmt: skip
 _log = logging.getLogger(__name__)
-_CONFIG_HEADER = "# Written by r2mkl, beside the results of this config.\n"
+_DAMAGE = (*DAMAGE, zlib.error)
 _COLUMN_TYPES = {
     **dict.fromkeys(["dataset", "classifier", "chosen", "status", "caveat"], "string"),
     **dict.fromkeys(["accuracy", "n_selected", "n_test", "fit_seconds"], "float"),
@@ -94,29 +98,43 @@ class Results:
         return [prediction for prediction in stored if prediction]
 
     def save(self, folder: Path) -> None:
-        with suppress(InputError):
-            if not self.succeeded and (earlier := load_results(folder)).succeeded:
-                earlier.save(folder / "previous")
-        archives = {f"{name}.npz": _packed_panels(panels) for name, panels in self.panels.items()}
-        archives |= {PREDICTIONS: pack(self.predictions)} if self.predictions else {}
-        archives |= {WEIGHTS: pack_weights(self.weights, self.backdrops)} if self.weights else {}
-        with suppress(InputError, OSError, ValueError, TypeError, AttributeError):
-            for name in _optional_files(_stored_config(folder)) - archives.keys():
-                (folder / name).unlink(missing_ok=True)
-        write_text(folder / CONFIG, _CONFIG_HEADER + yaml_text.dump(self.config))
-        write_text(folder / TABLE, csv_text(self.table))
-        if self.permutations is not None:
-            write_text(folder / PERMUTATIONS, csv_text(self.permutations))
-        for name, arrays in archives.items():
-            with atomic_write(folder / name) as file:
-                np.savez_compressed(file, allow_pickle=False, **arrays)
+        """Replace the results in `folder` all at once. A failed run first sets those aside."""
+        if not self.succeeded:
+            _set_aside(folder)
+        replace_files(folder, self._files(), obsolete=earlier_files(folder))
+
+    def _files(self) -> dict[str, bytes]:
         record = self.record | {
             "figures": list(self.panels),
             "predictions": PREDICTIONS if self.predictions else None,
             "weights": WEIGHTS if self.weights else None,
             "permutations": None if self.permutations is None else PERMUTATIONS,
         }
-        write_text(folder / RECORD, json.dumps(record, indent=2) + "\n")
+        texts = {
+            CONFIG: CONFIG_HEADER + yaml_text.dump(self.config),
+            TABLE: csv_text(self.table),
+            RECORD: json.dumps(record, indent=2) + "\n",
+        }
+        texts |= {} if self.permutations is None else {PERMUTATIONS: csv_text(self.permutations)}
+        archives = {f"{name}.npz": _packed_panels(panels) for name, panels in self.panels.items()}
+        archives |= {PREDICTIONS: pack(self.predictions)} if self.predictions else {}
+        archives |= {WEIGHTS: pack_weights(self.weights, self.backdrops)} if self.weights else {}
+        files = {name: text.encode() for name, text in texts.items()}
+        return files | {name: _compressed(arrays) for name, arrays in archives.items()}
+
+
+def _set_aside(folder: Path) -> None:
+    """Keep the last whole results, or failing that the first with any finished row."""
+    with suppress(InputError):
+        earlier, previous = load_results(folder), folder / PREVIOUS
+        is_first = earlier.table["status"].eq("ok").any() and not (previous / TABLE).exists()
+        if earlier.succeeded or is_first:
+            earlier.save(previous)
+
+
+def _compressed(arrays: Entry) -> bytes:
+    np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **arrays)
+    return buffer.getvalue()
 
 
 def _metrics(record: Mapping[str, Any]) -> list[str]:
@@ -131,105 +149,44 @@ def point_of(runs: pd.DataFrame, columns: Iterable[str]) -> dict[str, Any]:
 
 def load_results(folder: Path) -> Results:
     try:
-        record = json.loads((folder / RECORD).read_bytes())
-        if (found := record["format_version"]) != FORMAT_VERSION:
-            raise ValueError(f"they have format version {found}, which needs a newer r2mkl")
-        table = _read_table(folder / TABLE)
-        folded = [f"accuracy_{name}" for name in record.get("foldings", [])]
-        if absent := sorted(
-            {*_COLUMN_TYPES, *record["axes"], *_metrics(record), *folded} - set(table)
-        ):
-            raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
-        panels = {name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]}
-        has_predictions, metric = record.get("predictions"), _metrics(record)[0]
-        predictions = _stored_predictions(folder, table, metric) if has_predictions else []
-        weights, backdrops = _stored_weights(folder, table) if record.get("weights") else ([], {})
-        null = _read_table(folder / PERMUTATIONS) if record.get("permutations") else None
-        parts = table.convert_dtypes(), record, panels, predictions, weights, backdrops, null
-        return Results(_stored_config(folder), *parts)
+        with settled(folder):
+            return _stored_results(folder)
     except KeyError as error:
         raise InputError(f"{folder / RECORD} lacks the key {error}") from error
-    except (OSError, ValueError, TypeError, zipfile.BadZipFile) as error:
+    except (*_DAMAGE, TypeError) as error:
         raise InputError(f"cannot read the results in {folder}: {error}") from error
+
+
+def _stored_results(folder: Path) -> Results:
+    record = json.loads((folder / RECORD).read_bytes())
+    if (found := record["format_version"]) != FORMAT_VERSION:
+        raise ValueError(f"they have format version {found}, which needs a newer r2mkl")
+    table = _read_table(folder / TABLE)
+    folded = [f"accuracy_{name}" for name in record.get("foldings", [])]
+    if absent := sorted({*_COLUMN_TYPES, *record["axes"], *_metrics(record), *folded} - set(table)):
+        raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
+    panels = {name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]}
+    has_predictions, metric = record.get("predictions"), _metrics(record)[0]
+    predictions = _stored_predictions(folder, table, metric) if has_predictions else []
+    weights, backdrops = _stored_weights(folder, table) if record.get("weights") else ([], {})
+    null = _read_table(folder / PERMUTATIONS) if record.get("permutations") else None
+    parts = table.convert_dtypes(), record, panels, predictions, weights, backdrops, null
+    return Results(stored_config(folder), *parts)
+
+
+def _read_arrays(path: Path) -> Entry:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        return dict(arrays)
 
 
 def _read_table(path: Path) -> pd.DataFrame:
     return unguarded(pd.read_csv(path, dtype=_COLUMN_TYPES, keep_default_na=False, na_values=[""]))
 
 
-def find_results(folder: Path) -> list[Path]:
-    """Return `folder` if it holds results, and otherwise the nearest folders below it that do."""
-    if (folder / TABLE).is_file():
-        return [folder]
-    children = sorted(path for path in folder.glob("*") if path.is_dir() and not path.is_symlink())
-    return [found for child in children for found in find_results(child)]
-
-
-def default_folder(config: dict[str, Any], changed: bool) -> Path:
-    """Return `results/<name>`, unless the config was `changed` or that folder holds another's."""
-    folder, config = Path("results") / config["name"], _decisive(config)
-    holds_one = (folder / CONFIG).is_file()
-    if changed or (holds_one and _decisive(_stored_config(folder)) != config):
-        return folder.with_name(f"{folder.name}-{digest(config)[:8]}")
-    return folder
-
-
-def _decisive(config: Any) -> Any:
-    """Leave out claims, which change no result, and unset keys, which older folders lack."""
-    if not isinstance(config, dict):
-        return config
-    return {
-        key: _decisive(value) if key == "evaluation" else value
-        for key, value in config.items()
-        if key != "claims" and value is not None
-    }
-
-
-def _optional_files(config: Mapping[str, Any]) -> set[str]:
-    """Name what a run of `config` and its report may write, beyond what every folder has."""
-    figures = FIGURES.entries.keys() & config.get("figures", [])
-    names = {f"{name}.{suffix}" for name in figures for suffix in ("npz", "png", "pdf")}
-    names |= {f"{name}.csv" for name in figures_of("predictions", figures)}
-    names |= {WEIGHTS, "kernel_weights.csv"} if figures_of("weights", figures) else set()
-    names |= {PERMUTATIONS} if config.get("evaluation", {}).get("permutations") else set()
-    names |= {"permutation_test.csv"} if PERMUTATIONS in names else set()
-    names |= set(_COMPARISON_FILES) if config.get("comparison") else set()
-    return {PREDICTIONS, *names, *(["claims.md", "claims.csv"] if config.get("claims") else [])}
-
-
-def require_usable(folder: Path, config: Mapping[str, Any] | None = None) -> None:
-    """Create `folder`, and refuse now what `Results.save` could not or should not do later."""
-    stored = folder / CONFIG
-    is_ours = stored.is_file() and stored.read_bytes().startswith(_CONFIG_HEADER.encode())
-    patterns = (
-        CONFIG,
-        TABLE,
-        RECORD,
-        PAGE,
-        "summary.*",
-        "accuracy.*",
-        *_optional_files(config or {}),
-    )
-    if not is_ours and (taken := [path for each in patterns for path in folder.glob(each)]):
-        raise InputError(f"the results would overwrite {taken[0]}; choose another --out")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(
-            f"cannot write to {folder}: {error.strerror}; choose another --out"
-        ) from error
-
-
-def _stored_config(folder: Path) -> Any:
-    return yaml_text.parse((folder / CONFIG).read_text(encoding="utf-8"), str(folder / CONFIG))[0]
-
-
 def _stored_weights(
     folder: Path, table: pd.DataFrame
 ) -> tuple[list[Weights | None], dict[str, Backdrop]]:
-    with np.load(folder / WEIGHTS, allow_pickle=False) as arrays:
-        weights, backdrops = unpack_weights(arrays)
+    weights, backdrops = unpack_weights(_read_arrays(folder / WEIGHTS))
     if len(weights) != len(table):
         raise ValueError(f"{WEIGHTS} does not match the rows of {TABLE}")
     return weights, backdrops
@@ -238,13 +195,12 @@ def _stored_weights(
 def _stored_predictions(folder: Path, table: pd.DataFrame, metric: str) -> list[Prediction | None]:
     """Trust the file only if it gives every row of the table its value of `metric`."""
     try:
-        with (folder / PREDICTIONS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            predictions = unpack(arrays)
+        predictions = unpack(_read_arrays(folder / PREDICTIONS))
         found = np.array([each.measure(metric) if each else np.nan for each in predictions])
         stated = table[metric].to_numpy(float)
         if len(found) != len(stated) or not np.allclose(found, stated, 1e-9, 1e-9, True):
             raise ValueError(f"it does not match the rows of {TABLE}")
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+    except (*_DAMAGE, KeyError) as error:
         _log.warning("leaving out %s: %s", folder / PREDICTIONS, error)
         return []
     return predictions
@@ -256,8 +212,7 @@ def _packed_panels(panels: Mapping[str, Entry]) -> Entry:
 
 def _stored_panels(path: Path) -> dict[str, Entry]:
     panels: dict[str, Entry] = {}
-    with np.load(path, allow_pickle=False) as arrays:
-        for name, array in arrays.items():
-            title, key = name.rsplit("/", 1)
-            panels[title] = {**panels.get(title, {}), key: array}
+    for name, array in _read_arrays(path).items():
+        title, key = name.rsplit("/", 1)
+        panels[title] = {**panels.get(title, {}), key: array}
     return panels

@@ -2,18 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 
-from r2mkl.core.layout import Layout
 from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.keys import digest
 
 _NONE = -1
-_MOST_PIXELS = 64  # along a backdrop's side
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +26,6 @@ class Weights:
         return sizes / np.where(sizes.any(axis=1), sizes.sum(axis=1), 1)[:, None]
 
 
-def frames_images(steps: Sequence[Any]) -> bool:
-    return any(hasattr(step, "framed") for step in steps)
-
-
 @dataclass(frozen=True, eq=False)
 class Backdrop:
     """What the features tile, row by row, in a `grid` of shape (2,).
@@ -44,19 +36,6 @@ class Backdrop:
     grid: Array
     classes: Array
     means: Array
-
-    @classmethod
-    def of(cls, steps: Sequence[Any], images: Array, y: Array) -> Self:
-        """Fit `steps` up to the one that has a grid, and let that one frame the images."""
-        for step in map(clone, steps):
-            if hasattr(step, "framed"):
-                break
-            images = step.fit_transform(images, y)
-        classes, grid = np.unique(y), step.fit(images, y).output_layout(Layout()).grid
-        means = np.array([step.framed(images[y == label]).mean(axis=0) for label in classes])
-        stride = -(-min(means.shape[1:]) // _MOST_PIXELS)
-        means = means[:, stride // 2 :: stride, stride // 2 :: stride] - means.min()
-        return cls(np.array(grid), classes, np.rint(255 * means / (means.max() or 1)).astype("u1"))
 
 
 def pack_weights(weights: Sequence[Weights | None], backdrops: Mapping[str, Backdrop]) -> Entry:

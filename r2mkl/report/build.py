@@ -11,7 +11,8 @@ from r2mkl.core.files import write_text
 from r2mkl.core.spreadsheet import csv_text
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.components import figures_of
-from r2mkl.experiment.results import PAGE, Results, load_results
+from r2mkl.experiment.results import Results, load_results
+from r2mkl.experiment.results_folder import PAGE
 from r2mkl.report import markup, style
 from r2mkl.report.accuracy_figure import accuracy_figure
 from r2mkl.report.claims import Finding, judge_claims

@@ -13,7 +13,8 @@ from pydantic import ValidationError
 
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.claims import Claim
-from r2mkl.experiment.results import CONFIG, Results, point_of
+from r2mkl.experiment.results import Results, point_of
+from r2mkl.experiment.results_folder import CONFIG
 from r2mkl.experiment.values import expand
 from r2mkl.report.intervals import Interval, paired_interval, resampled_interval, sd_interval
 

@@ -5,6 +5,7 @@ import pytest
 from r2mkl.core.errors import InputError
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.loading import load_config, with_changes
+from r2mkl.experiment.plan import make_plan
 
 CONFIG = """\
 dataset: iris
@@ -49,3 +50,18 @@ def test_claims_from_the_command_line_are_checked(write_config):
     config = load_config(write_config(CONFIG))
     with pytest.raises(InputError, match="did you mean 'linear'"):
         with_changes(config, ["claims=[{text: t, classifier: lineal, sd_under: 1}]"])
+
+
+@pytest.mark.parametrize(
+    ("where", "settings", "warning"),
+    [
+        ("{n_layers: 2..3, dataset: iris}", [], None),
+        ("{dataset: irsi}", [], "unknown dataset 'irsi'; did you mean 'iris'?"),
+        ("{n_layers: 2..3}", ["n_layers=1,2"], "unknown n_layers 3; choose from: 1, 2"),
+    ],
+)
+def test_the_plan_says_which_claimed_rows_it_lacks(write_config, caplog, where, settings, warning):
+    config = load_config(write_config(CONFIG.replace("{n_layers: 2..3}", where)))
+    make_plan(with_changes(config, [], settings))
+    start = "the claim 'Depth helps' cannot be tested in full: "
+    assert caplog.messages == ([start + warning] if warning else [])

@@ -3,6 +3,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from r2mkl.experiment import permutation
+from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.config import validate
 from r2mkl.experiment.permutation import shuffled
 from r2mkl.experiment.plan import make_plan
@@ -54,3 +55,22 @@ def test_shuffled_labels_score_at_chance_and_are_cached(tmp_path, monkeypatch):
     monkeypatch.delattr(permutation, "_null_scores")
     again = run_plan(make_plan(validate(config))).permutations
     assert_frame_equal(load_results(tmp_path).permutations, again, check_dtype=False)
+
+
+def test_an_interrupted_permutation_keeps_its_tasks_and_then_leaves_none(monkeypatch):
+    evaluation = {"folds": 2, "permutations": 1}
+    config = {"name": "x", "dataset": "iris", "classifiers": "majority", "evaluation": evaluation}
+    plan, written, write = make_plan(validate(config)), [], Cache.write
+
+    def interrupted_once(self, key, entry):
+        written.append(key)
+        write(self, key, entry)
+        if len(written) == 6:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Cache, "write", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        run_plan(plan)
+    run_plan(plan)
+    assert len(written) == len(set(written)) == 4 + 4 + 1
+    assert len(Cache().files()) == 4 + 1

@@ -1,4 +1,6 @@
+import io
 import json
+import pickle
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +15,8 @@ from r2mkl.datasets.sources import SOURCES
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.loading import load_config
 from r2mkl.experiment.plan import make_plan
-from r2mkl.experiment.results import default_folder, load_results, require_usable
+from r2mkl.experiment.results import load_results
+from r2mkl.experiment.results_folder import default_folder, require_usable
 from r2mkl.experiment.run import run_plan
 from r2mkl.report import style
 from r2mkl.report.build import write_report
@@ -144,3 +147,42 @@ def test_an_unsuitable_figure_is_refused_before_any_work(run, figure):
     with pytest.raises(InputError, match=f"the figure '{figure}' needs"):
         run(PLAIN + f"figures: [{figure}]")
     assert not Cache().files()
+
+
+def test_failed_runs_never_displace_finished_rows(run):
+    broken = "bad: {type: linear, class_weight: {nobody: 1}}"
+    partly, wholly = (
+        PLAIN.replace("weak", f"{broken}, weak"),
+        f"dataset: iris\nclassifiers: {{{broken}}}",
+    )
+
+    def kept_after(*configs):
+        for config in configs:
+            run(config)
+        return load_results(OUT / "previous").table["status"].tolist()
+
+    assert kept_after(partly, wholly, wholly) == ["ok", "failed", "ok"]
+    assert kept_after(PLAIN, partly, wholly) == ["ok", "ok"]
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("sprung"),)
+
+
+@pytest.mark.parametrize("name", ["predictions.npz", "weights.npz", "codebook.npz", "config.yaml"])
+def test_loading_results_runs_no_code(run, name):
+    run(PLAIN)
+    record = json.loads((OUT / "run.json").read_text())
+    record |= {"weights": name == "weights.npz", "figures": ["codebook"] * (name == "codebook.npz")}
+    (OUT / "run.json").write_text(json.dumps(record))
+    np.savez(buffer := io.BytesIO(), test_set=np.array([Trap()]), kernel_set=np.array([Trap()]))
+    tagged = b"name: !!python/object/apply:os.mkdir [sprung]"
+    for content in (buffer.getvalue(), pickle.dumps(Trap()), tagged):
+        (OUT / name).write_bytes(content)
+        if name == "predictions.npz":
+            assert load_results(OUT).predictions == []
+        else:
+            with pytest.raises(InputError):
+                load_results(OUT)
+    assert not Path("sprung").exists()

@@ -1,4 +1,5 @@
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -6,10 +7,11 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.datasets import load_wine
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
-from r2mkl import LinearSVMClassifier, R2SVMClassifier
+from r2mkl import LinearSVMClassifier, R2SVMClassifier, fit_model
 from r2mkl.core.errors import InputError
 from r2mkl.experiment import resources
 from r2mkl.experiment.cache import Cache
@@ -17,6 +19,7 @@ from r2mkl.experiment.loading import load_config, with_changes
 from r2mkl.experiment.outlook import outlook
 from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.run import run_plan
+from r2mkl.features.standardize import Standardizer
 
 CONFIG = """\
 dataset: {source: table, path: wine.csv}
@@ -113,6 +116,57 @@ def test_swapping_classifiers_changes_nothing_and_hits_the_cache(write_config):
 def test_workers_give_the_same_numbers(tmp_path):
     together = run_plan(plan(), Cache(tmp_path / "other"), jobs=4)
     assert_frame_equal(numbers(together), numbers(run_plan(plan())))
+
+
+def test_a_cached_run_reads_each_entry_once_and_no_features(monkeypatch):
+    planned, opened, path = plan(), [], Cache._path
+    run_plan(planned)
+    monkeypatch.setattr(Cache, "_path", lambda self, key: opened.append(key) or path(self, key))
+    run_plan(planned)
+    assert len(opened) == len(set(opened) - set(planned.encodings)) == 10
+
+
+def test_a_warning_of_a_step_is_shown_once_when_it_is_known(monkeypatch, caplog):
+    fit, shown_at_training = Standardizer.fit, []
+
+    def warns(self, *data):
+        warnings.warn("too few distinct rows", ConvergenceWarning, stacklevel=1)
+        return fit(self, *data)
+
+    def fails(self, *data):
+        shown_at_training.append(list(caplog.messages))
+        raise ValueError
+
+    monkeypatch.setattr(Standardizer, "fit", warns)
+    with monkeypatch.context() as patch:
+        patch.setattr(LinearSVMClassifier, "fit", fails)
+        run_plan(plan("classifiers=linear"))
+    assert shown_at_training[0] == ["too few distinct rows"]
+    for run in (
+        lambda: run_plan(plan()),
+        lambda: run_plan(plan()),
+        lambda: fit_model("my.yaml", "linear"),
+    ):
+        caplog.clear()
+        run()
+        assert caplog.messages == ["too few distinct rows"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "axes", "message"),
+    [
+        (["repeats=1000000000"], [], "1,000,000,000 splits, and the limit is 10,000"),
+        (["folds=1000000000", "repeats=1"], [], "1,000,000,000 splits"),
+        (["permutations=1000000000"], [], "1,000,000,000 permutations"),
+        (["r2svm.C={tune: 1..900}", "beta={tune: 1..900}"], [], r"1,620,0\d\d tasks"),
+        (["repeats=10000"], ["beta=1..30"], "1,500,000 tasks"),
+        ([], ["n_layers=1..1000000000"], "more than 10,000 values"),
+    ],
+)
+def test_too_much_work_is_refused_before_the_data_is_read(settings, axes, message):
+    Path("wine.csv").write_text("not read")
+    with pytest.raises(InputError, match=message):
+        plan(*settings, axes=axes)
 
 
 def test_a_new_classifier_setting_reuses_the_features_and_an_edited_cell_does_not():

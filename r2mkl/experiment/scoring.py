@@ -1,0 +1,70 @@
+"""From stored predictions to the rows of the table. Only here are the test labels looked at."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from r2mkl.experiment.cache import Entry
+from r2mkl.experiment.columns import PUBLISHED_AXES
+from r2mkl.experiment.jobs import Cell, Choice, Job
+from r2mkl.experiment.plan import Plan
+from r2mkl.experiment.predictions import Prediction, TestSet
+from r2mkl.experiment.weights import Weights
+
+_MEASURES = ("n_selected", "n_train", "n_test", "n_features", "fit_seconds", "converged", "chosen")
+
+
+@dataclass(frozen=True)
+class Row:
+    cell: Cell
+    measures: dict[str, Any]
+    prediction: Prediction | None = None
+    weights: Weights | None = None
+
+
+def failed_row(cell: Cell, error: str) -> Row:
+    return Row(cell, {"status": "failed", "error": error})
+
+
+def scored_row(job: Job, choice: Choice, test: TestSet, entry: Entry) -> Row:
+    features, stage = job.features, choice.stage
+    scores = entry["scores"][stage] if "scores" in entry else None
+    prediction = Prediction.of(test, entry["predictions"][stage], scores)
+    weights = Weights(entry["weighed"], entry["weights"][stage]) if "weights" in entry else None
+    folded = {
+        f"accuracy_{name}": prediction.folded_accuracy(folding)
+        for name, folding in features.data.foldings.items()
+    }
+    measures = {
+        **{metric: prediction.measure(metric) for metric in job.metrics},
+        "n_selected": entry["n_selected"][stage],
+        "n_train": len(features.split.labelled),
+        "n_test": len(test.rows),
+        "n_features": int(entry["n_features"]),
+        "fit_seconds": round(entry["fit_seconds"][stage], 4),
+        "predict_seconds": round(entry["predict_seconds"][stage], 4),
+        "converged": bool(entry["converged"][stage]),
+        "chosen": json.dumps(choice.settings) if choice.settings else None,
+        f"validation_{job.metrics[0]}": choice.validation_score,
+        "status": "ok",
+    }
+    return Row(choice.cell, measures | folded, prediction, weights)
+
+
+def table_of(plan: Plan, rows: list[Row]) -> pd.DataFrame:
+    values = [row.cell.columns | row.measures for row in rows]
+    identity = ["experiment", "dataset", "classifier", *plan.axes]
+    identity += [name for name in PUBLISHED_AXES if any(name in row for row in values)]
+    identity += ["repeat", "fold"] if any(row["fold"] is not None for row in values) else ["repeat"]
+    cells = [{name: _flat(value) for name, value in row.items()} for row in values]
+    accuracies = ["accuracy", *(f"accuracy_{name}" for name in plan.foldings)]
+    ending = [f"validation_{plan.metrics[0]}", "status", "error", "caveat"]
+    measures = [*_MEASURES, *["predict_seconds"] * ("prediction_time" in plan.config.figures)]
+    columns = list(dict.fromkeys([*identity, *accuracies, *plan.metrics, *measures, *ending]))
+    return pd.DataFrame(cells, columns=columns).convert_dtypes()
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, list | tuple | dict) else value
