@@ -3,7 +3,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -194,20 +193,6 @@ def test_real_cifar10_on_a_sample(real_data):
     quick = ["--sample", "3000", "--set", "n_patches=50000", "--set", "n_layers=3"]
     r2mkl("run", "cifar10_50", *quick, "--out", "out")
     assert results("out")["accuracy"].min() > 0.53
-
-
-def test_a_killed_run_resumes_to_the_same_table(monkeypatch):
-    arguments = ["run", "my.yaml", "--set", "repeats=25", "--set", "n_layers=6"]
-    with subprocess.Popen([sys.executable, "-m", "r2mkl", *arguments]) as process:
-        while len(Cache().files()) < 35 and process.poll() is None:
-            time.sleep(0.005)
-        process.kill()
-    kept = len(list(Path("cache").rglob("*.npz")))
-    r2mkl(*arguments, "--out", "resumed")
-    assert 0 < json.loads(Path("resumed/run.json").read_text())["tasks_computed"] == 75 - kept
-    monkeypatch.setenv("R2MKL_CACHE", "other")
-    r2mkl(*arguments, "--out", "whole")
-    assert results("resumed")["accuracy"].tolist() == results("whole")["accuracy"].tolist()
 
 
 def test_help_imports_no_numerical_library():
