@@ -133,6 +133,6 @@ def run_config(
         with options.workers(config) as workers:
             results = run_plan(plan, workers=workers)
     results.save(folder)
-    display.show_table(write_report(folder), folder)
+    display.show_table(write_report(folder, Cache()), folder)
     if not results.succeeded:
         click.get_current_context().exit(1)

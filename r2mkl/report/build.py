@@ -7,13 +7,14 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from r2mkl.core.files import write_text
+from r2mkl.core.files import atomic_write, write_text
 from r2mkl.core.spreadsheet import csv_text
 from r2mkl.experiment import yaml_text
+from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.results import Results, load_results
 from r2mkl.experiment.results_folder import PAGE
-from r2mkl.report import markup, style
+from r2mkl.report import markup
 from r2mkl.report.accuracy_figure import accuracy_figure
 from r2mkl.report.claims import Finding, judge_claims
 from r2mkl.report.claims_table import claim_numbers, lay_out_claims
@@ -23,6 +24,7 @@ from r2mkl.report.comparison.figures import scores_figure, views_figure
 from r2mkl.report.comparison.finding import finding_of
 from r2mkl.report.comparison.permutations import PermutationTest, permutation_tests
 from r2mkl.report.comparison.samples import sample_numbers
+from r2mkl.report.drawings import Drawings
 from r2mkl.report.figures import asked_figures, figure_numbers
 from r2mkl.report.overview import overview_of
 from r2mkl.report.page import Page, Picture, Section
@@ -51,8 +53,11 @@ class _Analysis:
     permutations: Sequence[PermutationTest]
 
 
-def write_report(folder: Path) -> Report:
-    """Rebuild the report from the stored results alone, and return its main tables."""
+def write_report(folder: Path, cache: Cache | None = None) -> Report:
+    """Rebuild the report from the stored results alone, and return its main tables.
+
+    With a `cache`, figures of the same results are not drawn twice.
+    """
     analysis = _analyse(load_results(folder))
     report, tests = _report(analysis), _test_tables(analysis)
     for name, text in _csv_files(analysis):
@@ -61,12 +66,12 @@ def write_report(folder: Path) -> Report:
     write_text(folder / "summary.tex", markup.latex(report, tests, report.finding))
     if report.claims:
         write_text(folder / "claims.md", markup.markdown(report.claims))
-    pictures = {}
-    with style.paper_style():
-        for name, figure in _figures(analysis):
-            style.save(figure, folder / name)
-            pictures[name] = Picture.of(name, figure)
-    write_text(folder / PAGE, _page(analysis, report, tests, pictures).html())
+    figures = _figures(analysis)
+    drawn = Drawings.cached(figures, analysis.results, cache) if cache else Drawings.of(figures)
+    for name, content in drawn.files.items():
+        with atomic_write(folder / name) as file:
+            file.write(content)
+    write_text(folder / PAGE, _page(analysis, report, tests, drawn.pictures).html())
     return report
 
 

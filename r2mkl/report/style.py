@@ -1,17 +1,15 @@
-"""The look that all figures share, and how they are saved."""
+"""The look that all figures share."""
 
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
-from pathlib import Path
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from r2mkl.core.files import atomic_write
 from r2mkl.core.text import printable, shortened
 
 # Okabe and Ito's colours, which the colour-blind can tell apart, with markers for grey print.
@@ -94,10 +92,3 @@ def caption(figure: Figure, title: str, notes: Sequence[str]) -> None:
     figure.set_label(small_print := printable(" ".join(notes)))
     figure.suptitle(textwrap.fill(shortened(title, _MAX_TITLE), width * 2 // 3))
     figure.supxlabel(textwrap.fill(small_print, width), x=0.01, ha="left", size=6.5, color="0.3")
-
-
-def save(figure: Figure, stem: Path) -> None:
-    """Write PNG and PDF, without dates, so that the same results give the same bytes."""
-    for kind, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
-        with atomic_write(stem.with_suffix(f".{kind}")) as file:
-            figure.savefig(file, format=kind, metadata=metadata)

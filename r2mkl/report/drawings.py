@@ -1,0 +1,65 @@
+"""A report's figures as finished files, which a run takes from the cache if it has seen them."""
+
+import io
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from r2mkl.core.folders import shipped
+from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.keys import digest, installation
+from r2mkl.experiment.results import Results
+from r2mkl.report import style
+from r2mkl.report.page import Picture
+
+# Without dates, so that the same results give the same bytes.
+_METADATA: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}}
+_DIFFERS_BETWEEN_RUNS = ("finished", "seconds", "tasks_computed", "peak_memory_gb")
+
+
+@dataclass(frozen=True)
+class Drawings:
+    """`files` holds contents by file name, and `pictures` the page's copy of each figure."""
+
+    files: dict[str, bytes]
+    pictures: dict[str, Picture]
+
+    @classmethod
+    def of(cls, figures: Iterable[tuple[str, Figure]]) -> Self:
+        files, pictures = {}, {}
+        with style.paper_style():
+            for name, figure in figures:
+                for kind, metadata in _METADATA.items():
+                    figure.savefig(buffer := io.BytesIO(), format=kind, metadata=metadata)
+                    files[f"{name}.{kind}"] = buffer.getvalue()
+                pictures[name] = Picture.of(name, figure)
+        return cls(files, pictures)
+
+    @classmethod
+    def cached(cls, figures: Iterable[tuple[str, Figure]], results: Results, cache: Cache) -> Self:
+        """Go through `figures`, which show `results`, only if the cache lacks their drawings."""
+        if not cache.has(key := _key(results)):
+            cache.write(key, cls.of(figures)._entry())
+        files = {name: content.tobytes() for name, content in cache.read(key).items()}
+        pictures = json.loads(files.pop("pictures"))
+        return cls(files, {name: Picture(**fields) for name, fields in pictures.items()})
+
+    def _entry(self) -> Entry:
+        pictures = json.dumps({name: asdict(each) for name, each in self.pictures.items()})
+        files = self.files | {"pictures": pictures.encode()}
+        return {name: np.frombuffer(content, np.uint8) for name, content in files.items()}
+
+
+def _key(results: Results) -> str:
+    record = results.record | dict.fromkeys(_DIFFERS_BETWEEN_RUNS)
+    tables = [each.to_csv() for each in (results.table, results.permutations) if each is not None]
+    arrays = replace(results, record=record, table=None, permutations=None)
+    published = (shipped("data") / "published.yaml").read_text(encoding="utf-8")
+    # A digest ignores the order of a mapping's keys, and a figure follows it.
+    config = json.dumps(results.config, default=str)
+    return digest(installation(), version("matplotlib"), published, config, tables, arrays)
