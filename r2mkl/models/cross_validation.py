@@ -1,6 +1,7 @@
 """How an estimator tunes itself: the rows that it holds out, and how it scores and searches."""
 
 from collections.abc import Callable
+from functools import cache
 from math import ceil
 from typing import Any
 
@@ -53,12 +54,20 @@ def smoothed_accuracy(scores: Floats, labels: Ints, weights: Floats) -> float:
     return float(np.average(expit(margins / bandwidth), weights=weights))
 
 
-def climb_to_peak(height: Callable[[int], float], reach: int) -> int:
-    """Step from 0 to a whole number, within `reach`, that no neighbour tops. Try -1 first."""
-    peak, best = 0, height(0)
-    for step in (-1, 1):
-        while abs(peak) < reach and (higher := height(peak + step)) > best:
-            peak, best = peak + step, higher
-        if peak:
+def climb_to_peak(height: Callable[[int], float], reach: int, noise: float) -> int:
+    """Search outward from 0 for the highest whole number within `reach`.
+
+    A rise or fall within `noise` counts as none. The search crosses such level ground only upward,
+    since too small a C can do no harm for many steps, and no good either.
+    """
+    height, peak = cache(height), 0
+    while peak > -reach and height(peak - 1) > height(peak) + noise:
+        peak -= 1
+    if peak < 0:
+        return peak
+    for step in range(1, reach + 1):
+        if height(step) > height(peak) + noise:
+            peak = step
+        elif height(step) < height(peak) - noise:
             break
     return peak

@@ -31,20 +31,22 @@ from r2mkl.models.recursive_base import RecursiveClassifier, select_rows
 from r2mkl.solvers.linear_svm import LinearFit, solve_linear_svm
 from r2mkl.solvers.recursive import train_layers
 
+# Where the searches for C start.
 _FIRST_C = 2.0  # over the sum of the columns' variances
+_UPPER_C = 20.0  # times layer 1's, since the sigmoid leaves about a 20th of a unit variance
+
 _C_STEP, _MAX_C_STEPS = 3.0, 5
-_UPPER_C = 20.0  # makes up for the sigmoid, which leaves about a 20th of a unit variance
+_NOISE = 0.1  # in a difference between two scores, times the root of the rows behind them
 _LEAST_GAIN = 0.001  # of accuracy, that is worth more layers
-_USUAL_DEPTH, _USUAL_C_TRIALS = 4, 4
+_USUAL_DEPTH, _USUAL_C_TRIALS = 4, 6
 
 
 @dataclass(eq=False, repr=False)
 class R2SVMClassifierCV(RecursiveClassifier):
     """A tuned linear SVM, averaged with as many R2SVM layers as help on held-out rows.
 
-    Cross-validation chooses layer 1's C, and then the depth, which may be 1. The layers above have
-    the C that penalises them as much. The scores are the mean of all layers'. The features should
-    be standardised.
+    Cross-validation chooses layer 1's C, then one C for the layers above, and then the depth, which
+    may be 1. The scores are the mean of all layers'. The features should be standardised.
 
     Args:
         n_layers: the greatest depth.
@@ -55,7 +57,7 @@ class R2SVMClassifierCV(RecursiveClassifier):
         beta, min_width, tol, max_iter, class_weight, memory_gb, device: as for `R2SVMClassifier`.
 
     Attributes:
-        C_: layer 1's C.
+        C_, upper_C_: the C of layer 1, and of those above it.
         layers_: list of `LinearFit`, trained on all the rows.
         n_layers_: int
         n_iter_: array of shape (n_layers_,)
@@ -83,9 +85,9 @@ class R2SVMClassifierCV(RecursiveClassifier):
         seed = int(check_random_state(self.random_state).randint(2**31))
         self.wiring_ = self._wiring(X.shape[1], seed)
         folds = held_out_folds(labels, weights, groups, self.n_folds, seed)
-        self.C_, self.validation_scores_ = self._one_of(len(folds))._search(examples, folds)
-        self.n_layers_ = _best_depth(self.validation_scores_)
-        layers = self._layers(examples, self.C_, self._first_layer(examples, self.C_))
+        self._tune(examples, folds)
+        first = next(self._layers_above([], examples, self.C_))
+        layers = self._layers_from([first], examples, self.upper_C_)
         self.layers_ = [
             next(layers) for _ in progress.track("training layers", range(self.n_layers_))
         ]
@@ -95,51 +97,32 @@ class R2SVMClassifierCV(RecursiveClassifier):
             warn_unconverged(self)
         return self
 
+    def _tune(self, examples: Examples, folds: list[Ints]) -> None:
+        X, _, weights = examples
+        trial = _Trial(self._one_of(len(folds)), examples, folds)
+        spread = some_rows(X).var(axis=0, dtype=float).sum() or 1
+        self.C_ = trial.add_layer(float(_FIRST_C / (spread * weights[weights > 0].mean())))
+        self.upper_C_ = self.C_ * _UPPER_C / self.wiring_.copies
+        if self.n_layers > 1:
+            self.upper_C_ = trial.add_layer(self.upper_C_)
+        by_depth, scores = trial.scores_by_depth(self.upper_C_), []
+        for _ in progress.track("choosing the depth", range(self.n_layers)):
+            scores.append(next(by_depth))
+            if len(scores) - _best_depth(scores) >= self.n_iter_no_change:
+                break
+        self.validation_scores_, self.n_layers_ = scores, _best_depth(scores)
+
     def _one_of(self, n_folds: int) -> Self:
         """The folds' stacks grow side by side, and share the memory."""
         share: Self = copy(self).set_params(memory_gb=self.memory_gb and self.memory_gb / n_folds)
         return share
 
-    def _search(self, examples: Examples, folds: list[Ints]) -> tuple[float, list[float]]:
-        """Return the best C for layer 1, and with it the held-out score at each depth."""
-        X, labels, weights = examples
-        held, all_held = [select_rows(X, fold, copy=False)[0] for fold in folds], np.hstack(folds)
-        # A weight of zero holds a row out, and no rows are copied.
-        kept = [(X, labels, weights * ~np.isin(np.arange(len(X)), fold)) for fold in folds]
-        spread = some_rows(X).var(axis=0, dtype=float).sum() or 1
-        start = float(_FIRST_C / (spread * weights[weights > 0].mean()))
-
-        @cache
-        def first_layers(C: float) -> list[LinearFit]:
-            return [self._first_layer(own, C) for own in kept]
-
-        def scores_by_depth(C: float) -> Iterator[float]:
-            stages = [
-                self._mean_scores(X_held, self._layers(own, C, first), self.n_layers)
-                for X_held, own, first in zip(held, kept, first_layers(C), strict=True)
-            ]
-            for scores in zip(*stages, strict=True):
-                yield smoothed_accuracy(np.vstack(scores), labels[all_held], weights[all_held])
-
-        steps = climb_to_peak(lambda k: next(scores_by_depth(start * _C_STEP**k)), _MAX_C_STEPS)
-        C = start * _C_STEP**steps
-        return C, self._while_improving(scores_by_depth(C))
-
-    def _while_improving(self, by_depth: Iterator[float]) -> list[float]:
-        scores = []
-        for _ in progress.track("choosing the depth", range(self.n_layers)):
-            scores.append(next(by_depth))
-            if len(scores) - _best_depth(scores) >= self.n_iter_no_change:
-                break
-        return scores
-
-    def _first_layer(self, examples: Examples, C: float) -> LinearFit:
-        return next(self._layers_above([], examples, C))
-
-    def _layers(self, examples: Examples, C: float, first: LinearFit) -> Iterator[LinearFit]:
-        """Yield `first`, whose C this is, and then without end the layers above it."""
-        yield first
-        yield from self._layers_above([first], examples, C * _UPPER_C / self.wiring_.copies)
+    def _layers_from(
+        self, known: list[LinearFit], examples: Examples, C: float
+    ) -> Iterator[LinearFit]:
+        """Yield the `known` layers, and then without end those above them."""
+        yield from known
+        yield from self._layers_above(known, examples, C)
 
     def _layers_above(
         self, known: list[LinearFit], examples: Examples, C: float
@@ -170,6 +153,45 @@ class R2SVMClassifierCV(RecursiveClassifier):
             passes=n_fits * (layer.passes or 1),
             disk=n_held * deepest.disk,
         )
+
+
+class _Trial:
+    """A stack for each held-out fold, trained on the other rows."""
+
+    def __init__(self, model: R2SVMClassifierCV, examples: Examples, folds: list[Ints]) -> None:
+        (X, labels, weights), self._model, held = examples, model, np.hstack(folds)
+        # A weight of zero holds a row out, and no rows are copied.
+        self._kept = [(X, labels, weights * ~np.isin(np.arange(len(X)), fold)) for fold in folds]
+        self._held = [select_rows(X, fold, copy=False)[0] for fold in folds]
+        self._score = partial(smoothed_accuracy, labels=labels[held], weights=weights[held])
+        self._noise = _NOISE / len(held) ** 0.5
+        self._stacks: list[list[LinearFit]] = [[] for _ in folds]
+
+    def add_layer(self, guess: float) -> float:
+        """Put a layer on every stack, and return its C: the best near `guess`."""
+
+        @cache
+        def grown(steps: int) -> list[list[LinearFit]]:
+            return [
+                [*stack, next(self._model._layers_above(stack, kept, guess * _C_STEP**steps))]
+                for stack, kept in zip(self._stacks, self._kept, strict=True)
+            ]
+
+        steps = climb_to_peak(
+            lambda steps: [*self._scores(grown(steps))][-1], _MAX_C_STEPS, self._noise
+        )
+        self._stacks = grown(steps)
+        return guess * _C_STEP**steps
+
+    def scores_by_depth(self, C: float) -> Iterator[float]:
+        """Yield the score at depth 1, 2, ... without end; layers that are lacking get `C`."""
+        return self._scores(map(partial(self._model._layers_from, C=C), self._stacks, self._kept))
+
+    def _scores(self, stacks: Iterable[Iterable[LinearFit]]) -> Iterator[float]:
+        means = map(
+            partial(self._model._mean_scores, depth=self._model.n_layers), self._held, stacks
+        )
+        return (self._score(np.vstack(scores)) for scores in zip(*means, strict=True))
 
 
 def _best_depth(scores: list[float]) -> int:
