@@ -13,7 +13,7 @@ from r2mkl.experiment.yaml_text import Key
 
 
 class Claim(BaseModel):
-    """`classifier` either `beats` some others, or varies over its runs by an `sd_under` a limit.
+    """`classifier` `beats` some others, is `not_behind` them, or has an `sd_under` a limit.
 
     Loading turns `check_names` off once it has checked them. Whatever is made from that config,
     by `--only`, `--set` or `extends`, may then lack the claim's rows.
@@ -24,21 +24,28 @@ class Claim(BaseModel):
     text: Annotated[str, Field(min_length=1)]
     classifier: str
     beats: list[str] = []
+    not_behind: list[str] = []
     sd_under: Positive | None = None
     where: dict[str, Any] = {}
     check_names: bool = True
 
-    @field_validator("beats", mode="before")
+    @field_validator("beats", "not_behind", mode="before")
     @classmethod
-    def _one_rival(cls, beats: Any) -> Any:
-        return [beats] if isinstance(beats, str) else beats
+    def _one_rival(cls, rivals: Any) -> Any:
+        return [rivals] if isinstance(rivals, str) else rivals
+
+    @property
+    def rivals(self) -> list[str]:
+        return self.beats or self.not_behind
 
     def faults(self) -> Iterator[tuple[Key, str]]:
         """Yield what is wrong in any config, each with its path inside the claim."""
-        if bool(self.beats) == (self.sd_under is not None):
-            yield (), "a claim needs either beats or sd_under"
+        if sum(map(bool, (self.beats, self.not_behind, self.sd_under))) != 1:
+            yield (), "a claim needs one of beats, not_behind and sd_under"
         if self.classifier in self.beats:
             yield ("beats",), f"{self.classifier} cannot beat itself"
+        if self.classifier in self.not_behind:
+            yield ("not_behind",), f"{self.classifier} cannot be behind itself"
         for column, values in self.where.items():
             try:
                 expand(values)
@@ -55,7 +62,8 @@ class Claim(BaseModel):
         swept = sweep.get("classifiers", [])
         sections = [classifiers, *(swept if isinstance(swept, list) else [swept])]
         names = [str(name) for each in sections for name in _keys(each)]
-        rivals = {("beats", index): name for index, name in enumerate(self.beats)}
+        kind = "beats" if self.beats else "not_behind"
+        rivals = {(kind, index): name for index, name in enumerate(self.rivals)}
         for key, name in [(("classifier",), self.classifier), *rivals.items()]:
             if name not in names:
                 yield key, unknown("classifier", name, names)

@@ -76,7 +76,7 @@ class _UntestableError(Exception):
 def judge_claims(results: Results) -> list[Finding]:
     findings = []
     for claim in map(_stored_claim, results.config.get("claims") or []):
-        rivals: list[str | None] = [*dict.fromkeys(claim.beats)] or [None]
+        rivals: list[str | None] = [*dict.fromkeys(claim.rivals)] or [None]
         comparisons = [each for rival in rivals for each in _comparisons(results, claim, rival)]
         findings.append(Finding(claim, comparisons))
     return findings
@@ -183,7 +183,9 @@ def _in_points(shares: Interval, method: Method, n_runs: int) -> Evidence:
 
 
 def _verdict(claim: Claim, interval: Interval) -> Verdict:
-    if claim.sd_under is None:
+    if claim.not_behind:
+        holds, fails = interval.high >= 0, interval.high < 0
+    elif claim.sd_under is None:
         holds, fails = interval.low > 0, interval.high < 0
     else:
         holds, fails = interval.high < claim.sd_under, interval.low > claim.sd_under

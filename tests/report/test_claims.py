@@ -60,6 +60,14 @@ def test_a_claim_holds_only_if_every_comparison_does(depths, verdict):
     assert finding(claim, *DEPTHS, run("b", 150)).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("n_right", "verdict"), [(180, "held"), (148, "held"), (130, "contradicted")]
+)
+def test_not_being_behind_fails_only_by_a_significant_loss(n_right, verdict):
+    claim = {"text": "a keeps up", "classifier": "a", "not_behind": "b"}
+    assert finding(claim, run("a", n_right), run("b", 150)).verdict == verdict
+
+
 def test_an_unswept_classifier_is_compared_at_every_point():
     found = finding(BEATS | {"classifier": "b", "beats": "a"}, *DEPTHS[:3], run("b", 150))
     assert [each.point for each in found.comparisons] == [{"n_layers": n} for n in (1, 2, 3)]
