@@ -14,7 +14,7 @@ from r2mkl import __version__
 from r2mkl.core.folders import PACKAGE
 from r2mkl.core.source import source_digest
 
-NUMERICAL_PACKAGES = (
+_NUMERICAL_PACKAGES = (
     "librosa",
     "numba",
     "numpy",
@@ -82,4 +82,9 @@ def installation() -> str:
 @cache
 def code_digest(module: str) -> str:
     """Hash the code that a module runs: our own, and the numerical libraries' versions."""
-    return digest(source_digest(module), [version(name) for name in NUMERICAL_PACKAGES])
+    return digest(source_digest(module), numerical_versions())
+
+
+@cache
+def numerical_versions() -> dict[str, str]:
+    return {name: version(name) for name in _NUMERICAL_PACKAGES}

@@ -2,7 +2,6 @@
 
 import platform
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any
 
 import joblib
@@ -11,7 +10,7 @@ from threadpoolctl import threadpool_info
 
 from r2mkl import __version__
 from r2mkl.core.memory import peak_memory
-from r2mkl.experiment.keys import NUMERICAL_PACKAGES
+from r2mkl.experiment.keys import numerical_versions
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.results import FORMAT_VERSION
 
@@ -27,7 +26,7 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
         "tasks_computed": n_computed,
         "peak_memory_gb": round(peak_memory() / 1e9, 2),
         "versions": {"r2mkl": __version__, "python": platform.python_version()}
-        | {package: version(package) for package in NUMERICAL_PACKAGES},
+        | numerical_versions(),
         "hardware": hardware(),
         "data": [
             {

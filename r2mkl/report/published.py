@@ -34,7 +34,8 @@ def _settings(row: Mapping[str, Any]) -> list[Any]:
 
 @cache
 def _figures() -> dict[tuple[Any, ...], Published]:
-    listing = yaml.safe_load((shipped("data") / "published.yaml").read_bytes())
+    loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader  # ten times as fast
+    listing = yaml.load((shipped("data") / "published.yaml").read_bytes(), loader)
     return {
         (table["dataset"], name, *_settings(row["where"])): Published(
             table["source"],
