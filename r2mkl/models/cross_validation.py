@@ -20,19 +20,26 @@ def held_out_folds(
 ) -> list[Ints]:
     """Deal the rows that have weight into folds, and return as many of those as hold enough.
 
-    Groups stay whole, and are dealt class by class, going by their first rows. Unlike
-    scikit-learn's stratified folds, these take classes of any size.
+    Groups stay whole, and are dealt class by class, going by their first rows. A class that falls
+    wholly into one fold is taken out of it, since nothing would be left to learn it from.
     """
     groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
     if groups.shape != labels.shape:
         raise InputError(f"groups must have shape {labels.shape}; got {groups.shape}")
     rows = np.flatnonzero(weights)
     _, firsts, members = np.unique(groups[rows], return_index=True, return_inverse=True)
-    if len(firsts) < 2:
-        raise InputError("all rows are in one group, so none can be held out; give two or more")
     order = np.lexsort((np.random.RandomState(seed).rand(len(firsts)), labels[rows[firsts]]))
     fold_of = (np.argsort(order) % n_folds)[members]
-    return [rows[fold_of == fold] for fold in range(n_held_out(n_folds, len(rows), len(firsts)))]
+    folds = []
+    for fold in range(n_folds):
+        held = rows[(fold_of == fold) & np.isin(labels[rows], labels[rows[fold_of != fold]])]
+        folds += [held] if len(held) else []
+    if not folds:
+        raise InputError(
+            "nothing can be held out, as each class is one row or one group; add rows, or use "
+            "R2SVMClassifier"
+        )
+    return folds[: n_held_out(n_folds, len(rows), len(firsts))]
 
 
 def n_held_out(n_folds: int, n_rows: int, n_groups: int) -> int:
@@ -54,20 +61,20 @@ def smoothed_accuracy(scores: Floats, labels: Ints, weights: Floats) -> float:
     return float(np.average(expit(margins / bandwidth), weights=weights))
 
 
-def climb_to_peak(height: Callable[[int], float], reach: int, noise: float) -> int:
-    """Search outward from 0 for the highest whole number within `reach`.
+def climb_to_peak(height: Callable[[int], float], start: int, reach: int, slack: float) -> int:
+    """Search outward from `start` for the highest of the whole numbers from -reach to reach.
 
-    A rise or fall within `noise` counts as none. The search crosses such level ground only upward,
-    since too small a C can do no harm for many steps, and no good either.
+    A rise or fall within `slack` counts as none. Such level ground is crossed only upward, and
+    only as far as 1: too small a C can change nothing for many steps, and too large a one is slow.
     """
-    height, peak = cache(height), 0
-    while peak > -reach and height(peak - 1) > height(peak) + noise:
+    height, peak = cache(height), start
+    while peak > -reach and height(peak - 1) > height(peak) + slack:
         peak -= 1
-    if peak < 0:
+    if peak < start:
         return peak
-    for step in range(1, reach + 1):
-        if height(step) > height(peak) + noise:
+    for step in range(start + 1, reach + 1):
+        if height(step) > height(peak) + slack:
             peak = step
-        elif height(step) < height(peak) - noise:
+        elif step > 0 or height(step) < height(peak) - slack:
             break
     return peak

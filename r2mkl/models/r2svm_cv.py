@@ -35,8 +35,8 @@ from r2mkl.solvers.recursive import train_layers
 _FIRST_C = 2.0  # over the sum of the columns' variances
 _UPPER_C = 20.0  # times layer 1's, since the sigmoid leaves about a 20th of a unit variance
 
-_C_STEP, _MAX_C_STEPS = 3.0, 5
-_NOISE = 0.1  # in a difference between two scores, times the root of the rows behind them
+_C_STEP, _MAX_POWER = 3.0, 5
+_UPPER_SLACK = 0.005  # of accuracy; layer 2 alone leans to a larger C than suits a deep stack
 _LEAST_GAIN = 0.001  # of accuracy, that is worth more layers
 _USUAL_DEPTH, _USUAL_C_TRIALS = 4, 6
 
@@ -101,10 +101,13 @@ class R2SVMClassifierCV(RecursiveClassifier):
         X, _, weights = examples
         trial = _Trial(self._one_of(len(folds)), examples, folds)
         spread = some_rows(X).var(axis=0, dtype=float).sum() or 1
-        self.C_ = trial.add_layer(float(_FIRST_C / (spread * weights[weights > 0].mean())))
-        self.upper_C_ = self.C_ * _UPPER_C / self.wiring_.copies
+        unit = float(_FIRST_C / (spread * weights[weights > 0].mean()))
+        power = trial.add_layer(unit, start=0, slack=0)
+        self.C_ = unit * _C_STEP**power
+        unit *= _UPPER_C / self.wiring_.copies
         if self.n_layers > 1:
-            self.upper_C_ = trial.add_layer(self.upper_C_)
+            power = trial.add_layer(unit, start=power, slack=_UPPER_SLACK)
+        self.upper_C_ = unit * _C_STEP**power
         by_depth, scores = trial.scores_by_depth(self.upper_C_), []
         for _ in progress.track("choosing the depth", range(self.n_layers)):
             scores.append(next(by_depth))
@@ -164,24 +167,21 @@ class _Trial:
         self._kept = [(X, labels, weights * ~np.isin(np.arange(len(X)), fold)) for fold in folds]
         self._held = [select_rows(X, fold, copy=False)[0] for fold in folds]
         self._score = partial(smoothed_accuracy, labels=labels[held], weights=weights[held])
-        self._noise = _NOISE / len(held) ** 0.5
         self._stacks: list[list[LinearFit]] = [[] for _ in folds]
 
-    def add_layer(self, guess: float) -> float:
-        """Put a layer on every stack, and return its C: the best near `guess`."""
+    def add_layer(self, unit: float, start: int, slack: float) -> int:
+        """Put a layer on every stack, with the best C = unit * 3^power; return that power."""
 
         @cache
-        def grown(steps: int) -> list[list[LinearFit]]:
+        def grown(power: int) -> list[list[LinearFit]]:
             return [
-                [*stack, next(self._model._layers_above(stack, kept, guess * _C_STEP**steps))]
+                [*stack, next(self._model._layers_above(stack, kept, unit * _C_STEP**power))]
                 for stack, kept in zip(self._stacks, self._kept, strict=True)
             ]
 
-        steps = climb_to_peak(
-            lambda steps: [*self._scores(grown(steps))][-1], _MAX_C_STEPS, self._noise
-        )
-        self._stacks = grown(steps)
-        return guess * _C_STEP**steps
+        best = climb_to_peak(lambda k: [*self._scores(grown(k))][-1], start, _MAX_POWER, slack)
+        self._stacks = grown(best)
+        return best
 
     def scores_by_depth(self, C: float) -> Iterator[float]:
         """Yield the score at depth 1, 2, ... without end; layers that are lacking get `C`."""

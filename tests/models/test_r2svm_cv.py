@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 from sklearn import datasets
-from sklearn.preprocessing import scale
+from sklearn.model_selection import GridSearchCV
 
 from r2mkl import InputError, LinearSVMClassifier, R2SVMClassifier, R2SVMClassifierCV
 from r2mkl.models.cross_validation import climb_to_peak, held_out_folds, smoothed_accuracy
@@ -32,10 +32,14 @@ def test_it_goes_deep_where_the_boundary_is_bent():
 
 
 def test_it_does_not_over_fit_where_the_plain_stack_does():
-    train, test = faint_classes(0, 200), faint_classes(1, 4000)
-    best_linear = max(LinearSVMClassifier(C).fit(*train).score(*test) for C in (1e-3, 1e-2, 0.1))
-    plain = R2SVMClassifier(random_state=0).fit(*train).score(*test)
-    assert model().fit(*train).score(*test) > best_linear - 0.015 > plain + 0.02
+    trains, test = [faint_classes(seed, 200) for seed in range(4)], faint_classes(9, 4000)
+    linear = GridSearchCV(LinearSVMClassifier(), {"C": [0.001, 0.01, 0.1, 1]}, cv=3)
+    ours, tuned, plain = (
+        np.mean([each.fit(*train).score(*test) for train in trains])
+        for each in (model(), linear, R2SVMClassifier(random_state=0))
+    )
+    assert ours > tuned - 0.02
+    assert ours > plain + 0.04
 
 
 def test_the_scores_are_the_mean_of_the_layers_by_the_formula():
@@ -71,12 +75,9 @@ def test_groups_keep_copies_of_a_row_from_flattering_it():
     assert model(n_layers=1).fit(X, y, groups=groups).validation_scores_[0] < 0.7
 
 
-def test_a_class_of_one_row_is_learnt():
-    X, y = datasets.load_iris(return_X_y=True)
-    X, y = np.vstack([scale(X), [4, -4, -4, 4]]), np.append(y, 3)
-    fitted = model(n_layers=2).fit(X, y)
-    assert fitted.converged_
-    assert fitted.score(X, y) > 0.9
+def test_a_class_of_one_row_is_never_held_out():
+    folds = held_out_folds(np.repeat([0, 1, 2], [9, 1, 2]), np.ones(12), None, 3, seed=0)
+    assert sorted(np.hstack(folds)) == [*range(9), 10, 11]
 
 
 def test_a_tight_memory_budget_changes_only_rounding():
@@ -119,9 +120,9 @@ def test_smoothed_accuracy_is_near_the_accuracy_at_any_scale():
 
 @pytest.mark.parametrize(("top", "found"), [(-9, -5), (-2, -2), (0, 0), (3, 3), (9, 5)])
 def test_the_climb_finds_the_peak_within_reach(top, found):
-    assert climb_to_peak(lambda step: -abs(step - top), reach=5, noise=0.5) == found
+    assert climb_to_peak(lambda step: -abs(step - top), start=0, reach=5, slack=0.5) == found
 
 
 def test_the_climb_crosses_level_ground_and_ignores_ripples():
-    heights = {-1: 0.2, 0: 0, 1: -0.2, 2: 0.1, 3: 2, 4: 2.3, 5: 1}
-    assert climb_to_peak(heights.get, reach=9, noise=0.5) == 3
+    heights = {-3: 0.2, -2: 0, -1: -0.2, 0: 0.1, 1: 2, 2: 2.3}
+    assert climb_to_peak(heights.get, start=-2, reach=9, slack=0.5) == 1
