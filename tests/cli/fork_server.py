@@ -59,8 +59,10 @@ def start(request):
 
 
 def finish(pid, reading):
+    signal.alarm(120)
     with os.fdopen(reading) as pipe:
         output = pipe.read()  # to its end, which comes when the run's workers have ended too
+    signal.alarm(0)
     return {"status": os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), "output": output}
 
 

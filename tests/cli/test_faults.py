@@ -69,7 +69,7 @@ def numbers(folder):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in (folder / "out").iterdir()}
+    return {path.name: path.is_dir() or path.read_bytes() for path in (folder / "out").iterdir()}
 
 
 def names(folder):
@@ -102,9 +102,8 @@ def test_a_kill_at_any_moment_loses_nothing(server, folder, tmp_path, number):
     stored = load_results(seen / "out")
     assert stored.config["evaluation"]["seed"] == as_before
     assert len(stored.predictions) == len(stored.table)
-    assert (
-        (contents(seen).get("summary.csv")) == contents(server.earlier)["summary.csv"]
-    ) == as_before
+    has_old_summary = contents(seen).get("summary.csv") == contents(server.earlier)["summary.csv"]
+    assert has_old_summary == as_before
     assert_resumes(server, folder)
 
 
@@ -115,6 +114,15 @@ def test_ctrl_c_ends_with_a_message_and_no_litter(server, folder):
     assert 0 < len(Cache(folder / "cache").files()) < N_TASKS
     assert not list(folder.rglob("*.partial"))
     assert contents(folder) == contents(server.earlier)
+
+
+@pytest.mark.skipif("R2MKL_TEST_KILLS" not in os.environ, reason="workers are slow to start")
+@pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
+def test_workers_end_with_their_run(server, folder, name, status):
+    ended = server.run(folder, [*RUN, "--jobs", "2"], signal_name=name, mark=".npz", at=20)
+    assert (ended.status, "Traceback" in ended.output) == (status, False), ended.output
+    assert Cache(folder / "cache").files()
+    assert_resumes(server, folder)
 
 
 @pytest.mark.parametrize("most_bytes", [500, 20_000], ids=["results", "report"])
