@@ -73,14 +73,17 @@ def contents(folder):
 
 
 def names(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
+    """Leave out the cache's whole entries: the key of a report's drawings has the run's timings."""
+    paths = (path.relative_to(folder) for path in folder.rglob("*"))
+    return sorted(path for path in paths if not path.match("cache/*/*.npz"))
 
 
 def assert_resumes(server, folder):
     """Every entry is whole and is used, and the folder ends as if nothing had happened."""
     cache = Cache(folder / "cache")
-    finished = [path.stem for path in cache.files() if path.suffix == ".npz"]
-    assert all(map(cache.has, finished))
+    entries = [cache.find(path.stem) for path in cache.files() if path.suffix == ".npz"]
+    assert all(entries)
+    finished = [entry for entry in entries if "warnings" in entry]  # those of tasks
     for partial in folder.rglob("*.partial"):
         os.utime(partial, (0, 0))  # an empty one is spared for a minute
     resumed = server.run(folder)
