@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.dataset import Dataset
@@ -18,7 +19,6 @@ from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.results import load_results
 from r2mkl.experiment.results_folder import default_folder, require_usable
 from r2mkl.experiment.run import run_plan
-from r2mkl.report import style
 from r2mkl.report.build import write_report
 
 RELEASED = Path(__file__).parents[2] / "results"
@@ -30,7 +30,7 @@ CLAIM = "claims: [{text: t, classifier: linear, beats: weak}]\n"
 @pytest.fixture
 def run(write_config, monkeypatch):
     # Rendering is most of a report's time.
-    monkeypatch.setattr(style, "save", lambda figure, stem: stem.with_suffix(".png").touch())
+    monkeypatch.setattr(Figure, "savefig", lambda figure, file, **options: None)
 
     def run(text):
         results = run_plan(make_plan(load_config(write_config(text))))
