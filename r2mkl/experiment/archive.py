@@ -7,7 +7,7 @@ archive's comment counts them.
 import io
 import struct
 from collections.abc import Iterator, Mapping
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
@@ -74,5 +74,5 @@ class Archive(Mapping[str, Array]):
         shape, by_columns, dtype = npy.read_array_header_1_0(file)
         if dtype.hasobject:
             raise ValueError(f"{info.filename} holds Python objects, which are never loaded")
-        order = "F" if by_columns else "C"
+        order: Literal["F", "C"] = "F" if by_columns else "C"
         return np.asarray(np.memmap(file, dtype, "c", file.tell(), shape, order))

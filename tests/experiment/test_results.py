@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.dataset import Dataset
@@ -19,6 +18,7 @@ from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.results import load_results
 from r2mkl.experiment.results_folder import default_folder, require_usable
 from r2mkl.experiment.run import run_plan
+from r2mkl.report import drawings
 from r2mkl.report.build import write_report
 
 RELEASED = Path(__file__).parents[2] / "results"
@@ -30,7 +30,7 @@ CLAIM = "claims: [{text: t, classifier: linear, beats: weak}]\n"
 @pytest.fixture
 def run(write_config, monkeypatch):
     # Rendering is most of a report's time.
-    monkeypatch.setattr(Figure, "savefig", lambda figure, file, **options: None)
+    monkeypatch.setattr(drawings, "_METADATA", {})
 
     def run(text):
         results = run_plan(make_plan(load_config(write_config(text))))
@@ -186,3 +186,10 @@ def test_loading_results_runs_no_code(run, name):
             with pytest.raises(InputError):
                 load_results(OUT)
     assert not Path("sprung").exists()
+
+
+def test_the_record_says_which_subset_was_read(run, use_data):
+    subset = {"files": ["a/{1,2}.png"]}
+    use_data(replace(SOURCES["iris"](), subset=subset))
+    run(PLAIN)
+    assert load_results(OUT).record["data"][0]["subset"] == subset
