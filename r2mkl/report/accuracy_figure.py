@@ -57,7 +57,8 @@ def prediction_time_figure(summary: Summary) -> Figure | None:
         others = [axis for axis in summary.axes if axis != x]
         panels = [panel for rows in (scores, times) for panel in _panels(rows, others).items()]
         figure = _curves_figure(panels, names, x, False, across=3 if len(panels) % 3 == 0 else 2)
-    note = "Times are the classifier's own, without the pipeline, over all test rows at once."
+    whose = f"the {summary.main.learner}'s own"
+    note = f"Times are {whose}, without the pipeline, over all test rows at once."
     caption(figure, summary.title, [summary.spread_note, note, *summary.provenance])
     return figure
 

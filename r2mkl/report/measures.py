@@ -39,6 +39,11 @@ class Measure:
         return title[0].lower() + title[1:] if title[1].islower() else title
 
     @property
+    def learner(self) -> str:
+        """What the rows that it measures are called."""
+        return "regressor" if self.metric.for_numbers else "classifier"
+
+    @property
     def unit(self) -> str:
         return "%" * self.metric.is_share
 

@@ -8,6 +8,7 @@ from r2mkl.core.text import counted
 from r2mkl.experiment.config import BRANCHING
 from r2mkl.experiment.results import Results
 from r2mkl.experiment.values import is_tuned
+from r2mkl.report.measures import measures_of
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import Table
 from r2mkl.report.wording import listed
@@ -21,7 +22,7 @@ def protocol_of(results: Results, summary: Summary) -> dict[str, list[str]]:
     topics = {
         "Data": [*map(_data, record.get("data", [])), *_target(results)],
         "Source": [_settings(config.get("dataset", {})).removeprefix("source ")],
-        "Pipeline": [_pipeline(config.get("pipeline", []))],
+        "Pipeline": [_pipeline(config.get("pipeline", []), summary.main.learner)],
         "Sweep": [_settings(config.get("sweep", {}))],
         "Splits": [_splits(results)],
         "Tuning": [_tuning(results, summary)],
@@ -39,7 +40,12 @@ def classifiers_table(results: Results) -> Table | None:
         for name, own in results.config.get("classifiers", {}).items()
     ]
     notes = ["Settings that are not listed have their defaults."]
-    return Table("Classifiers", ["Row", "Type", "Settings"], rows, 3, notes) if rows else None
+    title = f"{_learner(results).title()}s"
+    return Table(title, ["Row", "Type", "Settings"], rows, 3, notes) if rows else None
+
+
+def _learner(results: Results) -> str:
+    return measures_of(results)[0].learner
 
 
 def _data(data: Mapping[str, Any]) -> str:
@@ -73,9 +79,9 @@ def _value(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _pipeline(steps: Sequence[Mapping[str, Any]]) -> str:
+def _pipeline(steps: Sequence[Mapping[str, Any]], learner: str) -> str:
     if not steps:
-        return "None: classifiers get the values as they are."
+        return f"None: {learner}s get the values as they are."
     return f"{_steps(steps)}. Every step is fitted on a split's training rows only."
 
 
@@ -100,7 +106,10 @@ def _splits(results: Results) -> str:
         scheme = f"a random split that holds out {100 * share:g}% of the rows"
     else:
         scheme = "the publisher's split, or a random one where the data has none"
-    sentences = [f"{repeats} of {scheme}, from seed {seed}. All classifiers get the same splits."]
+    sentences = [
+        f"{repeats} of {scheme}, from seed {seed}.",
+        f"All {_learner(results)}s get the same splits.",
+    ]
     if all(sizes := [_range(results, column) for column in ("n_train", "n_test")]):
         sentences.append("Each trains on {} rows and tests on {}.".format(*sizes))
     if groups := evaluation.get("groups"):

@@ -10,6 +10,7 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
 from r2mkl.core.files import atomic_write
 from r2mkl.core.text import printable, shortened
@@ -33,6 +34,14 @@ _WIDE_PANEL = 5.0  # inches; these go two to a row
 _NOTE_CHARACTERS_PER_INCH = 19
 _TITLE_CHARACTERS_PER_INCH = 15
 _MAX_TITLE, _MAX_LABEL = 150, 40
+# The first that is installed and has a character draws it. The outer two come with matplotlib.
+_FONTS = (
+    "DejaVu Sans",
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+    *("Noto Sans Devanagari", "Noto Sans Bengali", "Noto Sans Tamil", "Noto Sans Thai"),
+    *("Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Arial Unicode MS"),
+    "STIXGeneral",
+)
 _STYLE = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -54,8 +63,10 @@ _STYLE = {
 
 @contextmanager
 def paper_style() -> Iterator[None]:
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        # A character that the font lacks is drawn as a box. The tables have the name itself.
+    installed = get_font_names()
+    fonts = {"font.family": [name for name in _FONTS if name in installed]}
+    with matplotlib.style.context(["default", _STYLE, fonts]), warnings.catch_warnings():
+        # A character that every font lacks is drawn as a box. The tables have the name itself.
         warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
         yield
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment.columns import PUBLISHED_AXES
 from r2mkl.experiment.results import Results
 from r2mkl.report.intervals import standard_error
@@ -20,7 +21,7 @@ class Summary:
     """`rows` has the mean and the spread of each of `measures`, of which the first is the main one.
 
     If `clustered`, standard errors allow for the groups among the test rows. `quoted` are the
-    published accuracies that have no row.
+    published accuracies that have no row. `is_shipped` tells our experiments from a user's.
     """
 
     title: str
@@ -30,6 +31,7 @@ class Summary:
     foldings: list[str] = field(default_factory=list)
     clustered: bool = False
     quoted: dict[str, float] = field(default_factory=dict)
+    is_shipped: bool = False
 
     @property
     def main(self) -> Measure:
@@ -62,7 +64,8 @@ class Summary:
         """Where the published figures come from, and why ours may not be comparable with them."""
         sources = self.rows["published_in"].dropna().unique()
         notes = [f"Published: {'; '.join(sources)}."] if len(sources) else []
-        return notes + [f"Ours: {caveat}." for caveat in self.caveats]
+        heading = "Ours" if notes or self.is_shipped else "Caveat"
+        return notes + [f"{heading}: {caveat}." for caveat in self.caveats]
 
 
 def summarize(results: Results) -> Summary:
@@ -76,7 +79,10 @@ def summarize(results: Results) -> Summary:
     rows = pd.DataFrame(lines).astype(results.table.dtypes[keys])
     title = results.config.get("description") or results.config["name"]
     clustered = any(each and each.test.groups is not None for each in results.predictions)
-    return Summary(title, results.axes, rows, measures, results.foldings, clustered, quoted)
+    shipped = results.config["name"] in shipped_configs()
+    return Summary(
+        title, results.axes, rows, measures, results.foldings, clustered, quoted, shipped
+    )
 
 
 def _line(

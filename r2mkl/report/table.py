@@ -57,7 +57,7 @@ def _by_classifier(summary: Summary, rows: pd.DataFrame) -> pd.DataFrame:
     chosen = "Chosen on validation" if rows["n_runs"].max() == 1 else "Most often chosen"
     cells = pd.DataFrame(
         {
-            "Classifier": rows["classifier"],
+            summary.main.learner.title(): rows["classifier"],
             summary.main.title: [_ours(row, summary.main) for row in records],
             **{
                 each.title: [_further(row, each) for row in records]

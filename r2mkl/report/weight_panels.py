@@ -9,6 +9,7 @@ import pandas as pd
 from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.results import Results, point_of
 from r2mkl.experiment.weights import Weights
+from r2mkl.report.measures import measures_of
 from r2mkl.report.prediction_panels import Panel
 from r2mkl.report.table import Table
 
@@ -20,7 +21,7 @@ class WeightPanel(Panel):
     """`shares` has shape (runs, sets, M), and `names` (M,).
 
     `classes` name the sets, unless there is only one. `is_shown` is false for weights that were
-    not learnt, or not over all views.
+    not learnt, or not over all views. `learner` is "classifier" or "regressor".
     """
 
     dataset: str
@@ -28,6 +29,7 @@ class WeightPanel(Panel):
     classes: Sequence[str]
     shares: Floats
     is_shown: bool
+    learner: str
 
     @property
     def mean(self) -> Floats:
@@ -52,7 +54,7 @@ class WeightPanel(Panel):
 
 
 def weight_panels(results: Results) -> list[WeightPanel]:
-    panels = []
+    panels, learner = [], measures_of(results)[0].learner
     for runs in results.runs_by_point() if results.weights else ():
         if own := [each for row in runs.index if (each := results.weights[row])]:
             name, dataset = runs["classifier"].iloc[0], runs["dataset"].iloc[0]
@@ -62,7 +64,9 @@ def weight_panels(results: Results) -> list[WeightPanel]:
             names, shares = _aligned(own)
             classes = _set_names(results, runs, shares.shape[1])
             point = point_of(runs, results.axes)
-            panels.append(WeightPanel(name, point, dataset, names, classes, shares, is_shown))
+            panels.append(
+                WeightPanel(name, point, dataset, names, classes, shares, is_shown, learner)
+            )
     return panels
 
 
@@ -126,10 +130,13 @@ def weights_table(panels: Sequence[WeightPanel]) -> Table | None:
         if panel.is_shown and not panel.classes and not panel.point
         for at, kernel in enumerate(panel.leading(_MOST_LISTED))
     ]
-    header = ["Classifier", "Kernel", "Share (%)", "Runs that kept it"]
+    if not rows:
+        return None
+    learner = panels[0].learner
+    header = [learner.title(), "Kernel", "Share (%)", "Runs that kept it"]
     note = (
-        f"At most {_MOST_LISTED} for each classifier: the mean share of the weight ± its standard "
+        f"At most {_MOST_LISTED} for each {learner}: the mean share of the weight ± its standard "
         "deviation over runs. kernel_weights.csv has them all. Of kernels that repeat each other, "
         "a sparse method may keep any one."
     )
-    return Table("The leading kernels", header, rows, 2, [note]) if rows else None
+    return Table("The leading kernels", header, rows, 2, [note])

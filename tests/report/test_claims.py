@@ -140,7 +140,7 @@ def test_the_table_names_its_interval_and_the_caveat():
     assert r"| 1. a \| wins | 1 of 1 held | HELD |" in text
     assert "| a over b | held | +15.00 | +9.85 to +19.85 |" in text
     assert "Claim 1: Agresti and Min's" in text
-    assert "Ours: other rows." in text
+    assert "Caveat: other rows." in text
 
 
 def test_one_runs_standard_error_is_clustered():

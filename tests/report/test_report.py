@@ -121,8 +121,18 @@ def test_a_numeric_target_is_summed_up_by_its_own_metrics():
     config = {"name": "x", "claims": [{"text": "t", "classifier": "r2svm", "sd_under": 1}]}
     results = Results(config, table, {"axes": [], "metrics": ["r2", "mae"]})
     summary = summarize(results)
-    assert lay_out(summary).header[:3] == ["Classifier", "R²", "MAE"]
+    assert lay_out(summary).header[:3] == ["Regressor", "R²", "MAE"]
     assert lay_out(summary).rows[0][1:3] == ["0.600 ± 0.141", "0.00300 ± 0.00141"]
     assert summary.rows["published_in"].isna().all()
     assert accuracy_figure(summary).axes[0].get_xlabel() == "Test R²"
     assert judge_claims(results)[0].verdict == "not tested"
+
+
+@pytest.mark.parametrize(
+    ("name", "dataset", "heading"),
+    [("mine", "table", "Caveat"), ("mine", "cifar10", "Ours"), ("synthetic", "moons", "Ours")],
+)
+def test_a_users_results_are_ours_only_beside_published_ones(name, dataset, heading):
+    table = pd.DataFrame([USUAL | {"dataset": dataset}]).convert_dtypes()
+    summary = summarize(Results({"name": name}, table, {"axes": []}))
+    assert summary.provenance[-1] == f"{heading}: {CAVEAT}."

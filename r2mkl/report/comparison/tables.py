@@ -50,7 +50,7 @@ def scores_table(comparison: Comparison, summary: Summary) -> Table:
         NOT_CONVERGED: facts["n_not_converged"].any(),
     }
     notes = [note for note in applies if applies[note]]
-    header = ["Classifier", *(folds.measure.title for folds in comparison.folds)]
+    header = [summary.main.learner.title(), *(folds.measure.title for folds in comparison.folds)]
     return Table(summary.title, header, rows, 1, notes + summary.provenance)
 
 
@@ -94,7 +94,7 @@ def _contrast_table(tests: Sequence[Contrast], is_first: bool) -> Table:
         rows.append([test.first.name, test.second.name, *figures, test.outcome])
     header = [first, second, "Difference", "95% interval", "p", "Adjusted p", "Verdict"]
     notes = [
-        f"Differences in {difference_title(measure)}: the left classifier minus the right. "
+        f"Differences in {difference_title(measure)}: the left {measure.learner} minus the right. "
         f"Adjusted p is p times {tests[0].allowance}, the number of {chances}."
     ]
     if is_first:
@@ -123,7 +123,7 @@ def permutation_table(tests: Sequence[PermutationTest], main: Measure) -> Table:
         ]
         for each in tests
     ]
-    header = ["Classifier", "True labels", "Shuffled, mean", "As good", "p"]
+    header = [main.learner.title(), "True labels", "Shuffled, mean", "As good", "p"]
     count = tests[0].n_permutations
     notes = [
         f"{main.axis_title} in the first repeat, with all fitting and tuning done again for "
