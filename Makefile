@@ -1,9 +1,11 @@
-# Every target sets up .venv from the locked versions when it has to.
+# Every target sets up .venv from the locked versions when it has to. See docs/contributing.md.
 PYTHON ?= python3
+OLDEST_PYTHON ?= 3.11.4
 BIN := .venv/bin
 READY := .venv/ready
+CHECK_INSTALL := PATH="$(abspath $(BIN)):$$PATH" scripts/check_install.sh
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test lint docs results check-git check-oldest lock
 
 install: $(READY)
 
@@ -25,7 +27,18 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs uv.
-lock:
-	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
+docs: $(READY)
+	$(BIN)/python scripts/write_reference.py
+
+results: $(READY)
+	$(BIN)/python scripts/regenerate_results.py
+
+check-git: $(READY)
+	$(CHECK_INSTALL) git highest $(BIN)/python
+
+check-oldest: $(READY)
+	$(CHECK_INSTALL) wheel lowest-direct $(OLDEST_PYTHON) $(TESTS)
+
+lock: $(READY)
+	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock

@@ -17,6 +17,9 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
         # numba notices edits only to the function's own file, and not to the compiled functions
         # that it imports. It files code under this name, so the name has to change with them.
         function.__qualname__ += f"_{source_digest(function.__module__)[:8]}"
-        return numba.njit(cache=True, nogil=True, **options)(function)
+        try:
+            return numba.njit(cache=True, nogil=True, **options)(function)
+        except RuntimeError:  # neither the install folder nor the user's cache is writable
+            return numba.njit(nogil=True, **options)(function)
 
     return decorate
