@@ -2,32 +2,48 @@ import re
 import shlex
 from pathlib import Path
 
+import click
 import pytest
 from click.testing import CliRunner
 
 from r2mkl.cli.main import main
-from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
-from r2mkl.experiment.config import Evaluation
+from r2mkl.experiment.components import FIGURES
 from r2mkl.experiment.loading import load_config
 from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.run import run_plan
+from scripts import write_reference
 
 ROOT = Path(__file__).parents[1]
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
 RUNNING = ROOT / "docs" / "running.md"
 
 
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
 def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", text_of(page), re.DOTALL)
+
+
+def without_examples(page):
+    return re.sub(r"```.*?```", "", text_of(page), flags=re.DOTALL)
+
+
+def links(page):
+    """Give each local link's file and anchor."""
+    targets = re.findall(r'(?:\]\(|src=")([^)"]+)', re.sub(r"`[^`]*`", "", without_examples(page)))
+    parts = [target.partition("#") for target in targets if "://" not in target]
+    return [((page.parent / file).resolve() if file else page, anchor) for file, _, anchor in parts]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", without_examples(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize(
-    "page",
-    [
-        page
-        for page in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
-        if examples(page, "python")
-    ],
-    ids=lambda page: page.name,
+    "page", [page for page in PAGES if examples(page, "python")], ids=lambda page: page.name
 )
 def test_python_examples_run_and_their_assertions_hold(page):
     exec("\n".join(examples(page, "python")), {"__name__": "example"})
@@ -39,15 +55,47 @@ def test_the_example_configs_run(write_config, key):
     assert run_plan(make_plan(config)).succeeded
 
 
-def test_every_name_that_a_config_can_use_is_listed():
-    text = RUNNING.read_text(encoding="utf-8")
-    names = [*CLASSIFIERS.entries, *STEPS.entries, *FIGURES.entries, *Evaluation.model_fields]
-    assert [name for name in names if f"`{name}`" not in text] == []
+def test_links_and_anchors_resolve():
+    broken = [
+        f"{page.name}: {file.name}#{anchor}"
+        for page in PAGES
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    assert set(ROOT.glob("docs/*.md")) - {file for file, _ in links(index)} == {index}
+
+
+def test_the_reference_pages_are_current():
+    stale = [page.name for page, text in write_reference.pages().items() if text_of(page) != text]
+    assert stale == [], "run `make docs`"
+
+
+def test_every_figure_is_described():
+    assert [name for name in FIGURES.entries if f"| `{name}` |" not in text_of(RUNNING)] == []
+
+
+def test_every_command_in_an_example_exists_with_its_options():
+    lines = [
+        line for page in PAGES for block in examples(page, "sh") for line in block.splitlines()
+    ]
+    calls = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("r2mkl ")]
+    assert calls
+    for words in calls:
+        command = main
+        while isinstance(command, click.Group):
+            command = command.commands[words.pop(0)]
+        known = {flag for option in command.params for flag in option.opts}
+        assert {word for word in words if word.startswith("--")} <= known
 
 
 def test_the_tutorial_runs_from_files_to_report_to_prediction(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    text = text_of(ROOT / "docs" / "tutorial.md")
     for language, block in re.findall(r"```(py|sh)\n(.*?)```", text, re.DOTALL):
         if language == "py":
             exec(block, {})

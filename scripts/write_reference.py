@@ -1,0 +1,228 @@
+"""Write docs/config.md and docs/api.md from the schema, the registries and the docstrings."""
+
+import inspect
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import MISSING
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from pydantic import ConfigDict, TypeAdapter
+
+import r2mkl
+from r2mkl.core.registry import Registry
+from r2mkl.datasets.sources import SOURCES
+from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
+from r2mkl.experiment.config import Config
+from r2mkl.experiment.reach import Reach
+
+DOCS = Path(__file__).parents[1] / "docs"
+NOTICE = "<!-- `make docs` writes this page from the code. Edit the docstrings instead. -->"
+
+CONFIG_INTRO = """\
+Every key that a config can have. [Running experiments](running.md#configs) shows how they fit
+together, and how to tune, sweep or inherit them. An empty default means that the key is unset.
+
+[Top level](#top-level) · [Evaluation](#evaluation) · [Claims](#claims) ·
+[Data sources](#data-sources) · [Pipeline steps](#pipeline-steps) · [Classifiers](#classifiers)"""
+
+API_INTRO = """\
+`from r2mkl import ...` offers these names, and they are the whole public interface. Estimators and
+transformers have scikit-learn's usual methods. Their parameters are their keys in a config, to
+which the names link; `help(name)` adds the fitted attributes. [Which method when](choosing.md)
+leads to the examples."""
+
+_KEY_COLUMNS = ("Key", "Default", "Takes", "Meaning")
+_LEAST_SHARED = 4  # so many keys of an earlier entry are named, and not described again
+_TYPES = {
+    "array": "list",
+    "boolean": "true or false",
+    "integer": "integer",
+    "number": "number",
+    "object": "mapping",
+    "string": "text",
+}
+_BOUNDS = {"exclusiveMinimum": ">", "minimum": "≥", "exclusiveMaximum": "<", "maximum": "≤"}
+_API_GROUPS = {
+    "models": "Estimators",
+    "features": "Transformers",
+    "kernels": "Parts of a learnt kernel",
+}
+_USUAL_METHODS = re.compile(
+    r"_.*|fit(_transform)?|transform|predict(_proba)?|decision_function|score|[gs]et_.*"
+    r"|estimate_.*|output_.*|transform_flops|adopt|around"  # these serve the runner
+)
+
+Row = tuple[str, ...]
+
+
+def table(header: Row, rows: Iterable[Row]) -> str:
+    """Write Markdown, without the columns that are empty."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    head, *body = ([cell.replace("|", r"\|") for cell in row] for row in zip(*columns, strict=True))
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *body))
+
+
+def prose(text: str) -> str:
+    """Put a docstring's words on one line, and keep its formulas from being read as markup."""
+    parts = " ".join(text.split()).split("`")
+    parts[::2] = [re.sub(r"[*<\[]|(?<!\w)_|_(?!\w)", r"\\\g<0>", part) for part in parts[::2]]
+    return "`".join(parts)
+
+
+def summary(target: object) -> str:
+    return prose(inspect.cleandoc(target.__doc__ or "").partition("\n\n")[0])
+
+
+def meanings(target: Callable[..., Any], section: str = "Args") -> dict[str, str]:
+    """Read the lines `name, other: meaning` of a docstring, and of those of its base classes."""
+    found = {}
+    for owner in reversed(getattr(target, "__mro__", [target])):
+        text = inspect.cleandoc(owner.__doc__ or "")
+        listed = text.partition(f"\n{section}:\n")[2].partition("\n\n")[0]
+        for names, meaning in re.findall(r"^ {4}(\w[\w, ]*): (.*(?:\n {8}.*)*)", listed, re.M):
+            found |= dict.fromkeys(names.split(", "), prose(meaning))
+    return found
+
+
+def choices(schema: Mapping[str, Any]) -> Iterator[str]:
+    """Word what a JSON schema accepts, apart from null."""
+    if "anyOf" in schema:
+        for option in schema["anyOf"]:
+            yield from choices(option)
+    elif "enum" in schema or "const" in schema:
+        yield from (f"`{value}`" for value in schema.get("enum") or [schema["const"]])
+    elif "enum" in schema.get("items", {}):
+        yield f"list of {', '.join(choices(schema['items']))}"
+    elif "$ref" in schema:
+        yield _TYPES["object"]
+    elif schema.get("type") in _TYPES:
+        bounds = [f" {sign} {schema[key]:.10g}" for key, sign in _BOUNDS.items() if key in schema]
+        yield _TYPES[schema["type"]] + " and".join(bounds)
+
+
+def key_row(name: str, default: object, schema: Mapping[str, Any], meaning: str) -> Row:
+    if default is MISSING:
+        shown = "required"
+    elif default is None or default in ("", (), []) or isinstance(default, dict):
+        shown = ""
+    else:
+        shown = f"`{default if isinstance(default, str) else json.dumps(default)}`"
+    return f"`{name}`", shown, "; ".join(dict.fromkeys(choices(schema))), meaning
+
+
+def section_table(schema: Mapping[str, Any]) -> str:
+    rows = [
+        key_row(name, own.get("default", MISSING), own, prose(own.get("description", "")))
+        for name, own in schema["properties"].items()
+    ]
+    return table(_KEY_COLUMNS, rows)
+
+
+def parameter_rows(target: Callable[..., Any], described: Mapping[str, str]) -> dict[str, Row]:
+    function = target.__init__ if inspect.isclass(target) else target
+    hints, rows = get_type_hints(function, include_extras=True), {}
+    for name, parameter in inspect.signature(target).parameters.items():
+        if name not in ("layout", "groups"):  # the runner gives these
+            adapter = TypeAdapter(hints[name], config=ConfigDict(arbitrary_types_allowed=True))
+            default = MISSING if parameter.default is parameter.empty else parameter.default
+            rows[name] = key_row(name, default, adapter.json_schema(), described.get(name, ""))
+    return rows
+
+
+def entries(registry: Registry) -> Iterator[str]:
+    yield ", ".join(f"[`{name}`](#{name})" for name in registry.entries)
+    earlier: dict[str, dict[str, Row]] = {}
+    for name in registry.entries:
+        target = registry[name]
+        rows = parameter_rows(target, meanings(target))
+        in_python = f"In Python, `{target.__name__}`." * (target.__name__ in r2mkl.__all__)
+        yield from (f"### {name}", f"{summary(target)} {in_python}".strip())
+        alike = {
+            other: [k for k in rows if rows[k] == own.get(k)] for other, own in earlier.items()
+        }
+        nearest = max(alike, key=lambda other: len(alike[other]), default="")
+        shared = alike[nearest] if len(alike.get(nearest, ())) >= _LEAST_SHARED else []
+        earlier[name] = {key: row for key, row in rows.items() if key not in shared}
+        if earlier[name]:
+            yield table(_KEY_COLUMNS, earlier[name].values())
+        if shared:
+            yield f"As for [`{nearest}`](#{nearest}): {', '.join(f'`{key}`' for key in shared)}."
+
+
+def source_row(name: str) -> Row:
+    rows = parameter_rows(SOURCES[name], {}).values()
+    keys = [key + f" ({default})" * bool(default) for key, default, *_ in rows]
+    return f"`{name}`", summary(SOURCES[name]), ", ".join(keys)
+
+
+def config_page() -> Iterator[str]:
+    schema = Config.model_json_schema()
+    yield from ("# Config reference", CONFIG_INTRO, "## Top level", section_table(schema))
+    figures = ", ".join(f"`{name}`" for name in FIGURES.entries)
+    yield f"The [figures](running.md#figures) are {figures}."
+    yield from ("## Evaluation", section_table(schema["$defs"]["Evaluation"]))
+    yield from ("## Claims", section_table(schema["$defs"]["Claim"]))
+    yield "## Data sources"
+    yield "[Data sets](data.md) and [Tables](tables.md#keys-and-flags) explain their keys."
+    yield table(("Source", "What it gives", "Keys and defaults"), map(source_row, SOURCES.entries))
+    yield from ("## Pipeline steps", "The step [`views`](running.md#views) branches a pipeline.")
+    yield from entries(STEPS)
+    yield from ("## Classifiers", "Any classifier can have these keys beside its own.")
+    rows = [
+        ("`type`", "the row's name", "text", "one of the names below."),
+        ("`after`", "the last step", "text", "the step whose output it gets."),
+        *parameter_rows(Reach, meanings(Reach, "Attributes")).values(),
+    ]
+    yield table(_KEY_COLUMNS, rows)
+    yield from entries(CLASSIFIERS)
+
+
+def call(function: Callable[..., Any]) -> str:
+    """Write a function's name and arguments, without their annotations and defaults."""
+    parameters = inspect.signature(function).parameters.values()
+    required = [each.name for each in parameters if each.default is each.empty]
+    names = [name for name in required if name != "self"] + ["…"] * (
+        len(required) < len(parameters)
+    )
+    return f"`{function.__name__}({', '.join(names)})`"
+
+
+def api_row(name: str, config_names: Mapping[object, str]) -> Row:
+    target = getattr(r2mkl, name)
+    if inspect.isfunction(target):
+        return call(target), summary(target), ""
+    methods = [
+        call(method)
+        for own, method in inspect.getmembers(target, inspect.isroutine)
+        if not _USUAL_METHODS.fullmatch(own) and "r2mkl" in str(getattr(method, "__module__", ""))
+    ]
+    anchor = config_names.get(target)
+    title = f"[`{name}`](config.md#{anchor})" if anchor else f"`{name}`"
+    return title, summary(target), ", ".join(methods)
+
+
+def api_page() -> Iterator[str]:
+    yield from ("# Python API", API_INTRO)
+    config_names = {each[name]: name for each in (CLASSIFIERS, STEPS) for name in each.entries}
+    groups: dict[str, list[Row]] = {title: [] for title in _API_GROUPS.values()}
+    for name in sorted(r2mkl.__all__, key=str.casefold):
+        package = getattr(r2mkl, name).__module__.split(".")[1]
+        title = _API_GROUPS.get(package, "Model files and errors")
+        groups.setdefault(title, []).append(api_row(name, config_names))
+    for title, rows in groups.items():
+        yield from (f"## {title}", table(("Name", "What it is", "Further methods"), rows))
+
+
+def pages() -> dict[Path, str]:
+    written = {"config.md": config_page(), "api.md": api_page()}
+    return {
+        DOCS / name: "\n\n".join(filter(None, [NOTICE, *blocks])) + "\n"
+        for name, blocks in written.items()
+    }
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
