@@ -49,9 +49,9 @@ _API_GROUPS = {
     "features": "Transformers",
     "kernels": "Parts of a learnt kernel",
 }
-_USUAL_METHODS = re.compile(
-    r"_.*|fit(_transform)?|transform|predict(_proba)?|decision_function|score|[gs]et_.*"
-    r"|estimate_.*|output_.*|transform_flops|adopt|around"  # these serve the runner
+# What users call beside scikit-learn's methods. What a subclass must define is listed too.
+_FURTHER_METHODS = re.compile(
+    r"staged_.*|predict_(path|files)|objective_function|framed|from_waveforms"
 )
 
 Row = tuple[str, ...]
@@ -196,7 +196,7 @@ def api_row(name: str, config_names: Mapping[object, str]) -> Row:
     methods = [
         call(method)
         for own, method in inspect.getmembers(target, inspect.isroutine)
-        if not _USUAL_METHODS.fullmatch(own) and "r2mkl" in str(getattr(method, "__module__", ""))
+        if _FURTHER_METHODS.fullmatch(own) or own in getattr(target, "__abstractmethods__", ())
     ]
     anchor = config_names.get(target)
     title = f"[`{name}`](config.md#{anchor})" if anchor else f"`{name}`"
