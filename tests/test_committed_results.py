@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from r2mkl.cli.main import main
 from r2mkl.core.folders import shipped_configs
-from r2mkl.report import build, style
+from r2mkl.report import build
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
@@ -30,9 +30,7 @@ def tables_in(folder):
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_report_rebuilds_the_same_tables_without_any_data_set(folder, tmp_path, monkeypatch):
     # Figures are most of a report's time.
-    monkeypatch.setattr(build, "asked_figures", lambda *_: [])
-    monkeypatch.setattr(build, "accuracy_figure", lambda summary: Figure())
-    monkeypatch.setattr(style, "save", lambda figure, stem: stem.with_suffix(".png").touch())
+    monkeypatch.setattr(build, "_figures", lambda analysis: [("accuracy", Figure((0.1, 0.1)))])
     tables = tables_in(folder)
     copy = shutil.copytree(folder, tmp_path / "copy", ignore=lambda *_: tables)
     result = CliRunner().invoke(main, ["report", str(copy)])

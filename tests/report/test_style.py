@@ -6,15 +6,15 @@ from matplotlib.figure import Figure
 from r2mkl.report import style
 
 
-def draw(text, folder):
+def draw(text):
     with style.paper_style(), warnings.catch_warnings(action="error"):
         figure = Figure(figsize=(1, 1))
         figure.text(0, 0, text)
-        style.save(figure, folder / "figure")
+        figure.draw_without_rendering()
 
 
-def test_a_character_that_the_first_font_lacks_comes_from_another(tmp_path, monkeypatch):
-    draw("の", tmp_path)
+def test_a_character_that_the_first_font_lacks_comes_from_another(monkeypatch):
+    draw("の")
     monkeypatch.setattr(style, "_FONTS", ["DejaVu Sans", "Not Installed"])
     with pytest.raises(UserWarning, match="missing from"):
-        draw("の", tmp_path)
+        draw("の")
