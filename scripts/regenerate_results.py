@@ -14,7 +14,7 @@ from r2mkl.core.folders import shipped_configs
 from r2mkl.datasets.catalogue import catalogue
 from r2mkl.experiment.dotted import sweep_points
 from r2mkl.experiment.loading import load_config
-from r2mkl.experiment.results import find_results
+from r2mkl.experiment.results_folder import find_results
 
 RESULTS = Path(__file__).parents[1] / "results"
 
