@@ -8,7 +8,7 @@ cores are never over-subscribed, and results do not depend on their number.
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
@@ -30,10 +30,11 @@ class Team:
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Return `function(item)` for every item, in order."""
+        stop_if_abandoned()
         if self._busy or len(items) == 1:
             return [function(item) for item in items]
         results: dict[int, Result] = {}
-        unclaimed = list(reversed(range(len(items))))
+        unclaimed, abandoned = list(reversed(range(len(items)))), threading.Event()
 
         def work() -> None:
             try:
@@ -42,16 +43,31 @@ class Team:
             finally:
                 unclaimed.clear()  # after an error or Ctrl-C, the others stop too
 
-        others = [self._pool.submit(work) for _ in range(min(self.size, len(items)) - 1)]
+        def assist() -> None:
+            _this_thread.abandoned = abandoned
+            work()
+
+        others = [self._pool.submit(assist) for _ in range(min(self.size, len(items)) - 1)]
         self._busy = True
         try:
             work()
+            wait(others)
         finally:
+            abandoned.set()  # any that are still at work have nobody to give their result to
             self._busy = False
             wait(others)
         for other in others:
             other.result()
         return [results[index] for index in range(len(items))]
+
+
+def stop_if_abandoned() -> None:
+    """Raise if this thread works for one that has met an error or Ctrl-C.
+
+    Only the main thread hears Ctrl-C. So a long loop calls this, unless it maps on a team.
+    """
+    if hasattr(_this_thread, "abandoned") and _this_thread.abandoned.is_set():
+        raise CancelledError
 
 
 def _pop(indices: list[int]) -> int | None:

@@ -1,9 +1,10 @@
 import threading
+import time
 
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from r2mkl.core.threads import thread_team
+from r2mkl.core.threads import stop_if_abandoned, thread_team
 
 
 def blas_threads():
@@ -42,3 +43,28 @@ def test_an_error_reaches_the_caller_and_restores_blas():
         with pytest.raises(ZeroDivisionError), thread_team() as team:
             team.map(lambda item: 1 / item, [1, 2, 0, 3])
         assert blas_threads() == {2}
+
+
+def map_again():
+    with thread_team() as team:
+        team.map(abs, [1])
+
+
+@pytest.mark.parametrize("step", [stop_if_abandoned, map_again])
+def test_ctrl_c_ends_the_long_loops_of_other_threads(step):
+    barrier, ran_to_the_end = threading.Barrier(2, timeout=10), []
+
+    def work(item):
+        barrier.wait()
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+        for _ in range(1000):
+            step()
+            time.sleep(0.01)
+        ran_to_the_end.append(item)
+
+    with threadpool_limits(2), thread_team() as team:
+        with pytest.raises(KeyboardInterrupt):
+            team.map(work, range(2))
+        assert not ran_to_the_end
+        assert team.map(lambda item: (barrier.wait(), step(), item)[-1], range(2)) == [0, 1]
