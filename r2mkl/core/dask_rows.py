@@ -61,8 +61,10 @@ def _apply(chunk: Array, function: Callable[[Array], Array]) -> Array:
     return function(chunk)
 
 
-def take_rows(X: DaskArray, ascending: Ints) -> DaskArray:
-    """Select rows within their chunks, where Dask's own indexing would deal them out anew."""
+def take_rows(X: Any, ascending: Ints) -> Any:
+    """Return `X[ascending]`. Dask's own indexing would deal the rows out to new chunks."""
+    if not is_dask_array(X):
+        return X[ascending]
     import dask.array as da
 
     chosen = np.zeros(len(X), bool)

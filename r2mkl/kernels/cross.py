@@ -11,7 +11,7 @@ from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import matrix_on
-from r2mkl.kernels.elementwise import gram_to_distances, precision_of, submatrix, take_rows
+from r2mkl.kernels.elementwise import gather_rows, gram_to_distances, precision_of, submatrix
 from r2mkl.kernels.full import FullTerm, StoredTerm
 from r2mkl.kernels.terms import TrainingTerms
 
@@ -129,7 +129,7 @@ class _TableRows:
         for part in tiles(len(active), _BATCH_ROWS):
             batch = active[part]
             left = submatrix(table.left, batch, self.rows) * device.put(weights[batch, None])
-            total += left.T @ take_rows(table.right, batch)
+            total += left.T @ gather_rows(table.right, batch)
         for m, term in table.full.items():
             if d[m]:
                 term.add_rows(total, self.rows, float(d[m]))

@@ -19,7 +19,8 @@ def precision_of(matrix: Tensor) -> str:
     return f"float{8 * matrix.itemsize}"
 
 
-def take_rows(matrix: Tensor, rows: Ints) -> Tensor:
+def gather_rows(matrix: Tensor, rows: Ints) -> Tensor:
+    """Return `matrix[rows]`, a copy on the matrix's device."""
     return matrix[device_of(matrix).put(rows)]
 
 
@@ -89,7 +90,7 @@ def _submatrix(matrix: Floats, rows: Ints, columns: Ints) -> Floats:
 def add_rows(total: Tensor, matrix: Tensor, rows: Ints, weight: float) -> None:
     """`total += weight * matrix[rows]`"""
     if is_tensor(total):
-        total.add_(take_rows(matrix, rows), alpha=weight)
+        total.add_(gather_rows(matrix, rows), alpha=weight)
     else:
         _add_rows(total, matrix, rows, weight)
 

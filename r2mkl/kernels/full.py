@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from r2mkl.core.devices import Device, Tensor, to_host
 from r2mkl.core.types import Ints
 from r2mkl.kernels.base import BaseKernel, matrix_on
-from r2mkl.kernels.elementwise import add_rows, submatrix, take_rows
+from r2mkl.kernels.elementwise import add_rows, gather_rows, submatrix
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ class ComputedTerm:
         return self.device.put(self.kernel.diagonal(to_host(self.X)) * self.scale)
 
     def on_rows(self, rows: Ints) -> Self:
-        return replace(self, X=take_rows(self.X, rows))
+        return replace(self, X=gather_rows(self.X, rows))
 
     def add_rows(self, total: Tensor, rows: Ints, weight: float) -> None:
-        total += weight * self.scale * self._from(take_rows(self.X, rows))
+        total += weight * self.scale * self._from(gather_rows(self.X, rows))
 
     def _from(self, left: Tensor) -> Tensor:
         return matrix_on(self.device, self.kernel, left, self.X)

@@ -20,7 +20,7 @@ from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import home_of, matrix_on
-from r2mkl.kernels.elementwise import gram_to_distances, precision_of, submatrix, take_rows
+from r2mkl.kernels.elementwise import gather_rows, gram_to_distances, precision_of, submatrix
 from r2mkl.kernels.full import ComputedTerm, FullTerm, StoredTerm
 
 Precision: TypeAlias = Literal["float32", "float64"]
@@ -174,7 +174,9 @@ class TrainingTerms:
         """Return the terms with all but those `kept` set to zero, and costing nothing."""
         rows = np.flatnonzero(np.isin(self.owner, kept))
         full = {m: self.full[m] for m in kept.tolist() if m in self.full}
-        return replace(self, factor=take_rows(self.factor, rows), owner=self.owner[rows], full=full)
+        return replace(
+            self, factor=gather_rows(self.factor, rows), owner=self.owner[rows], full=full
+        )
 
     def _per_term(self, per_factor_row: Tensor) -> Floats:
         sums = np.bincount(self.owner, to_host(per_factor_row), len(self))
@@ -185,7 +187,7 @@ def _weighted_gram(factor: Tensor, weights: Floats) -> Tensor:
     """F' diag(weights) F over the positive weights."""
 
     def gram(rows: Ints) -> Tensor:
-        scaled = take_rows(factor, rows)
+        scaled = gather_rows(factor, rows)
         scaled *= device_of(factor).put(np.sqrt(weights[rows]))[:, None]
         return scaled.T @ scaled
 
