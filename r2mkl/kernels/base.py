@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from math import comb
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,12 +16,16 @@ from r2mkl.kernels.distances import (
     mean_squared_euclidean,
     squared_euclidean,
 )
-from r2mkl.kernels.elementwise import decay
+from r2mkl.kernels.elementwise import decay, gram_to_distances
 from r2mkl.kernels.low_rank import factor_one_column
 
 
 class BaseKernel(ABC):
-    """A positive semi-definite function of two rows. `X` has shape (n, D) and `Z` (m, D)."""
+    """A positive semi-definite function of two rows. `X` has shape (n, D) and `Z` (m, D).
+
+    Subclass it and define `__call__`; an instance then serves as any estimator's `kernel`. The
+    other methods have defaults, and are for checks and for speed.
+    """
 
     @abstractmethod
     def __call__(self, X: Floats, Z: Floats) -> Floats:
@@ -48,6 +53,17 @@ class BaseKernel(ABC):
         The product's factor is exp(-d * distance), with distance = g(x, x) + g(z, z) - 2 g(x, z).
         """
         return self
+
+    def operand(self, X: Tensor, origin: Floats) -> Any:
+        """Prepare rows, which may be overwritten, for many calls of `tile`.
+
+        `origin`, of shape (D,), is amid the training rows and the same for all operands.
+        """
+        return X
+
+    def tile(self, left: Any, right: Any) -> Tensor:
+        """Return the kernel matrix between two results of `operand`."""
+        return self(left, right)
 
 
 @dataclass(frozen=True)
@@ -132,6 +148,11 @@ class _Exponent(BaseKernel):
         return np.zeros(len(X), X.dtype)
 
 
+class _Centred(NamedTuple):
+    rows: Tensor
+    squared_norms: Tensor
+
+
 class RBF(DistanceKernel):
     """exp(-gamma * |x - z|^2)"""
 
@@ -148,6 +169,20 @@ class RBF(DistanceKernel):
 
     def exponent(self, X: Floats) -> BaseKernel:
         return Linear(self.gamma).exponent(X)
+
+    def operand(self, X: Tensor, origin: Floats) -> Tensor | _Centred:
+        if type(self) is not RBF or X.shape[1] == 1:  # a subclass may have other distances
+            return X
+        device = device_of(X)
+        X -= device.put(origin)
+        return _Centred(X, device.xp.linalg.vecdot(X, X))
+
+    def tile(self, left: Tensor | _Centred, right: Tensor | _Centred) -> Tensor:
+        if not isinstance(left, _Centred):
+            return self(left, right)
+        gram = left.rows @ right.rows.T
+        distances = gram_to_distances(gram, left.squared_norms, right.squared_norms)
+        return decay(distances, float(self.gamma))
 
 
 class ChiSquared(DistanceKernel):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from r2mkl.core.devices import HOST, Device, Tensor, device_of, to_host
 from r2mkl.core.lazy import tiles
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.base import RBF, BaseKernel, home_of
-from r2mkl.kernels.elementwise import decay, gram_to_distances
+from r2mkl.kernels.base import BaseKernel, home_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -45,19 +44,18 @@ class Subset:
 
 @dataclass(frozen=True)
 class _Operand:
-    """One side of a tile. With `squared_norms`, the values are relative to the origin."""
+    """One side of a tile: the rows `span`, as the kernel has prepared them."""
 
     span: slice
-    values: Tensor
-    squared_norms: Tensor | None
+    values: Any
 
 
 @dataclass(frozen=True)
 class TiledKernel:
     """A kernel in tiles of at most `side` x `side`, of which `n_threads` are in work at once.
 
-    RBF tiles share one `origin` amid the rows, so a row is centred once for many tiles. The cut
-    depends on the shapes and `side` alone, so the number of threads changes no result.
+    Tiles share one `origin` amid the rows, so a kernel can centre a row once for many tiles. The
+    cut depends on the shapes and `side` alone, so the number of threads changes no result.
 
     Tiles are computed on the `device` of each call, if the kernel can be; all else is the host's.
     """
@@ -90,7 +88,7 @@ class TiledKernel:
             rows = shared[0] if shared else prepare(left, span)
             for columns in panel:
                 if not lower or columns.span.start <= span.start:
-                    visit(span, columns.span, self._tile(rows, columns))
+                    visit(span, columns.span, self.kernel.tile(rows.values, columns.values))
 
         for part in tiles(len(column_spans), _PANEL_TILES):
             panel = map_at_most(self.n_threads, partial(prepare, right), column_spans[part])
@@ -122,19 +120,7 @@ class TiledKernel:
         return total
 
     def _operand(self, device: Device, rows: Subset, span: slice) -> _Operand:
-        values = device.put(rows[span].gather())
-        if type(self.kernel) is not RBF or values.shape[1] == 1:
-            return _Operand(span, values, None)
-        values -= device.put(self.origin)
-        return _Operand(span, values, device.xp.linalg.vecdot(values, values))
-
-    def _tile(self, left: _Operand, right: _Operand) -> Tensor:
-        if left.squared_norms is None or right.squared_norms is None:
-            return self.kernel(left.values, right.values)
-        assert isinstance(self.kernel, RBF)
-        gram = left.values @ right.values.T
-        distances = gram_to_distances(gram, left.squared_norms, right.squared_norms)
-        return decay(distances, float(self.kernel.gamma))
+        return _Operand(span, self.kernel.operand(device.put(rows[span].gather()), self.origin))
 
 
 def weigh(tile: Tensor, weights: Floats) -> Floats:
