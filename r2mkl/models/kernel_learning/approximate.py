@@ -1,8 +1,9 @@
 """GMKL for more rows than an n x n matrix allows: a linear SVM on Nystrom's features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar, Literal
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -11,15 +12,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.lazy import read_tiles, tiles
-from r2mkl.core.params import Count, Fraction, Positive, Seed, check_params
+from r2mkl.core.params import Count, Fraction, Positive, Seed
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.kernels.bank import Groups, resolve_groups
 from r2mkl.kernels.nystrom import LandmarkKernel
 from r2mkl.kernels.nystrom_objective import NystromObjective, group_shares
+from r2mkl.kernels.nystrom_weighting import NystromLearnt, descend
 from r2mkl.kernels.regularizers import L1, Regularizer
-from r2mkl.models.kernel_learning.approximate_problem import NystromProblem, NystromSolution
+from r2mkl.models.kernel_learning.base import KernelSelector
+from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
 from r2mkl.models.labels import (
     ClassWeight,
     ScoringClassifier,
@@ -27,7 +30,6 @@ from r2mkl.models.labels import (
     one_vs_all,
     weigh_classes,
 )
-from r2mkl.models.selection import BudgetedSelector
 from r2mkl.solvers.linear_svm import solver_cost
 
 _BATCH_ROWS = 512
@@ -36,7 +38,7 @@ _USUAL_EVALUATIONS, _USUAL_SVM_ITERATIONS = 40, 8
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ApproximateGMKLClassifier(ScoringClassifier, BudgetedSelector[NystromSolution]):
+class ApproximateGMKLClassifier(ScoringClassifier, KernelSelector[NystromLearnt]):
     """Learns K = exp(-sum_l d_l (x_l - z_l)^2) in time and memory that are linear in the rows.
 
     Unlike `GMKLClassifier`, its SVM has the squared hinge loss, and is a sum of kernels at
@@ -84,11 +86,6 @@ class ApproximateGMKLClassifier(ScoringClassifier, BudgetedSelector[NystromSolut
     max_iter: Count = 500
     random_state: Seed = None
 
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
-        """Train on `X` (samples, features) and `y` (samples,); `sample_weight` multiplies `C`."""
-        check_params(self)
-        return self._fit(self._pose(X, y, sample_weight))
-
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         (n_rows, n_columns), n_problems = shape, n_binary_problems(n_classes)
         n_svms, n_sets = (n_problems, 1) if self.share_weights else (1, n_problems)
@@ -101,7 +98,9 @@ class ApproximateGMKLClassifier(ScoringClassifier, BudgetedSelector[NystromSolut
             memory=4 * n_rows * n_columns + min(n_sets, thread_budget()) * working,
         )
 
-    def _pose(self, X: Array, y: Array, sample_weight: Array | None = None) -> NystromProblem:
+    def _pose(
+        self, X: Array, y: Array, sample_weight: Array | None = None
+    ) -> KernelProblem[NystromObjective, NystromLearnt]:
         X, y = validate_data(self, X, y, dtype=FLOAT_TYPES)
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
         names = getattr(self, "feature_names_in_", None)
@@ -110,7 +109,6 @@ class ApproximateGMKLClassifier(ScoringClassifier, BudgetedSelector[NystromSolut
         shares = group_shares(self._groups, X.shape[1])
         drawn = check_random_state(self.random_state).permutation(np.flatnonzero(weights))
         chosen = np.sort(drawn[: self.n_landmarks])
-        self.landmarks_ = X[chosen].astype(float)
         centred, variances = _centre(X)
         spreads = shares @ variances
         # 1 / M on standardised columns, as in exact GMKL. A constant group stays at zero.
@@ -131,20 +129,15 @@ class ApproximateGMKLClassifier(ScoringClassifier, BudgetedSelector[NystromSolut
             )
             for own in ([signs] if self.share_weights else np.hsplit(signs, signs.shape[1]))
         ]
-        return NystromProblem(objectives, self.tol, self.max_iter)
+        learn = partial(descend, tol=self.tol, max_iter=self.max_iter)
+        return KernelProblem(objectives, learn, _narrowed, X[chosen].astype(float))
 
-    def _adopt(self, solution: NystromSolution) -> None:
-        parts = solution.parts
+    def _adopt(self, solution: KernelSolution[NystromLearnt]) -> None:
+        parts, self.landmarks_ = solution.parts, solution.rows
         self.kernel_weights_ = np.array([part.d for part in parts for _ in part.intercept])
         self.dual_coef_ = np.concatenate([part.coef for part in parts])
         self.intercept_ = np.concatenate([part.intercept for part in parts])
-        self.objective_history_ = [part.values for part in parts]
-        self.objective_ = np.array([part.values[-1] for part in parts])
-        self.stationarity_ = np.array([part.stationarity for part in parts])
-        self.n_iter_ = max(len(part.values) for part in parts)
-
-    def _weights(self, solution: NystromSolution) -> tuple[Floats, Sequence[str]]:
-        return self.kernel_weights_, self.kernel_names_.tolist()
+        self._record_descents(parts)
 
     def _selected_columns(self) -> Ints:
         return np.array([column for m in self.selected_ for column in self._groups[m]], np.intp)
@@ -166,6 +159,10 @@ class ApproximateGMKLClassifier(ScoringClassifier, BudgetedSelector[NystromSolut
         with thread_team() as team:
             batches = list(tiles(len(X), _BATCH_ROWS))
             return self.intercept_ + np.concatenate(team.map(score, batches))
+
+
+def _narrowed(objectives: Sequence[NystromObjective], kept: Ints) -> list[NystromObjective]:
+    return [replace(objective, kept=kept) for objective in objectives]
 
 
 def _centre(X: Floats) -> tuple[Floats, Floats]:

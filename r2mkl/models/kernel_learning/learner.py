@@ -2,9 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.devices import Device, DeviceName, resolve_device, to_host
+from r2mkl.core.errors import InputError
 from r2mkl.core.lazy import tiles
 from r2mkl.core.params import Count, Fraction, NonNegative, Positive, check_params
 from r2mkl.core.threads import thread_team
@@ -31,10 +32,10 @@ from r2mkl.kernels.objective import Objective
 from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
 from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
 from r2mkl.kernels.terms import Precision, TrainingTerms
-from r2mkl.kernels.weighting import ByDescent, Weighting
+from r2mkl.kernels.weighting import ByDescent, Learnt, Weighting
+from r2mkl.models.kernel_learning.base import KernelSelector
 from r2mkl.models.kernel_learning.cost import learning_cost
 from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
-from r2mkl.models.selection import BudgetedSelector
 from r2mkl.solvers.constraints import Constraint, Orthant, UnitNorm
 from r2mkl.solvers.projected_gradient import armijo_steps, spectral_steps
 from r2mkl.solvers.smo import SVMProblem
@@ -44,7 +45,7 @@ _TABLE_ENTRIES = 2**24  # of the base kernels that one batch of new rows holds
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class KernelLearner(BudgetedSelector[KernelSolution]):
+class KernelLearner(KernelSelector[Learnt]):
     """Minimises sigma * r(d) + the SVM's dual under the kernel K(d), over weights d >= 0.
 
     Args:
@@ -115,25 +116,22 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
     @abstractmethod
     def _family(self) -> KernelFamily: ...
 
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
-        """Train on `X` (samples, features) and `y` (samples,); `sample_weight` multiplies `C`."""
-        check_params(self)
-        return self._fit(self._pose(X, y, sample_weight))
-
     def objective_function(self, X: Array, y: Array) -> Callable[[Floats], float]:
         """Return T, the objective on these rows, as a function of d of shape (kernels,).
 
         The estimator need not be fitted, and is left as it was.
         """
         check_params(self)
-        return clone(self)._pose(X, y).value
+        return partial(_value, clone(self)._pose(X, y).objectives)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         groups = self.column_groups or resolve_groups(None, shape[1], None, self.store or {})
         kernels = kernel_sizes(groups, self.kernel) * np.size(self.widths)
         return learning_cost(kernels, self._family(), shape, n_classes)
 
-    def _pose(self, X: Array, y: Array, sample_weight: Array | None = None) -> KernelProblem:
+    def _pose(
+        self, X: Array, y: Array, sample_weight: Array | None = None
+    ) -> KernelProblem[Objective, Learnt]:
         X, y = validate_data(self, X, y, dtype=np.float64, order="C")
         problem_sets, device = self._svm_problems(y, sample_weight), self._device()
         with thread_team():
@@ -144,7 +142,7 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         self._scales = terms.scales
         self.kernel_names_ = np.array([each.name for each in self._candidates], dtype=object)
         objectives = [self._objective(terms, problems) for problems in problem_sets]
-        return KernelProblem(objectives, self._weighting(), X)
+        return KernelProblem(objectives, self._weighting(), _narrowed, X)
 
     def _device(self) -> Device:
         return home_of_family(self._family(), resolve_device(self.device))
@@ -183,24 +181,18 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
         step_rule = spectral_steps if self.solver == "spg" else armijo_steps
         return ByDescent(constraint, step_rule, self.tol, self.max_iter, self.initial_weights)
 
-    def _adopt(self, solution: KernelSolution) -> None:
+    def _adopt(self, solution: KernelSolution[Learnt]) -> None:
         parts = solution.parts
         svms = [svm for part in parts for svm in part.svms]
         coef = np.array([svm.coef for svm in svms])
         self.kernel_weights_ = np.array([part.d for part in parts for _ in part.svms])
         self.support_ = np.flatnonzero(coef.any(axis=0))
-        self.support_vectors_ = solution.X[self.support_]
+        self.support_vectors_ = solution.rows[self.support_]
         self.dual_coef_ = coef[:, self.support_]
         self.intercept_ = np.array([svm.intercept for svm in svms])
-        self.objective_history_ = [part.values for part in parts]
         self.weight_history_ = [part.path for part in parts]
-        self.objective_ = np.array([part.values[-1] for part in parts])
-        self.stationarity_ = np.array([part.stationarity for part in parts])
         self.duality_gap_ = np.array([part.gap for part in parts])
-        self.n_iter_ = max(len(part.values) for part in parts)
-
-    def _weights(self, solution: KernelSolution) -> tuple[Floats, Sequence[str]]:
-        return self.kernel_weights_, self.kernel_names_.tolist()
+        self._record_descents(parts)
 
     def _selected_columns(self) -> Ints:
         return np.array([c for m in self.selected_ for c in self._candidates[m].columns], np.intp)
@@ -235,3 +227,15 @@ class KernelLearner(BudgetedSelector[KernelSolution]):
             used = np.flatnonzero(coef)
             score[:] = to_host(device.put(coef[used]) @ family.matrix(table.rows(used), d))
         return scores
+
+
+def _narrowed(objectives: Sequence[Objective], kept: Ints) -> list[Objective]:
+    terms = objectives[0].terms.only(kept)
+    return [replace(objective, terms=terms, kept=kept) for objective in objectives]
+
+
+def _value(objectives: Sequence[Objective], d: Floats) -> float:
+    d, n_kernels = np.asarray(d, dtype=np.float64), len(objectives[0].terms)
+    if d.shape != (n_kernels,) or not np.all(d >= 0):
+        raise InputError(f"d must be {n_kernels} non-negative weights; got {d}")
+    return sum(objective(d).value for objective in objectives)

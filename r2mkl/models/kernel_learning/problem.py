@@ -1,23 +1,26 @@
-"""Kernel learning as a problem that can be solved again on fewer kernels."""
+"""Kernel learning, exact or approximate, as a problem that can be solved again on fewer kernels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from r2mkl.core.errors import InputError
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.objective import Objective
-from r2mkl.kernels.weighting import Learnt, Weighting
+from r2mkl.kernels.nystrom_weighting import NystromLearnt
+from r2mkl.kernels.weighting import Learnt
+
+Goal = TypeVar("Goal")
+Part = TypeVar("Part", Learnt, NystromLearnt)
 
 
 @dataclass(frozen=True)
-class KernelSolution:
-    """What was learnt for each objective, and the training rows `X` of shape (n, D)."""
+class KernelSolution(Generic[Part]):
+    """What was learnt for each objective, and the `rows` (n, D) that its SVMs have weights for."""
 
-    parts: Sequence[Learnt]
-    X: Floats
+    parts: Sequence[Part]
+    rows: Floats
 
     @property
     def importances(self) -> Floats:
@@ -29,28 +32,26 @@ class KernelSolution:
 
 
 @dataclass(frozen=True)
-class KernelProblem:
-    """One objective per set of kernel weights, all over the same terms."""
+class KernelProblem(Generic[Goal, Part]):
+    """One objective per set of kernel weights, all over the same kernels.
 
-    objectives: Sequence[Objective]
-    weighting: Weighting
-    X: Floats
+    Attributes:
+        learn: chooses an objective's weights; what it learnt on more kernels is a warm start.
+        narrow: gives the objectives on the kept kernels alone.
+    """
 
-    def solve(self) -> KernelSolution:
+    objectives: Sequence[Goal]
+    learn: Callable[[Goal, Part | None], Part]
+    narrow: Callable[[Sequence[Goal], Ints], Sequence[Goal]]
+    rows: Floats
+
+    def solve(self) -> KernelSolution[Part]:
         return self._learn([(objective, None) for objective in self.objectives])
 
-    def restrict(self, previous: KernelSolution, kept: Ints) -> KernelSolution:
-        terms = self.objectives[0].terms.only(kept)
-        objectives = [replace(each, terms=terms, kept=kept) for each in self.objectives]
+    def restrict(self, previous: KernelSolution[Part], kept: Ints) -> KernelSolution[Part]:
+        objectives = self.narrow(self.objectives, kept)
         return self._learn(list(zip(objectives, previous.parts, strict=True)))
 
-    def value(self, d: Floats) -> float:
-        """The sum of the objectives at `d`, of shape (kernels,)."""
-        d, n_kernels = np.asarray(d, dtype=np.float64), len(self.objectives[0].terms)
-        if d.shape != (n_kernels,) or not np.all(d >= 0):
-            raise InputError(f"d must be {n_kernels} non-negative weights; got {d}")
-        return sum(objective(d).value for objective in self.objectives)
-
-    def _learn(self, tasks: Sequence[tuple[Objective, Learnt | None]]) -> KernelSolution:
+    def _learn(self, tasks: Sequence[tuple[Goal, Part | None]]) -> KernelSolution[Part]:
         with thread_team() as team:
-            return KernelSolution(team.map(lambda task: self.weighting(*task), tasks), self.X)
+            return KernelSolution(team.map(lambda task: self.learn(*task), tasks), self.rows)

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from r2mkl import ApproximateGMKLClassifier, GMKLClassifier, InputError
 from r2mkl.core.layout import Layout
 from r2mkl.experiment.reach import Reach
+from r2mkl.kernels import nystrom_weighting
 from r2mkl.kernels.regularizers import L2
-from r2mkl.models.kernel_learning import approximate_problem
 
 rng = np.random.default_rng(0)
 X, X_NEW = rng.normal(size=(400, 8)), rng.normal(size=(2000, 8))
@@ -64,7 +64,7 @@ def test_a_column_that_only_matters_at_a_high_weight_is_won_back(monkeypatch):
     fit = problem.restrict(without, every).parts[0]
     assert fit.d.argmax() == 0
     assert np.all(np.diff(fit.values) < 0)
-    monkeypatch.setattr(approximate_problem, "_jump", lambda point: None)
+    monkeypatch.setattr(nystrom_weighting, "_jump", lambda point: None)
     assert problem.restrict(without, every).parts[0].d[0] == 0
 
 
