@@ -1,22 +1,31 @@
 """Multiple kernel learning: a weighted sum of kernels."""
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from r2mkl.core.params import Fraction
+from r2mkl.core.types import Array
 from r2mkl.kernels.alignment import align
 from r2mkl.kernels.families import KernelFamily, Sum
 from r2mkl.kernels.objective import Objective
 from r2mkl.kernels.terms import TrainingTerms
-from r2mkl.kernels.weighting import ByRule, Weighting, easy_mkl, uniform
+from r2mkl.kernels.weighting import ByRule, Learnt, Weighting, easy_mkl, uniform
 from r2mkl.models.kernel_learning.learner import KernelLearner
+from r2mkl.models.kernel_learning.problem import KernelProblem
 from r2mkl.models.kernel_learning.tasks import Classification, Regression
 from r2mkl.solvers.constraints import UnitNorm
 from r2mkl.solvers.smo import SVMProblem
 
 Method: TypeAlias = Literal["regularized", "lp_norm", "uniform", "alignment", "signed_alignment"]
+
+_OF_PENALTY = ("sigma", "regularizer", "constraint")
+_OF_DESCENT = ("solver", "initial_weights", "max_iter")
+_UNUSED = {"regularized": (), "lp_norm": _OF_PENALTY}  # a rule uses none of either
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -25,6 +34,25 @@ class _MKL(KernelLearner):
 
     def _family(self) -> KernelFamily:
         return Sum()
+
+    def _pose(
+        self, X: Array, y: Array, sample_weight: Array | None = None
+    ) -> KernelProblem[Objective, Learnt]:
+        if ignored := self._ignored_settings():
+            warnings.warn(
+                f"method={self.method!r} ignores {' and '.join(ignored)}; leave that unset, or "
+                "use method='regularized'",
+                stacklevel=3,
+            )
+        return super()._pose(X, y, sample_weight)
+
+    def _ignored_settings(self) -> list[str]:
+        unused = _UNUSED.get(self.method, _OF_PENALTY + _OF_DESCENT)
+        return [
+            field.name
+            for field in fields(self)
+            if field.name in unused and np.any(getattr(self, field.name) != field.default)
+        ]
 
     def _objective(self, terms: TrainingTerms, problems: Sequence[SVMProblem]) -> Objective:
         objective = super()._objective(terms, problems)
@@ -47,7 +75,8 @@ class MKLClassifier(_MKL, Classification):
     `KernelLearner` and `Classification` describe the other parameters, and the attributes.
 
     Args:
-        method: how d is chosen. Only the first uses `sigma`, `regularizer` and `constraint`.
+        method: how d is chosen. Only the first uses `sigma`, `regularizer` and `constraint`,
+            and only the first two descend. A setting that is given in vain gets a warning.
             "regularized": minimise the objective; SimpleMKL's problem with `constraint="simplex"`.
             "lp_norm": minimise the SVM's dual subject to |d|_p <= 1.
             "uniform": the mean kernel.

@@ -110,3 +110,22 @@ def test_alignment_gives_a_constant_column_no_weight():
 def test_uniform_weights_cannot_meet_a_budget():
     with pytest.raises(InputError, match="max_features"):
         MKLClassifier(method="uniform", max_features=2).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("model", "ignored"),
+    [
+        (MKLClassifier(method="easy", sigma=10, constraint="simplex"), "sigma and constraint;"),
+        (MKLRegressor(method="lp_norm", regularizer="l2", solver="armijo"), "regularizer;"),
+        (MKLRegressor(method="uniform", initial_weights=np.ones(2)), "initial_weights;"),
+    ],
+)
+def test_settings_that_a_method_ignores_get_a_warning(model, ignored):
+    with pytest.warns(UserWarning, match=f"ignores {ignored}"):
+        model.fit([[0, 1], [1, 0], [0, 2], [2, 0]], [0, 1, 0, 1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_method_with_its_own_settings_gets_no_warning():
+    for model in MKLRegressor(method="alignment"), MKLClassifier(method="lp_norm", max_iter=99):
+        assert model.fit([[0, 1], [1, 0], [0, 2], [2, 0]], [0, 1, 0, 1]).converged_
