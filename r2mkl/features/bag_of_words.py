@@ -6,7 +6,6 @@ from math import ceil, prod
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.cluster import KMeans
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import type_of_target
@@ -30,6 +29,7 @@ from r2mkl.features.image_step import ImageStep, brightness, for_each, scaled
 
 _KEPT_BYTES = 2**29  # of training descriptors; the others are extracted a second time
 _TILE_POINTS = 512
+_CLASS_TARGETS = ("binary", "multiclass")
 _KMEANS_FLOPS_PER_VALUE = 3000  # as matrix-product work
 
 
@@ -50,17 +50,18 @@ _DESCRIPTORS = {
 
 
 @dataclass(eq=False, repr=False)
-class BagOfWords(ClassNamePrefixFeaturesOutMixin, ImageStep):
+class BagOfWords(ImageStep):
     """Describe points of each image, and count how often each word is the nearest to one.
 
     The output is float32, ordered by class, then word. A row sums to 1, or is all zero if the
     descriptor finds no point in the image. Colour is ignored.
 
     Args:
-        descriptor: a function of `r2mkl.features.descriptors`.
+        descriptor: "geometric_blur", "shape_context", "sift", "spin", "mr8" or "patches".
         words_per_class: the centres that k-means finds among each class's descriptors.
         size: the longer side, in pixels, to which each image is scaled first.
         samples_per_class: about the most descriptors that k-means sees of one class.
+        random_state: seeds the sample of descriptors, and k-means.
 
     Attributes:
         words_: of shape (words, values). A class with too few distinct descriptors has fewer.
@@ -77,11 +78,12 @@ class BagOfWords(ClassNamePrefixFeaturesOutMixin, ImageStep):
     random_state: Seed = None
 
     def fit(self, X: Any, y: Array) -> Self:
-        self._learn_words(self._images(X), y, kept_bytes=0)
+        """Learn the words of each class in `y`, of shape (images,)."""
+        self._learn_words(self._images(X, reset=True), y, kept_bytes=0)
         return self
 
     def fit_transform(self, X: Any, y: Array) -> Floats:
-        images = self._images(X)
+        images = self._images(X, reset=True)
         return self._histograms(images, self._learn_words(images, y, _KEPT_BYTES))
 
     def transform(self, X: Any) -> Floats:
@@ -164,12 +166,16 @@ class BagOfWords(ClassNamePrefixFeaturesOutMixin, ImageStep):
         return tags
 
 
-def _class_indices(y: Array, n_images: int) -> Ints:
-    if np.shape(y) != (n_images,) or type_of_target(y) not in ("binary", "multiclass"):
-        raise InputError(
-            f"bag_of_words learns words class by class, so each of the {n_images:,} training "
-            "images needs a class label"
-        )
+def _class_indices(y: Array | None, n_images: int) -> Ints:
+    need = (
+        f"bag_of_words learns words class by class, so each of the {n_images:,} training images "
+        "needs a class label"
+    )
+    if y is None:
+        raise InputError(f"{need}. It requires y to be passed, but the target y is None")
+    y = np.asarray(y)
+    if y.shape != (n_images,) or type_of_target(y, raise_unknown=True) not in _CLASS_TARGETS:
+        raise InputError(need)
     return np.unique(y, return_inverse=True)[1]
 
 

@@ -49,14 +49,13 @@ class Gist(FixedImageStep):
         """Return the grey images that the grid tiles, of shape (n, size, size), from 0 to 255."""
         return np.array([_frame(image, self.size) for image in self._images(images)])
 
-    def _images(self, X: Any) -> list[Array]:
-        images = super()._images(X)
+    def _check_params(self) -> None:
+        super()._check_params()
         if max(self.grid) > self.size:
             raise InputError(
                 f"grid {list(self.grid)} has more cells than size {self.size} has pixels; "
                 "use fewer cells or a larger size"
             )
-        return images
 
     def output_layout(self, layout: Layout) -> Layout:
         cells = product(*(range(1, count + 1) for count in self.grid))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import prod
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from r2mkl.features.image_step import FixedImageStep, brightness, scaled
 
 
 @dataclass(eq=False, repr=False)
-class GreyImages(FixedImageStep):
+class GreyImages(FixedImageStep, auto_wrap_output_keys=None):
     """Turn each image grey, and stretch it to values from 0 to 1: (images, height, width, 1).
 
     Args:
@@ -28,6 +28,13 @@ class GreyImages(FixedImageStep):
     def _transform_image(self, image: Array) -> Floats:
         grey = brightness(image) if self.projection == "brightness" else _principal(image)
         return scaled(grey, *self._sides(grey.shape))[..., None]
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Change nothing: images stay an array, even in a pipeline that gives data frames."""
+        return self
+
+    def get_feature_names_out(self, input_features: object = None) -> None:
+        """Images have no columns to name; the next step names its own."""
 
     def _sides(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return (self.size, self.size) if self.size else shape[:2]

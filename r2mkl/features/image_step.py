@@ -9,8 +9,9 @@ from typing import Annotated, Any, Self, TypeVar
 import numpy as np
 from PIL import Image
 from pydantic import Field
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
 
 from r2mkl.core import progress
 from r2mkl.core.errors import InputError
@@ -18,7 +19,7 @@ from r2mkl.core.lazy import tiles
 from r2mkl.core.params import Count, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats
-from r2mkl.features.images import as_images
+from r2mkl.features.images import are_flat_rows, as_images
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,22 +29,29 @@ _BATCH = 8
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ImageStep(TransformerMixin, BaseEstimator):
+class ImageStep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Takes grey or channels-last images, in one array or, if their sizes differ, in a list.
 
     Args:
-        image_shape: the shape of one image, if images come as flat rows.
+        image_shape: the shape of one image, if images come as the rows of an array or data frame.
     """
 
     image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None
 
-    def _images(self, X: Any) -> list[Array]:
+    def _check_params(self) -> None:
         check_params(self)
+
+    def _images(self, X: Any, *, reset: bool = False) -> list[Array]:
+        """Check `X`. Of flat rows, also check the columns, or with `reset` note them."""
+        self._check_params()
+        if self.image_shape is not None and are_flat_rows(X):
+            X = validate_data(self, X, reset=reset, ensure_all_finite=False)
         return as_images(X, self.image_shape)
 
     def _image_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         """Return one image's height, width and channels, given the shape of `X`."""
-        return self._images(np.zeros((1, *shape[1:])))[0].shape
+        self._check_params()
+        return as_images(np.zeros((1, *shape[1:])), self.image_shape)[0].shape
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -63,10 +71,16 @@ class FixedImageStep(ImageStep):
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]: ...
 
     def fit(self, X: Any, y: object = None) -> Self:
-        self._images(X)
+        """Only check the parameters and the images."""
+        self._images(X, reset=True)
         return self
 
+    @property
+    def _n_features_out(self) -> int:
+        return self.output_shape((1,))[1]
+
     def transform(self, X: Any) -> Floats:
+        """Return float32 with one entry for each image."""
         images = self._images(X)
         sizes = {image.shape for image in images}
         if len({self.output_shape((1, *size)) for size in sizes}) > 1:

@@ -5,9 +5,18 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array
+
+
+def are_flat_rows(X: Any) -> bool:
+    """Whether `X` is meant as a table, and not as an array or a list of images."""
+    if issparse(X):
+        return True
+    first = (np.asarray(X) if hasattr(X, "__array__") else X)[:1]
+    return all(np.ndim(item) < 2 for item in first)
 
 
 def as_images(X: Any, image_shape: Sequence[int] | None) -> list[Array]:

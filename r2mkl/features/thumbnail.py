@@ -49,18 +49,18 @@ class Thumbnail(FixedImageStep):
         box = left * grey.width, top * grey.height, right * grey.width, bottom * grey.height
         return np.asarray(grey.resize((width, height), Image.Resampling.BILINEAR, box))
 
-    def _images(self, X: Any) -> list[Array]:
-        images = super()._images(X)
+    def _check_params(self) -> None:
+        super()._check_params()
         left, top, right, bottom = self.crop
         if left >= right or top >= bottom:
             raise InputError(
                 f"crop {list(self.crop)} keeps nothing; give [left, top, right, bottom], where "
                 "[0, 0, 1, 1] is the whole image"
             )
-        return images
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """Name each pixel by its row and column, from "r1c1" at the top left."""
+        super().get_feature_names_out(input_features)  # checks them
         return np.array([f"r{r + 1}c{c + 1}" for r, c in np.ndindex(*self.size)], dtype=object)
 
     def output_layout(self, layout: Layout) -> Layout:
