@@ -1,7 +1,7 @@
 """What the transformers of feature rows share."""
 
 from copy import copy
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -18,8 +18,13 @@ from r2mkl.core.validation import checked_chunks, checked_rows
 class RowTransformer(TransformerMixin, BaseEstimator):
     """Takes 2-D input and keeps float32 as float32. Each row's output depends on it alone."""
 
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Learn from `X` of shape (samples, features); `y` is ignored."""
+        self._rows_to_fit(X)
+        return self
+
     def transform(self, X: Any) -> Floats:
-        """Of a Dask array return a Dask array, whose rows are transformed where they are."""
+        """Return a row for each row of `X`. A Dask array's are transformed where they are."""
         if not is_dask_array(X):
             return self._transform(self._rows_to_transform(X))
         check_is_fitted(self)

@@ -1,7 +1,5 @@
 """Damp large values."""
 
-from typing import Any, Self
-
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
@@ -13,12 +11,7 @@ from r2mkl.features.base import RowTransformer
 class SquareRoot(OneToOneFeatureMixin, RowTransformer):
     """Replace x by sign(x) sqrt(|x|), so that a few large counts or codes rule no distance."""
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        self._rows_to_fit(X)
-        return self
-
-    def transform(self, X: Any) -> Floats:
-        X = self._rows_to_transform(X)
+    def _transform(self, X: Floats) -> Floats:
         roots = np.abs(X)
         return np.copysign(np.sqrt(roots, out=roots), X, out=roots)
 

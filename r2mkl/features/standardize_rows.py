@@ -1,7 +1,5 @@
 """Standardisation of each row by itself."""
 
-from typing import Any, Self
-
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
@@ -18,12 +16,7 @@ class RowStandardizer(OneToOneFeatureMixin, RowTransformer):
 
     mixes_columns = True
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        self._rows_to_fit(X)
-        return self
-
-    def transform(self, X: Any) -> Floats:
-        X = self._rows_to_transform(X)
+    def _transform(self, X: Floats) -> Floats:
         centred = X - X[:, :1]  # makes a constant row exactly zero
         centred -= centred.mean(axis=1, keepdims=True)
         deviation = centred.std(axis=1, keepdims=True)
