@@ -5,7 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    OneToOneFeatureMixin,
+    TransformerMixin,
+    clone,
+)
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -13,6 +19,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.layout import Layout
 from r2mkl.core.params import check_params
 from r2mkl.core.types import Array, Floats
+from r2mkl.features.standardize import Standardizer
 from r2mkl.features.tables import TableStep
 
 
@@ -77,18 +84,20 @@ class ViewSelector(TableStep):
 
 
 @dataclass(eq=False, repr=False)
-class Views(TransformerMixin, BaseEstimator):
+class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Give the input to each branch's steps, and put their outputs side by side.
 
     Args:
-        branches: each view's steps, by its name. With none, a view is the input itself.
+        branches: each view's steps, by its name. With none, a view is the input itself. By
+            default there is one view, "all", of the standardised input.
 
     Attributes:
         branches_: the fitted steps.
         column_groups_: the output columns of each kernel, for `MKLClassifier` and its kin.
+        layout_: the names of the output columns, such as "hog/1", and their views.
     """
 
-    branches: Mapping[str, Sequence[Any]]
+    branches: Mapping[str, Sequence[Any]] | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X, y)
@@ -96,12 +105,13 @@ class Views(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
         check_params(self)
-        if not self.branches:
+        branches = {"all": [Standardizer()]} if self.branches is None else self.branches
+        if not branches:
             raise InputError("branches is empty; name at least one view")
         fitted: dict[str, list[Any]] = {}
         outputs: list[Array] = []
         parts: dict[str, tuple[Layout, int]] = {}
-        for view, steps in self.branches.items():
+        for view, steps in branches.items():
             rows, layout, fitted[view] = X, Layout(), []
             for step in steps:
                 fitted[view].append(step := ready_for(step, layout))
@@ -119,6 +129,27 @@ class Views(TransformerMixin, BaseEstimator):
     @property
     def column_groups_(self) -> dict[str, Sequence[int]]:
         return self.layout_.kernel_groups
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._reader().n_features_in_
+
+    @property
+    def feature_names_in_(self) -> Array:
+        return self._reader().feature_names_in_
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.layout_.width
+
+    def _reader(self) -> Any:
+        """The first step that is given the input, and so checks its columns; or else None."""
+        return next((steps[0] for steps in self.branches_.values() if steps), None)
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Name each output column by its view, and its own name or number."""
+        super().get_feature_names_out(input_features)  # checks them
+        return np.array(self.layout_.names, dtype=object)
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
