@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags, check_array, check_consistent_length
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import NonNegative, check_params
@@ -41,7 +41,7 @@ class Calibrator(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """`X` has shape (n,) for two classes and else (n, classes), as `decision_function`."""
         check_params(self)
-        self.classes_, labels, _ = weigh_classes(column_or_1d(y), None, None)
+        self.classes_, labels, _ = weigh_classes(validate_data(self, y=y), None, None)
         scores = self._class_scores(X)
         check_consistent_length(scores, labels)
         is_binary = len(self.classes_) == 2
@@ -71,6 +71,12 @@ class Calibrator(ClassifierMixin, BaseEstimator):
                 f"{n_classes} classes need scores of shape {wanted}; got {given.shape}"
             )
         return np.hstack([np.zeros_like(scores), scores]) if n_classes == 2 else scores
+
+    def __sklearn_tags__(self) -> Tags:
+        # As for scikit-learn's own calibrators: the classes fix the width, so X is no table.
+        tags = super().__sklearn_tags__()
+        tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
+        return tags
 
 
 def _standardized(scores: Floats, origin: Floats) -> tuple[Floats, float]:

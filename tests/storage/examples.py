@@ -73,7 +73,7 @@ def usual_data(model):
     tags = get_tags(model).input_tags
     if tags.three_d_array:
         return "images"
-    if not tags.two_d_array:
+    if not (tags.two_d_array or tags.one_d_array):
         return "audio"
     return "numeric" if is_regressor(model) else "table"
 
