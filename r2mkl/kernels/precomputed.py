@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import LinAlgError, cholesky
 
 from r2mkl.core.errors import InputError
@@ -11,6 +12,15 @@ from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.base import BaseKernel, DistanceKernel
 
 _ROUNDING = 1e-4  # forgiven, relative to the largest entry: matrices come from text files too
+
+
+def expect_row_indices(X: ArrayLike) -> None:
+    """Refuse features, or a block of the kernel, where a model was trained on row indices."""
+    if (shape := np.shape(X))[1:] != (1,):
+        raise InputError(
+            "with a precomputed matrix, X must have shape (n, 1) and hold row indices into "
+            f"`store`, which covers the new rows too; got shape {shape}"
+        )
 
 
 class StoredMatrix:

@@ -57,7 +57,10 @@ class Recipe:
             case "chi2":
                 return ChiSquared(self._gamma(ChiSquared(), X))
         if matrix is None:
-            raise InputError(f"kernel={name!r} needs its matrix in `store`")
+            raise InputError(
+                f"kernel={name!r} needs its matrix in `store`, square and between all rows; X then "
+                f"has shape (n, 1) and holds row indices, but it has shape {X.shape}"
+            )
         if name == "precomputed":
             return PrecomputedKernel(matrix)
         unit = PrecomputedDistance(matrix=matrix)

@@ -60,6 +60,7 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
         stack_: the tuned `WideStack`.
         n_epochs_: the epochs behind `stack_`.
         validation_scores_: with early stopping, the held-out accuracy after 0, 1, ... epochs.
+        converged_: whether the R2SVM did. The epochs are a budget, and using it up is no fault.
     """
 
     n_layers: Count = 3
@@ -101,6 +102,10 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
                 "fine-tuning overflowed; standardise the features, or lower learning_rate"
             ) from None
         return self
+
+    @property
+    def converged_(self) -> bool:
+        return self.r2svm_.converged_
 
     def _r2svm(self, seed: int) -> R2SVMClassifier:
         return R2SVMClassifier(self.n_layers, self.beta, self.C, random_state=seed)

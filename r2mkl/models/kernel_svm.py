@@ -18,7 +18,7 @@ from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats
 from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.kernels.base import BaseKernel
-from r2mkl.kernels.precomputed import StoredMatrix
+from r2mkl.kernels.precomputed import StoredMatrix, expect_row_indices
 from r2mkl.kernels.recipe import Gamma, Kernel, MatrixSource, Recipe
 from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
 from r2mkl.models.convergence import warn_unconverged
@@ -152,6 +152,8 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         return self._vote(self._voters, X)[0]
 
     def _vote(self, voters: Voters, X: Array) -> Floats:
+        if self.store is not None:
+            expect_row_indices(X)
         X = validate_data(self, X, reset=False, dtype=voters.support.X.dtype)
         return voters.scores(X, resolve_device(self.device))
 

@@ -29,6 +29,7 @@ from r2mkl.kernels.bank import (
 from r2mkl.kernels.cross import CrossTerms, TermTable
 from r2mkl.kernels.families import KernelFamily, home_of_family
 from r2mkl.kernels.objective import Objective
+from r2mkl.kernels.precomputed import expect_row_indices
 from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
 from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
 from r2mkl.kernels.terms import Precision, TrainingTerms
@@ -200,6 +201,8 @@ class KernelLearner(KernelSelector[Learnt]):
     def _scores(self, X: Array) -> Floats:
         """Return each SVM's output, of shape (samples, binary problems)."""
         check_is_fitted(self)
+        if self.store and self.n_features_in_ == 1:
+            expect_row_indices(X)
         X = validate_data(self, X, reset=False, dtype=np.float64, order="C")
         if not len(self.support_):
             return np.tile(self.intercept_, (len(X), 1))
