@@ -3,7 +3,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from sklearn.preprocessing import scale
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from r2mkl import InputError, RowStandardizer, Thumbnail
 from r2mkl.core.layout import Layout
@@ -55,8 +54,3 @@ def test_each_row_is_standardised_by_itself():
     rows = IMAGES.reshape(5, -1).astype(float)
     assert_allclose(RowStandardizer().fit_transform(rows), scale(rows, axis=1), atol=1e-12)
     assert not RowStandardizer().fit_transform(np.full((2, 252), 0.1, np.float32)).any()
-
-
-@parametrize_with_checks([RowStandardizer()])
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)

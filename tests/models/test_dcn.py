@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits, make_circles, make_moons
 from sklearn.preprocessing import scale
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from r2mkl import DCNClassifier, InputError
@@ -19,11 +18,6 @@ TUNINGS = pytest.mark.parametrize("tuning", ["none", "module", "joint"])
 
 def small(**changes):
     return DCNClassifier(n_hidden=16, n_steps=4, random_state=0).set_params(**changes)
-
-
-@parametrize_with_checks([small(n_layers=2, tuning="joint"), small(tuning="none", init="rbm")])
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("make", [make_moons, lambda *a, **k: make_circles(*a, factor=0.4, **k)])

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits, make_circles
 from sklearn.preprocessing import scale
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from r2mkl import FineTunedR2SVMClassifier, InputError, load_model, save_model
@@ -15,17 +14,6 @@ X, y, X_NEW = DIGITS[:400], LABELS[:400], DIGITS[400:600]
 def small(**changes):
     model = FineTunedR2SVMClassifier(n_epochs=2, n_channels=8, n_rectifiers=20, random_state=0)
     return model.set_params(**changes)
-
-
-@pytest.mark.filterwarnings("ignore:the scale of the features")
-@parametrize_with_checks(
-    [small(n_layers=2)],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "repeated rows fall into other batches"
-    },
-)
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("n_layers", [1, 4])

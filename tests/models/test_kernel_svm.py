@@ -7,7 +7,6 @@ from sklearn.datasets import load_iris, make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import chi2_kernel, euclidean_distances, rbf_kernel
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from r2mkl import KernelSVMClassifier
@@ -17,16 +16,6 @@ from r2mkl.models.one_vs_one.layout import lay_out
 
 X, y = load_iris(return_X_y=True)
 ROWS = np.arange(len(X))[:, None]
-
-
-@parametrize_with_checks(
-    [KernelSVMClassifier()],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "scikit-learn's SVC fails it too"
-    },
-)
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize(

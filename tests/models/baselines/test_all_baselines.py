@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import scale
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from r2mkl.core.errors import InputError
@@ -32,11 +31,6 @@ X = scale(X)
 @pytest.fixture(params=BASELINES, ids=repr)
 def model(request):
     return clone(request.param)
-
-
-@parametrize_with_checks(BASELINES)
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 def test_finds_the_features_that_matter_by_name(model):

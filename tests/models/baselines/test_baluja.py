@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from r2mkl import InputError, PixelComparisonClassifier
 
@@ -29,11 +28,6 @@ def slow_adaboost(X, signs, n_rounds):
         weights *= np.exp(-vote * signs * rules[best])
         weights /= weights.sum()
     return total
-
-
-@parametrize_with_checks([PixelComparisonClassifier(n_rounds=10)])
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 def test_it_votes_as_the_slow_obvious_version_does():

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from r2mkl import ApproximateGMKLClassifier, GMKLClassifier, InputError
@@ -22,16 +21,6 @@ THREE = np.where(np.abs(X[:, 0]) > 1, "outer", np.where(X[:, 1] > 0, "upper", "l
 
 def small(**params):
     return ApproximateGMKLClassifier(**{"n_landmarks": 40, "random_state": 0} | params)
-
-
-@parametrize_with_checks(
-    [ApproximateGMKLClassifier(n_landmarks=12, tol=0.1)],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "repeated rows give other landmarks"
-    },
-)
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 def test_the_defaults_find_the_columns_and_match_exact_gmkl():

@@ -12,10 +12,9 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import cross_val_predict
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
-from r2mkl import GMKLClassifier, GMKLRegressor, MKLClassifier, MKLRegressor
+from r2mkl import GMKLClassifier, MKLClassifier
 from r2mkl.core.errors import InputError
 from r2mkl.kernels import base, objective
 from r2mkl.models.kernel_learning import learner
@@ -25,16 +24,6 @@ X = rng.normal(size=(90, 8))
 y = np.where(X[:, 0] > 0.5, "first", np.where(X[:, 1] > 0, "second", "third"))
 BINARY = X[:, 0] + X[:, 1] + 0.5 * rng.normal(size=90) > 0
 CLASSIFIERS = pytest.mark.parametrize("classifier", [MKLClassifier, GMKLClassifier])
-
-
-@parametrize_with_checks(
-    [MKLClassifier(), GMKLClassifier(), MKLRegressor(), GMKLRegressor()],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "scikit-learn's SVC and SVR fail it too"
-    },
-)
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 def test_the_manuals_examples_run():

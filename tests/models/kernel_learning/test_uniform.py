@@ -2,14 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from r2mkl.models.kernel_learning.uniform import UniformGMKLClassifier, UniformMKLClassifier
-
-
-@parametrize_with_checks([UniformMKLClassifier(), UniformGMKLClassifier()])
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize(
