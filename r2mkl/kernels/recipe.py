@@ -1,8 +1,8 @@
 """From a kernel's name and plain settings to a base kernel that suits the training rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,9 +12,20 @@ from r2mkl.core.types import Floats
 from r2mkl.kernels.base import RBF, BaseKernel, ChiSquared, DistanceKernel, Linear, Polynomial
 from r2mkl.kernels.precomputed import PrecomputedDistance, PrecomputedKernel, StoredMatrix
 
-KernelName: TypeAlias = Literal[
-    "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance"
-]
+# Each is a dataclass. Its fields `gamma`, `degree`, `coef0` and `matrix` are filled by a `Recipe`.
+KERNELS: dict[str, type[Any]] = {
+    "linear": Linear,
+    "polynomial": Polynomial,
+    "rbf": RBF,
+    "chi2": ChiSquared,
+    "precomputed": PrecomputedKernel,
+    "precomputed_distance": PrecomputedDistance,
+}
+
+if TYPE_CHECKING:
+    KernelName: TypeAlias = str
+else:
+    KernelName = Literal[*KERNELS]
 Kernel: TypeAlias = KernelName | BaseKernel
 Gamma: TypeAlias = Positive | Literal["auto", "scale", "mean"]
 MatrixSource: TypeAlias = np.ndarray | str | Path
@@ -42,31 +53,26 @@ class Recipe:
         return built
 
     def _named(self, name: KernelName, X: Floats, matrix: StoredMatrix | None) -> BaseKernel:
-        if matrix is not None and not name.startswith("precomputed"):
+        kind = KERNELS[name]
+        wanted = {field.name for field in fields(kind)}
+        if matrix is not None and "matrix" not in wanted:
             raise InputError(
                 f"kernel={name!r} cannot use the stored matrix {matrix.name!r}; "
                 "set kernel='precomputed' or 'precomputed_distance'"
             )
-        match name:
-            case "linear":
-                return Linear()
-            case "polynomial":
-                return Polynomial(self._gamma(RBF(), X), self.degree, self.coef0)
-            case "rbf":
-                return RBF(self._gamma(RBF(), X))
-            case "chi2":
-                return ChiSquared(self._gamma(ChiSquared(), X))
-        if matrix is None:
+        if matrix is None and "matrix" in wanted:
             raise InputError(
                 f"kernel={name!r} needs its matrix in `store`, square and between all rows; X then "
                 f"has shape (n, 1) and holds row indices, but it has shape {X.shape}"
             )
-        if name == "precomputed":
-            return PrecomputedKernel(matrix)
-        unit = PrecomputedDistance(matrix=matrix)
-        # X holds indices here, whose variance and count say nothing.
-        rule = replace(self, gamma="mean") if isinstance(self.gamma, str) else self
-        return replace(unit, gamma=rule._gamma(unit, X))
+        offered = {"degree": self.degree, "coef0": self.coef0, "matrix": matrix}
+        unit = kind(**{key: offered[key] for key in wanted & offered.keys()})
+        if "gamma" not in wanted:
+            return unit
+        # With a matrix, X holds indices, whose variance and count say nothing.
+        rule = replace(self, gamma="mean") if matrix and isinstance(self.gamma, str) else self
+        metric = unit if isinstance(unit, DistanceKernel) else RBF()
+        return replace(unit, gamma=rule._gamma(metric, X))
 
     def _gamma(self, unit: DistanceKernel, X: Floats) -> float:
         match self.gamma:

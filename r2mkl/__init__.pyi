@@ -1,0 +1,48 @@
+# The public names. Type checkers read this file, and so does `__init__.py`.
+
+from .core.errors import InputError as InputError
+from .experiment.final import fit_model as fit_model
+from .features.bag_of_words import BagOfWords as BagOfWords
+from .features.coding import ThresholdCoder as ThresholdCoder
+from .features.frames import Frames as Frames
+from .features.gist import Gist as Gist
+from .features.grey import GreyImages as GreyImages
+from .features.hog import HOG as HOG
+from .features.mfcc import MFCC as MFCC
+from .features.patches import PatchCoder as PatchCoder
+from .features.square_root import SquareRoot as SquareRoot
+from .features.standardize import Standardizer as Standardizer
+from .features.standardize_rows import RowStandardizer as RowStandardizer
+from .features.thumbnail import Thumbnail as Thumbnail
+from .features.views import Views as Views
+from .features.whiten import ZCAWhitener as ZCAWhitener
+from .kernels.base import BaseKernel as BaseKernel
+from .kernels.families import KernelFamily as KernelFamily
+from .kernels.regularizers import Regularizer as Regularizer
+from .models.baselines.adaboost import BoostingClassifier as BoostingClassifier
+from .models.baselines.bahsic import BAHSICClassifier as BAHSICClassifier
+from .models.baselines.baluja import PixelComparisonClassifier as PixelComparisonClassifier
+from .models.baselines.l1_logistic import L1LogisticClassifier as L1LogisticClassifier
+from .models.baselines.lp_svm import LPSVMClassifier as LPSVMClassifier
+from .models.baselines.nearest import NearestNeighbourClassifier as NearestNeighbourClassifier
+from .models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
+from .models.calibration import Calibrator as Calibrator
+from .models.dcn import DCNClassifier as DCNClassifier
+from .models.fine_tuned import FineTunedR2SVMClassifier as FineTunedR2SVMClassifier
+from .models.kernel_learning.approximate import (
+    ApproximateGMKLClassifier as ApproximateGMKLClassifier,
+)
+from .models.kernel_learning.gmkl import GMKLClassifier as GMKLClassifier
+from .models.kernel_learning.gmkl import GMKLRegressor as GMKLRegressor
+from .models.kernel_learning.mkl import MKLClassifier as MKLClassifier
+from .models.kernel_learning.mkl import MKLRegressor as MKLRegressor
+from .models.kernel_learning.uniform import UniformGMKLClassifier as UniformGMKLClassifier
+from .models.kernel_learning.uniform import UniformMKLClassifier as UniformMKLClassifier
+from .models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
+from .models.linear import LinearSVMClassifier as LinearSVMClassifier
+from .models.r2svm import R2SVMClassifier as R2SVMClassifier
+from .storage.model import Model as Model
+from .storage.model_file import load_model as load_model
+from .storage.model_file import save_model as save_model
+
+__version__: str
