@@ -63,7 +63,7 @@ class Recipe:
         if matrix is None and "matrix" in wanted:
             raise InputError(
                 f"kernel={name!r} needs its matrix in `store`, square and between all rows; X then "
-                f"has shape (n, 1) and holds row indices, but it has shape {X.shape}"
+                "has shape (n, 1) and holds row indices"
             )
         offered = {"degree": self.degree, "coef0": self.coef0, "matrix": matrix}
         unit = kind(**{key: offered[key] for key in wanted & offered.keys()})

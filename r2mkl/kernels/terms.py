@@ -164,6 +164,15 @@ class TrainingTerms:
             diagonals[m] = term.diagonal()
         return diagonals
 
+    def lost_in_rounding(self) -> Ints:
+        """Return the terms whose values are so large that rounding exceeds their differences."""
+        sizes = self._per_term(self.device.xp.linalg.vecdot(self.factor, self.factor))
+        for m, term in self.full.items():
+            sizes[m] = float(term.diagonal().sum())
+        rounding = sizes / self.n_rows * np.finfo(self.dtype).eps
+        large = np.flatnonzero(rounding > 1)
+        return large[rounding[large] > self.variances[large]] if len(large) else large
+
     def on_rows(self, rows: Ints) -> Self:
         """Return the terms among some of the rows."""
         full = {m: term.on_rows(rows) for m, term in self.full.items()}

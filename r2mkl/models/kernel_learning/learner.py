@@ -1,5 +1,6 @@
 """What all kernel-learning estimators share: their kernels, their descent and their predictions."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -142,6 +143,12 @@ class KernelLearner(KernelSelector[Learnt]):
             )
         self._scales = terms.scales
         self.kernel_names_ = np.array([each.name for each in self._candidates], dtype=object)
+        if len(lost := terms.lost_in_rounding()):
+            warnings.warn(
+                f"at this scale, rounding hides what the kernel {self.kernel_names_[lost[0]]!r} "
+                "tells of the rows; standardise the features",
+                stacklevel=3,
+            )
         objectives = [self._objective(terms, problems) for problems in problem_sets]
         return KernelProblem(objectives, self._weighting(), _narrowed, X)
 
