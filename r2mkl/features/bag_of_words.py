@@ -87,6 +87,7 @@ class BagOfWords(ImageStep):
         return self._histograms(images, self._learn_words(images, y, _KEPT_BYTES))
 
     def transform(self, X: Any) -> Floats:
+        """Return histograms of shape (images, classes * words_per_class)."""
         check_is_fitted(self)
         images = self._images(X)
         if self.words_.shape[1] != _DESCRIPTORS[self.descriptor].n_values:

@@ -46,6 +46,7 @@ class MFCC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     rate: Count | None = None
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Learn the framing, and the mean and spread of each value; `y` is ignored."""
         self._fit(X)
         return self
 
@@ -53,6 +54,7 @@ class MFCC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self._stack(self._fit(X))
 
     def transform(self, X: Any) -> Floats:
+        """Return shape (n_frames, 39 * context). The framing must be that of `fit`."""
         check_is_fitted(self)
         frames = self._frames(X)
         if (framing := _framing(frames)) != self.framing_:

@@ -100,6 +100,7 @@ class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     branches: Mapping[str, Sequence[Any]] | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit a copy of each branch's steps."""
         self.fit_transform(X, y)
         return self
 
@@ -152,6 +153,7 @@ class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return np.array(self.layout_.names, dtype=object)
 
     def transform(self, X: Any) -> Floats:
+        """Return the branches' outputs side by side."""
         check_is_fitted(self)
         return np.hstack([transformed(steps, X) for steps in self.branches_.values()])
 

@@ -19,6 +19,9 @@ from r2mkl.solvers.cutting import gram, matmul
 class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     """Map x to (x - mean) V diag(e + epsilon)^(-1/2) V', where V diag(e) V' is the covariance.
 
+    Args:
+        epsilon: added to each variance, so that directions with hardly any are not blown up.
+
     Attributes:
         mean_: array of shape (n_features,)
         matrix_: symmetric array of shape (n_features, n_features)

@@ -24,7 +24,11 @@ class KernelAt(Protocol):
 
 
 class Regularizer(ABC):
-    """A penalty on the weights `d`, of shape (M,), which the learner multiplies by `sigma`."""
+    """A penalty on the weights `d`, of shape (M,), which the learner multiplies by `sigma`.
+
+    Subclass it and define `__call__`; an instance then serves as `regularizer`. It must be smooth
+    and not negative wherever d >= 0.
+    """
 
     @abstractmethod
     def __call__(self, d: Floats, kernel: KernelAt) -> tuple[float, Floats]:

@@ -78,6 +78,7 @@ class DCNClassifier(StagedClassifier, BaseEstimator):
 
     @thread_team()
     def fit(self, X: Any, y: Any) -> Self:
+        """Train on `X` (samples, features) and `y` (samples,)."""
         check_params(self)
         X, y = validate_data(self, X, y, dtype=FLOAT_TYPES, order="C")
         self.classes_, labels, _ = weigh_classes(y, class_weight=None, sample_weight=None)

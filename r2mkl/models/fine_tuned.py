@@ -32,6 +32,8 @@ from r2mkl.solvers.wide_stack import WideStack, widen
 CountOrZero: TypeAlias = Annotated[int, Field(ge=0)]
 
 _FLOPS_PER_WEIGHT = 12  # six in the products of a row's step, and as long again for the rest
+_FLOPS_PER_UPDATE = 200  # of a weight, as matrix-product work; with few rows it is nearly all
+_MIN_STEPS = 32  # in an epoch
 _BYTES_PER_WEIGHT = 40  # the weights, their averages, Adam's state and the gradient
 
 
@@ -51,8 +53,9 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
         learning_rate, weight_decay: AdamW's.
         noise: the standard deviation of the noise that is added to a row each time it is used.
         batch_size: the rows of a step, but at most a 32nd of all.
-        early_stopping: hold out `validation_fraction` of the rows, stop once `n_iter_no_change`
-            epochs in a row fail to raise their accuracy, and keep the best epoch's weights.
+        early_stopping: hold out some rows, and keep the weights of the epoch that does best there.
+        validation_fraction: the share of the rows that is held out.
+        n_iter_no_change: stop once this many epochs in a row fail to raise their accuracy.
         class_weight: "balanced", or a factor on the loss of each class's rows.
 
     Attributes:
@@ -81,6 +84,7 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
     class_weight: ClassWeight = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on `X` (samples, features) and `y` (samples,), weighing rows by `sample_weight`."""
         check_params(self)
         X, y = validate_data(self, X, y, dtype=np.float32, order="C")
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
@@ -152,7 +156,9 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
         n_outputs, n_upper = n_binary_problems(n_classes) + self.n_channels, self.n_layers - 1
         n_units = max(width, r2svm.min_width) + self.n_rectifiers
         n_weights = n_outputs * (width + n_units * n_upper * (n_upper + 3) / 2)
-        flops = _FLOPS_PER_WEIGHT * n_weights * n_rows * self.n_epochs
+        n_steps = max(min(n_rows, _MIN_STEPS), n_rows / self.batch_size)
+        per_weight = _FLOPS_PER_WEIGHT * n_rows + _FLOPS_PER_UPDATE * n_steps
+        flops = per_weight * n_weights * self.n_epochs
         memory = _BYTES_PER_WEIGHT * n_weights + 4.0 * n_rows * width * self.early_stopping
         start = r2svm.estimate_cost(shape, n_classes)
         return Cost(start.flops + flops, start.memory + memory)

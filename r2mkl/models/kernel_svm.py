@@ -67,6 +67,8 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         dual_coef_: their signed coefficients, of shape (pairs, S). Pairs are in the order (0, 1),
             (0, 2), ..., (1, 2), ..., and a positive score favours the second class.
         intercept_, n_iter_: of shape (pairs,).
+        kernel_: the `BaseKernel`, with the `gamma` that the training rows gave.
+        converged_: whether every pair reached `tol`.
     """
 
     path_parameter: ClassVar[str] = "C"

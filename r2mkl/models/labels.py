@@ -61,6 +61,9 @@ class ScoringClassifier(ClassifierMixin):
     """Predicts the class with the highest score; a single score favours the second of two.
 
     `_scores(X)` checks `X`, and returns shape (samples, classes), or (samples, 1) for two classes.
+
+    Attributes:
+        classes_: the labels, sorted.
     """
 
     classes_: Array

@@ -42,9 +42,9 @@ class LinearSVMClassifier(LinearSolverClassifier):
 
     Attributes:
         coef_: array of shape (n_problems, n_features); n_problems is 1 for two classes.
-        intercept_, objective_: arrays of shape (n_problems,)
-        n_iter_: int
-        converged_: bool
+        intercept_, objective_: arrays of shape (n_problems,).
+        n_iter_: the iterations taken.
+        converged_: whether every problem reached `tol`.
     """
 
     C: Positive = 1.0
@@ -57,6 +57,7 @@ class LinearSVMClassifier(LinearSolverClassifier):
     device: DeviceName = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on `X` (samples, features) and `y` (samples,); `sample_weight` multiplies `C`."""
         X, labels, weights = self._training_data(X, y, sample_weight)
         offset = _large_offsets(X)
         start = partial(clone(self)._start, len(self.classes_), offset if offset.any() else None)

@@ -101,7 +101,8 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
     Otherwise the least important candidates are dropped and the model is trained again: all at once
     (`drop_fraction=None`), or that fraction at a time.
 
-    A subclass stores those parameters, and defines `_pose`, `_adopt` and `predict`.
+    A subclass stores those parameters, and defines `_pose`, `_adopt` and `predict`. It is also a
+    scikit-learn selector: `transform` keeps the columns in use.
 
     Attributes:
         selected_: indices of the candidates in use, ascending.

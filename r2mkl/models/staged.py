@@ -34,6 +34,7 @@ class StagedClassifier(ScoringClassifier):
     def predict_path(
         self, X: Array, y: Array, X_new: Array, values: Sequence[int], with_scores: bool = False
     ) -> Iterator[Stage]:
+        """Yield a stage for each depth in `values`, all from one training; see `HasPath`."""
         model = clone(self).set_params(n_layers=max(values)).fit(X, y)
         start = time.perf_counter()
         staged = [

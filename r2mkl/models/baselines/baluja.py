@@ -27,6 +27,7 @@ class PixelComparisonClassifier(BoostedClassifier):
         n_pairs: the most pairs that a round tries. If there are more, it draws this many at random.
         max_features: boosting stops just before a rule that would bring the distinct pixels over
             this number. A rule can add two, so one of the budget may stay unused.
+        random_state: seeds the draw of pairs.
 
     Attributes:
         votes_: for each binary problem, the rule and the weight of each round.

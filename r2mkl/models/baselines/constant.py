@@ -32,6 +32,7 @@ class MajorityClassifier(ScoringClassifier, _Constant):
     """Always predicts the most frequent training class."""
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Count the labels `y`; `X` is only checked."""
         self.classes_, labels, _ = weigh_classes(validate_data(self, X, y)[1], None, None)
         shares = np.bincount(labels) / len(labels)
         self.answer_ = shares if len(shares) > 2 else np.diff(shares)
@@ -42,8 +43,10 @@ class MeanRegressor(RegressorMixin, _Constant):
     """Always predicts the mean training target."""
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Average the targets `y`; `X` is only checked."""
         self.answer_ = validate_data(self, X, y, y_numeric=True)[1].mean(keepdims=True)
         return self
 
     def predict(self, X: Any) -> Floats:
+        """Return that mean for each row."""
         return self._scores(X)[:, 0]

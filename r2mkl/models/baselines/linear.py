@@ -59,7 +59,8 @@ class SparseLinearClassifier(SelectingClassifier[_Hyperplanes]):
 
     Args:
         C: the weight of the loss; a smaller one keeps fewer features.
-        max_features, drop_fraction: the budget, and how to reach it; see `BudgetedSelector`.
+        max_features: the most features to keep; None leaves that to the penalty.
+        drop_fraction: the share of features dropped between refits; None drops all at once.
         max_iter: the most Newton steps in one training.
 
     Attributes:

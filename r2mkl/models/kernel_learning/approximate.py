@@ -67,6 +67,7 @@ class ApproximateGMKLClassifier(ScoringClassifier, KernelSelector[NystromLearnt]
         objective_, stationarity_: one for each set of weights.
         objective_history_: for each set of weights, the objective along the last descent.
         n_iter_: the length of the longest history.
+        converged_: as for `GMKLClassifier`.
     """
 
     # What the runner asks of whatever takes `column_groups`.

@@ -11,6 +11,14 @@ from r2mkl.models.kernel_learning.tasks import Classification, Regression
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _GMKL(KernelLearner):
+    """The choice of a kernel family.
+
+    Args:
+        family: how the weights combine the kernels: "product", "sum", "polynomial", or a
+            `KernelFamily`.
+        power: the "polynomial" family is (1 + sum) ** power.
+    """
+
     family: Literal["product", "sum", "polynomial"] | KernelFamily = "product"
     power: Count = 2
 
@@ -25,9 +33,6 @@ class GMKLClassifier(_GMKL, Classification):
 
     The l1 penalty `sigma * sum(d)` drives weights to zero, so it selects features too.
     `KernelLearner` and `Classification` describe the other parameters, and the attributes.
-
-    Args:
-        family: "product", "sum", "polynomial" for (1 + sum) ** `power`, or a `KernelFamily`.
     """
 
 

@@ -62,8 +62,10 @@ class KernelLearner(KernelSelector[Learnt]):
         store: precomputed matrices, or their `.npy` files, by group. `X` then holds row indices.
         normalize: scale each base kernel to unit variance on the training rows.
         sigma: the weight of the regulariser.
-        regularizer: "l1", "l2" (around `prior_mean`), "lp" (with `p`), "elastic_net" (with
-            `l1_ratio`), "log_det", or a `Regularizer`.
+        regularizer: r(d): "l1", "l2", "lp", "elastic_net", "log_det", or a `Regularizer`.
+        prior_mean: what "l2" pulls the weights towards; one number, or one per kernel.
+        p: the exponent of "lp", and of MKL's "lp_norm".
+        l1_ratio: the share of l1 in "elastic_net".
         constraint: "nonnegative", or "simplex" for weights that also sum to one.
         max_features: the most kernels to keep; None leaves that to the regulariser.
         drop_fraction: the share of kernels dropped between refits; None drops all at once.
@@ -78,11 +80,14 @@ class KernelLearner(KernelSelector[Learnt]):
         kernel_weights_: d, of shape (binary problems, kernels).
         kernel_names_: of shape (kernels,).
         support_: indices of the support vectors, of shape (S,).
+        support_vectors_: those rows, of shape (S, features).
         dual_coef_, intercept_: of shapes (binary problems, S) and (binary problems,).
         objective_, stationarity_, duality_gap_: one for each set of weights; NaN if meaningless.
         objective_history_, weight_history_: for each set of weights, the objective (steps + 1,)
             and d (steps + 1, kernels) along the last descent.
         n_iter_: the length of the longest history.
+        converged_: whether every descent ended at `tol`, or where the objective stood still at a
+            `stationarity_` of at most 0.5. Only `stationarity_` tells which.
     """
 
     C: Positive = 3.0

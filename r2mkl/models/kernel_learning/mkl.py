@@ -99,6 +99,8 @@ class MKLClassifier(_MKL, Classification):
 class MKLRegressor(_MKL, Regression):
     """Support vector regression with the learnt kernel of `MKLClassifier`.
 
-    `method` is any of that estimator's but "easy". `KernelLearner` and `Regression` describe the
-    other parameters, and the attributes.
+    `KernelLearner` and `Regression` describe the other parameters, and the attributes.
+
+    Args:
+        method: how d is chosen; any of `MKLClassifier`'s but "easy".
     """

@@ -46,6 +46,9 @@ class Regression(RegressorMixin, KernelLearner):
         epsilon: the error that costs nothing, in the target's unit.
         standardize_target: fit on the target's z-scores, and turn predictions back. The other
             parameters and the attributes are then in that unit.
+
+    Attributes:
+        target_mean_, target_scale_: what was taken off the target; else 0 and 1.
     """
 
     C: Positive = 1.0
@@ -54,6 +57,7 @@ class Regression(RegressorMixin, KernelLearner):
     standardize_target: bool = False
 
     def predict(self, X: Array) -> Floats:
+        """Return targets of shape (samples,)."""
         return self._scores(X)[:, 0] * self.target_scale_ + self.target_mean_
 
     def _svm_problems(self, y: Array, sample_weight: Array | None) -> list[list[SVMProblem]]:

@@ -17,6 +17,17 @@ from r2mkl.models.labels import ScoringClassifier
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Uniform(ScoringClassifier, BaseEstimator):
+    """An SVM on one equally weighted RBF kernel per column.
+
+    Args:
+        C: the weight of the hinge loss, as in scikit-learn.
+        width: divides each column's squared difference.
+
+    Attributes:
+        svm_: the fitted estimator that does the work.
+        converged_: whether its solver reached its tolerance.
+    """
+
     C: Positive = 10.0
     width: Positive = 1.0
 
@@ -41,14 +52,14 @@ class _Uniform(ScoringClassifier, BaseEstimator):
 
 
 class UniformMKLClassifier(_Uniform):
-    """An SVM on K = mean_l exp(-(x_l - z_l)^2 / width), with the loss weighted by `C`."""
+    """An SVM on K = mean_l exp(-(x_l - z_l)^2 / width): MKL without the learning."""
 
     def _svm(self, n_features: int) -> MKLClassifier:
         return MKLClassifier(C=self.C, widths=self.width, method="uniform", share_weights=True)
 
 
 class UniformGMKLClassifier(_Uniform):
-    """An SVM on K = exp(-mean_l (x_l - z_l)^2 / width), with the loss weighted by `C`."""
+    """An SVM on K = exp(-mean_l (x_l - z_l)^2 / width): GMKL without the learning."""
 
     def _svm(self, n_features: int) -> KernelSVMClassifier:
         return KernelSVMClassifier(C=self.C, gamma=1 / (n_features * self.width))
