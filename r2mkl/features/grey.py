@@ -13,7 +13,7 @@ from r2mkl.features.image_step import FixedImageStep, brightness, scaled
 
 
 @dataclass(eq=False, repr=False)
-class GreyImages(FixedImageStep, auto_wrap_output_keys=None):
+class GreyImages(FixedImageStep, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn each image grey, and stretch it to values from 0 to 1: (images, height, width, 1).
 
     Args:

@@ -177,7 +177,7 @@ class RBF(DistanceKernel):
         X -= device.put(origin)
         return _Centred(X, device.xp.linalg.vecdot(X, X))
 
-    def tile(self, left: Tensor | _Centred, right: Tensor | _Centred) -> Tensor:
+    def tile(self, left: Any, right: Any) -> Tensor:
         if not isinstance(left, _Centred):
             return self(left, right)
         gram = left.rows @ right.rows.T
