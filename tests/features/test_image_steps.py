@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from r2mkl import HOG, GreyImages, InputError, PatchCoder, SquareRoot
+from r2mkl import HOG, GreyImages, InputError, PatchCoder, RowStandardizer, SquareRoot
 
 NOISE = np.random.default_rng(0).integers(256, size=(4, 12, 10, 3), dtype=np.uint8)
 
@@ -57,3 +57,10 @@ def test_unsigned_patch_codes_add_the_two_signs():
 
 def test_square_roots_keep_their_sign():
     assert SquareRoot().fit_transform([[4.0, 0, -9]]).tolist() == [[2, 0, -3]]
+
+
+@pytest.mark.parametrize("step", [SquareRoot(), RowStandardizer()])
+def test_a_dask_array_stays_one(step):
+    da, rows = pytest.importorskip("dask.array"), NOISE.reshape(8, -1).astype(float)
+    lazy = step.fit(rows).transform(da.from_array(rows, chunks=(3, -1)))
+    assert_allclose(lazy.compute(scheduler="synchronous"), step.transform(rows))

@@ -41,6 +41,7 @@ def libsvm_dual(d, regression):
         ({"method": "lp_norm", "p": 1.5}, lambda d: 0, 1.5),
     ],
 )
+@pytest.mark.filterwarnings("ignore:method=.lp_norm. ignores sigma")
 def test_optima_and_gaps_agree_with_slsqp_over_libsvm(settings, penalty, norm, regression):
     def objective(d):
         value, gradient = libsvm_dual(d, regression)
