@@ -125,7 +125,6 @@ def test_no_tag_spares_an_estimator_the_checks_unnoticed():
     assert {type(each).__name__ for each in ESTIMATORS if type(each) not in checked} == {
         "Calibrator",  # takes as many columns as there are classes
         "MFCC",  # takes waveforms, and gives many rows for each
-        "PatchCoder",
     }
 
 

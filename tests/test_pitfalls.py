@@ -63,7 +63,7 @@ def test_repeated_and_constant_float32_columns_do_no_harm(estimator):
     assert np.isfinite(output(quick(estimator).fit(constant, y), constant)).all()
 
 
-@each_of(PREDICTORS)
+@each_of([each for each in ON_TABLES if hasattr(each, "estimate_cost")])
 def test_nothing_grows_with_the_square_of_the_columns(estimator):
     n_rows, width = 50, 20_000
     assert estimator.estimate_cost((n_rows, width), 2).memory < 2 * width**2

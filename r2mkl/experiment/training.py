@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from r2mkl.core.dask_rows import is_dask_array, take_rows
+from r2mkl.core.dask_rows import take_rows
 from r2mkl.core.layout import Layout
 from r2mkl.core.lazy import Rows
 from r2mkl.core.types import Array, Floats, Ints
@@ -44,8 +44,7 @@ class Lesson:
         """`chosen` must ascend."""
         if len(chosen) == len(self.y):
             return self.X, self.y
-        X = take_rows(self.X, chosen) if is_dask_array(self.X) else self.X[chosen]
-        return X, self.y[chosen]
+        return take_rows(self.X, chosen), self.y[chosen]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
-from r2mkl.core.dask_rows import is_dask_array, take_rows
+from r2mkl.core.dask_rows import take_rows
 from r2mkl.core.devices import HOST, DeviceName, resolve_device, to_host
 from r2mkl.core.lazy import Rows, device_tiles, on_device
 from r2mkl.core.params import Count, NonNegative, Positive, Seed
@@ -18,7 +18,7 @@ from r2mkl.core.storage import in_memory
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 from r2mkl.features.whiten import ZCAWhitener
-from r2mkl.solvers.cutting import matmul, row_blocks
+from r2mkl.solvers.cutting import row_blocks
 from r2mkl.solvers.omp import Atoms, learn_atoms, unit_rows
 
 Codebook: TypeAlias = Literal["omp", "random_patches"]
@@ -38,6 +38,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         min_gain: it stops once a round raises the explained energy by no more than this share.
         zca_epsilon: added to the variances before whitening.
         max_rows: learn the whitening and the atoms from at most this many random rows.
+        random_state: seeds those rows and the first atoms.
         device: "cuda", "cuda:1" or "cpu" to learn the atoms and to code with torch.
 
     Attributes:
@@ -63,11 +64,11 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         X, rng = self._rows_to_fit(X), check_random_state(self.random_state)
         if self.max_rows and self.max_rows < len(X):
             drawn = np.sort(rng.permutation(len(X))[: self.max_rows])
-            X = take_rows(X, drawn) if is_dask_array(X) else X[drawn]
+            X = take_rows(X, drawn)
         whitener = ZCAWhitener(self.zca_epsilon).set_output(transform="default")
         whitened = whitener.fit_transform(X).astype(np.float32, copy=False)
         self.atoms_, self.explained_ = self._find_atoms(whitened, rng)
-        self.filters_ = matmul(whitener.matrix_, self.atoms_.T)
+        self.filters_ = whitener.times(self.atoms_.T)
         self.offsets_ = -whitener.mean_ @ self.filters_
         self._n_features_out = 2 * self.n_codes
         return self

@@ -8,25 +8,24 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.devices import DeviceName, resolve_device
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import Count, NonNegative, Positive, Seed, check_params, parameter_names
+from r2mkl.core.params import Count, NonNegative, Positive, Seed, parameter_names
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.features.coding import Codebook, ThresholdCoder
 from r2mkl.features.device_patches import DevicePooler
-from r2mkl.features.images import as_images
+from r2mkl.features.image_step import ImageStep
 from r2mkl.features.patch_kernels import cut_patches, pack_filters, pool_codes
 from r2mkl.solvers.cutting import row_slices
 
 
 @dataclass(eq=False, repr=False)
-class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class PatchCoder(ImageStep):
     """Contrast-normalise and code every patch of an image, and average the codes over a grid.
 
     Images are grey (height, width) or colour (height, width, channels), in one array or, if their
@@ -42,7 +41,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         n_patches: the most patches to draw for whitening and the codebook.
         contrast_epsilon: added to a patch's variance before dividing by its square root. It is
             stated for pixels of 0 to 255 and rescaled to the range of the training pixels.
-        image_shape: the shape of one image, if images come as flat rows.
+        random_state: seeds the draw of patches, and the codebook.
 
     Attributes:
         coder_: the `ThresholdCoder` of normalised patches, which are flattened channels-last.
@@ -61,13 +60,11 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     min_gain: NonNegative = 1e-6
     contrast_epsilon: Positive = 10.0
     zca_epsilon: Positive = 0.1
-    image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None
     random_state: Seed = None
     device: DeviceName = None
 
     def fit(self, X: Any, y: object = None) -> Self:
-        check_params(self)
-        images = as_images(X, self.image_shape)
+        images = self._images(X, reset=True)
         rng = check_random_state(self.random_state)
         self.n_channels_ = images[0].shape[2]
         span = float(max(map(np.max, images))) - float(min(map(np.min, images)))
@@ -93,13 +90,12 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
-        images = as_images(X, self.image_shape)
+        images = self._images(X)
         if (channels := images[0].shape[2]) != self.n_channels_:
             raise InputError(f"expected images with {self.n_channels_} channels; got {channels}")
         patch_values, n_codes = self.coder_.filters_.shape
         if (patch_values, n_codes) != (self.patch_size**2 * channels, self.n_codes):
             raise InputError("patch_size or n_codes has changed since fit; fit again")
-        check_params(self)
         pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
         pool = self._pool_on_host if self.device is None else self._pool_on_device
         with progress.bar("encoding images", len(images)) as advance:
@@ -153,7 +149,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return shape[0], (2 if self.signed else 1) * self.n_codes * prod(self.pooling)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        height, width, channels = as_images(np.zeros((1, *shape[1:])), self.image_shape)[0].shape
+        height, width, channels = self._image_shape(shape)
         coded = shape[0] * len(self._grid(height, width)[0])
         drawn = min(self.n_patches, coded)
         rounds = self.n_rounds if self.codebook == "omp" else 0
@@ -163,13 +159,6 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             flops=2.0 * (coded + drawn * rounds) * patch_values * (self.n_codes + 50),
             memory=4.0 * (n_pooled + 3 * drawn * patch_values),
         )
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = self.image_shape is not None
-        tags.input_tags.three_d_array = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags
 
 
 def _by_cell(corners: Ints, cells: Ints) -> tuple[Ints, Ints]:

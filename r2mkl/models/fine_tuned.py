@@ -26,14 +26,13 @@ from r2mkl.models.labels import (
     weigh_classes,
 )
 from r2mkl.models.r2svm import R2SVMClassifier
-from r2mkl.solvers.fine_tuning import Regimen, tune_stack
+from r2mkl.solvers.fine_tuning import MIN_STEPS, Regimen, tune_stack
 from r2mkl.solvers.wide_stack import WideStack, widen
 
 CountOrZero: TypeAlias = Annotated[int, Field(ge=0)]
 
 _FLOPS_PER_WEIGHT = 12  # six in the products of a row's step, and as long again for the rest
 _FLOPS_PER_UPDATE = 200  # of a weight, as matrix-product work; with few rows it is nearly all
-_MIN_STEPS = 32  # in an epoch
 _BYTES_PER_WEIGHT = 40  # the weights, their averages, Adam's state and the gradient
 
 
@@ -156,7 +155,7 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
         n_outputs, n_upper = n_binary_problems(n_classes) + self.n_channels, self.n_layers - 1
         n_units = max(width, r2svm.min_width) + self.n_rectifiers
         n_weights = n_outputs * (width + n_units * n_upper * (n_upper + 3) / 2)
-        n_steps = max(min(n_rows, _MIN_STEPS), n_rows / self.batch_size)
+        n_steps = max(min(n_rows, MIN_STEPS), n_rows / self.batch_size)
         per_weight = _FLOPS_PER_WEIGHT * n_rows + _FLOPS_PER_UPDATE * n_steps
         flops = per_weight * n_weights * self.n_epochs
         memory = _BYTES_PER_WEIGHT * n_weights + 4.0 * n_rows * width * self.early_stopping

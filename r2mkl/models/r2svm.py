@@ -163,10 +163,9 @@ class R2SVMClassifier(StagedClassifier, LinearSolverClassifier):
         """Return the rows of `index`, and the order in which they come."""
         if is_dask_array(X):
             index = np.sort(index)
-            return take_rows(X, index), index
-        if not self._copies_to_split(X.shape):
+        elif not self._copies_to_split(X.shape):
             X = computed(np.asarray, X, width=X.shape[1], dtype=X.dtype)
-        return X[index], index
+        return take_rows(X, index), index
 
     def _copies_to_split(self, shape: tuple[int, ...]) -> bool:
         """Early stopping gathers its rows on every pass, unless a copy is small for the budget."""

@@ -1,6 +1,7 @@
 """Weak classifiers that compare two pixels (Baluja and Rowley 2007)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -49,11 +50,15 @@ class ComparisonLearner:
         rule = Comparison(*tests[test], sign=1.0 if edges[pair, test] > 0 else -1.0)
         return rule, rule.predict(self._X)
 
+    @cached_property
+    def _all_pairs(self) -> tuple[Ints, Ints]:
+        first, second = np.triu_indices(len(self._pixels), k=1)
+        return first, second
+
     def _pairs(self) -> tuple[Ints, Ints]:
         n_pixels = len(self._pixels)
         if self._n_pairs is None or self._n_pairs >= n_pixels * (n_pixels - 1) // 2:
-            first, second = np.triu_indices(n_pixels, k=1)
-            return first, second
+            return self._all_pairs
         first = self._rng.randint(n_pixels, size=self._n_pairs)
         return first, (first + self._rng.randint(1, n_pixels, size=self._n_pairs)) % n_pixels
 

@@ -10,15 +10,17 @@ from itertools import count
 
 import numpy as np
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Floats
 from r2mkl.solvers.spectrum import estimate_spectrum, sample_size
 from r2mkl.solvers.wide_stack import WideStack
 
-_MIN_STEPS = 32  # in an epoch, so that few rows still train
+MIN_STEPS = 32  # in an epoch, so that few rows still train
 _RECENCY = 4  # step t has a share of about t^3 in the average
 _DAMPING = 0.01  # added to the variances of standardised rows
 _MOMENTUM, _SQUARE_MOMENTUM, _EPSILON = 0.9, 0.99, 1e-8
+_NEW, _NEW_SQUARE = 1 - _MOMENTUM, 1 - _SQUARE_MOMENTUM
 _FLOOR = 1e-15  # keeps the state of a dead unit from decaying to subnormal numbers, which are slow
 
 
@@ -36,18 +38,28 @@ class Adam:
     """Kingma and Ba's direction for one array: the mean gradient over its root mean square."""
 
     def __init__(self, like: Floats) -> None:
-        self._mean, self._square, self._n_steps = np.zeros_like(like), np.zeros_like(like), 0
+        self._mean, self._square = np.zeros((2, *np.atleast_2d(like).shape), like.dtype)
+        self._n_steps = 0
 
     def direction(self, gradient: Floats) -> Floats:
         """Take in `gradient`, which is overwritten."""
         self._n_steps += 1
-        gradient += _FLOOR
-        _blend(self._mean, gradient, 1 - _MOMENTUM)
-        _blend(self._square, np.square(gradient, out=gradient), 1 - _SQUARE_MOMENTUM)
-        size = np.sqrt(self._square / (1 - _SQUARE_MOMENTUM**self._n_steps), out=gradient)
-        size += _EPSILON
-        size *= 1 - _MOMENTUM**self._n_steps
-        return np.divide(self._mean, size, out=size)
+        unbiasing = 1 - _MOMENTUM**self._n_steps, 1 - _SQUARE_MOMENTUM**self._n_steps
+        _adam(np.atleast_2d(gradient), self._mean, self._square, *unbiasing)
+        return gradient
+
+
+@compiled(error_model="numpy")
+def _adam(gradient: Floats, mean: Floats, square: Floats, of_mean: float, of_square: float) -> None:
+    """Update the moments, and overwrite `gradient` by the direction, in one pass. All are 2-D."""
+    real = gradient.dtype.type
+    for i in range(len(gradient)):
+        row, means, squares = gradient[i], mean[i], square[i]
+        for j in range(len(row)):
+            slope = row[j] + real(_FLOOR)
+            means[j] = first = means[j] * real(1 - _NEW) + real(_NEW) * slope
+            squares[j] = second = squares[j] * real(1 - _NEW_SQUARE) + real(_NEW_SQUARE) * slope**2
+            row[j] = first / ((np.sqrt(second / real(of_square)) + real(_EPSILON)) * real(of_mean))
 
 
 def tune_stack(
@@ -66,7 +78,7 @@ def tune_stack(
     adams = [Adam(matrix) for matrix in stack.matrices]
     # Adam scales each weight alone, which cannot undo correlations between the features.
     decorrelate = _decorrelation(X[:: -(-len(X) // sample_size(X.shape[1]))])
-    batches = list(tiles(len(X), min(regimen.batch_size, -(-len(X) // _MIN_STEPS))))
+    batches = list(tiles(len(X), min(regimen.batch_size, -(-len(X) // MIN_STEPS))))
     for epoch in count():
         order = rng.permutation(len(X))
         for step, batch in enumerate(batches, start=1 + epoch * len(batches)):
@@ -80,15 +92,22 @@ def tune_stack(
             for matrix, direction, mean in zip(
                 stack.matrices, directions, average.matrices, strict=True
             ):
-                matrix[1:] /= 1 + rate * regimen.weight_decay
-                matrix -= rate * direction
-                _blend(mean, matrix, min(1, _RECENCY / step))
+                decay, share = 1 + rate * regimen.weight_decay, min(1.0, _RECENCY / step)
+                _move(matrix, direction, mean, rate, decay, share)
         yield average.astype(np.float32)
 
 
-def _blend(mean: Floats, value: Floats, share: float) -> None:
-    mean *= 1 - share
-    mean += share * value
+@compiled(error_model="numpy")
+def _move(
+    matrix: Floats, direction: Floats, mean: Floats, rate: float, decay: float, share: float
+) -> None:
+    """Step and decay `matrix`, whose row 0 is the bias, and give it a `share` in its `mean`."""
+    real = matrix.dtype.type
+    for i in range(len(matrix)):
+        row, steps, means, divisor = matrix[i], direction[i], mean[i], real(decay if i else 1.0)
+        for j in range(len(row)):
+            row[j] = weight = row[j] / divisor - real(rate) * steps[j]
+            means[j] = means[j] * real(1 - share) + real(share) * weight
 
 
 def _with_noise(rows: Floats, deviation: float, rng: np.random.Generator) -> Floats:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from r2mkl.core.threads import stop_if_abandoned
 from r2mkl.core.types import Floats
 from r2mkl.solvers.hyperplane import Hyperplane
 from r2mkl.solvers.ridge_system import RidgeSystem
@@ -44,6 +45,7 @@ def minimize_hinge(X: Floats, y: Floats, penalty: Penalty, max_iter: int) -> Hyp
     point = _Point(X - mean, y, penalty)
     n_iter = 0
     while not (converged := point.is_optimal()) and n_iter < max_iter:
+        stop_if_abandoned()
         point.advance()
         n_iter += 1
     coef = point.sparse_coef()

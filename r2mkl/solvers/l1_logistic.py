@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from r2mkl.core.compiled import compiled
+from r2mkl.core.threads import stop_if_abandoned
 from r2mkl.core.types import Floats, Ints
 from r2mkl.solvers.hyperplane import Hyperplane
 
@@ -21,6 +22,7 @@ def solve_l1_logistic(X: Floats, y: Floats, C: float, max_iter: int) -> Hyperpla
     w, b = np.zeros(X.shape[1]), float(np.log(np.mean(y > 0) / np.mean(y < 0)))
     n_iter = 0
     while True:
+        stop_if_abandoned()
         scores = X @ w + b
         misfit = expit(-y * scores)
         slopes = -C * y * misfit

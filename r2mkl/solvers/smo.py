@@ -17,6 +17,7 @@ import numpy as np
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.errors import InputError
+from r2mkl.core.threads import stop_if_abandoned
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.solvers.argmax import argmax
 
@@ -97,6 +98,7 @@ def solve_svm(
 
     n_iter, converged = 0, False
     while not converged and n_iter < limit:
+        stop_if_abandoned()
         steps, converged = _optimise(*state, tol, min(limit - n_iter, _WORK_PER_CALL // n + 1))
         n_iter += steps
     intercept, objective = summarise(problem.targets, *state[1:])

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from sklearn.base import is_classifier
 
 from r2mkl.core.types import Floats, Ints
-from r2mkl.experiment.components import CLASSIFIERS
+from r2mkl.models.registry import CLASSIFIERS
 from r2mkl.report import style
 from scripts.benchmarks import cifar
 from scripts.benchmarks.measure import Run, best_run, seconds_text

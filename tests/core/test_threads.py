@@ -1,10 +1,12 @@
 import threading
 import time
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from r2mkl.core.threads import stop_if_abandoned, thread_team
+from r2mkl.solvers.smo import SVMProblem, solve_svm
 
 
 def blas_threads():
@@ -50,7 +52,11 @@ def map_again():
         team.map(abs, [1])
 
 
-@pytest.mark.parametrize("step", [stop_if_abandoned, map_again])
+def solve_an_svm():
+    solve_svm(np.eye(2), SVMProblem.classification(np.array([True, False]), 1.0))
+
+
+@pytest.mark.parametrize("step", [stop_if_abandoned, map_again, solve_an_svm])
 def test_ctrl_c_ends_the_long_loops_of_other_threads(step):
     barrier, ran_to_the_end = threading.Barrier(2, timeout=10), []
 

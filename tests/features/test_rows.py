@@ -5,6 +5,7 @@ from scipy.linalg import fractional_matrix_power
 from sklearn.preprocessing import StandardScaler
 
 from r2mkl import Standardizer, ThresholdCoder, ZCAWhitener
+from r2mkl.features import whiten
 
 
 @pytest.fixture
@@ -35,3 +36,12 @@ def test_random_atoms_are_distinct_whitened_rows(X):
     cosines = coder.atoms_ @ whitened.T / np.linalg.norm(whitened, axis=1)
     assert_allclose(cosines.max(axis=1), 1, atol=1e-6)
     assert len(set(cosines.argmax(axis=1))) == 20
+
+
+@pytest.mark.parametrize("step", [ZCAWhitener(), ThresholdCoder(4, n_rounds=2, random_state=0)])
+def test_few_wide_rows_give_the_same_without_a_square_matrix(step, monkeypatch):
+    rows, new = np.random.default_rng(0).normal(3, 2, size=(2, 12, 40))
+    expected = step.fit(rows).transform(new)
+    monkeypatch.setattr(whiten, "_MAX_DENSE_WIDTH", 30)
+    assert ZCAWhitener().fit(rows).matrix_ is None
+    np.testing.assert_allclose(step.fit(rows).transform(new), expected, atol=1e-4)

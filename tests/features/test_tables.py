@@ -34,7 +34,7 @@ def test_confounds_are_regressed_out_with_the_training_fit():
     features = confounds @ rng.normal(size=(5, 2)) + rng.normal(size=(60, 2))
     X = np.hstack([features, confounds])
     cleaned = ConfoundRemover(Layout(confounds=[2, 3, 4, 5, 6])).fit(X[:40]).transform(X[40:])
-    fit = LinearRegression(tol=1e-12).fit(confounds[:40, :3], features[:40])
+    fit = LinearRegression().fit(confounds[:40, :3], features[:40])
     expected = features[40:] - fit.predict(confounds[40:, :3]) + features[:40].mean(axis=0)
     assert_allclose(cleaned, expected, atol=1e-6)
 
