@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.checks import validate
 from r2mkl.experiment.cluster import connected
-from r2mkl.experiment.config import validate
 from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.run import run_plan
 

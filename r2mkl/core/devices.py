@@ -9,14 +9,17 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
-from pydantic import Field
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.memory import available_memory
 from r2mkl.core.params import check_value
+from r2mkl.core.patterns import matching
 from r2mkl.core.types import Array
 
-DeviceName: TypeAlias = Annotated[str, Field(pattern=r"^(cpu|cuda|cuda:(0|[1-9][0-9]?))$")] | None
+DeviceName: TypeAlias = (
+    Annotated[str, matching(r"cpu|cuda(:[1-9]?[0-9])?", "cuda, cpu, or a GPU such as cuda:1")]
+    | None
+)
 Tensor: TypeAlias = Any  # an array on any device
 
 

@@ -19,14 +19,22 @@ class Claim(BaseModel):
     by `--only`, `--set` or `extends`, may then lack the claim's rows.
     """
 
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True
+    )
 
     text: Annotated[str, Field(min_length=1)]
+    """How the report words it."""
     classifier: str
+    """The row that it is about."""
     beats: list[str] = []
+    """The rows that it is more accurate than, at every sweep point."""
     sd_under: Positive | None = None
+    """In place of `beats`: a limit, in points, on the standard deviation over repeats and folds."""
     where: dict[str, Any] = {}
+    """Only these values of `dataset`, `n_codes`, `train_per_class`, `max_features` or an axis."""
     check_names: bool = True
+    """If false, the config may lack these rows and columns. A stored `config.yaml` has it so."""
 
     @field_validator("beats", mode="before")
     @classmethod

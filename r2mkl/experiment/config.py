@@ -1,23 +1,22 @@
-"""What a config says, and the checks that it must pass."""
+"""What a config can say. The docstring of each key is its entry in the manual."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from r2mkl.core.devices import DeviceName
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.params import Count, Fraction, Positive, check_value, parameter_names, requirement
+from r2mkl.core.params import Count, Fraction, Positive, parameter_names
+from r2mkl.core.patterns import matching
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.sources import SOURCES
 from r2mkl.experiment.claims import Claim
-from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
+from r2mkl.experiment.components import CLASSIFIERS, STEPS
 from r2mkl.experiment.metrics import MetricName
 from r2mkl.experiment.reach import Reach
-from r2mkl.experiment.values import cases, is_switched, is_tuned, options
 from r2mkl.experiment.yaml_text import Key
 
 CLASSIFIER_KEYS = ("type", "after", *parameter_names(Reach))  # those that are not its parameters
@@ -67,39 +66,69 @@ class Component:
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True
+    )
 
 
 class Evaluation(_Section):
     repeats: Count = 1
+    """Each has new random splits and classifier seeds; over a fixed split they share features."""
     seed: int = 0
+    """The root of all seeds."""
     test_size: Fraction | None = None
+    """The share of rows to test on. Without it or `folds`: the publisher's split, or else 0.3."""
     folds: Annotated[int, Field(ge=2)] | None = None
+    """Cross-validate in this many folds, in place of one split."""
     groups: str | None = None
+    """A column whose equal values keep rows together in every split."""
     sample: Count | None = None
+    """Use only this many training rows, as `--sample` does."""
     train_per_class: Count | None = None
+    """Classifiers see this many rows of each class; the pipeline sees all training rows."""
     validation_folds: Annotated[int, Field(ge=2)] | None = None
+    """Tune by cross-validation within the training rows; by default in 5 folds."""
     validation_size: Fraction | None = None
+    """Tune on one held-out share of the training rows instead."""
     tune_each_point: bool = True
+    """If false, a sweep that one training serves gets the one setting that is best on average."""
     metrics: Annotated[list[MetricName], Field(min_length=1)] | None = None
+    """Further columns of the results. Tuning goes by the first; without any, by accuracy or R²."""
     permutations: Count | None = None
+    """Add a permutation test with this many shuffles of the labels."""
 
 
 class Config(_Section):
+    """One experiment. In a file, `extends: CONFIG` starts from another, by name or path."""
+
     version: Literal[1] = 1
-    name: Annotated[str, Field(pattern=r"^\w[\w .+-]*$")]
+    """The version of the config format."""
+    name: Annotated[str, matching(r"\w[\w .+-]{0,199}", "a short name of letters, digits and ._+-")]
+    """Names the results folder; by default the file's name."""
     description: str = ""
+    """The title of tables and figures."""
     dataset: dict[str, Any]
+    """A `source` with its keys, and optionally a `name` for the results; or just a source."""
     pipeline: list[Annotated[dict[str, dict[str, Any]], Field(min_length=1, max_length=1)]] = []
+    """The steps that make the features, in order. Each is a name, or a name with its keys."""
     classifiers: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
+    """The rows of the table, each with its keys. A row's name is its type unless `type` says."""
     evaluation: Evaluation = Evaluation()
+    """How the rows are split, and how the classifiers are tuned and scored."""
     memory_gb: Positive | None = None
+    """Keep the run within this much memory."""
     device: DeviceName = None
+    """Compute with torch on `cuda`, `cuda:1` or `cpu`, as `--device` does."""
     shard: bool | None = None
+    """Spread the rows of each linear SVM and R2SVM over a cluster, as `--shard` does."""
     sweep: dict[str, Any] = {}
+    """Dotted keys, each with a list or range of values. Every combination gets a row."""
     figures: list[str] = []
+    """The figures to draw beside that of the accuracy."""
     claims: list[Claim] = []
+    """Statements about the results, which the report puts to the test."""
     comparison: bool | None = None
+    """Add the paired tests and the finding that `r2mkl compare` gives."""
 
     @field_validator("dataset", mode="before")
     @classmethod
@@ -208,92 +237,3 @@ def _with_params(named: Any) -> Any:
     if isinstance(named, dict):
         return {name: {} if params is None else params for name, params in named.items()}
     return {named: {}} if isinstance(named, str) else named
-
-
-def validate(data: Any) -> Config:
-    """Check plain data, all but the sweep, and raise `ConfigError` at the first fault."""
-    try:
-        config = Config.model_validate(data)
-    except ValidationError as error:
-        raise _first_fault(error) from None
-    if "source" not in config.dataset:
-        raise ConfigError(("dataset",), "dataset needs the key 'source'")
-    for folds, size in (("folds", "test_size"), ("validation_folds", "validation_size")):
-        if getattr(config.evaluation, folds) and getattr(config.evaluation, size):
-            raise ConfigError(
-                ("evaluation", folds), f"give either {folds} or {size}, and set the other to null"
-            )
-    if config.sweep and (config.comparison or config.evaluation.permutations):
-        raise ConfigError(("sweep",), "a comparison or a permutation test cannot have a sweep")
-    _check_groups(config)
-    for index, name in enumerate(config.figures):
-        with blame("figures", index):
-            if name not in FIGURES.entries:
-                raise InputError(unknown("figure", name, FIGURES.entries))
-    for component in (config.source, *config.steps, *map(config.classifier, config.classifiers)):
-        _check_arguments(component)
-    for name in config.classifiers:
-        _check_input_keys(config, name)
-    return _with_checked_claims(config)
-
-
-def _check_input_keys(config: Config, classifier: str) -> None:
-    for key, value in vars(config.reach(classifier)).items():
-        with blame("classifiers", classifier, key):
-            check_value(Reach, key, value)
-    config.seen_by(classifier)
-
-
-def _with_checked_claims(config: Config) -> Config:
-    for index, claim in enumerate(config.claims):
-        for key, problem in claim.faults_in(config.classifiers, config.sweep):
-            raise ConfigError(("claims", index, *key), problem)
-    claims = [claim.model_copy(update={"check_names": False}) for claim in config.claims]
-    return config.model_copy(update={"claims": claims})
-
-
-def _first_fault(error: ValidationError) -> ConfigError:
-    # A misspelt key is also a missing one, and the misspelling is the better clue.
-    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    key = fault["loc"]
-    if fault["type"] == "extra_forbidden":
-        section = Config if len(key) == 1 else Claim if key[0] == "claims" else Evaluation
-        return ConfigError(key, unknown("key", key[-1], section.model_fields))
-    if fault["type"] == "missing":
-        return ConfigError(key, f"the key {key[-1]!r} is missing")
-    wanted = (
-        "must be a mapping of keys to values"
-        if fault["type"] == "model_type"
-        else requirement([fault])
-    )
-    return ConfigError(key, f"{'.'.join(map(str, key))} {wanted}; got {fault['input']!r}")
-
-
-def _check_groups(config: Config) -> None:
-    source, groups = config.source, config.evaluation.groups
-    if "groups" in source.params:
-        raise ConfigError(("dataset", "groups"), "groups belongs under evaluation")
-    if groups is not None:
-        names = parameter_names(source.target)
-        with blame("evaluation", "groups"):
-            if "groups" not in names:
-                raise InputError(f"the source {source.type} has no groups")
-            check_value(source.target, "groups", groups)
-
-
-def _check_arguments(component: Component) -> None:
-    target = component.target
-    for name, value in component.params.items():
-        with blame(*component.key, name):
-            if name not in (names := component.keys):
-                raise InputError(unknown(f"{component.type} key", name, names))
-            if is_tuned(value) and component.registry is not CLASSIFIERS:
-                raise InputError(f"only a classifier's values can be tuned; sweep {name} instead")
-            if is_switched(value) and component.registry is not CLASSIFIERS:
-                raise InputError("only a classifier's values can depend on another key")
-            for case in cases(value).values():
-                for option in options(case):
-                    check_value(target, name, option)
-    for name, parameter in inspect.signature(target).parameters.items():
-        if parameter.default is parameter.empty and name not in component.params:
-            raise ConfigError(component.key, f"{component.type} needs the key {name!r}")

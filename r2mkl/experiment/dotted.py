@@ -1,26 +1,23 @@
 """Dotted keys, with which `--set` and sweeps address a config, and the points of a sweep."""
 
 import inspect
-from collections.abc import Iterator
-from functools import reduce
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial, reduce
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError, unknown
+from r2mkl.experiment.checks import checked, well_formed
 from r2mkl.experiment.columns import axis_columns
-from r2mkl.experiment.config import (
-    CLASSIFIER_KEYS,
-    Config,
-    ConfigError,
-    Evaluation,
-    blame,
-    validate,
-)
+from r2mkl.experiment.config import CLASSIFIER_KEYS, Config, ConfigError, Evaluation, blame
 from r2mkl.experiment.values import expand, is_switched, switch
 from r2mkl.experiment.yaml_text import Key
 
-_MAX_POINTS = 10_000
+Change = TypeVar("Change")
+
 _SWEPT_SECTIONS = ("dataset", "pipeline", "classifiers", "evaluation")
 
 
@@ -66,10 +63,36 @@ def _joined(path: Key) -> str:
 
 
 def assign(config: Config, dotted: str, value: Any) -> Config:
+    """Return a config that is well formed. Whether its values go together is not yet checked."""
     data = config.model_dump()
     for *parents, last in resolve(config, dotted):
         reduce(lambda node, part: node[part], parents, data)[last] = value
-    return validate(data)
+    return well_formed(data)
+
+
+def together(
+    apply: Callable[[Sequence[Change]], Config],
+    changes: Sequence[Change],
+    blaming: Callable[[Change], AbstractContextManager[None]],
+) -> Config:
+    """Return `apply(changes)`, or blame its fault on the change after which that first appears.
+
+    So one change may need a later one, as `folds=3` needs `test_size=null`.
+    """
+
+    def fault_after(count: int) -> str | None:
+        try:
+            apply(changes[:count])
+        except InputError as error:
+            return str(error)
+        return None
+
+    try:
+        return apply(changes)
+    except InputError as error:
+        culprit = next(each for n, each in enumerate(changes, 1) if fault_after(n) == str(error))
+        with blaming(culprit):
+            raise
 
 
 def sweep_points(config: Config) -> Iterator[tuple[dict[str, Any], Config]]:
@@ -80,15 +103,20 @@ def sweep_points(config: Config) -> Iterator[tuple[dict[str, Any], Config]]:
             if resolve(config, dotted)[0][0] not in _SWEPT_SECTIONS:
                 raise InputError(f"{dotted} cannot be swept")
             axes[dotted] = expand(written)
-    if prod(map(len, axes.values())) > _MAX_POINTS:
-        raise ConfigError(("sweep",), f"the sweep has more than {_MAX_POINTS:,} points")
+    if prod(map(len, axes.values())) > limits.SWEEP_POINTS:
+        raise ConfigError(("sweep",), f"the sweep has more than {limits.SWEEP_POINTS:,} points")
+    # Whole sections first, so that they do not overwrite a value swept inside them.
+    in_order = sorted(axes, key=lambda dotted: dotted not in Config.model_fields)
     for values in product(*axes.values()):
-        point, at_point = dict(zip(axes, values, strict=True)), config
-        # Whole sections first, so that they do not overwrite a value swept inside them.
-        for dotted in sorted(point, key=lambda dotted: dotted not in Config.model_fields):
-            with blame("sweep", dotted):
-                at_point = assign(at_point, dotted, point[dotted])
+        point = dict(zip(axes, values, strict=True))
+        at_point = together(partial(_at, config, point), in_order, partial(blame, "sweep"))
         yield point, _switched(at_point)
+
+
+def _at(config: Config, point: dict[str, Any], axes: Sequence[str]) -> Config:
+    for dotted in axes:
+        config = assign(config, dotted, point[dotted])
+    return checked(config) if axes else config
 
 
 def _switched(config: Config) -> Config:

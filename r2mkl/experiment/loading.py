@@ -1,16 +1,20 @@
 """Read a config by path or name, and apply the command line's changes to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from r2mkl.core.errors import InputError, unknown, within
 from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment import yaml_text
+from r2mkl.experiment.checks import checked, validate
 from r2mkl.experiment.components import figures_of
-from r2mkl.experiment.config import Config, ConfigError, blame, validate
-from r2mkl.experiment.dotted import affects, assign, resolve, sweep_points
+from r2mkl.experiment.config import Config, ConfigError, blame
+from r2mkl.experiment.dotted import affects, assign, resolve, sweep_points, together
 from r2mkl.experiment.keys import names_a_matrix
+
+_Change: TypeAlias = tuple[str, Callable[[Config, str, str], Config]]  # a text, and its meaning
 
 
 def load_config(path_or_name: str | Path) -> Config:
@@ -19,10 +23,7 @@ def load_config(path_or_name: str | Path) -> Config:
 
 
 def _load(path: Path, heirs: tuple[Path, ...]) -> Config:
-    try:
-        data, lines = yaml_text.parse(path.read_text(encoding="utf-8-sig"), str(path))
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text") from None
+    data, lines = yaml_text.read(path)
     if not isinstance(data, dict):
         raise InputError(f"{path} is not a config: it needs the keys dataset and classifiers")
     try:
@@ -67,17 +68,20 @@ def with_changes(
 
     A setting or an axis replaces the config's axis over the same key.
     """
-    # Clearing comes first, so that `folds=3` may stand before `test_size=null`.
-    in_order = sorted(settings, key=lambda setting: not setting.endswith("=null"))
-    changes = [(setting, _with_setting) for setting in in_order]
+    changes = [(setting, _with_setting) for setting in settings]
     changes += [(axis, _with_axis) for axis in axes]
+    if changes:
+        config = together(partial(_changed, config), changes, lambda change: within(change[0]))
+    return _with_only(config, only) if only else config
+
+
+def _changed(config: Config, changes: Sequence[_Change]) -> Config:
     for change, apply in changes:
         dotted, equals, text = change.partition("=")
-        with within(change):
-            if not equals:
-                raise InputError("expected KEY=VALUE")
-            config = _finished(apply(config, dotted.strip(), text), Path.cwd())
-    return _with_only(config, only) if only else config
+        if not equals:
+            raise InputError("expected KEY=VALUE")
+        config = apply(config, dotted.strip(), text)
+    return _finished(checked(config), Path.cwd())
 
 
 def _with_setting(config: Config, dotted: str, text: str) -> Config:

@@ -11,8 +11,9 @@ from sklearn.base import is_regressor
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.image_folder import files_under
 from r2mkl.datasets.speech.audio import ALIGNMENT_SUFFIXES
+from r2mkl.experiment.checks import validate
 from r2mkl.experiment.components import CLASSIFIERS
-from r2mkl.experiment.config import BRANCHING, Config, validate
+from r2mkl.experiment.config import BRANCHING, Config
 from r2mkl.experiment.features import TABLE_STEPS, Source
 from r2mkl.experiment.loading import anchored
 from r2mkl.experiment.plan import load_source

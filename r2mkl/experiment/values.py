@@ -1,29 +1,32 @@
 """Lists of values, as sweeps and tuning write them."""
 
 import re
+from collections.abc import Iterable
+from itertools import chain, islice
 from typing import Any
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError
-
-_MAX_RANGE = 10_000
 
 
 def expand(written: Any) -> list[Any]:
     """Turn a value or a list of values into a list, spelling out ranges such as `1..60`."""
-    values: list[Any] = []
-    for item in written if isinstance(written, list) else [written]:
-        bounds = isinstance(item, str) and re.fullmatch(r"(-?\d+)\.\.(-?\d+)", item)
-        if not bounds:
-            values.append(item)
-        elif int(bounds[2]) < int(bounds[1]):
-            raise InputError(f"the range {item} must rise")
-        elif int(bounds[2]) - int(bounds[1]) >= _MAX_RANGE:
-            raise InputError(f"the range {item} has more than {_MAX_RANGE:,} values")
-        else:
-            values.extend(range(int(bounds[1]), int(bounds[2]) + 1))
+    items = written if isinstance(written, list) else [written]
+    values = list(islice(chain.from_iterable(map(_spelt_out, items)), limits.LISTED_VALUES + 1))
     if not values:
         raise InputError("the list of values is empty")
+    if len(values) > limits.LISTED_VALUES:
+        raise InputError(f"there are more than {limits.LISTED_VALUES:,} values; list fewer")
     return [value for index, value in enumerate(values) if value not in values[:index]]
+
+
+def _spelt_out(item: Any) -> Iterable[Any]:
+    bounds = isinstance(item, str) and re.fullmatch(r"(-?\d{1,100})\.\.(-?\d{1,100})", item)
+    if not bounds:
+        return [item]
+    if int(bounds[2]) < int(bounds[1]):
+        raise InputError(f"the range {item} must rise")
+    return range(int(bounds[1]), int(bounds[2]) + 1)
 
 
 def is_tuned(value: Any) -> bool:

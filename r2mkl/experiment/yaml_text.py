@@ -6,15 +6,17 @@ key silently wins. It only parses here; the values are built below, and are alwa
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import yaml
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError
 
 Key: TypeAlias = tuple[Any, ...]
 
-_MAX_VALUES = 100_000  # aliases can make a short text stand for billions
+_TOO_DEEP = f"values are nested too deeply; the limit is {limits.YAML_DEPTH} levels"
 _SCALARS: list[tuple[str, str, Callable[[str], Any]]] = [
     ("null", r"~|null|Null|NULL|", lambda text: None),
     ("bool", r"true|True|TRUE|false|False|FALSE", lambda text: text.lower() == "true"),
@@ -24,34 +26,45 @@ _SCALARS: list[tuple[str, str, Callable[[str], Any]]] = [
 ]
 
 
+def read(path: Path) -> tuple[Any, dict[Key, int]]:
+    """As `parse`, for a file."""
+    limits.require_size(path.stat().st_size, limits.CONFIG_BYTES, str(path), "it is no config")
+    try:
+        return parse(path.read_text(encoding="utf-8-sig"), str(path))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as that") from None
+
+
 def parse(text: str, origin: str) -> tuple[Any, dict[Key, int]]:
     """Return the value, and the line of each part by its path of keys; errors name `origin`."""
     builder = _Builder(origin)
     try:
         root = yaml.compose(text, yaml.BaseLoader)
-        return (None if root is None else builder.build(root, ())), builder.lines
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{origin}, line {line}: not valid YAML: {error.problem}") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # the latter from bad escapes
         raise InputError(f"{origin}: not valid YAML: {error}") from None
     except RecursionError:
-        raise InputError(f"{origin}: values are nested too deeply") from None
+        raise InputError(f"{origin}: {_TOO_DEEP}") from None
+    return (None if root is None else builder.build(root, ())), builder.lines
 
 
 class _Builder:
     def __init__(self, origin: str) -> None:
         self.lines: dict[Key, int] = {}
-        self._origin = origin
+        self._origin, self._n_characters = origin, 0
 
     def build(self, node: yaml.Node, path: Key) -> Any:
         self.lines.setdefault(path, node.start_mark.line + 1)
-        if len(self.lines) > _MAX_VALUES:
-            raise self._error(node, f"more than {_MAX_VALUES:,} values")
+        if len(self.lines) > limits.YAML_VALUES:
+            raise self._error(node, f"more than {limits.YAML_VALUES:,} values; use fewer aliases")
+        if len(path) > limits.YAML_DEPTH:
+            raise self._error(node, _TOO_DEEP)
         if node.tag not in ("tag:yaml.org,2002:" + kind for kind in ("str", "seq", "map")):
             raise self._error(node, f"tags such as {node.tag} are not supported")
         if isinstance(node, yaml.ScalarNode):
-            return _scalar(node)
+            return self._scalar(node)
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, (*path, index)) for index, item in enumerate(node.value)]
         return self._mapping(node, path)
@@ -61,7 +74,7 @@ class _Builder:
         for key_node, value_node in node.value:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise self._error(key_node, "a key must be a single word or number")
-            key = _scalar(key_node)
+            key = self._scalar(key_node)
             if key in mapping:
                 first = self.lines[(*path, key)]
                 raise self._error(key_node, f"the key {key!r} is already given on line {first}")
@@ -69,15 +82,20 @@ class _Builder:
             mapping[key] = self.build(value_node, (*path, key))
         return mapping
 
+    def _scalar(self, node: yaml.ScalarNode) -> Any:
+        self._n_characters += len(node.value)
+        if self._n_characters > limits.YAML_CHARACTERS:
+            limit = f"{limits.YAML_CHARACTERS:,} characters"
+            raise self._error(node, f"more than {limit}; use fewer aliases")
+        if re.search("[\0\ud800-\udfff]", node.value):  # no path or report could hold these
+            raise self._error(node, f"{node.value!r} holds a code that is no character")
+        for _, pattern, convert in _SCALARS:
+            if node.style is None and re.fullmatch(pattern, node.value):
+                return convert(node.value)
+        return node.value
+
     def _error(self, node: yaml.Node, problem: str) -> InputError:
         return InputError(f"{self._origin}, line {node.start_mark.line + 1}: {problem}")
-
-
-def _scalar(node: yaml.ScalarNode) -> Any:
-    for _, pattern, convert in _SCALARS:
-        if node.style is None and re.fullmatch(pattern, node.value):
-            return convert(node.value)
-    return node.value
 
 
 class _Dumper(yaml.SafeDumper):

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from r2mkl.cli.main import main
 from r2mkl.cli.table_options import pop_dataset, table_options
-from r2mkl.experiment.config import validate
+from r2mkl.experiment.checks import validate
 
 
 @pytest.fixture(autouse=True)

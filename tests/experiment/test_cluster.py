@@ -12,7 +12,7 @@ from r2mkl import InputError, fit_model
 from r2mkl.cli.main import main
 from r2mkl.experiment import sharding
 from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.config import validate
+from r2mkl.experiment.checks import validate
 from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.run import run_plan
 

@@ -1,9 +1,11 @@
 import re
+from itertools import permutations
 
 import pytest
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.folders import shipped_configs
+from r2mkl.experiment.config import Config
 from r2mkl.experiment.loading import load_config, with_changes
 
 GOOD = """\
@@ -136,3 +138,36 @@ def test_extending_replaces_whole_sections_and_keeps_the_parents_paths(tmp_path)
 def test_a_config_cannot_extend_itself(write_config):
     with pytest.raises(InputError, match="line 2: a config cannot extend itself"):
         load_config(write_config("name: a\nextends: my.yaml"))
+
+
+def test_settings_are_checked_together_in_any_order(write_config):
+    config = load_config(write_config(GOOD.replace("seed: 010", "test_size: 0.2")))
+    for settings in permutations(["folds=3", "test_size=~"]):
+        assert with_changes(config, settings).evaluation.folds == 3
+    assert with_changes(config, ["dataset=npz", "path=a.npz"]).source.type == "npz"
+    assert with_changes(config, ["linear.C=-1", "linear.C=2"]).classifiers["linear"] == {"C": 2}
+
+
+@pytest.mark.parametrize("bad", ["beta=-1", "deep.type=rsvm", "seed=x", "sead=1", "dataset=npz"])
+def test_the_setting_at_fault_is_named_among_others(write_config, bad):
+    with pytest.raises(InputError, match=f"^{bad}: "):
+        with_changes(load_config(write_config(GOOD)), ["repeats=2", bad, "linear.C=1"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (["device=gpu"], "device must be cuda, cpu, or a GPU such as cuda:1; got 'gpu'"),
+        (["name=a/b"], "name must be a short name of letters"),
+        (["dataset=table", "separator=ab"], "separator must be one character, tab or whitespace"),
+    ],
+)
+def test_a_form_is_described_in_words(write_config, settings, message):
+    with pytest.raises(InputError, match=message):
+        with_changes(load_config(write_config(GOOD)), settings)
+
+
+def test_every_key_has_a_description():
+    schema = Config.model_json_schema()
+    for section in (schema, *schema["$defs"].values()):
+        assert all(key.get("description") for key in section["properties"].values())

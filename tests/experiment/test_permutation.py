@@ -3,7 +3,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from r2mkl.experiment import permutation
-from r2mkl.experiment.config import validate
+from r2mkl.experiment.checks import validate
 from r2mkl.experiment.permutation import shuffled
 from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.results import load_results

@@ -8,11 +8,14 @@ from pydantic import Field
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.params import check_params, parameter_names
+from r2mkl.core.patterns import matching
 
 Decimal: TypeAlias = Literal[".", ","]
 Lines: TypeAlias = Annotated[int, Field(ge=0)]
 Marks: TypeAlias = Sequence[str | float]
-Separator: TypeAlias = Annotated[str, Field(pattern=r'^([^"\r\n]|\\t|tab|whitespace)$')]
+Separator: TypeAlias = Annotated[
+    str, matching(r'[^"\r\n]|\\t|tab|whitespace', "one character, tab or whitespace")
+]
 Target: TypeAlias = Literal["auto", "classes", "number"]
 
 
