@@ -35,15 +35,7 @@ def list_data() -> None:
     from r2mkl.datasets.catalogue import catalogue
 
     entries = catalogue().values()
-    rows = [
-        [
-            entry.name,
-            "present" if entry.is_present else "absent",
-            entry.title,
-            entry.credit,
-        ]
-        for entry in entries
-    ]
+    rows = [[entry.name, entry.state, entry.title, entry.credit] for entry in entries]
     show_grid(["Name", "State", "Contents", "By"], rows)
     by_hand = ", ".join(entry.name for entry in entries if not entry.url)
     click.echo(f"No direct download, so bring your own copy (`data fetch` says how): {by_hand}")

@@ -2,7 +2,11 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from math import prod
+from pathlib import Path
 from typing import Any
 
 import click
@@ -22,30 +26,63 @@ _log = logging.getLogger(__name__)
 @table_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def inspect(files: Sequence[str], as_json: bool, **options: Any) -> None:
-    """Show how your tables are read, and warn of suspect columns.
+    """Show how your files are read, and warn of suspect columns.
 
-    Each FILE is a view, and NAME=FILE names it.
+    FILE... are tables, or one folder of images or recordings. NAME=FILE names a table's view.
     """
     from r2mkl.cli.display import progress_bars
+
+    dataset, groups = pop_dataset(files, options)
+    is_folder = "path" in dataset and Path(dataset["path"]).is_dir()
+    with progress_bars(), recorded() as records:
+        summary = (_folder_summary if is_folder else _table_summary)(dataset, groups)
+    for key, level in (("notes", logging.INFO), ("warnings", logging.WARNING)):
+        summary[key] = [record.getMessage() for record in records if record.levelno == level]
+    if as_json:
+        click.echo(json.dumps(summary, indent=2))
+    else:
+        click.echo("\n".join(map(printable, (_folder_lines if is_folder else _lines)(summary))))
+
+
+def _table_summary(dataset: dict[str, Any], groups: str | None) -> dict[str, Any]:
     from r2mkl.datasets.table import read_tables
     from r2mkl.datasets.tables.checks import column_warnings
     from r2mkl.datasets.tables.summary import summarise
 
-    dataset, groups = pop_dataset(files, options)
-    del dataset["source"]
-    with progress_bars(), recorded() as records:
-        reading = read_tables(**dataset, groups=groups)
-        for warning in column_warnings(reading.dataset):
-            _log.warning("%s", warning)
-        messages = {
-            key: [record.getMessage() for record in records if record.levelno == level]
-            for key, level in (("notes", logging.INFO), ("warnings", logging.WARNING))
-        }
-    summary = summarise(reading) | messages
-    if as_json:
-        click.echo(json.dumps(summary, indent=2))
-    else:
-        click.echo("\n".join(map(printable, _lines(summary))))
+    reading = read_tables(
+        **{key: dataset[key] for key in dataset if key != "source"}, groups=groups
+    )
+    for warning in column_warnings(reading.dataset):
+        _log.warning("%s", warning)
+    return summarise(reading)
+
+
+def _folder_summary(dataset: dict[str, Any], groups: str | None) -> dict[str, Any]:
+    from r2mkl.experiment.presets import OwnData
+
+    own = OwnData.read(dataset, groups)
+    data = own.source.data
+    return {
+        "path": dataset["path"],
+        "source": own.dataset["source"],
+        "n_samples": len(data.y),
+        "shape": data.X.shape[1:],
+        "n_features": prod(data.X.shape[1:]),
+        "n_missing": 0,
+        "n_test": None if data.is_test is None else int(data.is_test.sum()),
+        "classes": dict(sorted(Counter(data.y.tolist()).items())),
+        "caveat": data.caveat,
+    }
+
+
+def _folder_lines(summary: dict[str, Any]) -> Iterator[str]:
+    noun = "image" if summary["source"] == "images" else "frame"
+    shape = " x ".join(map(str, summary["shape"]))
+    yield f"{summary['path']}: {counted(summary['n_samples'], noun)} of {shape} values"
+    held = summary["n_test"] and counted(summary["n_test"], noun)
+    yield from _fact_lines({"For testing": held, "Note": summary["caveat"]}.items())
+    yield from _fact_lines([("Classes", len(summary["classes"]))])
+    yield from _class_lines(summary["classes"])
 
 
 def _lines(summary: dict[str, Any]) -> Iterator[str]:
@@ -53,10 +90,11 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
         yield file["path"] + f" (view {file['name']!r})" * bool(
             len(summary["files"]) > 1 and file["n_features"]
         )
-        yield from (f"  {name:<14}{text}" for name, text in _file_facts(file) if text)
+        yield from _fact_lines(_file_facts(file))
         yield ""
     sizes = {"n_samples": "sample", "n_features": "feature", "n_missing": "missing cell"}
     yield ", ".join(counted(summary[key], noun) for key, noun in sizes.items())
+    n_classes = len(summary["classes"])
     facts = {
         "ID": summary["id"] and repr(summary["id"]),
         "Groups": summary["n_groups"],
@@ -66,17 +104,23 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
         ),
         "Left out": summary["n_unlabelled"]
         and f"{counted(summary['n_unlabelled'], 'row')} without a label",
+        "Label": f"{summary['label']!r}, "
+        + (
+            "a number from {:g} to {:g}".format(*summary["range"])
+            if summary["range"]
+            else f"with {n_classes:,} class" + "es" * (n_classes > 1)
+        ),
     }
-    yield from (f"  {name:<14}{text}" for name, text in facts.items() if text)
-    if summary["range"]:
-        low, high = summary["range"]
-        yield f"  {'Label':<14}{summary['label']!r}, a number from {low:g} to {high:g}"
-        return
-    classes = list(summary["classes"].items())
-    yield f"  {'Label':<14}{summary['label']!r}, with {len(classes):,} class" + "es" * (
-        len(classes) > 1
-    )
-    yield from (f"  {count:>12,}  {name}" for name, count in classes[:_MAX_CLASSES])
+    yield from _fact_lines(facts.items())
+    yield from _class_lines(summary["classes"])
+
+
+def _fact_lines(facts: Iterable[tuple[str, Any]]) -> Iterator[str]:
+    return (f"  {name:<14}{text}" for name, text in facts if text)
+
+
+def _class_lines(classes: dict[str, int]) -> Iterator[str]:
+    yield from (f"  {count:>12,}  {name}" for name, count in islice(classes.items(), _MAX_CLASSES))
     yield from [f"  {'':>12}  ..."] * (len(classes) > _MAX_CLASSES)
 
 

@@ -23,18 +23,30 @@ def _shown(error: Exception) -> str:
     return "\n".join(map(printable, str(error).split("\n")))
 
 
+def _explained(error: Exception) -> click.ClickException:
+    match error:
+        case InputError() | OSError():
+            return _BadInput(_shown(error))
+        case MemoryError():
+            return _BadInput(f"the memory ran out; use fewer rows or columns. {_shown(error)}")
+        case TaskError():
+            return click.ClickException(_shown(error))
+    return click.ClickException(
+        f"r2mkl itself failed ({type(error).__name__}: {_shown(error)}). Please report that, with "
+        "the traceback that `r2mkl --debug ...` shows"
+    )
+
+
 class _Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly
-        except (InputError, OSError) as error:
+        except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
+            raise  # click ends quietly, or with its own message
+        except Exception as error:
             if ctx.params["debug"]:
                 raise
-            raise _BadInput(_shown(error)) from error
-        except TaskError as error:
-            raise click.ClickException(_shown(error)) from error
+            raise _explained(error) from error
         except KeyboardInterrupt:
             click.echo("Interrupted. The same command resumes from the finished tasks.", err=True)
             ctx.exit(_INTERRUPTED)

@@ -8,7 +8,7 @@ import click
 
 from r2mkl.cli.running import RunOptions, experiment_options, run_config, training_options
 from r2mkl.cli.table_options import format_options, pop_dataset, pop_format, table_options
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, suspecting
 
 if TYPE_CHECKING:
     from r2mkl.experiment.config import Config
@@ -103,10 +103,12 @@ def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -
     from r2mkl.storage.model import Model
     from r2mkl.storage.model_file import load_model
 
-    with progress_bars():
+    problem = f"the model {model} cannot predict these rows"
+    with progress_bars(), suspecting(problem, "if its file was edited, copy or fit it again"):
         loaded = Model.around(load_model(model))
         table = loaded.predict_files(*files, **pop_format(options), **({"id": id} if id else {}))
-    click.echo(csv_text(table, float_format="%.10g"), nl=False)
+        text = csv_text(table, float_format="%.10g")
+    click.echo(text, nl=False)
 
 
 def _refuse_to_overwrite(out: Path, inputs: Any) -> None:

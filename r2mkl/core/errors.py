@@ -1,10 +1,13 @@
 """The error for bad input, and help in wording it."""
 
+import errno
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
 _MAX_LISTED = 30
+_MAX_CAUSE = 200  # characters
 
 
 class InputError(ValueError):
@@ -32,3 +35,23 @@ def within(origin: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
+
+
+@contextmanager
+def suspecting(problem: str, remedy: str) -> Iterator[None]:
+    """Take any failure in this scope for bad input, but the system's own, such as a full disk.
+
+    This is for code that follows what a file says, and so can be led to raise nearly anything.
+    """
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError) or _is_the_systems(error):
+            raise
+        cause = textwrap.shorten(f"{type(error).__name__}: {error}", _MAX_CAUSE)
+        raise InputError(f"{problem} ({cause}); {remedy}") from error
+
+
+def _is_the_systems(error: Exception) -> bool:
+    """A damaged file can make its reader seek before its start, which is an invalid argument."""
+    return isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)

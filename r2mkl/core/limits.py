@@ -10,13 +10,15 @@ YAML_CHARACTERS = 10_000_000  # likewise
 LISTED_VALUES = 10_000  # of one swept or tuned key
 SWEEP_POINTS = 10_000
 IMAGE_PIXELS = 150_000_000
-ANNOTATION_BYTES = 100_000_000  # an alignment file
+TEXT_BYTES = 100_000_000  # an alignment, or an unpacked .Z file
+SHEET_ROWS = 2**20  # as in Excel
 ARCHIVE_BYTES = 20_000_000_000  # what a data set's archive may unpack to disk
 
 # All else is limited by the free memory. These are the bytes that reading takes:
 PER_FILE_BYTE = 10  # for each byte of a table's file, once unpacked
 PER_CELL = 48
 PER_COLUMN = 500  # its name, and what the layout and the schema say of it
+PER_PIXEL = 16
 PER_JSON_BYTE = 12
 
 

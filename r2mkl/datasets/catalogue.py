@@ -10,7 +10,10 @@ from r2mkl.core.folders import data_folder, shipped
 
 @dataclass(frozen=True)
 class Entry:
-    """`url` is empty if there is no direct download; `checksum` is None if the reader checks."""
+    """`url` is empty if there is no direct download; `checksum` is None if the reader checks.
+
+    A whole copy has `n_files` files that match the pattern `files`, each of `least_bytes` or more.
+    """
 
     name: str
     title: str
@@ -19,16 +22,23 @@ class Entry:
     url: str = ""
     checksum: str | None = None
     collection: str | None = None
+    files: str = "*"
+    n_files: int = 1
+    least_bytes: int = 1
 
     @property
     def folder(self) -> Path:
         return data_folder() / (self.collection or self.name)
 
     @property
-    def is_present(self) -> bool:
-        """Whether anything of it is on disk. In a collection's folder, that means its own file."""
-        pattern = f"{self.file_name.removesuffix('.Z')}*" if self.collection else "*"
-        return any(self.folder.glob(pattern))
+    def state(self) -> str:
+        """Say how much of it is on disk, without reading any of it."""
+        sizes = [path.stat().st_size for path in self.folder.glob(self.files) if path.is_file()]
+        if sizes:
+            is_whole = sum(size >= self.least_bytes for size in sizes) >= self.n_files
+            return "present" if is_whole else "partial"
+        archives = (self.folder / self.file_name, *self.folder.glob("*.tar.gz"))
+        return "packed" if any(map(Path.is_file, archives)) else "absent"
 
     @property
     def file_name(self) -> str:

@@ -4,13 +4,14 @@ import os
 import tarfile
 import tempfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import pooch
 import requests
 from filelock import FileLock
 
-from r2mkl.core import progress
+from r2mkl.core import limits, progress
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.catalogue import Entry
 
@@ -68,10 +69,18 @@ def unpack(archive: Path, member: str) -> Path:
             return target
         try:
             with tarfile.open(archive) as tar:
-                tar.extractall(scratch, filter="data")
+                tar.extractall(scratch, _within_limit(tar, archive), filter="data")
             return (Path(scratch) / member).rename(target)
         except (tarfile.TarError, EOFError, zlib.error, FileNotFoundError) as error:
             raise InputError(
                 f"{archive} is damaged or does not hold {member}/ ({error}). Delete it to have it "
                 "downloaded again."
             ) from error
+
+
+def _within_limit(tar: tarfile.TarFile, archive: Path) -> Iterator[tarfile.TarInfo]:
+    n_bytes = 0
+    for member in tar:
+        n_bytes += member.size
+        limits.require_size(n_bytes, limits.ARCHIVE_BYTES, f"{archive}, unpacked,", "delete it")
+        yield member

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array
 
@@ -15,6 +16,7 @@ from r2mkl.core.types import Array
 _FORMATS = ("AVIF", "BMP", "GIF", "JPEG", "JPEG2000", "PNG", "PPM", "TGA", "TIFF", "WEBP")
 _SUFFIXES = {suffix for suffix, kind in Image.registered_extensions().items() if kind in _FORMATS}
 _READABLE = tuple(kind for kind in _FORMATS if kind in Image.OPEN)
+_SMALL_PIXELS = 1_000_000  # asking for the free memory would slow the reading of smaller images
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap height and width
 # What white is in the modes of over 8 bits, by first letter. Pillow opens 16-bit PGM as "I".
 _DEEP_WHITE = {"I": 65535.0, "F": 1.0}
@@ -53,10 +55,19 @@ def open_image(path: Path) -> Iterator[Image.Image]:
     try:
         # Given a path, Pillow would map the file into memory, which scrambles a rotated TIFF.
         with path.open("rb") as file, Image.open(file, formats=_READABLE) as image:
+            _require_room(*image.size)
             yield image
     except Exception as error:  # decoders raise nearly anything
         why = "it is damaged, or no image" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"cannot read the image {path}: {why}. Replace or remove it.") from error
+
+
+def _require_room(width: int, height: int) -> None:
+    pixels = f"its {width:,} x {height:,} pixels"
+    if width * height > limits.IMAGE_PIXELS:
+        raise InputError(f"{pixels} exceed the limit of {limits.IMAGE_PIXELS:,}; scale it down")
+    if width * height > _SMALL_PIXELS:
+        limits.require_memory(limits.PER_PIXEL * width * height, pixels, "scale it down")
 
 
 def form_of(image: Image.Image) -> ImageForm:

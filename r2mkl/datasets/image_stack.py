@@ -10,9 +10,9 @@ import numpy as np
 from PIL.Image import Image
 from pydantic import Field
 
+from r2mkl.core.limits import require_memory
 from r2mkl.core.params import Count
 from r2mkl.core.types import Array
-from r2mkl.datasets.capacity import require_memory
 from r2mkl.datasets.image_file import Framing, ImageForm, form_of, has_more_frames, pixels_of
 from r2mkl.features.image_step import for_each
 

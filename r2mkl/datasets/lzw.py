@@ -1,5 +1,7 @@
 """Read the `.Z` files of Unix `compress`, which the standard library cannot."""
 
+from r2mkl.core import limits
+
 _MAGIC = b"\x1f\x9d"
 _CLEAR = 256
 _FIRST_WIDTH = 9
@@ -16,6 +18,7 @@ def uncompress(packed: bytes) -> bytes:
     # Codes come in groups of eight; a change of width discards the rest of its group.
     while group := packed[position : position + width]:
         position += width
+        limits.require_size(len(output), limits.TEXT_BYTES, "its text", "fetch it again")
         for code in _codes(group, width):
             if can_clear and code == _CLEAR:
                 words, previous, width = first_words.copy(), b"", _FIRST_WIDTH

@@ -2,20 +2,19 @@
 
 import logging
 import re
-import zlib
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import ZipFile
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
 
-from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.errors import InputError, suspecting, unknown, within
+from r2mkl.core.limits import require_memory
 from r2mkl.core.types import Array
-from r2mkl.datasets.capacity import require_memory
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.parts import PART_NAMES, Part, split_masks
+from r2mkl.datasets.tables.content import suspecting_damage
+from r2mkl.datasets.tables.formats.npy import read_array
 
 _KEYS: dict[Part, tuple[str, str]] = {
     "train": ("x", "y"),
@@ -44,19 +43,16 @@ def npz(
     have shape (n,) or (n, 1), or are one-hot.
     """
     keys = {"x": x, "y": y, "x_val": x_val, "y_val": y_val, "x_test": x_test, "y_test": y_test}
-    try:
-        with _open(path) as archive:
-            given = {key: name for key, name in keys.items() if name is not None}
-            pairs = _pairs(given or _usual_names(archive.files), archive.files)
-            used = {name for pair in pairs.values() for name in pair}
-            _require_room(archive, used)
-            parts = {part: _rows(archive, *pair, channels_first) for part, pair in pairs.items()}
-            unused = sorted(set(archive.files) - used)
+    with within(path), _open(path) as archive:
+        names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+        given = {key: name for key, name in keys.items() if name is not None}
+        pairs = _pairs(given or _usual_names(names), names)
+        used = {name for pair in pairs.values() for name in pair}
+        _require_room(archive, used)
+        parts = {part: _rows(archive, *pair, channels_first) for part, pair in pairs.items()}
         for part, rows in parts.items():
             _require_match(pairs[part], rows, parts["train"])
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    if unused:
+    if unused := sorted(set(names) - used):
         _log.info("%s: left out the arrays %s", path, ", ".join(unused))
     inputs, labels = zip(*parts.values(), strict=True)
     is_test, is_development = split_masks({part: len(rows[1]) for part, rows in parts.items()})
@@ -69,18 +65,13 @@ def npz(
     )
 
 
-@contextmanager
-def _open(path: str) -> Iterator[NpzFile]:
+def _open(path: str) -> ZipFile:
+    remedy = "write it with numpy.savez(path, x=..., y=...)"
     try:
-        with Path(path).open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
-            yield archive
+        with suspecting("it is damaged, or no archive, as a .npy file is none", remedy):
+            return ZipFile(path)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from error
-    except BadZipFile as error:
-        raise InputError(
-            "it is damaged, or no archive (a .npy file is none); write it with "
-            "numpy.savez(path, x=..., y=...)"
-        ) from error
 
 
 def _usual_names(names: Collection[str]) -> dict[str, str]:
@@ -118,15 +109,13 @@ def _name_them(problem: str, names: Collection[str]) -> InputError:
     )
 
 
-def _require_room(archive: NpzFile, names: Collection[str]) -> None:
-    assert archive.zip is not None
-    files = [file for file in archive.zip.infolist() if file.filename.removesuffix(".npy") in names]
+def _require_room(archive: ZipFile, names: Collection[str]) -> None:
     # Twice their size, since joining the parts copies them.
-    n_bytes = 2 * sum(file.file_size for file in files)
+    n_bytes = 2 * sum(archive.getinfo(f"{name}.npy").file_size for name in names)
     require_memory(n_bytes, "its arrays", "save fewer rows, or a smaller type such as uint8")
 
 
-def _rows(archive: NpzFile, x: str, y: str, channels_first: bool | None) -> tuple[Array, Array]:
+def _rows(archive: ZipFile, x: str, y: str, channels_first: bool | None) -> tuple[Array, Array]:
     inputs, labels = _inputs(_read(archive, x), x, channels_first), _labels(_read(archive, y), y)
     if len(inputs) != len(labels):
         raise InputError(
@@ -136,16 +125,9 @@ def _rows(archive: NpzFile, x: str, y: str, channels_first: bool | None) -> tupl
     return inputs, labels
 
 
-def _read(archive: NpzFile, name: str) -> Array:
-    try:
-        array = np.asarray(archive[name])
-    except (ValueError, EOFError, BadZipFile, zlib.error) as error:
-        if "allow_pickle" in str(error):
-            raise InputError(
-                f"{name!r} holds Python objects, which are never unpickled; save it as numbers, or "
-                "as text with .astype(str)"
-            ) from error
-        raise InputError(f"{name!r} is damaged ({error}); save or fetch the file again") from error
+def _read(archive: ZipFile, name: str) -> Array:
+    with within(repr(name)), suspecting_damage(), archive.open(f"{name}.npy") as member:
+        array = read_array(member)
     if not array.ndim or not array.size:
         raise InputError(f"{name!r} has the shape {array.shape}; it needs a row for each example")
     if array.dtype.kind == "f":

@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import check_value
 from r2mkl.core.types import Array
@@ -168,6 +169,7 @@ def _parse(path: Path, layout: _Layout) -> list[list[str]]:
 
 def _read_lines(path: Path) -> list[str]:
     try:
+        limits.require_size(path.stat().st_size, limits.TEXT_BYTES, "it", "fetch it again")
         content = uncompress(path.read_bytes()) if path.suffix == ".Z" else path.read_bytes()
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {error}") from error

@@ -12,7 +12,7 @@ from r2mkl.experiment.checks import checked, validate
 from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.config import Config, ConfigError, blame
 from r2mkl.experiment.dotted import affects, assign, resolve, sweep_points, together
-from r2mkl.experiment.keys import names_a_matrix
+from r2mkl.experiment.paths import anchored
 
 _Change: TypeAlias = tuple[str, Callable[[Config, str, str], Config]]  # a text, and its meaning
 
@@ -129,13 +129,3 @@ def _finished(config: Config, base: Path) -> Config:
     for _ in sweep_points(config):
         pass
     return config
-
-
-def anchored(value: Any, base: Path, key: str = "") -> Any:
-    if isinstance(value, dict) and key != "kernel":  # whose keys are the user's names
-        return {name: anchored(item, base, str(name)) for name, item in value.items()}
-    if isinstance(value, list):
-        return [anchored(item, base, key) for item in value]
-    if isinstance(value, str) and (key.rsplit(".", 1)[-1] == "path" or names_a_matrix(value)):
-        return str((base / Path(value).expanduser()).resolve())
-    return value

@@ -15,7 +15,7 @@ from r2mkl.experiment.checks import validate
 from r2mkl.experiment.components import CLASSIFIERS
 from r2mkl.experiment.config import BRANCHING, Config
 from r2mkl.experiment.features import TABLE_STEPS, Source
-from r2mkl.experiment.loading import anchored
+from r2mkl.experiment.paths import anchored
 from r2mkl.experiment.plan import load_source
 from r2mkl.features.frames import Frames
 
@@ -43,7 +43,7 @@ class OwnData:
         dataset = _folder_source(dataset) if is_folder else {"target": "auto"} | dataset
         if dataset.get("label") == "last":
             _log.info("taking the last column as the label; --label names another")
-        dataset = anchored(dataset, Path.cwd())
+        dataset = anchored({"dataset": dataset}, Path.cwd())["dataset"]
         source = load_source(_config("data", dataset, {"majority": {}}, {"groups": groups}))
         if not is_folder:
             dataset["target"] = "number" if source.data.is_numeric else "classes"

@@ -14,10 +14,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array
 from r2mkl.storage.classes import instance_of, location_of, state_of, stored_name
 from r2mkl.storage.migrations import format_version, migrate
+from r2mkl.storage.shapes import check_shapes
 
 Json: TypeAlias = Any
 
@@ -50,6 +52,7 @@ def rebuild(description: Mapping[str, Json], read_array: Callable[[int], Array])
         state = {name: reader.value(node) for name, node in each["state"].items()}
         migrate(each["class"], state, description["version"])
         reader.objects.append(instance_of(each["class"], state))
+        check_shapes(each["class"], reader.objects[-1])
     return reader.value(description["value"])
 
 
@@ -131,7 +134,7 @@ class _Reader:
             "inline": lambda parts: _inline_array(*parts),
             "object": self.objects.__getitem__,
             "path": Path,
-            "range": lambda bounds: range(*bounds),
+            "range": lambda bounds: _range(*bounds),
             "scalar": lambda array: array[()],
             "scalar_type": lambda code: np.dtype(code).type,
             "slice": lambda bounds: slice(*bounds),
@@ -151,3 +154,9 @@ def _inline_array(code: str, shape: list[int], items: list[Any]) -> Array:
     if (dtype := np.dtype(code)).char not in f"O{_INLINE_NUMBERS}":
         raise ValueError(f"an inline array of {dtype}")
     return np.fromiter(items, dtype, len(items)).reshape(shape)
+
+
+def _range(start: int, stop: int, step: int) -> range:
+    numbers = range(start, stop, step)
+    limits.require_memory(limits.PER_CELL * len(numbers), f"the columns of {numbers}", "fit again")
+    return numbers

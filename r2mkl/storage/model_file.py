@@ -1,14 +1,12 @@
 """A fitted model in one file: a zip of `model.json` and `.npy` arrays."""
 
 import json
-import lzma
 import tempfile
-import zlib
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -17,10 +15,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from r2mkl import __version__
-from r2mkl.core.errors import InputError
+from r2mkl.core import limits
+from r2mkl.core.errors import InputError, suspecting
 from r2mkl.core.files import atomic_write
-from r2mkl.core.memory import available_memory
 from r2mkl.core.types import Array
+from r2mkl.datasets.tables.formats.npy import read_array
 from r2mkl.storage.classes import CLASSES
 from r2mkl.storage.codec import Json, describe, rebuild
 from r2mkl.storage.migrations import format_version
@@ -29,15 +28,8 @@ from r2mkl.storage.model import Model
 _FORMAT = "r2mkl model"
 _DESCRIPTION = "model.json"
 _FIRST_NAME_AT = 30  # in a zip file
-_PARSED_PER_BYTE = 12  # the memory that Python's objects take for a byte of JSON
 _FOREIGN = "it is not an r2mkl model; `r2mkl fit` and `save_model` write those"
-_DAMAGED = "it is damaged or cut short; copy or save it again"
-
-# What zipfile, json, NumPy and the codec raise on contents that make no sense.
-_NONSENSE = (
-    *(BadZipFile, EOFError, OSError, RuntimeError, lzma.LZMAError, zlib.error),
-    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
-)
+_DAMAGED, _REMEDY = "it is damaged, edited or cut short", "copy or save it again"
 
 
 def save_model(model: Any, path: str | PathLike[str]) -> None:
@@ -106,31 +98,31 @@ def _member(name: str) -> ZipInfo:
 
 
 def _read(file: BinaryIO) -> Any:
-    start = file.read(_FIRST_NAME_AT + len(_DESCRIPTION))
-    began_as_model = start.endswith(_DESCRIPTION.encode())
+    if not file.read(_FIRST_NAME_AT + len(_DESCRIPTION)).endswith(_DESCRIPTION.encode()):
+        _require_description(file)
+    with suspecting(_DAMAGED, _REMEDY), ZipFile(file) as archive:
+        _check_archive(archive)
+        description = json.loads(archive.read(_DESCRIPTION))
+        _check_description(description)
+        return rebuild(description, partial(_read_array, archive))
+
+
+def _require_description(file: BinaryIO) -> None:
+    """It comes first, unless another program has packed the archive again."""
     try:
         with ZipFile(file) as archive:
-            _check_archive(archive)
-            description = json.loads(archive.read(_DESCRIPTION))
-            _check_description(description)
-            return rebuild(description, partial(_read_array, archive))
-    except InputError:
-        raise
-    except MemoryError as error:
-        raise InputError("it declares an array that is larger than the memory") from error
-    except _NONSENSE as error:
-        raise InputError(_DAMAGED if began_as_model else _FOREIGN) from error
+            archive.getinfo(_DESCRIPTION)
+    except Exception as error:  # zipfile raises nearly anything
+        raise InputError(_FOREIGN) from error
 
 
 def _check_archive(archive: ZipFile) -> None:
-    needed = _PARSED_PER_BYTE * archive.getinfo(_DESCRIPTION).file_size
+    needed = limits.PER_JSON_BYTE * archive.getinfo(_DESCRIPTION).file_size
     needed += sum(member.file_size for member in archive.infolist())
-    if needed > (free := available_memory()):
-        raise InputError(f"it needs {needed / 1e9:.3g} GB of memory; {free / 1e9:.3g} GB are free")
+    limits.require_memory(needed, "its contents", "use a machine with more")
     # Reading verifies a checksum only at a member's end, which a damaged shape may never reach.
-    # Compiled loops would trust that shape.
-    if archive.testzip() is not None:
-        raise InputError(_DAMAGED)
+    if (name := archive.testzip()) is not None:
+        raise ValueError(f"{name} fails its checksum")
 
 
 def _check_description(description: Json) -> None:
@@ -146,4 +138,4 @@ def _check_description(description: Json) -> None:
 
 def _read_array(archive: ZipFile, number: int) -> Array:
     with archive.open(f"{number}.npy") as member:
-        return np.lib.format.read_array(member, allow_pickle=False)
+        return read_array(member)

@@ -78,7 +78,11 @@ def test_channels_move_last(read):
         ({"x_test": ROWS}, {}, "no array for `y_test`. It holds x, y, x_test"),
         ({}, {"x": "x"}, "no array for `y`"),
         ({"pixels": ROWS}, {"x": "pixel", "y": "y"}, "did you mean 'pixels'"),
-        ({"y": LABELS.astype(object)}, {}, "'y' holds Python objects, which are never unpickled"),
+        (
+            {"y": LABELS.astype(object)},
+            {},
+            "'y': it holds Python objects, which are never unpickled",
+        ),
         ({"y": LABELS[:3]}, {}, "'x' has 4 rows and 'y' has 3"),
         ({"y": np.ones((4, 3))}, {}, "is not one-hot"),
         ({"y": LABELS / 2}, {}, "whole numbers or text"),
@@ -103,7 +107,7 @@ def test_unreadable_files_are_explained(tmp_path):
     np.savez(path, x=IMAGES, y=LABELS)
     whole = path.read_bytes()
     path.write_bytes(whole[:300] + bytes(20) + whole[320:])
-    with pytest.raises(InputError, match="'x' is damaged"):
+    with pytest.raises(InputError, match="'x': it is damaged"):
         npz(str(path))
     path.write_bytes(whole[:300])
     with pytest.raises(InputError, match="damaged, or no archive"):
@@ -111,6 +115,6 @@ def test_unreadable_files_are_explained(tmp_path):
 
 
 def test_what_cannot_fit_is_refused(read, monkeypatch):
-    monkeypatch.setattr("r2mkl.datasets.capacity.available_memory", lambda: 100_000)
+    monkeypatch.setattr("r2mkl.core.limits.available_memory", lambda: 100_000)
     with pytest.raises(InputError, match=r"its arrays need .* GB of memory"):
         read({"x": np.zeros((4, 10_000)), "y": LABELS})

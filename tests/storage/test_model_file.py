@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 import r2mkl
 from r2mkl import InputError, load_model, save_model
-from r2mkl.storage import model_file
+from r2mkl.core import limits
 from tests.storage.examples import EXAMPLES, data, fit, fitted, output, small
 
 
@@ -195,7 +195,7 @@ def test_descriptions_that_this_release_cannot_follow(saved, changes, message):
 def test_a_pickled_array_is_not_opened(saved):
     np.save(pickled := io.BytesIO(), np.array([{}], object))
     rewrite(saved, "0.npy", lambda _: pickled.getvalue())
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match="never unpickled"):
         load_model(saved)
 
 
@@ -203,8 +203,8 @@ def test_sizes_beyond_memory_are_refused(saved, monkeypatch):
     header = {"descr": "<f8", "fortran_order": False, "shape": (2**57,)}
     np.lib.format.write_array_header_1_0(vast := io.BytesIO(), header)
     rewrite(saved, "0.npy", lambda _: vast.getvalue())
-    with pytest.raises(InputError, match="larger than the memory"):
+    with pytest.raises(InputError, match=r"its \(\d+,\) values need"):
         load_model(saved)
-    monkeypatch.setattr(model_file, "available_memory", lambda: 100.0)
+    monkeypatch.setattr(limits, "available_memory", lambda: 100.0)
     with pytest.raises(InputError, match="GB of memory"):
         load_model(saved)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from math import inf
 from pathlib import Path
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.speech.segment import Segment, fault
 from r2mkl.datasets.speech.textgrid import parse_textgrid
@@ -31,6 +32,7 @@ def read_alignment(path: Path, rate: int, duration: float, tier: str | None) -> 
 
 def _read_text(path: Path) -> str:
     try:
+        limits.require_size(path.stat().st_size, limits.TEXT_BYTES, str(path), "cut the recording")
         raw = path.read_bytes()
         is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         return raw.decode("utf-16" if is_wide else "utf-8-sig")

@@ -9,6 +9,7 @@ import soundfile
 
 from r2mkl.core import progress
 from r2mkl.core.errors import InputError
+from r2mkl.core.limits import require_memory
 from r2mkl.core.types import Array, Ints
 from r2mkl.features.frames import FULL_SCALE
 
@@ -31,15 +32,22 @@ def read_recordings(paths: Sequence[Path]) -> tuple[Array, Ints, int]:
     Samples are int16 if that loses nothing, or else float32 on the same scale. Channels are
     averaged.
     """
-    lengths, is_compact = [], True
+    lengths, n_values, is_compact = [], [], True
     by_rate: dict[int, list[Path]] = {}
     for path in paths:
         with _opened(path) as file:
             lengths.append(file.frames)
+            n_values.append(file.frames * file.channels)
             by_rate.setdefault(file.samplerate, []).append(path)
             is_compact &= file.channels == 1 and file.subtype in _FITS_INT16
     if len(by_rate) > 1:
         raise _mixed_rates(by_rate)
+    # The longest is also held as it is decoded.
+    require_memory(
+        (2 if is_compact else 4) * sum(lengths) + 8 * max(n_values),
+        f"the recordings, of which {paths[n_values.index(max(n_values))]} is the longest,",
+        "use fewer or shorter ones",
+    )
     bounds = np.cumsum([0, *lengths])
     samples = np.empty(bounds[-1], np.int16 if is_compact else np.float32)
     for index, path in enumerate(progress.track("reading audio", paths)):

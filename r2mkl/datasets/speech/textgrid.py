@@ -52,8 +52,8 @@ class _Values:
             raise self.fault(f"expected a number; got {written}") from None
 
     def count(self) -> int:
-        if not (written := self._take("number")).isdecimal():
-            raise self.fault(f"expected a count; got {written}")
+        if not re.fullmatch(r"\d{1,18}", written := self._take("number")):
+            raise self.fault(f"expected a count; got {written[:80]}")
         return int(written)
 
     def fault(self, message: str) -> InputError:

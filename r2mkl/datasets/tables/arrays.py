@@ -11,9 +11,9 @@ from r2mkl.datasets.tables.cells import Cells
 from r2mkl.datasets.tables.content import require_room
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet, counting, numbered
-from r2mkl.datasets.tables.wording import TRANSPOSE, option, quoted
+from r2mkl.datasets.tables.wording import IF_TURNED, option, quoted
 
-_LABEL_NAMES = ("y", "label", "labels", "class", "classes", "target", "targets", "gnd")
+LABEL_NAMES = ("y", "label", "labels", "class", "classes", "target", "targets", "gnd")
 _log = logging.getLogger(__name__)
 
 
@@ -22,22 +22,22 @@ def sheet_of(path: str, arrays: Mapping[str, Array], options: Format, format_nam
     matrix = arrays[chosen].reshape(len(arrays[chosen]), -1)
     matrix = matrix.T if options.transpose else matrix
     n_rows, n_columns = matrix.shape
+    require_room(matrix.size, n_columns)
     vectors = {
         name: each.ravel() for name, each in arrays.items() if name != chosen and _is_vector(each)
     }
     columns = {name: vector for name, vector in vectors.items() if len(vector) == n_rows}
     across = {name: each for name, each in vectors.items() if len(each) == n_columns != n_rows}
     headers = [name for name, vector in across.items() if vector.dtype.kind in "SU"][:1]
-    if not columns and (labels := [name for name in across if name.lower() in _LABEL_NAMES]):
+    if not columns and (labels := [name for name in across if name.lower() in LABEL_NAMES]):
         raise InputError(
-            f"{labels[0]!r} has a value for each column of {chosen!r}, not for each row; if the "
-            f"columns are the subjects, set {TRANSPOSE}"
+            f"{labels[0]!r} has a value for each column of {chosen!r}, not for each row; "
+            + IF_TURNED
         )
     if unused := sorted(set(arrays) - {chosen, *columns, *headers}):
         _log.info("%s: left out the arrays %s", path, quoted(unused))
-    order = sorted(columns, key=lambda name: name.lower() in _LABEL_NAMES)
+    order = sorted(columns, key=lambda name: name.lower() in LABEL_NAMES)
     names = _cells(across[headers[0]], options).texts() if headers else numbered(n_columns)
-    require_room(matrix.size)
     cells = Cells.beside([_cells(each, options) for each in (matrix, *(columns[n] for n in order))])
     return Sheet(
         path,
@@ -54,7 +54,7 @@ def sheet_of(path: str, arrays: Mapping[str, Array], options: Format, format_nam
 def _choose(arrays: Mapping[str, Array], wanted: str | int | None) -> str:
     tables = [name for name, array in arrays.items() if array.ndim in (1, 2) and array.size]
     matrices = [name for name in tables if not _is_vector(arrays[name])]
-    matrices = matrices or [name for name in tables if name.lower() not in _LABEL_NAMES] or tables
+    matrices = matrices or [name for name in tables if name.lower() not in LABEL_NAMES] or tables
     if wanted is not None and len(arrays) > 1:
         if wanted not in tables:
             raise InputError(unknown("matrix", wanted, tables))

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.datasets.tables.content import require_contents
 from r2mkl.datasets.tables.numerals import read_numbers
 from r2mkl.datasets.tables.options import Marks
 
 # The kinds of cell. The first three are missing wherever they stand, a DASH only among numbers.
 EMPTY, MARKED, USUAL_MARK, DASH, NUMBER, WORD = range(6)
-BYTES_PER_CELL = 48  # while a table is read
 
 _USUAL_MARKS = ("?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "\\n")
 _DASHES = ("-", "--", "\u2013", "\u2014", ".", "none", "missing")
@@ -43,6 +43,7 @@ class Cells:
     @classmethod
     def of_texts(cls, texts: pa.Array | Sequence[str], decimal: str | None = None) -> Self:
         if not isinstance(texts, pa.Array):
+            require_contents(sum(map(len, texts)))  # a file may repeat a text by reference
             texts = pa.array(texts, pa.large_string())
         pool = pc.utf8_trim(texts.cast(pa.large_string()).fill_null(""), " \t\n\0\u00a0\ufeff")
         numbers, decimal = read_numbers(pool, decimal)

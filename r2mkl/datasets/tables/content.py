@@ -6,17 +6,15 @@ import io
 import logging
 import re
 import zipfile
-import zlib
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from r2mkl.core.errors import InputError
-from r2mkl.datasets.capacity import require_memory
-from r2mkl.datasets.tables.cells import BYTES_PER_CELL
+from r2mkl.core import limits
+from r2mkl.core.errors import InputError, suspecting
 from r2mkl.datasets.tables.wording import option
 
-_GROWTH = 10  # bytes of memory for each byte of a file
 _CHUNK = 1 << 24
 _REMEDY = "save fewer rows or columns"
 _SAVE_AS = "save it as CSV, xlsx or Parquet"
@@ -51,11 +49,9 @@ class Content:
         """The files in it, if it is a zip archive, whose unpacked size must fit in memory."""
         if not self.data.startswith(b"PK\3\4"):
             return []
-        try:
+        with suspecting_damage():
             files = zipfile.ZipFile(io.BytesIO(self.data)).infolist()
-        except zipfile.BadZipFile as error:
-            raise damaged(error) from error
-        require_memory(4 * sum(file.file_size for file in files), "its contents", _REMEDY)
+        require_contents(sum(file.file_size for file in files))
         return [file.filename for file in files]
 
     @cached_property
@@ -97,33 +93,38 @@ class Content:
 
 def load(path: str, encoding: str | None = None) -> Content:
     try:
-        require_memory(_GROWTH * Path(path).stat().st_size, "its contents", _REMEDY)
-        data = Path(path).read_bytes()
+        require_contents(Path(path).stat().st_size)
+        with Path(path).open("rb") as file:
+            data = _to_the_end(file)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from error
     if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(data)
+        with suspecting_damage(), gzip.open(io.BytesIO(data)) as unpacking:
+            data = _to_the_end(unpacking)
     for signature, problem in _NOT_TABLES.items():
         if re.match(signature, data.removeprefix(codecs.BOM_UTF8)):
             raise InputError(problem)
     return Content(path, data, encoding)
 
 
-def require_room(n_cells: float) -> None:
-    require_memory(BYTES_PER_CELL * n_cells, f"its {n_cells:,.0f} cells", _REMEDY)
+def require_room(n_cells: float, n_columns: int = 0) -> None:
+    """Give `n_columns` where a file can claim any number of them in a few bytes."""
+    n_bytes = limits.PER_CELL * n_cells + limits.PER_COLUMN * n_columns
+    limits.require_memory(n_bytes, f"its {n_cells:,.0f} cells", _REMEDY)
 
 
-def damaged(error: Exception) -> InputError:
-    return InputError(f"it is damaged or cut short ({error}); save or fetch it again")
+def require_contents(n_bytes: float) -> None:
+    limits.require_memory(limits.PER_FILE_BYTE * n_bytes, "its unpacked contents", _REMEDY)
 
 
-def _gunzip(data: bytes) -> bytes:
+def suspecting_damage() -> AbstractContextManager[None]:
+    return suspecting("it is damaged or cut short", "save or fetch it again")
+
+
+def _to_the_end(file: io.BufferedIOBase) -> bytes:
+    """Neither a pipe nor gzip tells the size beforehand."""
     chunks: list[bytes] = []
-    try:
-        with gzip.open(io.BytesIO(data)) as file:
-            while chunk := file.read(_CHUNK):
-                chunks.append(chunk)
-                require_memory(_GROWTH * sum(map(len, chunks)), "its unpacked contents", _REMEDY)
-    except (OSError, EOFError, zlib.error) as error:
-        raise damaged(error) from error
+    while chunk := file.read(_CHUNK):
+        chunks.append(chunk)
+        require_contents(sum(map(len, chunks)))
     return b"".join(chunks)

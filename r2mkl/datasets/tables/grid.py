@@ -15,7 +15,7 @@ from r2mkl.datasets.tables.header import are_names, has_header, holds_names, mos
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet, counting, numbered
 from r2mkl.datasets.tables.totals import without_totals
-from r2mkl.datasets.tables.wording import option, quoted
+from r2mkl.datasets.tables.wording import IF_TURNED, option, quoted
 
 _log = logging.getLogger(__name__)
 
@@ -150,6 +150,8 @@ def _with_header(sheet: Sheet, options: Format) -> Sheet:
             raise InputError(
                 f"{sheet.place(0)} and {sheet.place(1)} both look like headers. Remove a row of "
                 f"units, or leave out the upper one with {option('skip', str(sheet.places[0]))}"
+                + f"; {IF_TURNED}"
+                * (not options.transpose)
             )
     is_corner = names[0] in ("", "Unnamed: 0") or (options.transpose and are_names(cells[:, 0]))
     if unnamed := [str(n) for n, name in enumerate(names, 1) if not name and n > 1]:

@@ -7,11 +7,11 @@ import numpy as np
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
+from r2mkl.datasets.tables.assembly import as_part, assemble
 from r2mkl.datasets.tables.columns import values_as_text
 from r2mkl.datasets.tables.joining import merged
 from r2mkl.datasets.tables.labels import labelled_rows, read_labels
 from r2mkl.datasets.tables.names import gist
-from r2mkl.datasets.tables.new_rows import as_part, assemble
 from r2mkl.datasets.tables.options import Input
 from r2mkl.datasets.tables.reading import read_sheet
 from r2mkl.datasets.tables.sheet import Sheet

@@ -11,7 +11,7 @@ from r2mkl.core.text import printable
 from r2mkl.datasets.tables.joining import id_column
 from r2mkl.datasets.tables.options import Roles
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import TRANSPOSE, option
+from r2mkl.datasets.tables.wording import IF_TURNED, option
 
 Copies: TypeAlias = dict[str, int]  # a column's position in each file that has it
 _log = logging.getLogger(__name__)
@@ -107,5 +107,5 @@ def _features(view: str, sheet: Sheet, taken: set[tuple[str, int]]) -> list[int]
 
 def _absent(sheet: Sheet, name: str) -> InputError:
     is_row = name in sheet.cells[:, 0].texts()
-    hint = f". A row is called that; if the columns are the subjects, set {TRANSPOSE}"
+    hint = f". A row is called that; {IF_TURNED}"
     return InputError(f"{sheet.path}: {sheet.lacks(name)}{hint * is_row}")

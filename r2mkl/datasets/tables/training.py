@@ -15,6 +15,7 @@ from r2mkl.datasets.tables.joining import join, merged, read_ids, refuse_other_o
 from r2mkl.datasets.tables.kernel import square_kernel
 from r2mkl.datasets.tables.labels import labelled_rows, read_labels
 from r2mkl.datasets.tables.options import Input, Roles, Target
+from r2mkl.datasets.tables.orientation import suggesting_transpose
 from r2mkl.datasets.tables.reading import read_sheet
 from r2mkl.datasets.tables.roles import Cast, Copies, cast
 from r2mkl.datasets.tables.schema import FileSchema, Schema
@@ -45,6 +46,18 @@ def read_training(
     tables = {f.name: read_sheet(f.path, f.format, roles.names) for f in files if not f.is_kernel}
     if not tables:
         raise InputError("a kernel holds no labels; add a file with the label column")
+    upright = [tables[f.name] for f in files if not (f.is_kernel or f.format.transpose)]
+    with suggesting_transpose(tables.values(), upright):
+        return _reading(files, tables, roles, target, main)
+
+
+def _reading(
+    files: Sequence[Input],
+    tables: Mapping[str, Sheet],
+    roles: Roles,
+    target: Target,
+    main: str | None,
+) -> Reading:
     columns = cast(tables, roles, main)
     sheets, ids = _joined(files, tables, columns)
     unmatched = {

@@ -16,6 +16,7 @@ HEADER_OR_NOT = (
     f"{option('header', 'true', '--header')} or {option('header', 'false', '--no-header')}"
 )
 TRANSPOSE = option("transpose", "true", "--transpose FILE")
+IF_TURNED = f"if the columns are the subjects, set {TRANSPOSE}"
 
 
 def some(phrases: Iterable[str], separator: str = ", ") -> str:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError
-from r2mkl.datasets import capacity
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.reading import read_sheet
 
@@ -171,7 +171,7 @@ def test_faults_are_located_and_name_their_remedy(read, content, options, messag
 
 
 def test_what_would_unpack_beyond_memory_is_refused(read, monkeypatch):
-    monkeypatch.setattr(capacity, "available_memory", lambda: 1e6)
+    monkeypatch.setattr(limits, "available_memory", lambda: 1e6)
     with pytest.raises(InputError, match="unpacked contents need"):
         read(gzip.compress(b"1,x\n" * 10**5))
 

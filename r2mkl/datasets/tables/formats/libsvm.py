@@ -62,7 +62,7 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
         )
         raise InputError(f"{faulty}not LIBSVM's `label index:value ...` ({error})") from error
     base = 0 if 0 in matrix.indices else 1
-    require_room(matrix.shape[0] * matrix.shape[1])
+    require_room(matrix.shape[0] * matrix.shape[1], matrix.shape[1])
     names = [*map(str, range(base, matrix.shape[1])), "label"]
     cells = Cells.beside(
         [Cells.of_numbers(matrix.toarray()[:, base:]), Cells.of_texts(labels, ".")]

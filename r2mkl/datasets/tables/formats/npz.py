@@ -5,7 +5,7 @@ from collections.abc import Collection
 from zipfile import ZipFile
 
 from r2mkl.datasets.tables import arrays
-from r2mkl.datasets.tables.content import Content
+from r2mkl.datasets.tables.content import Content, suspecting_damage
 from r2mkl.datasets.tables.formats.npy import read_array
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet
@@ -16,7 +16,7 @@ def recognises(content: Content) -> bool:
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
-    with ZipFile(io.BytesIO(content.data)) as archive:
+    with suspecting_damage(), ZipFile(io.BytesIO(content.data)) as archive:
         named = {
             name.removesuffix(".npy"): read_array(archive.open(name)) for name in content.members
         }

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.tables.cells import Cells
-from r2mkl.datasets.tables.content import Content, damaged, require_room
+from r2mkl.datasets.tables.content import Content, require_contents, require_room, suspecting_damage
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet, counting
 
@@ -20,20 +21,43 @@ def recognises(content: Content) -> bool:
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        file = ParquetFile(pa.BufferReader(content.data))
-        require_room(file.metadata.num_rows * file.metadata.num_columns)
-        table = file.read(use_threads=False)
-    except (pa.ArrowException, OSError) as error:
-        raise damaged(error) from error
-    # pandas stores its index last, where it would be taken for the label.
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    names = table.column_names
+    with suspecting_damage():
+        table = _table(content.data)
+        names, about = table.column_names, table.schema.pandas_metadata or {}
+        # pandas stores its index last, where it would be taken for the label.
+        index = list(about.get("index_columns", []))
     order = sorted(range(len(names)), key=lambda column: names[column] not in index)
     columns = [table.column(column).combine_chunks() for column in order]
     return sheet_of(content.path, [names[column] for column in order], columns, options)
+
+
+def _table(data: bytes) -> pa.Table:
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(pa.BufferReader(data))
+    groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
+    chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
+    require_room(sum(chunk.num_values for chunk in chunks))
+    # A dictionary lets a few bytes repeat a long text, so those are first read as they are stored.
+    coded = {each.path_in_schema for each in chunks if each.physical_type == "BYTE_ARRAY"}
+    coded -= {each.path_in_schema for each in chunks if "DELTA" in " ".join(each.encodings)}
+    require_contents(
+        sum(each.total_uncompressed_size for each in chunks if each.path_in_schema in coded)
+    )
+    stored = ParquetFile(pa.BufferReader(data), read_dictionary=coded).read(
+        coded, use_threads=False
+    )
+    require_contents(sum(_spelt_out(part) for column in stored for part in column.chunks))
+    table = file.read(use_threads=False)
+    table.validate(full=True)
+    return table
+
+
+def _spelt_out(texts: pa.Array) -> int:
+    """Count the bytes of a dictionary's texts, each as often as it is used."""
+    if not pa.types.is_dictionary(texts.type):
+        return 0
+    return pc.sum(pc.binary_length(texts.dictionary).take(texts.indices)).as_py() or 0
 
 
 def sheet_of(

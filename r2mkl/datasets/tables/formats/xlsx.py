@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.datasets.tables.cells import Cells
-from r2mkl.datasets.tables.content import Content, damaged, require_room
+from r2mkl.datasets.tables.content import Content, require_room, suspecting_damage
 from r2mkl.datasets.tables.grid import Rows, find_table
 from r2mkl.datasets.tables.names import folded
 from r2mkl.datasets.tables.options import Format
@@ -19,6 +20,7 @@ from r2mkl.datasets.tables.sheet import Sheet
 from r2mkl.datasets.tables.wording import option, quoted
 
 _ROWS_CONSULTED = 100
+_CELLS_BETWEEN_CHECKS = 1_000_000
 _log = logging.getLogger(__name__)
 
 
@@ -29,16 +31,12 @@ def recognises(content: Content) -> bool:
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
     from openpyxl import load_workbook
 
-    try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of styles
-            book = load_workbook(io.BytesIO(content.data), read_only=True, data_only=True)
-            sheets = {sheet.title: sheet for sheet in book.worksheets}
-            title = _choose(content.path, sheets, options.sheet)
-            rows = _filled_rows(sheets[title])
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
-        raise damaged(error) from error
+    # The warnings are of styles.
+    with suspecting_damage(), warnings.catch_warnings(action="ignore", category=UserWarning):
+        book = load_workbook(io.BytesIO(content.data), read_only=True, data_only=True)
+        sheets = {sheet.title: sheet for sheet in book.worksheets}
+        title = _choose(content.path, sheets, options.sheet)
+        rows = _filled_rows(sheets[title])
     rows = {place: row for place, row in rows.items() if place > (options.skip or 0)}
     details = {"format": "xlsx", "sheet": title}
     return find_table(content.path, _as_rows(rows, options), options, expected, details, "row")
@@ -68,10 +66,16 @@ def _holds_a_table(sheet: Any) -> bool:
 def _filled_rows(sheet: Any, limit: int | None = None) -> dict[int, list[Any]]:
     """Return the rows that are not blank, by number, without the empty cells at their ends."""
     sheet.reset_dimensions()  # some programs store wrong ones
-    rows = {}
+    rows, n_cells, n_allowed = {}, 0, _CELLS_BETWEEN_CHECKS
     for place, values in enumerate(islice(sheet.iter_rows(values_only=True), limit), 1):
+        if place > limits.SHEET_ROWS:
+            raise InputError(f"it has a row beyond {limits.SHEET_ROWS:,}; save it as CSV")
         if filled := [column for column, value in enumerate(values) if value is not None]:
             rows[place] = list(values[: filled[-1] + 1])
+            n_cells += filled[-1] + 1  # one cell far to the right stands for thousands
+        if n_cells > n_allowed:
+            require_room(n_cells)
+            n_allowed += _CELLS_BETWEEN_CHECKS
     return rows
 
 

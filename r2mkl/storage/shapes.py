@@ -1,0 +1,40 @@
+"""Check that a loaded object's arrays agree in shape, wherever a compiled loop relies on that.
+
+NumPy refuses arrays that do not fit together. A compiled loop would read or write past their ends.
+"""
+
+from math import comb
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+# Each attribute's axes, by letter. Equal letters are equally long, and d is `n_features_in_`.
+_KERNEL_LEARNER = {"support_vectors_": "sd", "dual_coef_": "ps"}
+_AXES = {
+    "FeatureSVM": {"features": "f", "support": "sf"},
+    "GMKLClassifier": _KERNEL_LEARNER,
+    "GMKLRegressor": _KERNEL_LEARNER,
+    "KernelSVMClassifier": {"_voters.support.X": "sd"},
+    "MKLClassifier": _KERNEL_LEARNER,
+    "MKLRegressor": _KERNEL_LEARNER,
+    "NearestNeighbourClassifier": {"rows_": "sd"},
+    "PatchCoder": {"coder_.filters_": "fk", "coder_.offsets_": "k"},
+    "Standardizer": {"mean_": "d", "scale_": "d"},
+    "Voters": {"coef": "svc", "intercept": "vp"},
+}
+
+
+def check_shapes(name: str, instance: Any) -> None:
+    """Raise `ValueError` unless the shapes agree in this object of the stored class `name`."""
+    axes = _AXES.get(name, {})
+    if not any(attribute.partition(".")[0] in vars(instance) for attribute in axes):
+        return  # it is not fitted, as the steps that `Views` takes as parameters are not
+    sizes = {"d": instance.n_features_in_} if "d" in "".join(axes.values()) else {}
+    if name == "Voters":
+        sizes["p"] = comb(instance.coef.shape[-1], 2)
+    for attribute, letters in axes.items():
+        shape = np.shape(attrgetter(attribute)(instance))
+        expected = tuple(sizes.setdefault(*axis) for axis in zip(letters, shape, strict=False))
+        if shape != expected or len(shape) != len(letters):
+            raise ValueError(f"{name}.{attribute} has the shape {shape}, unlike the other arrays")
