@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.io import loadmat
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import check_value
@@ -14,6 +13,7 @@ from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.download import download, is_offline, unpack
 from r2mkl.datasets.image_file import open_image
 from r2mkl.datasets.image_stack import Size, stack_images
+from r2mkl.datasets.matlab import load_variables
 
 CLASSES = string.digits + string.ascii_uppercase + string.ascii_lowercase
 _LABEL_OF = {f"Sample{number:03d}": label for number, label in enumerate(CLASSES, start=1)}
@@ -66,7 +66,7 @@ def _provide(entry: Entry, root: Path) -> None:
 
 def _listed_split(entry: Entry, root: Path) -> tuple[list[Path], list[Path]]:
     try:
-        lists = loadmat(root / _LISTS, simplify_cells=True)["list"]
+        lists = load_variables((root / _LISTS).read_bytes(), simplify_cells=True)["list"]
         # Each column is a split, counted from 1. Only the last trains on 15 images a class.
         train, test = (
             [root / _IMAGES / f"{lists['ALLnames'][row - 1].strip()}.png" for row in rows[:, -1]]

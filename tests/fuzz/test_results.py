@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 
 from r2mkl.cli.main import main
 from r2mkl.experiment import yaml_text
@@ -17,7 +18,7 @@ CONFIG = """\
 dataset: iris
 classifiers: {majority: {}, near: {type: nearest_neighbour}}
 evaluation: {folds: 2}
-sweep: {seed: [0, 1]}
+sweep: {dataset: [iris, wine]}
 claims: [{text: It learns, classifier: near, beats: [majority]}]
 """
 
@@ -37,8 +38,10 @@ def edited(rng, path):
 
 
 def test_report_ends_with_tables_or_status_two(write_config, monkeypatch):
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)  # the slow part
-    assert CliRunner().invoke(main, ["run", write_config(CONFIG), "--out", "whole"]).exit_code == 0
+    picture = Figure((0.1, 0.1))  # rendering is the slow part
+    monkeypatch.setattr(Figure, "savefig", lambda _, *a, **k: picture.canvas.print_figure(*a, **k))
+    first = CliRunner().invoke(main, ["run", write_config(CONFIG), "--out", "whole"])
+    assert first.exit_code == 0, first.output
 
     def attempt(rng):
         shutil.copytree("whole", "edited", dirs_exist_ok=True)

@@ -1,8 +1,5 @@
 """MATLAB files of versions 5 to 7."""
 
-import io
-import struct
-import zlib
 from collections.abc import Collection, Iterator
 from math import prod
 from typing import Any
@@ -11,12 +8,11 @@ import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array
+from r2mkl.datasets.matlab import load_variables
 from r2mkl.datasets.tables import arrays
-from r2mkl.datasets.tables.content import Content, require_contents, require_room, suspecting_damage
+from r2mkl.datasets.tables.content import Content, require_room, suspecting_damage
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet
-
-_HEADER_BYTES, _TAG_BYTES, _COMPRESSED = 128, 8, 15
 
 
 def recognises(content: Content) -> bool:
@@ -24,39 +20,23 @@ def recognises(content: Content) -> bool:
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
-    from scipy.io import loadmat, whosmat
-
     with suspecting_damage():
-        require_contents(sum(_variable_sizes(content.data)))
-        require_room(sum(prod(shape) for _, shape, _ in whosmat(io.BytesIO(content.data))))
-        variables = loadmat(io.BytesIO(content.data))
-    named = {
-        name: array
-        for variable, value in variables.items()
-        if not variable.startswith("__")
-        for name, array in _arrays(variable, value)
-    }
+        named = {
+            name: array
+            for variable, value in load_variables(content.data).items()
+            if not variable.startswith("__")
+            for name, array in _arrays(variable, value)
+        }
     return arrays.sheet_of(content.path, named, options, "MATLAB")
-
-
-def _variable_sizes(data: bytes) -> Iterator[int]:
-    """Give each one's unpacked bytes, which its shape does not tell of a cell array or struct."""
-    tag = struct.Struct("<II" if data[:_HEADER_BYTES].endswith(b"IM") else ">II")
-    position = _HEADER_BYTES
-    while position < len(data):
-        kind, size = tag.unpack_from(data, position)
-        body = memoryview(data)[position + _TAG_BYTES :][:size]
-        position += _TAG_BYTES + size
-        if kind == _COMPRESSED:
-            yield tag.unpack(zlib.decompressobj().decompress(body, _TAG_BYTES))[1]
-        else:
-            yield len(body)
 
 
 def _arrays(name: str, value: Any) -> Iterator[tuple[str, Array]]:
     """Unpack a variable. A struct's fields go by their own names, and X{2} is called X2."""
     if hasattr(value, "toarray"):
         require_room(prod(value.shape))
+        value.check_format(full_check=True)  # `toarray` trusts the indices
+        if (np.diff(value.indptr) < 0).any():
+            raise ValueError(f"the columns of {name!r} are out of order")
         yield name, value.toarray()
     elif type(value) is not np.ndarray:
         raise InputError(f"{name!r} is a MATLAB object, such as a table; save it with writetable")
