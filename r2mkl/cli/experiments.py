@@ -7,7 +7,9 @@ from typing import Any
 import click
 
 from r2mkl.cli.running import RunOptions, experiment_options, run_config
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, suspecting
+
+_MEND_RESULTS = "undo any edit to them, or run the config again"
 
 
 @click.command()
@@ -60,7 +62,8 @@ def report(folder: Path) -> None:
     errors = []
     for each in found:
         try:
-            display.show_table(write_report(each), each)
+            with suspecting(f"the files in {each} do not fit together", _MEND_RESULTS):
+                display.show_table(write_report(each), each)
         except InputError as error:
             errors.append(str(error))
     if errors:

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 from r2mkl.cli.main import main
 from r2mkl.cli.table_options import pop_dataset, table_options
@@ -78,3 +79,39 @@ def test_flags_become_a_valid_config(arguments, expected):
     assert (dataset, groups, left) == ({"source": "table", "label": "last", **expected}, "g", {})
     config = validate({"name": "n", "dataset": dataset, "classifiers": "linear"})
     assert config.dataset == dataset
+
+
+def test_a_folder_of_images():
+    for name in ("cat/1", "cat/2", "dog/1"):
+        Path("pets", name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (4, 5)).save(f"pets/{name}.png")
+    Path("pets/cat/notes.txt").touch()
+    assert "pets: 3 images of 5 x 4 x 3 values" in inspect("pets").stdout
+    summary = json.loads(inspect("pets", "--json").stdout)
+    assert [summary[key] for key in ("n_samples", "n_features", "n_missing")] == [3, 60, 0]
+    assert summary["classes"] == {"cat": 2, "dog": 1}
+    assert "notes.txt" in summary["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "others"),
+    [
+        ("gene,A,B,C\ng1,1,2,3\ng2,4,5,6\n", "a.csv --id id --label y"),
+        (",A,B,C\ng1,1,2,3\ng2,4,5,6\n", "a.csv --id id --label y"),
+        ("1,2,3\n4,5,7\n", "a.csv --label y"),
+        ("gene,A,B,C\ng1,1,2,3\ng2,4,5,6\nstatus,ill,well,ill\n", ""),
+        ("gene,A,B,C\nstatus,ill,well,ill\ng1,1,2,3\ng2,4,5,6\n", ""),
+        ("gene,A,B,C\ng1,1,2,3\ng2,4,5,6\nstatus,0,1,0\n", "--label status"),
+        ("gene,A,B,C\ng1,1,2,3.5\ng2,4,5,6\nclass,0,1,0\n", ""),
+    ],
+)
+def test_a_forgotten_transpose_is_suggested_once(text, others):
+    Path("t.csv").write_text(text)
+    result = CliRunner().invoke(main, ["inspect", "t.csv", *others.split()])
+    assert result.stderr.count("--transpose") == 1, result.output
+    assert "--transpose" not in inspect("t.csv", *others.split(), "--transpose", "t.csv").output
+
+
+def test_other_faults_suggest_no_transpose():
+    Path("t.csv").write_text("id,v,w\nA,1.5,2\nB,oops,3\nC,2.5,4\n")
+    assert "--transpose" not in inspect("a.csv", "t.csv", "--id", "id", status=2).stderr

@@ -171,3 +171,23 @@ def test_every_key_has_a_description():
     schema = Config.model_json_schema()
     for section in (schema, *schema["$defs"].values()):
         assert all(key.get("description") for key in section["properties"].values())
+
+
+def test_a_setting_is_read_as_the_file_is(write_config):
+    settings = ["dataset=table", "label=no", "seed=010", "linear.C=1e-3"]
+    config = with_changes(load_config(write_config(GOOD)), settings)
+    assert (config.dataset["label"], config.evaluation.seed) == ("no", 10)
+    assert config.classifiers["linear"]["C"] == 0.001
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("dataset: wine", "line 9: the key 'dataset' is already given on line 1"),
+        (r'description: "\ud800"', "line 9: .* no character"),
+        (r'description: "\UFFFFFFFF"', "not valid YAML"),
+    ],
+)
+def test_what_yaml_would_let_through_is_refused(write_config, text, message):
+    with pytest.raises(InputError, match=f"my.yaml.*{message}"):
+        load_config(write_config(GOOD + text))

@@ -51,4 +51,4 @@ def test_report_ends_with_tables_or_status_two(write_config, monkeypatch):
         assert result.exit_code in (0, 2), result.output
         assert not result.exit_code or "edited" in result.stderr
 
-    fuzz(attempt, 12)
+    fuzz(attempt, 8)

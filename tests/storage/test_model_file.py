@@ -1,9 +1,11 @@
+import copy
 import io
 import json
 import pickle
 import subprocess
 import sys
 import zipfile
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -208,3 +210,25 @@ def test_sizes_beyond_memory_are_refused(saved, monkeypatch):
     monkeypatch.setattr(limits, "available_memory", lambda: 100.0)
     with pytest.raises(InputError, match="GB of memory"):
         load_model(saved)
+
+
+@pytest.mark.parametrize(
+    ("name", "attribute", "shape"),
+    [
+        ("Standardizer", "mean_", (50,)),
+        ("PatchCoder", "coder_.offsets_", (1,)),
+        ("KernelSVMClassifier", "_voters.intercept", (1, 1)),
+        ("KernelSVMClassifier-chi2", "_voters.support.X", (24, 1)),
+        ("NearestNeighbourClassifier", "rows_", (24, 1)),
+        ("GMKLClassifier", "dual_coef_", (3, 999)),
+    ],
+)
+def test_arrays_that_a_compiled_loop_would_overrun_are_refused(path, name, attribute, shape):
+    model = copy.deepcopy(fitted(name)[0])
+    *parents, last = attribute.split(".")
+    vars(reduce(getattr, parents, model))[last] = np.ones(shape)
+    save_model(model, path)
+    with pytest.raises(
+        InputError, match=rf"my\.model: it is damaged, edited.*{last} has the shape"
+    ):
+        load_model(path)

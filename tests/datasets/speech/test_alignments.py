@@ -112,6 +112,7 @@ FAULTS = [
     ("a.TextGrid", LONG.replace('"a"', "a"), ", line 20: expected text"),
     ("a.TextGrid", LONG.replace("size = 2", "size = 3"), ", line 22: .*ends too early"),
     ("a.TextGrid", LONG.replace("TextGrid", "Pitch"), ", line 2: this is not a TextGrid"),
+    ("a.TextGrid", SHORT.replace(">\n3", ">\n" + "9" * 5000), ", line 7: expected a count"),
     ("a.TextGrid", SHORT.replace("phones", "x"), ": set `tier`.*'words', 'x'"),
 ]
 

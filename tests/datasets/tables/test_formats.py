@@ -162,3 +162,22 @@ def test_the_uci_sets_as_people_saved_them(awkward, name, label, shape, counts):
 def test_a_git_lfs_pointer_is_not_the_data(awkward):
     with pytest.raises(InputError, match="Git LFS pointer and not the data"):
         table(str(awkward / "ionosphere_git_lfs_pointer.csv"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [
+        ("mat", b"\0\0\0\0\2\0\0\0\3\0\0\0", b"\0\0\0\0\2\0\0\x7f\3\0\0\0"),
+        ("mat struct", b"\x09\0\0\0\x40\0\0\0", b"\x63\0\0\0\x40\0\0\0"),
+        ("mat struct", b"\x08\0\0\0\6\0\0\0", b"\x08\0\0\0\6\x08\0\0"),
+    ],
+    ids=["a row beyond a sparse matrix", "an unknown type", "no imaginary part"],
+)
+def test_damage_that_would_crash_scipy(read, kind, old, new):
+    with pytest.raises(InputError, match="damaged"):
+        read(SAVED[kind]().replace(old, new, 1))
+
+
+def test_an_array_of_codes_that_are_no_characters(read):
+    with pytest.raises(InputError, match="damaged"):
+        read(dumped(lambda file: np.save(file, np.full((2, 2), 2**30, "<u4").view("<U1"))))
