@@ -13,7 +13,7 @@ from r2mkl.core.errors import InputError, TaskError, unknown
 from r2mkl.datasets.new_inputs import describe_inputs
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.config import Config
-from r2mkl.experiment.encoding import encoded_layout, fitted_steps
+from r2mkl.experiment.encoding import fitted_steps
 from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.jobs import Choice, Job
 from r2mkl.experiment.loading import load_config
@@ -55,7 +55,7 @@ def fit_model(
     choice = _tuned(plan, job, cache, workers or LocalWorkers(None, config.memory_gb))
     with (ShardingCache() if job.is_sharded else cache).open(job.features.task.key) as entry:
         lesson = Lesson.of(choice.estimator, job.reach, entry)
-        steps, layout = fitted_steps(entry), encoded_layout(entry)
+        steps, layout = fitted_steps(entry), lesson.offered
     if views := job.reach.among(layout.views):
         steps.append(ViewSelector(views, layout).fit(np.zeros((1, layout.width))))
     about = {

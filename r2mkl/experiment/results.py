@@ -6,7 +6,7 @@ import logging
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from r2mkl.core.spreadsheet import csv_text, unguarded
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.archive import DAMAGE
 from r2mkl.experiment.cache import Entry
+from r2mkl.experiment.paths import anchored, portable
 from r2mkl.experiment.predictions import Prediction, pack, unpack
 from r2mkl.experiment.results_folder import (
     CONFIG,
@@ -101,9 +102,9 @@ class Results:
         """Replace the results in `folder` all at once. A failed run first sets those aside."""
         if not self.succeeded:
             _set_aside(folder)
-        replace_files(folder, self._files(), obsolete=earlier_files(folder))
+        replace_files(folder, self._files(folder), obsolete=earlier_files(folder))
 
-    def _files(self) -> dict[str, bytes]:
+    def _files(self, folder: Path) -> dict[str, bytes]:
         record = self.record | {
             "figures": list(self.panels),
             "predictions": PREDICTIONS if self.predictions else None,
@@ -111,7 +112,7 @@ class Results:
             "permutations": None if self.permutations is None else PERMUTATIONS,
         }
         texts = {
-            CONFIG: CONFIG_HEADER + yaml_text.dump(self.config),
+            CONFIG: CONFIG_HEADER + yaml_text.dump(portable(self.config, folder)),
             TABLE: csv_text(self.table),
             RECORD: json.dumps(record, indent=2) + "\n",
         }
@@ -129,7 +130,7 @@ def _set_aside(folder: Path) -> None:
         earlier, previous = load_results(folder), folder / PREVIOUS
         is_first = earlier.table["status"].eq("ok").any() and not (previous / TABLE).exists()
         if earlier.succeeded or is_first:
-            earlier.save(previous)
+            replace(earlier, config=anchored(earlier.config, folder)).save(previous)
 
 
 def _compressed(arrays: Entry) -> bytes:

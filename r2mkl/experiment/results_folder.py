@@ -11,6 +11,7 @@ from r2mkl.core.file_set import settled
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.components import FIGURES, figures_of
 from r2mkl.experiment.keys import digest
+from r2mkl.experiment.paths import portable
 
 TABLE, CONFIG, RECORD = "results.csv", "config.yaml", "run.json"
 PREDICTIONS, WEIGHTS, PERMUTATIONS = "predictions.npz", "weights.npz", "permutations.csv"
@@ -37,9 +38,10 @@ def find_results(folder: Path) -> list[Path]:
 def default_folder(config: dict[str, Any], changed: bool) -> Path:
     """Return `results/<name>`, unless the config was `changed` or that folder holds another's."""
     folder, config = Path("results") / config["name"], _decisive(config)
+    spellings = config, portable(config, folder)
     with settled(folder):
         holds_one = (folder / CONFIG).is_file()
-        if changed or (holds_one and _decisive(stored_config(folder)) != config):
+        if changed or (holds_one and _decisive(stored_config(folder)) not in spellings):
             return folder.with_name(f"{folder.name}-{digest(config)[:8]}")
     return folder
 

@@ -25,20 +25,24 @@ _WORTH_A_CHECKPOINT = 2e12  # operations: some tens of seconds on two cores
 
 @dataclass(frozen=True)
 class Lesson:
-    """An unfitted model, and the training rows `X` (n, D) and `y` (n,) as it is to get them."""
+    """An unfitted model, and the training rows `X` (n, D) and `y` (n,) as it is to get them.
+
+    `layout` is that of those columns, and `offered` that of all which the pipeline gives.
+    """
 
     model: Any
     X: Rows
     y: Array
     columns: Ints | None
     layout: Layout
+    offered: Layout
 
     @classmethod
     def of(cls, estimator: Any, reach: Reach, features: Entry) -> "Lesson":
-        X = encoded(features, "X_train")
-        model, columns, layout = reach.applied(estimator, encoded_layout(features), X.shape[1])
+        X, offered = encoded(features, "X_train"), encoded_layout(features)
+        model, columns, layout = reach.applied(estimator, offered, X.shape[1])
         X = X if columns is None else np.asarray(X).take(columns, axis=1)
-        return cls(model, X, features["y_train"], columns, layout)
+        return cls(model, X, features["y_train"], columns, layout, offered)
 
     def rows(self, chosen: Ints) -> tuple[Any, Array]:
         """`chosen` must ascend."""

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from r2mkl import __version__
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError, suspecting
-from r2mkl.core.files import atomic_write
+from r2mkl.core.files import DiskFullError, atomic_write
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.formats.npy import read_array
 from r2mkl.storage.classes import CLASSES
@@ -48,6 +48,8 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
             for number, array in enumerate(arrays):
                 with archive.open(_member(f"{number}.npy"), "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
+    except DiskFullError as error:
+        raise InputError(str(error)) from None
     except OSError as error:
         raise InputError(f"cannot write the model to {path}: {error.strerror}") from None
 

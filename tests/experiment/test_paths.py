@@ -1,4 +1,10 @@
+from pathlib import Path
+
+from r2mkl.experiment.loading import load_config
 from r2mkl.experiment.paths import anchored, portable
+from r2mkl.experiment.plan import make_plan
+from r2mkl.experiment.results_folder import default_folder
+from r2mkl.experiment.run import run_plan
 
 
 def test_only_files_of_the_same_project_become_relative(tmp_path, monkeypatch):
@@ -18,3 +24,16 @@ def test_only_files_of_the_same_project_become_relative(tmp_path, monkeypatch):
 def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path):
     path = anchored({"dataset": {"path": "~$book.xlsx"}}, tmp_path)["dataset"]["path"]
     assert path == str(tmp_path / "~$book.xlsx")
+
+
+def test_a_project_can_be_moved_with_its_results(tmp_path, monkeypatch):
+    (study := tmp_path / "study").mkdir()
+    (study / "a.csv").write_text("x,y\n" + "".join(f"{n}.5,{'ab'[n % 2]}\n" for n in range(10)))
+    (study / "my.yaml").write_text("dataset: {source: table, path: a.csv}\nclassifiers: majority")
+    monkeypatch.chdir(study)
+    run_plan(make_plan(load_config("my.yaml"))).save(folder := Path("results/my"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(study.rename(tmp_path / "moved"))
+    config = load_config("my.yaml")
+    assert load_config(folder / "config.yaml") == config
+    assert default_folder(config.model_dump(), changed=False) == folder

@@ -15,7 +15,7 @@ from tests.fuzz.mutation import fuzz, mutated_file
 CSV = 'id,a,site,y\np,1.5,"x, y",ill\nq,?,z,well\nr,-3e2,z,ill\ns,4,"x, y",well\n'
 FILES = SAVED | {
     "csv": lambda: CSV,
-    "semicolons": lambda: "sep=;\nA title\n\na;b;y\n1,5;1.000;1\n2,5;;0\n3;4;1\n",
+    "semicolons": lambda: "sep=;\nA title\n\na;b;y\n1,5;1.000,5;1\n2,5;;0\n3;4;1\n",
     "spaces": lambda: "a b y\nr1 1 2 u\nr2  3 4 v\nr3 5\t6 u\n",
     "gzip": lambda: gzip.compress(CSV.encode(), mtime=0),
 }

@@ -1,4 +1,3 @@
-import copy
 import io
 import json
 import pickle
@@ -16,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 import r2mkl
 from r2mkl import InputError, load_model, save_model
 from r2mkl.core import limits
-from tests.storage.examples import EXAMPLES, data, fit, fitted, output, small
+from tests.storage.examples import EXAMPLES, SAVED, data, fit, fitted, output, small
 
 
 @pytest.fixture
@@ -224,7 +223,7 @@ def test_sizes_beyond_memory_are_refused(saved, monkeypatch):
     ],
 )
 def test_arrays_that_a_compiled_loop_would_overrun_are_refused(path, name, attribute, shape):
-    model = copy.deepcopy(fitted(name)[0])
+    model = load_model(SAVED / f"v1/{name}.r2mkl")
     *parents, last = attribute.split(".")
     vars(reduce(getattr, parents, model))[last] = np.ones(shape)
     save_model(model, path)
