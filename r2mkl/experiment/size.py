@@ -3,13 +3,10 @@
 from collections.abc import Iterable
 from math import prod
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.config import Component, Config
 from r2mkl.experiment.values import is_tuned, options
-
-MAX_TASKS = 1_000_000
-MAX_SPLITS = 10_000  # each holds the numbers of all its rows
-MAX_PERMUTATIONS = 100_000  # these are planned one at a time
 
 
 def require_plannable(points: Iterable[Config]) -> None:
@@ -18,11 +15,13 @@ def require_plannable(points: Iterable[Config]) -> None:
     for config in points:
         evaluation = config.evaluation
         n_splits = evaluation.repeats * (evaluation.folds or 1)
-        _require(n_splits, MAX_SPLITS, "splits", "lower evaluation.repeats or folds")
+        _require(n_splits, limits.SPLITS, "splits", "lower evaluation.repeats or folds")
         shuffles = evaluation.permutations or 0
-        _require(shuffles, MAX_PERMUTATIONS, "permutations", "lower evaluation.permutations")
+        _require(shuffles, limits.PERMUTATIONS, "permutations", "lower evaluation.permutations")
         n_tasks += n_splits * sum(_n_trainings(config.classifier(n)) for n in config.classifiers)
-    _require(n_tasks, MAX_TASKS, "tasks", "tune or sweep fewer values, or lower evaluation.repeats")
+    _require(
+        n_tasks, limits.TASKS, "tasks", "tune or sweep fewer values, or lower evaluation.repeats"
+    )
 
 
 def _n_trainings(classifier: Component) -> int:

@@ -1,6 +1,9 @@
 import json
 from pathlib import Path
 
+from click.testing import CliRunner
+
+from r2mkl.cli.main import main
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.loading import load_config, with_changes
 from tests.fuzz.mutation import VALUES, fuzz, mutated_text, mutated_tree
@@ -58,3 +61,19 @@ def test_settings_and_axes():
         with_changes(config, settings, axes, rng.choice([[], ["deep"], ["linear"]]))
 
     fuzz(attempt, 100)
+
+
+def test_whatever_loads_can_be_planned_or_is_refused():
+    rows = range(24)
+    Path("a.csv").write_text("x,who,y\n" + "".join(f"{n}.5,{n // 2},{n % 2}\n" for n in rows))
+    Path("b.csv").write_text(f"{','.join(map(str, rows[::-1]))}\n" * 2)
+    tree = yaml_text.parse(CONFIG, "")[0]
+
+    def dry_run(tree):
+        Path("my.yaml").write_text(yaml_text.dump(tree), encoding="utf-8")
+        result = CliRunner().invoke(main, ["run", "my.yaml", "--dry-run"])
+        assert result.exit_code in (0, 2), result.stderr.splitlines()[-1]
+        return result
+
+    assert (whole := dry_run(tree)).exit_code == 0, whole.stderr
+    fuzz(lambda rng: dry_run(mutated_tree(rng, tree)), 15)
