@@ -54,10 +54,10 @@ def test_a_file_gets_the_migrations_since_its_version_in_order(tmp_path, monkeyp
 
     model, _ = fitted("Pipeline-named")
     save_model(model, tmp_path / "old")
-    release("Standardizer", lambda state: state.update(centre_=state.pop("mean_")))
+    release("ZCAWhitener", lambda state: state.update(centre_=state.pop("mean_")))
     entry = stored(load_model(tmp_path / "old"), "newer")
-    release("Standardizer", lambda state: state.update(centre_=-state["centre_"]))
+    release("ZCAWhitener", lambda state: state.update(centre_=-state["centre_"]))
     for loaded in load_model(tmp_path / "old"), restored(entry, "newer"):
-        np.testing.assert_array_equal(loaded["standardizer"].centre_, -model["standardizer"].mean_)
-        assert not hasattr(loaded["standardizer"], "mean_")
-        assert hasattr(loaded["zcawhitener"], "mean_")
+        np.testing.assert_array_equal(loaded["zcawhitener"].centre_, -model["zcawhitener"].mean_)
+        assert not hasattr(loaded["zcawhitener"], "mean_")
+        assert hasattr(loaded["standardizer"], "mean_")
