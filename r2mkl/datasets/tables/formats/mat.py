@@ -1,6 +1,5 @@
 """MATLAB files of versions 5 to 7."""
 
-import io
 from collections.abc import Collection, Iterator
 from math import prod
 from typing import Any
@@ -9,8 +8,9 @@ import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array
+from r2mkl.datasets.matlab import load_variables
 from r2mkl.datasets.tables import arrays
-from r2mkl.datasets.tables.content import Content, damaged, require_room
+from r2mkl.datasets.tables.content import Content, require_room, suspecting_damage
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet
 
@@ -20,21 +20,13 @@ def recognises(content: Content) -> bool:
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
-    from scipy.io import loadmat, whosmat
-
-    try:
-        require_room(sum(prod(shape) for _, shape, _ in whosmat(io.BytesIO(content.data))))
-        variables = loadmat(io.BytesIO(content.data))
-    except InputError:
-        raise
-    except Exception as error:  # scipy raises whatever its parser runs into
-        raise damaged(error) from error
-    named = {
-        name: array
-        for variable, value in variables.items()
-        if not variable.startswith("__")
-        for name, array in _arrays(variable, value)
-    }
+    with suspecting_damage():
+        named = {
+            name: array
+            for variable, value in load_variables(content.data).items()
+            if not variable.startswith("__")
+            for name, array in _arrays(variable, value)
+        }
     return arrays.sheet_of(content.path, named, options, "MATLAB")
 
 
@@ -42,6 +34,9 @@ def _arrays(name: str, value: Any) -> Iterator[tuple[str, Array]]:
     """Unpack a variable. A struct's fields go by their own names, and X{2} is called X2."""
     if hasattr(value, "toarray"):
         require_room(prod(value.shape))
+        value.check_format(full_check=True)  # `toarray` trusts the indices
+        if (np.diff(value.indptr) < 0).any():
+            raise ValueError(f"the columns of {name!r} are out of order")
         yield name, value.toarray()
     elif type(value) is not np.ndarray:
         raise InputError(f"{name!r} is a MATLAB object, such as a table; save it with writetable")
