@@ -71,6 +71,14 @@ class Claim(BaseModel):
         for column in self.where:
             if column not in columns:
                 yield ("where", column), unknown("column", column, columns)
+        for dotted, column in axis_columns(sweep).items():
+            # The names of data sets are known only once they are read.
+            if column in self.where and column != "dataset":
+                fixed = [params[column] for params in classifiers.values() if column in params]
+                known = [*expand(sweep[dotted]), *fixed]
+                for value in expand(self.where[column]):
+                    if value not in known and str(value) not in (*map(str, known), "tuned"):
+                        yield ("where", column), unknown(column, value, map(str, known))
 
 
 def _keys(section: Any) -> list[Any]:
