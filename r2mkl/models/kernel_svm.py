@@ -18,7 +18,7 @@ from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats
 from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.kernels.base import BaseKernel
-from r2mkl.kernels.precomputed import StoredMatrix
+from r2mkl.kernels.precomputed import StoredMatrix, expect_row_indices
 from r2mkl.kernels.recipe import Gamma, Kernel, MatrixSource, Recipe
 from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
 from r2mkl.models.convergence import warn_unconverged
@@ -67,6 +67,8 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         dual_coef_: their signed coefficients, of shape (pairs, S). Pairs are in the order (0, 1),
             (0, 2), ..., (1, 2), ..., and a positive score favours the second class.
         intercept_, n_iter_: of shape (pairs,).
+        kernel_: the `BaseKernel`, with the `gamma` that the training rows gave.
+        converged_: whether every pair reached `tol`.
     """
 
     path_parameter: ClassVar[str] = "C"
@@ -152,6 +154,8 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
         return self._vote(self._voters, X)[0]
 
     def _vote(self, voters: Voters, X: Array) -> Floats:
+        if self.store is not None:
+            expect_row_indices(X)
         X = validate_data(self, X, reset=False, dtype=voters.support.X.dtype)
         return voters.scores(X, resolve_device(self.device))
 

@@ -59,10 +59,10 @@ class R2SVMClassifierCV(RecursiveClassifier):
     Attributes:
         C_, upper_C_: the C of layer 1, and of those above it.
         layers_: list of `LinearFit`, trained on all the rows.
-        n_layers_: int
-        n_iter_: array of shape (n_layers_,)
+        n_layers_: the depth chosen.
+        n_iter_: array of shape (n_layers_,).
         validation_scores_: the smoothed held-out accuracy at each depth that was tried.
-        converged_: bool, of `layers_`.
+        converged_: whether all of `layers_` reached `tol`.
     """
 
     n_layers: Count = 40

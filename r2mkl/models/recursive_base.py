@@ -98,7 +98,6 @@ def select_rows(X: Rows, index: Ints, *, copy: bool) -> tuple[Rows, Ints]:
     """
     if is_dask_array(X):
         index = np.sort(index)
-        return take_rows(X, index), index
-    if not copy:
+    elif not copy:
         X = computed(np.asarray, X, width=X.shape[1], dtype=X.dtype)
-    return X[index], index
+    return take_rows(X, index), index

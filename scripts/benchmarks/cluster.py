@@ -23,8 +23,8 @@ from threadpoolctl import threadpool_limits
 
 from r2mkl import R2SVMClassifier
 from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.checks import validate
 from r2mkl.experiment.cluster import connected
-from r2mkl.experiment.config import validate
 from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.run import run_plan
 from r2mkl.solvers import linear_svm

@@ -69,18 +69,21 @@ def numbers(folder):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in (folder / "out").iterdir()}
+    return {path.name: path.is_dir() or path.read_bytes() for path in (folder / "out").iterdir()}
 
 
 def names(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
+    """Leave out the cache's whole entries: the key of a report's drawings has the run's timings."""
+    paths = (path.relative_to(folder) for path in folder.rglob("*"))
+    return sorted(path for path in paths if not path.match("cache/*/*.npz"))
 
 
 def assert_resumes(server, folder):
     """Every entry is whole and is used, and the folder ends as if nothing had happened."""
     cache = Cache(folder / "cache")
-    finished = [path.stem for path in cache.files() if path.suffix == ".npz"]
-    assert all(map(cache.has, finished))
+    entries = [cache.find(path.stem) for path in cache.files() if path.suffix == ".npz"]
+    assert all(entries)
+    finished = [entry for entry in entries if "warnings" in entry]  # those of tasks
     for partial in folder.rglob("*.partial"):
         os.utime(partial, (0, 0))  # an empty one is spared for a minute
     resumed = server.run(folder)
@@ -102,9 +105,8 @@ def test_a_kill_at_any_moment_loses_nothing(server, folder, tmp_path, number):
     stored = load_results(seen / "out")
     assert stored.config["evaluation"]["seed"] == as_before
     assert len(stored.predictions) == len(stored.table)
-    assert (
-        (contents(seen).get("summary.csv")) == contents(server.earlier)["summary.csv"]
-    ) == as_before
+    has_old_summary = contents(seen).get("summary.csv") == contents(server.earlier)["summary.csv"]
+    assert has_old_summary == as_before
     assert_resumes(server, folder)
 
 
@@ -115,6 +117,15 @@ def test_ctrl_c_ends_with_a_message_and_no_litter(server, folder):
     assert 0 < len(Cache(folder / "cache").files()) < N_TASKS
     assert not list(folder.rglob("*.partial"))
     assert contents(folder) == contents(server.earlier)
+
+
+@pytest.mark.skipif("R2MKL_TEST_KILLS" not in os.environ, reason="workers are slow to start")
+@pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
+def test_workers_end_with_their_run(server, folder, name, status):
+    ended = server.run(folder, [*RUN, "--jobs", "2"], signal_name=name, mark=".npz", at=20)
+    assert (ended.status, "Traceback" in ended.output) == (status, False), ended.output
+    assert Cache(folder / "cache").files()
+    assert_resumes(server, folder)
 
 
 @pytest.mark.parametrize("most_bytes", [500, 20_000], ids=["results", "report"])

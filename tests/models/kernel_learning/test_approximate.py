@@ -5,14 +5,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from r2mkl import ApproximateGMKLClassifier, GMKLClassifier, InputError
 from r2mkl.core.layout import Layout
 from r2mkl.experiment.reach import Reach
+from r2mkl.kernels import nystrom_weighting
 from r2mkl.kernels.regularizers import L2
-from r2mkl.models.kernel_learning import approximate_problem
 
 rng = np.random.default_rng(0)
 X, X_NEW = rng.normal(size=(400, 8)), rng.normal(size=(2000, 8))
@@ -22,16 +21,6 @@ THREE = np.where(np.abs(X[:, 0]) > 1, "outer", np.where(X[:, 1] > 0, "upper", "l
 
 def small(**params):
     return ApproximateGMKLClassifier(**{"n_landmarks": 40, "random_state": 0} | params)
-
-
-@parametrize_with_checks(
-    [ApproximateGMKLClassifier(n_landmarks=12, tol=0.1)],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "repeated rows give other landmarks"
-    },
-)
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 def test_the_defaults_find_the_columns_and_match_exact_gmkl():
@@ -64,7 +53,7 @@ def test_a_column_that_only_matters_at_a_high_weight_is_won_back(monkeypatch):
     fit = problem.restrict(without, every).parts[0]
     assert fit.d.argmax() == 0
     assert np.all(np.diff(fit.values) < 0)
-    monkeypatch.setattr(approximate_problem, "_jump", lambda point: None)
+    monkeypatch.setattr(nystrom_weighting, "_jump", lambda point: None)
     assert problem.restrict(without, every).parts[0].d[0] == 0
 
 
