@@ -64,8 +64,8 @@ def smoothed_accuracy(scores: Floats, labels: Ints, weights: Floats) -> float:
 def climb_to_peak(height: Callable[[int], float], start: int, reach: int, slack: float) -> int:
     """Search outward from `start` for the highest of the whole numbers from -reach to reach.
 
-    A rise or fall within `slack` counts as none. Such level ground is crossed only upward, and
-    only as far as 1: too small a C can change nothing for many steps, and too large a one is slow.
+    A rise or fall within `slack` counts as none. Too small a C can change nothing for many steps,
+    so such level ground is crossed upward. Too large a one is slow, so past 0 it must slope up.
     """
     height, peak = cache(height), start
     while peak > -reach and height(peak - 1) > height(peak) + slack:
@@ -75,6 +75,6 @@ def climb_to_peak(height: Callable[[int], float], start: int, reach: int, slack:
     for step in range(start + 1, reach + 1):
         if height(step) > height(peak) + slack:
             peak = step
-        elif step > 0 or height(step) < height(peak) - slack:
+        elif height(step) < (height(peak) - slack if step <= 0 else height(step - 1) + slack / 4):
             break
     return peak

@@ -124,5 +124,5 @@ def test_the_climb_finds_the_peak_within_reach(top, found):
 
 
 def test_the_climb_crosses_level_ground_and_ignores_ripples():
-    heights = {-3: 0.2, -2: 0, -1: -0.2, 0: 0.1, 1: 2, 2: 2.3}
+    heights = {-3: 0.2, -2: 0, -1: -0.2, 0: 0.1, 1: 2, 2: 2.3, 3: 2.35}
     assert climb_to_peak(heights.get, start=-2, reach=9, slack=0.5) == 1
