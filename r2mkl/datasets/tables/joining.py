@@ -107,12 +107,22 @@ def merged(copies: Sequence[tuple[Sheet, int]], is_categorical: bool = False) ->
 
 def refuse_other_order(sheet: Sheet, ids: list[str], others: Iterable[Sheet]) -> None:
     """Rows must not be joined by position when their names show that it would mix them up."""
+    own = set(ids)
     for other in others:
-        alike = [theirs for theirs in _likely_ids(other) if set(theirs) == set(ids)]
-        if alike and ids not in alike:
+        alike = [each for each in _likely_ids(other) if len(own.intersection(each)) > len(own) / 2]
+        if alike and not any(_line_up(ids, theirs) for theirs in alike):
             raise InputError(
                 f"{other.path} and {sheet.path} order their subjects differently; {_NAME_THE_ID}"
             )
+
+
+def _line_up(ids: list[str], theirs: list[str]) -> bool:
+    """No shared ID is in another row, or both only number their rows, from 0 or from 1."""
+    numbers = [str(number) for number in range(len(ids) + 1)]
+    if all(each in (numbers[:-1], numbers[1:]) for each in (ids, theirs)):
+        return True
+    row_of = {text: row for row, text in enumerate(ids)}
+    return all(row_of.get(text, row) == row for row, text in enumerate(theirs))
 
 
 def _near_matches(absent: Sequence[str], present: Sequence[str]) -> str:

@@ -54,11 +54,20 @@ def test_without_an_id_files_are_joined_by_position(views, caplog):
     assert "by position" in caplog.text
 
 
+@pytest.mark.parametrize(("first", "second"), [("012", "123"), ("ABC", "ABD")])
+def test_row_names_that_show_no_other_order_allow_a_join_by_position(views, first, second):
+    a = ",u\n{},4\n{},6\n{},5\n".format(*first)
+    b = ",v,y\n{},7,x\n{},9,y\n{},8,x\n".format(*second)
+    assert table(views=views(a=a, b=b)).X.tolist() == [[4, 7], [6, 9], [5, 8]]
+
+
 @pytest.mark.parametrize(
     ("contents", "id", "message"),
     [
         ({"a": "u\n1\n2\n"}, None, "a has 2 rows and labels has 3.*--id"),
         ({"a": "id,u\nB,1\nA,2\nC,3\n"}, None, "order their subjects differently.*--id"),
+        ({"a": "id,u\nB,1\nA,2\nD,3\n"}, None, "order their subjects differently.*--id"),
+        ({"a": "id,u\nB,1\nC,2\nD,3\n"}, None, "order their subjects differently.*--id"),
         ({"a": "id,u\na,1\nb,2\n"}, "id", "no ID in common.*nearly match: 'a' and 'A'"),
         ({"a": "key,u\nA,1\nB,2\n"}, "id", "a: unknown column 'id'"),
         ({"a": "id,u,y\nA,1,x\nB,2,x\n"}, "id", r"'x' in a \(line 3\) and 'y' in labels"),
