@@ -68,6 +68,7 @@ def fit(
     from r2mkl.storage.model_file import require_writable, save_model
 
     require_writable(path)
+    _refuse_to_overwrite(path)
     with display.progress_bars():
         if config := _given_config(files, options):
             load = load_source
@@ -79,7 +80,6 @@ def fit(
             click.echo(display.describe_source(own.source), err=True)
         run = RunOptions(**options)
         config = run.applied_to(config)
-        _refuse_to_overwrite(path, [list(files), config.dataset])
         with run.workers(config) as workers:
             model = fit_model(
                 config, classifier, probabilities=probabilities, workers=workers, load=load
@@ -111,20 +111,26 @@ def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -
     click.echo(text, nl=False)
 
 
-def _refuse_to_overwrite(out: Path, inputs: Any) -> None:
-    """`inputs` are file names, and anything else, in lists and mappings."""
-    if isinstance(inputs, dict | list):
-        for each in inputs.values() if isinstance(inputs, dict) else inputs:
-            _refuse_to_overwrite(out, each)
-    elif (
-        isinstance(inputs, str) and out.exists() and Path(inputs).is_file() and out.samefile(inputs)
-    ):
-        raise InputError(f"--out {out} would overwrite the data")
+def _refuse_to_overwrite(out: Path) -> None:
+    """Only an earlier model, or an empty file, may be replaced."""
+    from r2mkl.storage.model_file import load_model
+
+    if out.exists() and out.stat().st_size:
+        try:
+            load_model(out)
+        except InputError as error:
+            raise InputError(
+                f"--out {out} would overwrite a file that is no readable model; choose another "
+                "name, or delete that file"
+            ) from error
 
 
 def _own_data(files: Sequence[str], options: dict[str, Any]) -> "OwnData":
     from r2mkl.experiment.presets import OwnData
 
+    for file in files:
+        if file.lower().endswith(_CONFIG_SUFFIXES):
+            raise InputError(f"{file} is a config; give it alone to `r2mkl run` or `r2mkl fit`")
     return OwnData.read(*pop_dataset(files, options))
 
 

@@ -224,8 +224,11 @@ def test_a_model_of_audio_labels_each_frame():
     [
         (f"fit {FILES} --out m", "name the method with --classifier"),
         (f"fit {FILES} --classifier gmlk --out m", "gmkl"),
-        (f"fit {FILES} --classifier mkl --out genes.csv", "would overwrite the data"),
+        (f"fit {FILES} --classifier mkl --out genes.csv", "would overwrite a file"),
         ("fit g=genes.csv clinic.csv --id id --classifier mkl --out genes.csv", "would overwrite"),
+        ("fit clinic.csv --classifier linear --out genes.csv", "would overwrite a file"),
+        ("compare study.yaml", "study.yaml is a config; give it alone to `r2mkl run`"),
+        ("inspect gene.csv", "did you mean 'genes.csv'?"),
         ("fit quickstart --label y --out m", "a config says how its data is read"),
         ("fit quickstart --out m", "name the classifier to fit: linear"),
         ("predict genes.csv genes.csv", "not an r2mkl model"),
@@ -240,6 +243,13 @@ def test_a_model_of_audio_labels_each_frame():
 )
 def test_bad_input_is_named(line, message):
     assert message in cli(line, status=2).output
+
+
+def test_fit_replaces_an_empty_file_and_an_earlier_model():
+    Path("model").touch()
+    for classifier in ("majority", "linear"):
+        cli(f"fit {FILES} --classifier {classifier} --out model")
+        assert r2mkl.load_model("model").about["classifier"] == classifier
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import re
 import zipfile
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
@@ -96,6 +97,8 @@ def load(path: str, encoding: str | None = None) -> Content:
         require_contents(Path(path).stat().st_size)
         with Path(path).open("rb") as file:
             data = _to_the_end(file)
+    except FileNotFoundError as error:
+        raise InputError(f"cannot read it: {error.strerror}{_near_file(Path(path))}") from error
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from error
     if data.startswith(b"\x1f\x8b"):
@@ -119,6 +122,12 @@ def require_contents(n_bytes: float) -> None:
 
 def suspecting_damage() -> AbstractContextManager[None]:
     return suspecting("it is damaged or cut short", "save or fetch it again")
+
+
+def _near_file(absent: Path) -> str:
+    names = {path.name for path in absent.parent.glob("*")} - {absent.name}
+    near = get_close_matches(absent.name, names, n=1, cutoff=0.8)
+    return f"; did you mean {near[0]!r}?" if near else ""
 
 
 def _to_the_end(file: io.BufferedIOBase) -> bytes:
