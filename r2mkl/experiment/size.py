@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from math import prod
+from typing import Any
 
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError
@@ -10,25 +11,31 @@ from r2mkl.experiment.values import is_tuned, options
 
 
 def require_plannable(points: Iterable[Config]) -> None:
-    """`points` are the sweep's. Each counts in full, though some may turn out to share tasks."""
-    n_tasks = 0
+    """`points` are the sweep's. Those that differ only along a path share their trials."""
+    n_finals, n_trials = 0, dict[str, int]()
     for config in points:
         evaluation = config.evaluation
         n_splits = evaluation.repeats * (evaluation.folds or 1)
         _require(n_splits, limits.SPLITS, "splits", "lower evaluation.repeats or folds")
         shuffles = evaluation.permutations or 0
         _require(shuffles, limits.PERMUTATIONS, "permutations", "lower evaluation.permutations")
-        n_tasks += n_splits * sum(_n_trainings(config.classifier(n)) for n in config.classifiers)
+        n_finals += n_splits * len(config.classifiers)
+        for name, written in config.classifiers.items():
+            if any(map(is_tuned, written.values())):
+                params = _beside_the_path(config.classifier(name))
+                setting = repr((config.dataset, config.pipeline, evaluation, name, params))
+                grid = [len(options(value)) for value in params.values() if is_tuned(value)]
+                n_trials[setting] = n_splits * prod(grid)
+    n_tasks = n_finals + sum(n_trials.values())
     _require(
         n_tasks, limits.TASKS, "tasks", "tune or sweep fewer values, or lower evaluation.repeats"
     )
 
 
-def _n_trainings(classifier: Component) -> int:
-    """Count the trials and the final training. One training serves every value of a path."""
+def _beside_the_path(classifier: Component) -> dict[str, Any]:
+    """Leave out the parameter for which one training serves every value."""
     path = getattr(classifier.target, "path_parameter", None)
-    tuned = {key: len(options(v)) for key, v in classifier.params.items() if is_tuned(v)}
-    return 1 + (prod(count for key, count in tuned.items() if key != path) if tuned else 0)
+    return {key: value for key, value in classifier.params.items() if key != path}
 
 
 def _require(count: int, limit: int, what: str, remedy: str) -> None:

@@ -159,7 +159,7 @@ def test_a_warning_of_a_step_is_shown_once_when_it_is_known(monkeypatch, caplog)
         (["folds=1000000000", "repeats=1"], [], "1,000,000,000 splits"),
         (["permutations=1000000000"], [], "1,000,000,000 permutations"),
         (["r2svm.C={tune: 1..900}", "beta={tune: 1..900}"], [], r"1,620,0\d\d tasks"),
-        (["repeats=10000"], ["beta=1..30"], "1,500,000 tasks"),
+        (["repeats=10000"], ["beta=1..40"], "1,220,000 tasks"),
         ([], ["n_layers=1..1000000000"], "more than 10,000 values"),
     ],
 )
