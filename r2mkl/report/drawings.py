@@ -58,8 +58,8 @@ class Drawings:
 def _key(results: Results) -> str:
     record = results.record | dict.fromkeys(_DIFFERS_BETWEEN_RUNS)
     tables = [each.to_csv() for each in (results.table, results.permutations) if each is not None]
-    arrays = replace(results, record=record, table=None, permutations=None)
+    arrays = replace(results, config={}, record={}, table=None, permutations=None)
     published = (shipped("data") / "published.yaml").read_text(encoding="utf-8")
-    # A digest ignores the order of a mapping's keys, and a figure follows it.
-    config = json.dumps(results.config, default=str)
-    return digest(installation(), version("matplotlib"), published, config, tables, arrays)
+    # As text, or the digest would ignore the order of keys and open any `.npy` file that is named.
+    about = json.dumps(results.config, default=str), json.dumps(record, sort_keys=True)
+    return digest(installation(), version("matplotlib"), published, about, tables, arrays)

@@ -26,3 +26,11 @@ def test_the_same_results_are_drawn_once_and_other_results_anew(tmp_path, monkey
     build.write_report(plain)
     for name in ("accuracy.png", "accuracy.pdf", "report.html"):
         assert contents(again)[name] == contents(plain)[name]
+
+
+def test_drawing_needs_none_of_the_files_that_the_results_name(tmp_path):
+    results = load_results(store(tmp_path / "first", {}))
+    config = results.config | {"dataset": {"source": "table", "path": "elsewhere.npy"}}
+    replace(results, config=config).save(tmp_path / "moved")
+    build.write_report(tmp_path / "moved", Cache())
+    assert (tmp_path / "moved" / "accuracy.png").is_file()
