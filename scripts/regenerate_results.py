@@ -25,9 +25,8 @@ def configs_with_results() -> list[str]:
 
 def absent_data(name: str) -> list[str]:
     sources = {point.source.type for _, point in sweep_points(load_config(name))}
-    return [
-        each.name for each in catalogue().values() if each.name in sources and not each.is_present
-    ]
+    needed = (each for each in catalogue().values() if each.name in sources)
+    return [each.name for each in needed if each.state == "absent"]
 
 
 def regenerate(name: str, folder: Path) -> str:
