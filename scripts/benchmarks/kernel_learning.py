@@ -2,7 +2,8 @@
 
 Musk's 333 x 166 training rows, with C = 10. The slides' algorithm is projected gradient with Armijo
 steps over LIBSVM. It starts from our weights, and stops as soon as it is near enough to our
-optimum. MKLpy is given its 166 kernels by SciPy, which is quicker than its own functions.
+optimum; so does ours, or it runs to its own end. MKLpy is given its 166 kernels by SciPy, which is
+quicker than its own functions.
 """
 
 from collections.abc import Callable, Iterator
@@ -82,7 +83,7 @@ def against_slides(X: Floats, y: Ints) -> Iterator[str | Target]:
         optimum, _ = libsvm_objective(X, y, sigma, model.kernel_weights_[0])
         for slack in (0.005, 0.001):
             goal = (1 + slack) * optimum
-            n_steps = int(np.argmax(model.objective_history_[0] <= goal))
+            n_steps = int(np.flatnonzero(model.objective_history_[0] <= goal)[0])
             ours = timed(partial(GMKLClassifier(C=C, sigma=sigma, max_iter=n_steps).fit, X, y))
             theirs = timed(partial(slides_algorithm, X, y, sigma, goal))
             peer = seconds_text(theirs.seconds) + ("" if theirs.result <= goal else ", not reached")
@@ -92,7 +93,7 @@ def against_slides(X: Floats, y: Ints) -> Iterator[str | Target]:
             ]
             rows.append((f"{sigma:g}", f"{slack:.1%}", peer, *own))
             if slack == 0.005:
-                work = f"GMKL on Musk, `sigma={sigma:g}`, to within {slack:.1%}"
+                work = f"GMKL on Musk, `sigma={sigma:g}`, both stopped within {slack:.1%}"
                 targets.append(
                     Target(work, "{:.0f}x the slides'", 25, theirs.seconds / ours.seconds)
                 )

@@ -34,7 +34,7 @@ def run() -> Iterator[str | Target]:
         "scikit-learn-intelex": (IntelSVC(cache_size=CACHE_MB, **SETTINGS), np.float32),
         "`SVC`": (SVC(cache_size=CACHE_MB, **SETTINGS), np.float64),
     }
-    rows = []
+    rows, ratios = [], {}
     for n_rows, names in ((len(X) // 10, list(solvers)), (len(X), list(solvers)[:2])):
         seconds, predictions = {}, {}
         for name in names:
@@ -47,8 +47,9 @@ def run() -> Iterator[str | Target]:
             agreeing = [
                 np.mean(predict.result == each) for each in (y[:N_NEW], predictions["r2mkl"])
             ]
-            ratio = seconds[name] / seconds["r2mkl"]
+            ratios[name, n_rows] = ratio = seconds[name] / seconds["r2mkl"]
             times = *fit.cells, seconds_text(predict.seconds), f"{ratio:.1f}"
             rows.append((name, f"{n_rows:,}", *map("{:.1%}".format, agreeing), *times))
     yield table(COLUMNS, rows)
-    yield Target("RBF SVM, 45,000 x 400, fit and predict", "{:.1f}x intelex", 3, ratio)
+    lead = ratios["scikit-learn-intelex", len(X)]
+    yield Target("RBF SVM, 45,000 x 400, fit and predict", "{:.1f}x intelex", 3, lead)

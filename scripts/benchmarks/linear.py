@@ -16,7 +16,7 @@ from r2mkl.solvers import recursive
 from scripts.benchmarks import cifar
 from scripts.benchmarks.measure import best_run, seconds_in, seconds_text
 from scripts.benchmarks.page import Target, table
-from scripts.benchmarks.squared_hinge import COLUMNS, Problem, least_effort
+from scripts.benchmarks.squared_hinge import COLUMNS, GOAL, Problem, least_effort
 
 PEERS = ("cyanure", "scikit-learn")
 LAMBDA = 1e-4  # in lambda/2 |w|^2 + the mean loss
@@ -35,7 +35,9 @@ def run() -> Iterator[str | Target]:
     qning = attempt("Cyanure, QNing-MISO, {} passes", problem.cyanure, passes)
     by_catalyst = partial(problem.cyanure, solver="catalyst-miso")
     catalyst = attempt("Cyanure, Catalyst-MISO, {} passes", by_catalyst, passes, qning.run.seconds)
-    cyanure = min(qning.run.seconds, catalyst.run.seconds)
+    if ours.excess > GOAL:
+        raise RuntimeError(f"our solver ended {ours.excess:.1e} above the optimum")
+    cyanure = min(each.run.seconds for each in (qning, catalyst) if each.excess <= GOAL)
     stacks = list(_stacks(problem, cyanure))
     liblinear = attempt("`LinearSVC`, primal, `tol={:g}`", problem.liblinear, [3e-3, 1e-3])
     yield table(
@@ -60,10 +62,8 @@ def _stacks(problem: Problem, cyanure: float) -> Iterator[str | Target]:
         rows.append(
             (label, f"{excess:.1e}", model.n_iter_.sum(), between, *run.cells, f"{fits:.1f}")
         )
-        if settings:
-            targets.append(
-                Target(f"60-layer R2SVM, {label}", "{:.1f} Cyanure fits", 2.5, fits, True)
-            )
+        work = f"60-layer R2SVM, {label}"
+        targets.append(Target(work, "{:.1f} Cyanure fits", 2.5, fits, ceiling=True))
     columns = "Top layer above its optimum", "Iterations", "Between layers", "Time", "Memory"
     yield table(("R2SVM, 60 layers", *columns, "Cyanure fits"), rows)
     flops = 2 * problem.X.size * problem.signs.shape[1] * sum(range(N_LAYERS))

@@ -72,7 +72,7 @@ class Problem:
     def liblinear(self, tol: float) -> Solution:
         # It penalises the intercept; scaled by 10, that changes the objective by under 1e-5.
         model = LinearSVC(C=self.C, dual=False, tol=tol, intercept_scaling=10, max_iter=10_000)
-        model.fit(self.X.astype(float), self.y)
+        model.fit(self.X, self.y)
         return model.coef_.T, model.intercept_
 
 
