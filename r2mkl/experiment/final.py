@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from r2mkl.core.devices import resolve_device
 from r2mkl.core.errors import InputError, TaskError, unknown
@@ -54,7 +53,7 @@ def fit_model(
         _log.info("training without %s of the rows; `folds` takes test rows in", f"{left_out:,}")
     choice = _tuned(plan, job, cache, workers or LocalWorkers(None, config.memory_gb))
     with (ShardingCache() if job.is_sharded else cache).open(job.features.task.key) as entry:
-        lesson = Lesson.of(choice.estimator, job.reach, entry)
+        lesson = Lesson.of(choice.estimator, job.reach, entry, job.groups)
         steps, layout = fitted_steps(entry), lesson.offered
     if views := job.reach.among(layout.views):
         steps.append(ViewSelector(views, layout).fit(np.zeros((1, layout.width))))
@@ -65,7 +64,7 @@ def fit_model(
     }
     about |= {f"validation_{job.metrics[0]}": choice.validation_score}
     calibrator = _calibrator(plan, job, lesson) if probabilities else None
-    estimator = lesson.model.fit(*lesson.rows(job.features.split.labelled))
+    estimator = lesson.fitted(job.features.split.labelled)
     _move_to_host([*steps, estimator])
     return Model(steps, estimator, calibrator, describe_inputs(data), about)
 
@@ -106,7 +105,7 @@ def _calibrator(plan: Plan, job: Job, lesson: Lesson) -> Calibrator:
     classes = np.unique(lesson.y[split.labelled])
     scores = [
         class_scores(
-            stage_of(clone(lesson.model).fit(*lesson.rows(fit)), lesson.rows(held)[0], 0, True),
+            stage_of(lesson.fitted(fit), lesson.rows(held)[0], 0, True),
             lesson.y[fit],
             classes,
         )

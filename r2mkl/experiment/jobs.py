@@ -8,9 +8,10 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.types import Floats
+from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.components import FIGURES
 from r2mkl.experiment.features import Features
 from r2mkl.experiment.metrics import METRICS
@@ -74,6 +75,14 @@ class Job:
         can_shard = isinstance(self.estimator, LinearSolverClassifier) and self.reach == Reach()
         return self.features.task.sharded and can_shard
 
+    @property
+    def groups(self) -> Array | None:
+        """The training rows' groups, if there are any and the estimator takes them."""
+        groups = self.features.data.groups
+        if groups is None or not has_fit_parameter(self.estimator, "groups"):
+            return None
+        return groups[self.features.split.train]
+
     @cached_property
     def candidates(self) -> list[dict[str, Any]]:
         names = sorted(self.grid)
@@ -93,7 +102,10 @@ class Job:
         trial = self.values, self.holdouts, self.metrics[0]
         return [
             Validate(
-                *self._task_fields(candidate, self.values, sizes), *trial, sharded=self.is_sharded
+                *self._task_fields(candidate, self.values, sizes),
+                *trial,
+                sharded=self.is_sharded,
+                groups=self.groups,
             )
             for candidate in self.candidates
         ]
@@ -135,7 +147,7 @@ class Job:
         fields = self._task_fields(self.candidates[candidate], values, [len(rows)])
         scored = any(METRICS[name].needs_scores for name in self.metrics)
         classes = self.features.data.classes if scored else None
-        return Predict(*fields, values, rows, classes, sharded=self.is_sharded)
+        return Predict(*fields, values, rows, classes, sharded=self.is_sharded, groups=self.groups)
 
     def _probe(self, name: str, settings: dict[str, Any], value: Any) -> Probe:
         rows = self.features.split.labelled

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from r2mkl.core.dask_rows import take_rows
@@ -36,13 +37,16 @@ class Lesson:
     columns: Ints | None
     layout: Layout
     offered: Layout
+    groups: Array | None
 
     @classmethod
-    def of(cls, estimator: Any, reach: Reach, features: Entry) -> "Lesson":
+    def of(
+        cls, estimator: Any, reach: Reach, features: Entry, groups: Array | None = None
+    ) -> "Lesson":
         X, offered = encoded(features, "X_train"), encoded_layout(features)
         model, columns, layout = reach.applied(estimator, offered, X.shape[1])
         X = X if columns is None else np.asarray(X).take(columns, axis=1)
-        return cls(model, X, features["y_train"], columns, layout, offered)
+        return cls(model, X, features["y_train"], columns, layout, offered, groups)
 
     def rows(self, chosen: Ints) -> tuple[Any, Array]:
         """`chosen` must ascend."""
@@ -50,15 +54,32 @@ class Lesson:
             return self.X, self.y
         return take_rows(self.X, chosen), self.y[chosen]
 
+    def fit_params(self, chosen: Ints) -> dict[str, Any]:
+        return {} if self.groups is None else {"groups": self.groups[chosen]}
+
+    def fitted(self, chosen: Ints) -> Any:
+        return clone(self.model).fit(*self.rows(chosen), **self.fit_params(chosen))
+
 
 @dataclass(frozen=True)
 class _Training(Task):
-    """`values` are the path parameter's; an estimator without one has the single value None."""
+    """`values` are the path parameter's; an estimator without one has the single value None.
+
+    `groups` are the training rows', for an estimator that holds some out by itself.
+    """
 
     estimator: Any
     reach: Reach
     values: Sequence[Any]
+    groups: Array | None = field(default=None, kw_only=True)
     unreported = (ConvergenceWarning,)  # stages record convergence
+
+    @property
+    def _setting(self) -> tuple[Any, ...]:
+        return identity(self.estimator), repr(self.reach), self.values, self.groups
+
+    def _lesson(self, features: Entry) -> Lesson:
+        return Lesson.of(self.estimator, self.reach, features, self.groups)
 
     def _stages(
         self, cache: Store, lesson: Lesson, rows: Ints, X_new: Any, with_scores: bool
@@ -69,7 +90,7 @@ class _Training(Task):
         if isinstance(model, HasPath):
             return list(model.predict_path(X, y, X_new, self.values, with_scores))
         start = time.perf_counter()
-        model.fit(X, y)
+        model.fit(X, y, **lesson.fit_params(rows))
         return [stage_of(model, X_new, time.perf_counter() - start, with_scores)]
 
 
@@ -86,10 +107,10 @@ class Validate(_Training):
     metric: str
 
     def _definition(self) -> Any:
-        return identity(self.estimator), repr(self.reach), self.values, self.holdouts, self.metric
+        return *self._setting, self.holdouts, self.metric
 
     def _compute(self, cache: Store, *inputs: Entry) -> Entry:
-        lesson, metric = Lesson.of(self.estimator, self.reach, inputs[0]), METRICS[self.metric]
+        lesson, metric = self._lesson(inputs[0]), METRICS[self.metric]
         classes = np.unique(lesson.y)
 
         def coded(labels: Array) -> Array:
@@ -137,11 +158,10 @@ class Predict(_Training):
     scored_classes: Array | None
 
     def _definition(self) -> Any:
-        setting = identity(self.estimator), repr(self.reach), self.values
-        return *setting, self.labelled, self.scored_classes
+        return *self._setting, self.labelled, self.scored_classes
 
     def _compute(self, cache: Store, *inputs: Entry) -> Entry:
-        lesson, classes = Lesson.of(self.estimator, self.reach, inputs[0]), self.scored_classes
+        lesson, classes = self._lesson(inputs[0]), self.scored_classes
         X_test = encoded(inputs[0], "X_test", lesson.columns)
         stages = self._stages(cache, lesson, self.labelled, X_test, classes is not None)
         entry = {

@@ -17,6 +17,10 @@ _READING = (
     "claim's side, is contradicted if all of it is on the other, and is otherwise not shown. A "
     "claim held only if every comparison did. Intervals are not widened for their number."
 )
+_NOT_BEHIND = (
+    "A claim of not being behind asks less: it held unless the whole interval is under zero. The "
+    "interval's lower end is the loss that cannot be ruled out."
+)
 _METHODS = {
     Method.PAIRED: "Agresti and Min's paired interval, for one run on the same test rows",
     Method.CLUSTERED: "a paired jackknife interval over the groups of test rows, for one run",
@@ -43,7 +47,8 @@ def lay_out_claims(findings: Sequence[Finding], summary: Summary) -> Table:
         rows.append([f"{number}. {claim.text}", tally, finding.verdict.upper(), "", ""])
         rows += [["", _subject(claim, each), each.verdict, *_figures(each)] for each in comparisons]
     header = ["Claim", "Comparison", "Verdict", "Points", "95% interval"]
-    notes = [_READING, *_method_notes(findings), *summary.provenance]
+    weaker = [_NOT_BEHIND] if any(finding.claim.not_behind for finding in findings) else []
+    notes = [_READING, *weaker, *_method_notes(findings), *summary.provenance]
     return Table(f"Claims: {summary.title}", header, rows, 3, notes)
 
 
