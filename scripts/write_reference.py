@@ -13,8 +13,9 @@ from pydantic import ConfigDict, TypeAdapter
 import r2mkl
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.sources import SOURCES
-from r2mkl.experiment.components import CLASSIFIERS, FIGURES, STEPS
+from r2mkl.experiment.components import CLASSIFIERS, STEPS
 from r2mkl.experiment.config import Config
+from r2mkl.experiment.figures import FIGURES
 from r2mkl.experiment.reach import Reach
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -160,7 +161,7 @@ def source_row(name: str) -> Row:
 def config_page() -> Iterator[str]:
     schema = Config.model_json_schema()
     yield from ("# Config reference", CONFIG_INTRO, "## Top level", section_table(schema))
-    figures = ", ".join(f"`{name}`" for name in FIGURES.entries)
+    figures = ", ".join(f"`{name}`" for name in FIGURES)
     yield f"The [figures](running.md#figures) are {figures}."
     yield from ("## Evaluation", section_table(schema["$defs"]["Evaluation"]))
     yield from ("## Claims", section_table(schema["$defs"]["Claim"]))

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from r2mkl.cli.main import main
-from r2mkl.experiment.components import FIGURES
+from r2mkl.experiment.figures import FIGURES
 from r2mkl.experiment.loading import load_config
 from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.run import run_plan
@@ -76,7 +76,7 @@ def test_the_reference_pages_are_current():
 
 
 def test_every_figure_is_described():
-    assert [name for name in FIGURES.entries if f"| `{name}` |" not in text_of(RUNNING)] == []
+    assert [name for name in FIGURES if f"| `{name}` |" not in text_of(RUNNING)] == []
 
 
 def test_every_command_in_an_example_exists_with_its_options():

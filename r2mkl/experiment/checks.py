@@ -8,8 +8,9 @@ from pydantic import ValidationError
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.params import check_value, parameter_names, requirement
 from r2mkl.experiment.claims import Claim
-from r2mkl.experiment.components import CLASSIFIERS, FIGURES
+from r2mkl.experiment.components import CLASSIFIERS
 from r2mkl.experiment.config import Component, Config, ConfigError, Evaluation, blame
+from r2mkl.experiment.figures import FIGURES
 from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.values import cases, is_switched, is_tuned, options
 
@@ -42,8 +43,8 @@ def checked(config: Config) -> Config:
     _check_groups(config)
     for index, name in enumerate(config.figures):
         with blame("figures", index):
-            if name not in FIGURES.entries:
-                raise InputError(unknown("figure", name, FIGURES.entries))
+            if name not in FIGURES:
+                raise InputError(unknown("figure", name, FIGURES))
     for component in (config.source, *config.steps, *map(config.classifier, config.classifiers)):
         _check_arguments(component)
     for name in config.classifiers:

@@ -1,46 +1,87 @@
-"""Refuse the figures that a plan cannot draw."""
+"""The figures that a config can name.
 
-from collections.abc import Callable, Sequence
+Their parts are given as `"module:attribute"`, and imported only by whoever uses them. So a run never
+loads a plot, and no task's key depends on one.
+"""
 
-from r2mkl.core.errors import InputError
-from r2mkl.experiment.backdrops import frames_images
-from r2mkl.experiment.components import STEPS
-from r2mkl.experiment.jobs import Job
-from r2mkl.models.selection import BudgetedSelector
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, Literal, TypeAlias
 
-
-def _codes_patches(job: Job) -> bool:
-    return any(type(step) is STEPS["patch_coding"] for step in job.features.steps)
-
-
-def _learns_one_kernel(job: Job) -> bool:
-    return hasattr(job.estimator, "objective_function") and job.features.n_classes == 2
+Subject: TypeAlias = Literal["model", "pipeline", "weights", "backdrops", "times"]
 
 
-def _selects(jobs: Sequence[Job]) -> bool:
-    return any(isinstance(job.estimator, BudgetedSelector) for job in jobs)
+@dataclass(frozen=True)
+class FigureSpec:
+    """Where a figure's parts are, and what a run must do for it.
+
+    Attributes:
+        plot: its `Plot`.
+        subjects: what it shows beside the table and the predictions, which every run stores.
+        need: the `Need` that a plan must meet.
+        probe: the function that looks into a "model" or the "pipeline", for `<name>.npz`.
+        numbers: the function from `Results` to the frame, if any, for `<name>.csv`.
+    """
+
+    plot: str
+    subjects: Collection[Subject] = ()
+    need: str = ""
+    probe: str = ""
+    numbers: str = ""
 
 
-def _selects_in_images(jobs: Sequence[Job]) -> bool:
-    return _selects([job for job in jobs if frames_images(job.features.task.steps)])
-
-
-_SELECTOR = "mkl, gmkl or another classifier that selects features"
-_NEEDS: dict[str, tuple[str, Callable[[Sequence[Job]], bool]]] = {
-    "boundaries": ("two features", lambda jobs: all(job.features.width == 2 for job in jobs)),
-    "objective_surface": (
-        "mkl or gmkl, and two classes",
-        lambda jobs: all(map(_learns_one_kernel, jobs)),
+FIGURES = {
+    "boundaries": FigureSpec(
+        "r2mkl.report.probe_figures:BOUNDARIES",
+        subjects=["model"],
+        need="r2mkl.experiment.figure_needs:TWO_FEATURES",
+        probe="r2mkl.experiment.probes:boundaries",
     ),
-    "codebook": ("the pipeline step patch_coding", lambda jobs: any(map(_codes_patches, jobs))),
-    "confusion": ("classes", lambda jobs: all(job.features.n_classes for job in jobs)),
-    "kernel_weights": (_SELECTOR, _selects),
-    "weight_maps": (f"thumbnail or gist, and {_SELECTOR}", _selects_in_images),
-    "class_weight_maps": (f"thumbnail or gist, and {_SELECTOR}", _selects_in_images),
+    "class_weight_maps": FigureSpec(
+        "r2mkl.report.weight_maps:CLASS_WEIGHT_MAPS",
+        subjects=["weights", "backdrops"],
+        need="r2mkl.experiment.figure_needs:SELECTOR_IN_IMAGES",
+    ),
+    "codebook": FigureSpec(
+        "r2mkl.report.probe_figures:CODEBOOK",
+        subjects=["pipeline"],
+        need="r2mkl.experiment.figure_needs:PATCH_CODING",
+        probe="r2mkl.experiment.probes:codebook",
+    ),
+    "confusion": FigureSpec(
+        "r2mkl.report.confusion_figure:CONFUSION",
+        need="r2mkl.experiment.figure_needs:CLASSES",
+        numbers="r2mkl.report.confusion_figure:confusion_numbers",
+    ),
+    "kernel_weights": FigureSpec(
+        "r2mkl.report.weight_figure:KERNEL_WEIGHTS",
+        subjects=["weights"],
+        need="r2mkl.experiment.figure_needs:SELECTOR",
+    ),
+    "objective_surface": FigureSpec(
+        "r2mkl.report.probe_figures:OBJECTIVE_SURFACE",
+        subjects=["model"],
+        need="r2mkl.experiment.figure_needs:ONE_KERNEL",
+        probe="r2mkl.experiment.probes:objective_surface",
+    ),
+    "prediction_time": FigureSpec("r2mkl.report.accuracy_figure:PREDICTION_TIME", ["times"]),
+    "weight_maps": FigureSpec(
+        "r2mkl.report.weight_maps:WEIGHT_MAPS",
+        subjects=["weights", "backdrops"],
+        need="r2mkl.experiment.figure_needs:SELECTOR_IN_IMAGES",
+    ),
 }
 
 
-def require_drawable(figures: Sequence[str], jobs: Sequence[Job]) -> None:
-    for name, (need, is_met) in _NEEDS.items():
-        if name in figures and not is_met(jobs):
-            raise InputError(f"the figure {name!r} needs {need}; take it out of `figures`")
+def known_figures(names: Iterable[str]) -> dict[str, FigureSpec]:
+    """Stored results may name figures that this version lacks."""
+    return {name: FIGURES[name] for name in names if name in FIGURES}
+
+
+def figures_of(subject: Subject, names: Iterable[str]) -> list[str]:
+    return [name for name, spec in known_figures(names).items() if subject in spec.subjects]
+
+
+def probe_of(name: str) -> Callable[..., Any]:
+    return resolve_name(FIGURES[name].probe)

@@ -11,8 +11,8 @@ import numpy as np
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Floats
-from r2mkl.experiment.components import FIGURES
 from r2mkl.experiment.features import Features
+from r2mkl.experiment.figures import probe_of
 from r2mkl.experiment.metrics import METRICS
 from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.splits import Holdout
@@ -139,7 +139,7 @@ class Job:
 
     def _probe(self, name: str, settings: dict[str, Any], value: Any) -> Probe:
         rows = self.features.split.labelled
-        return Probe(*self._task_fields(settings, [value], [len(rows)]), rows, FIGURES[name])
+        return Probe(*self._task_fields(settings, [value], [len(rows)]), rows, probe_of(name))
 
     def _path_setting(self, value: Any) -> dict[str, Any]:
         return {self.estimator.path_parameter: value} if isinstance(self.estimator, HasPath) else {}

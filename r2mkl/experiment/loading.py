@@ -9,9 +9,9 @@ from r2mkl.core.errors import InputError, unknown, within
 from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.checks import checked, validate
-from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.config import Config, ConfigError, blame
 from r2mkl.experiment.dotted import affects, assign, resolve, sweep_points, together
+from r2mkl.experiment.figures import figures_of
 from r2mkl.experiment.paths import anchored
 
 _Change: TypeAlias = tuple[str, Callable[[Config, str, str], Config]]  # a text, and its meaning

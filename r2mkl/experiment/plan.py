@@ -15,12 +15,12 @@ from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.tables.checks import column_warnings
 from r2mkl.experiment.claimed_rows import warn_of_absent_rows
 from r2mkl.experiment.columns import PUBLISHED_AXES
-from r2mkl.experiment.components import FIGURES, figures_of
 from r2mkl.experiment.config import Component, Config, Evaluation
 from r2mkl.experiment.dotted import affects, column_names, sweep_points
 from r2mkl.experiment.encoding import Encode, PipelineProbe
 from r2mkl.experiment.features import Branched, Features, Source, for_sharding, plan_features
-from r2mkl.experiment.figures import require_drawable
+from r2mkl.experiment.figure_needs import require_drawable
+from r2mkl.experiment.figures import figures_of, probe_of
 from r2mkl.experiment.jobs import Cell, Job
 from r2mkl.experiment.keys import derive_seed, digest
 from r2mkl.experiment.metrics import METRICS
@@ -55,7 +55,7 @@ class Plan:
         shared = (job.features for job in self.jobs)
         first = {each.task.key: each for each in shared if each.split.is_first}
         return [
-            PipelineProbe(f"{name} of {each.task.label}", (key,), Cost(0, 0), name, FIGURES[name])
+            PipelineProbe(f"{name} of {each.task.label}", (key,), Cost(0, 0), name, probe_of(name))
             for name in figures_of("pipeline", self.config.figures)
             for key, each in first.items()
         ]

@@ -1,7 +1,7 @@
-"""A probe gives the arrays of one panel of the figure that has its name.
+"""A probe gives the arrays of one panel of a figure, from what a run does not otherwise store.
 
-A probe of a model takes an unfitted classifier and its training rows, one of a pipeline its fitted
-steps, and one of predictions the runs of one classifier at one sweep point.
+A probe of a model takes an unfitted classifier and its training rows, and one of a pipeline its
+fitted steps.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,6 @@ import numpy as np
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.components import STEPS
-from r2mkl.experiment.predictions import Prediction
 
 _BOUNDARY_STEPS, _SURFACE_STEPS = 300, 41
 
@@ -65,12 +64,3 @@ def codebook(steps: Sequence[Any]) -> dict[str, Array]:
             side = step.patch_size
             return {"atoms": step.coder_.atoms_.reshape(step.n_codes, side, side, -1)}
     return {}
-
-
-def confusion(runs: Sequence[Prediction]) -> dict[str, Array]:
-    """Over all runs, `counts[i, j]` test rows of `classes[i]` were taken for `classes[j]`."""
-    classes = runs[0].test.classes
-    counts = np.zeros((len(classes), len(classes)), np.int64)
-    for run in runs:
-        np.add.at(counts, (run.test.labels, run.codes), 1)
-    return {"classes": classes, "counts": counts}

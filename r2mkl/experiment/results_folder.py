@@ -9,7 +9,7 @@ from typing import Any
 from r2mkl.core.errors import InputError
 from r2mkl.core.file_set import settled
 from r2mkl.experiment import yaml_text
-from r2mkl.experiment.components import FIGURES, figures_of
+from r2mkl.experiment.figures import figures_of, known_figures
 from r2mkl.experiment.keys import digest
 from r2mkl.experiment.paths import portable
 
@@ -59,9 +59,10 @@ def _decisive(config: Any) -> Any:
 
 def _files_of(config: Mapping[str, Any]) -> set[str]:
     """Name what a run of `config` and its report may write."""
-    figures = FIGURES.entries.keys() & config.get("figures", [])
-    names = {f"{name}.{suffix}" for name in figures for suffix in ("npz", "png", "pdf")}
-    names |= {f"{name}.csv" for name in figures_of("predictions", figures)}
+    figures = known_figures(config.get("figures", []))
+    names = {f"{name}.{suffix}" for name in figures for suffix in ("png", "pdf")}
+    names |= {f"{name}.npz" for name, spec in figures.items() if spec.probe}
+    names |= {f"{name}.csv" for name, spec in figures.items() if spec.numbers}
     names |= {WEIGHTS, "kernel_weights.csv"} if figures_of("weights", figures) else set()
     names |= {PERMUTATIONS} if config.get("evaluation", {}).get("permutations") else set()
     names |= {"permutation_test.csv"} if PERMUTATIONS in names else set()

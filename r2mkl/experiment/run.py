@@ -11,8 +11,8 @@ import pandas as pd
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.backdrops import backdrops
 from r2mkl.experiment.cache import Cache, Entry
-from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.execute import Executor
+from r2mkl.experiment.figures import figures_of
 from r2mkl.experiment.jobs import Choice, Job
 from r2mkl.experiment.panels import gather_panels
 from r2mkl.experiment.permutation import permutation_test
@@ -72,7 +72,7 @@ def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Res
         gather_panels(plan, [choice for _, choice in chosen], executor),
         [row.prediction for row in rows],
         [row.weights for row in rows] if figures_of("weights", figures) else [],
-        backdrops(plan.jobs) if any(name.endswith("weight_maps") for name in figures) else {},
+        backdrops(plan.jobs) if figures_of("backdrops", figures) else {},
     )
 
 

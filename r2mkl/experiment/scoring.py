@@ -8,6 +8,7 @@ import pandas as pd
 
 from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.columns import PUBLISHED_AXES
+from r2mkl.experiment.figures import figures_of
 from r2mkl.experiment.jobs import Cell, Choice, Job
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.predictions import Prediction, TestSet
@@ -61,7 +62,10 @@ def table_of(plan: Plan, rows: list[Row]) -> pd.DataFrame:
     cells = [{name: _flat(value) for name, value in row.items()} for row in values]
     accuracies = ["accuracy", *(f"accuracy_{name}" for name in plan.foldings)]
     ending = [f"validation_{plan.metrics[0]}", "status", "error", "caveat"]
-    measures = [*_MEASURES, *["predict_seconds"] * ("prediction_time" in plan.config.figures)]
+    measures = [
+        *_MEASURES,
+        *(["predict_seconds"] if figures_of("times", plan.config.figures) else []),
+    ]
     columns = list(dict.fromkeys([*identity, *accuracies, *plan.metrics, *measures, *ending]))
     return pd.DataFrame(cells, columns=columns).convert_dtypes()
 

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
+from r2mkl.report.plot import Plot
 from r2mkl.report.style import caption, colour, label, marker, panel_grid
 from r2mkl.report.summary import Summary, spread
 from r2mkl.report.table import axis_label
@@ -187,3 +188,8 @@ def _scale_x(axes: Axes, values: pd.Series) -> None:
     else:
         whole = all(distinct % 1 == 0)
         axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
+
+
+PREDICTION_TIME = Plot(
+    "Score and prediction time.", lambda material: prediction_time_figure(material.summary)
+)

@@ -11,7 +11,7 @@ from r2mkl.core.files import atomic_write, write_text
 from r2mkl.core.spreadsheet import csv_text
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.components import figures_of
+from r2mkl.experiment.figures import figures_of
 from r2mkl.experiment.results import Results, load_results
 from r2mkl.experiment.results_folder import PAGE
 from r2mkl.report import markup

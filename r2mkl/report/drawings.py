@@ -15,6 +15,7 @@ from r2mkl.experiment.cache import Cache, Entry
 from r2mkl.experiment.keys import digest, installation
 from r2mkl.experiment.results import Results
 from r2mkl.report import style
+from r2mkl.report.figures import title_of
 from r2mkl.report.page import Picture
 
 # Without dates, so that the same results give the same bytes.
@@ -37,7 +38,7 @@ class Drawings:
                 for kind, metadata in _METADATA.items():
                     figure.savefig(buffer := io.BytesIO(), format=kind, metadata=metadata)
                     files[f"{name}.{kind}"] = buffer.getvalue()
-                pictures[name] = Picture.of(name, figure)
+                pictures[name] = Picture.of(title_of(name), figure)
         return cls(files, pictures)
 
     @classmethod

@@ -23,18 +23,6 @@ _MOST_COLOUR_ERROR = 3  # of 255, on average
 _MOST_BYTES = 200_000  # roughly, for one picture
 # A cell's figure, a count in brackets and a published figure: the page sets them apart.
 _CELL_PARTS = re.compile(r"\(.*\)|\[.*?\]|[^(\[]+|.")
-_TITLES = {
-    "accuracy": "The scores at a glance.",
-    "boundaries": "Decision boundaries.",
-    "class_weight_maps": "Where each class's weight lies.",
-    "codebook": "The codebook.",
-    "confusion": "Which classes are confused.",
-    "kernel_weights": "Which kernels got the weight.",
-    "objective_surface": "The objective, and the optimiser's path.",
-    "prediction_time": "Score and prediction time.",
-    "views": "What the views add.",
-    "weight_maps": "Where the weight lies.",
-}
 
 
 @dataclass(frozen=True)
@@ -48,7 +36,7 @@ class Picture:
     height: int
 
     @classmethod
-    def of(cls, name: str, figure: Figure) -> Self:
+    def of(cls, title: str, figure: Figure) -> Self:
         """Use up a figure that has been saved: the page sets its caption as text."""
         figure.set_layout_engine("none")
         for text in figure.texts:
@@ -58,7 +46,7 @@ class Picture:
         image = Image.open(pixels).convert("RGB")
         image = ImageOps.expand(image.crop(ImageOps.invert(image).getbbox()), 4, "white")
         width, height = (round(side * _SCREEN_DPI / dpi) for side in image.size)
-        return cls(_TITLES.get(name, name), str(figure.get_label()), _uri(image), width, height)
+        return cls(title, str(figure.get_label()), _uri(image), width, height)
 
 
 def _uri(image: Image.Image) -> str:

@@ -1,15 +1,14 @@
-"""Apply a probe of predictions to the stored runs of each classifier and sweep point."""
+"""Part the stored runs into panels, one for each classifier and sweep point."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.columns import point_words
-from r2mkl.experiment.components import FIGURES
+from r2mkl.experiment.predictions import Prediction
 from r2mkl.experiment.results import Results, point_of
 
 
@@ -33,11 +32,11 @@ class PredictionPanel(Panel):
 P = TypeVar("P", bound=Panel)
 
 
-def prediction_panels(name: str, results: Results) -> list[PredictionPanel]:
+def prediction_panels(
+    results: Results, arrays_of: Callable[[Sequence[Prediction]], Entry]
+) -> list[PredictionPanel]:
     return [
-        PredictionPanel(
-            runs["classifier"].iloc[0], point_of(runs, results.axes), FIGURES[name](own)
-        )
+        PredictionPanel(runs["classifier"].iloc[0], point_of(runs, results.axes), arrays_of(own))
         for runs in results.runs_by_point()
         if (own := results.predictions_of(runs))
     ]
@@ -53,22 +52,3 @@ def thinned(panels: Sequence[P], limit: int) -> list[P]:
     share = max(1, limit // len(places))
     kept = {own[round(at)] for own in places.values() for at in np.linspace(len(own) - 1, 0, share)}
     return [panels[place] for place in sorted(kept)]
-
-
-def _confusion_counts(panels: Sequence[PredictionPanel]) -> pd.DataFrame:
-    """Give a line for each cell of each matrix that is not zero."""
-    frames = []
-    for panel in panels:
-        counts, classes = panel.arrays["counts"], panel.arrays["classes"]
-        true, predicted = np.nonzero(counts)
-        setting = {"classifier": panel.classifier} | panel.point
-        cells = {
-            "true": classes[true],
-            "predicted": classes[predicted],
-            "count": counts[true, predicted],
-        }
-        frames.append(pd.DataFrame(setting | cells, dtype=object))
-    return pd.concat(frames)
-
-
-PANEL_NUMBERS = {"confusion": _confusion_counts}

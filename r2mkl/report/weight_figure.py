@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from r2mkl.core.text import shortened
+from r2mkl.report.plot import Material, Plot
 from r2mkl.report.prediction_panels import thinned
 from r2mkl.report.style import caption, colour, panel_grid
-from r2mkl.report.summary import Summary
-from r2mkl.report.weight_panels import WeightPanel
+from r2mkl.report.weight_panels import WeightPanel, shown_weight_panels
 
 _MOST_KERNELS = 15
 _MOST_PANELS = 9
@@ -26,8 +26,10 @@ _HEAT = "In a heat map, each class has its own weights, averaged over runs."
 _READING = "A weight says what a model used, not what causes the label."
 
 
-def kernel_weights_figure(panels: Sequence[WeightPanel], summary: Summary) -> Figure:
-    shown = thinned(panels, _MOST_PANELS)
+def _figure(material: Material) -> Figure | None:
+    if not (panels := shown_weight_panels(material.results)):
+        return None
+    shown, summary = thinned(panels, _MOST_PANELS), material.summary
     titles, height = list(map(_title, shown)), max(map(_inches, shown))
     figure, all_axes = panel_grid(titles, height, across=2 if len(shown) == 4 else None)
     for axes, panel in zip(all_axes, shown, strict=True):
@@ -83,3 +85,6 @@ def _draw_heat_map(axes: Axes, panel: WeightPanel) -> None:
     axes.set_xticks(range(len(kept)), _short(panel.names[kept].tolist()), size=8, rotation=90)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
+
+
+KERNEL_WEIGHTS = Plot("Which kernels got the weight.", _figure)

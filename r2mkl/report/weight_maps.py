@@ -14,13 +14,15 @@ from PIL import Image
 
 from r2mkl.core.text import shortened
 from r2mkl.core.types import Array, Floats
+from r2mkl.experiment.results import Results
 from r2mkl.experiment.weights import Backdrop
 from r2mkl.report.accuracy_figure import AXIS_TITLES
+from r2mkl.report.plot import Material, Plot
 from r2mkl.report.prediction_panels import thinned
 from r2mkl.report.style import caption, label
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import axis_label
-from r2mkl.report.weight_panels import WeightPanel
+from r2mkl.report.weight_panels import WeightPanel, shown_weight_panels
 
 Backdrops: TypeAlias = Mapping[str, Backdrop]
 
@@ -53,25 +55,22 @@ class _Sheet:
         return np.array([height + width // (4 if self.names else 16), width + width // 16])
 
 
-def weight_maps_figure(
-    panels: Sequence[WeightPanel], backdrops: Backdrops, summary: Summary
-) -> Figure | None:
+def _overall_maps(material: Material) -> Figure | None:
     """A sheet for each data set, with a row for each classifier, over the mean of its classes."""
-    sheets = []
-    for dataset, own in _by(_tiling(panels, backdrops), lambda panel: panel.dataset).items():
+    panels, backdrops, sheets = _tiling(material.results), material.results.backdrops, []
+    for dataset, own in _by(panels, lambda panel: panel.dataset).items():
         grid, image = backdrops[dataset].grid, backdrops[dataset].means.mean(axis=0)
         tiles = [
             (each.classifier, each, tinted(image, each.mean.mean(axis=0), grid)) for each in own
         ]
         sheets.append(_sweep_sheet(dataset * (len(backdrops) > 1), tiles))
-    return _figure(sheets, summary, "Each tile shows the mean training image.")
+    return _figure(sheets, material.summary, "Each tile shows the mean training image.")
 
 
-def class_weight_maps_figure(
-    panels: Sequence[WeightPanel], backdrops: Backdrops, summary: Summary
-) -> Figure | None:
+def _class_maps(material: Material) -> Figure | None:
     """A sheet for each classifier: a few classes along the sweep, or many at one of its points."""
-    panels, note = _tiling(panels, backdrops), "Each tile shows a class's mean training image."
+    panels, backdrops = _tiling(material.results), material.results.backdrops
+    note = "Each tile shows a class's mean training image."
     if sum(len(backdrop.classes) for backdrop in backdrops.values()) > _MOST_CLASS_ROWS:
         sweeps = _by(panels, lambda panel: f"{panel.classifier} {panel.dataset}").values()
         # All classes share a budget, so a tight one would give them all the same map.
@@ -86,7 +85,7 @@ def class_weight_maps_figure(
         ]
     if not all(panel.classes for panel in panels):
         note += " Classes that are told apart by one set of weights all show that set."
-    return _figure(sheets, summary, note)
+    return _figure(sheets, material.summary, note)
 
 
 def tinted(image: Array, shares: Floats, grid: Array) -> Floats:
@@ -100,11 +99,12 @@ def tinted(image: Array, shares: Floats, grid: Array) -> Floats:
     return (1 - opacity) * grey + opacity * _TINT
 
 
-def _tiling(panels: Sequence[WeightPanel], backdrops: Backdrops) -> list[WeightPanel]:
-    """Keep those with a weight for each cell, and of a long sweep only some."""
+def _tiling(results: Results) -> list[WeightPanel]:
+    """Keep the panels with a weight for each cell, and of a long sweep only some."""
+    backdrops = results.backdrops
     fitting = [
         panel
-        for panel in panels
+        for panel in shown_weight_panels(results)
         if panel.dataset in backdrops and len(panel.names) == prod(backdrops[panel.dataset].grid)
     ]
     sweeps = _by(fitting, lambda panel: f"{panel.classifier} {panel.dataset}").values()
@@ -197,3 +197,7 @@ def _draw(axes: Axes, sheet: _Sheet) -> None:
     axes.tick_params(axis="x", rotation=90 * is_crowded)
     axes.set(title=label(sheet.title), xlabel=sheet.along)
     axes.spines[:].set_visible(False)
+
+
+WEIGHT_MAPS = Plot("Where the weight lies.", _overall_maps)
+CLASS_WEIGHT_MAPS = Plot("Where each class's weight lies.", _class_maps)

@@ -70,6 +70,10 @@ def weight_panels(results: Results) -> list[WeightPanel]:
     return panels
 
 
+def shown_weight_panels(results: Results) -> list[WeightPanel]:
+    return [panel for panel in weight_panels(results) if panel.is_shown]
+
+
 def _aligned(runs: Sequence[Weights]) -> tuple[Array, Floats]:
     """Stack the runs' shares. A split may lack a class, or a category and so its column."""
     shares = [run.shares for run in runs]

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from r2mkl.report import figures
+from r2mkl.report import confusion_figure, figures
 from r2mkl.report.prediction_panels import PredictionPanel, thinned
 from r2mkl.report.probe_figures import mosaic
 from r2mkl.report.summary import summarize
@@ -28,7 +28,7 @@ def test_thinning_keeps_every_classifier_and_both_ends():
 
 
 def test_of_more_classifiers_than_fit_the_best_are_drawn(awkward_results, monkeypatch):
-    monkeypatch.setattr(figures, "most_panels", lambda name, probe: 2)
+    monkeypatch.setattr(confusion_figure, "_most_panels", lambda matrix: 2)
     results = replace(awkward_results, config={"name": "x", "figures": ["confusion"]})
     ((_, figure),) = figures.asked_figures(results, summarize(results))
     assert [axes.get_title() for axes in figure.axes] == ["mkl", "=SUM(A1)"]

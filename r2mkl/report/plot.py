@@ -1,0 +1,30 @@
+"""The drawing half of a figure that a config can name; see `r2mkl.experiment.figures`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure
+
+from r2mkl.experiment.results import Results
+from r2mkl.report.summary import Summary
+
+
+@dataclass(frozen=True)
+class Material:
+    """What the figure called `name` is drawn from.
+
+    If some classifiers are `featured`, a figure that has no room for all should show those.
+    """
+
+    name: str
+    results: Results
+    summary: Summary
+    featured: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`title` is the page's. `draw` gives None if the results hold nothing for it."""
+
+    title: str
+    draw: Callable[[Material], Figure | None]
