@@ -41,6 +41,24 @@ def _canonical(value: Any) -> Any:
         return {"mapping": sorted((repr(key), _canonical(item)) for key, item in value.items())}
     if isinstance(value, list | tuple):
         return [_canonical(item) for item in value]
+    return value
+
+
+def derive_seed(*names: Any) -> int:
+    return int(digest(*names)[:8], 16)
+
+
+def identity(estimator: Any) -> list[Any]:
+    """Return all that decides what an unfitted estimator computes."""
+    kind = type(estimator)
+    params = {name: value for name, value in estimator.get_params().items() if name not in _MEANS}
+    return [kind.__qualname__, code_digest(kind.__module__), _with_contents(params)]
+
+
+def _with_contents(value: Any) -> Any:
+    """Put the digest of each stored matrix in the place of its file's name."""
+    if isinstance(value, dict):
+        return {key: _with_contents(item) for key, item in value.items()}
     if names_a_matrix(value):
         status = (path := Path(value)).stat()
         state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -58,17 +76,6 @@ def _file_digest(path: Path, state: tuple[int, ...]) -> str:
 def names_a_matrix(value: object) -> bool:
     """Whether a parameter's value stands for the contents of a file, as a stored kernel's does."""
     return isinstance(value, str) and value.endswith(".npy")
-
-
-def derive_seed(*names: Any) -> int:
-    return int(digest(*names)[:8], 16)
-
-
-def identity(estimator: Any) -> list[Any]:
-    """Return all that decides what an unfitted estimator computes."""
-    kind = type(estimator)
-    params = {name: value for name, value in estimator.get_params().items() if name not in _MEANS}
-    return [kind.__qualname__, code_digest(kind.__module__), params]
 
 
 @cache

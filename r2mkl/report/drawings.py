@@ -61,6 +61,5 @@ def _key(results: Results) -> str:
     tables = [each.to_csv() for each in (results.table, results.permutations) if each is not None]
     arrays = replace(results, config={}, record={}, table=None, permutations=None)
     published = (shipped("data") / "published.yaml").read_text(encoding="utf-8")
-    # As text, or the digest would ignore the order of keys and open any `.npy` file that is named.
-    about = json.dumps(results.config, default=str), json.dumps(record, sort_keys=True)
-    return digest(installation(), version("matplotlib"), published, about, tables, arrays)
+    config = repr(results.config)  # its order is that of the panels, and a digest would ignore it
+    return digest(installation(), version("matplotlib"), published, config, record, tables, arrays)

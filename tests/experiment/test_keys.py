@@ -1,8 +1,10 @@
 import hashlib
 
 import numpy as np
+import pytest
 
-from r2mkl.experiment.keys import digest
+from r2mkl import KernelSVMClassifier, MKLClassifier
+from r2mkl.experiment.keys import digest, identity
 
 
 def test_digests_see_content_and_not_the_order_of_keys():
@@ -11,11 +13,19 @@ def test_digests_see_content_and_not_the_order_of_keys():
     assert len(set(map(digest, variants))) == len(variants)
 
 
-def test_a_stored_kernel_is_read_once_until_it_changes(tmp_path, monkeypatch):
+def test_any_other_file_name_is_only_text():
+    assert digest({"path": "absent.npy"}) != digest({"path": "also absent.npy"})
+
+
+@pytest.mark.parametrize(
+    "model",
+    [lambda path: KernelSVMClassifier(store=path), lambda path: MKLClassifier(store={"k": path})],
+)
+def test_a_stored_kernel_is_read_once_until_it_changes(tmp_path, monkeypatch, model):
     reads, file_digest = [], hashlib.file_digest
     monkeypatch.setattr(hashlib, "file_digest", lambda *a: reads.append(a) or file_digest(*a))
     np.save(path := str(tmp_path / "kernel.npy"), np.eye(2))
-    before = {digest(path) for _ in range(3)}
+    before = {digest(identity(model(path))) for _ in range(3)}
     np.save(path, np.eye(3))
-    assert digest(path) not in before
+    assert digest(identity(model(path))) not in before
     assert len(reads) == 2
