@@ -110,6 +110,7 @@ def run_config(
     written: "Config", options: RunOptions, axes: Sequence[str] = (), load: "Loader | None" = None
 ) -> None:
     from r2mkl.cli import display
+    from r2mkl.core.file_set import settled
     from r2mkl.experiment.cache import Cache
     from r2mkl.experiment.outlook import outlook
     from r2mkl.experiment.plan import load_source, make_plan
@@ -132,7 +133,9 @@ def run_config(
         require_usable(folder, config.model_dump())
         with options.workers(config) as workers:
             results = run_plan(plan, workers=workers)
-    results.save(folder)
-    display.show_table(write_report(folder, Cache()), folder)
+    with settled(folder):  # so that the report is of this run
+        results.save(folder)
+        report = write_report(folder, Cache())
+    display.show_table(report, folder)
     if not results.succeeded:
         click.get_current_context().exit(1)

@@ -9,17 +9,22 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from r2mkl.core.files import needing_room
 
 _STAGED, _COMMITTED = ".r2mkl-staged", ".r2mkl-committed"
 _REMOVAL = ".remove"  # ends the name of an empty file that stands for one to delete
+_held: ContextVar[tuple[os.stat_result, ...]] = ContextVar("locked folders", default=())
 
 
 @contextmanager
 def settled(folder: Path) -> Iterator[None]:
-    """Keep other processes from replacing the files in this scope, and let it see one whole set."""
+    """Keep other processes from replacing the files in this scope, and let it see one whole set.
+
+    Scopes on one folder may be nested.
+    """
     with _locked(folder):
         _move_into_place(folder)
         yield
@@ -68,5 +73,8 @@ def _locked(folder: Path) -> Iterator[None]:
 
             with suppress(OSError):  # it may be absent, or on a file system without locks
                 stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                status = os.fstat(descriptor)
+                if not any(os.path.samestat(status, each) for each in _held.get()):
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+                    stack.callback(_held.reset, _held.set((*_held.get(), status)))
         yield

@@ -15,6 +15,7 @@ import pandas as pd
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.file_set import replace_files, settled
+from r2mkl.core.files import needing_room
 from r2mkl.core.spreadsheet import csv_text, unguarded
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.archive import DAMAGE
@@ -100,9 +101,12 @@ class Results:
 
     def save(self, folder: Path) -> None:
         """Replace the results in `folder` all at once. A failed run first sets those aside."""
-        if not self.succeeded:
-            _set_aside(folder)
-        replace_files(folder, self._files(folder), obsolete=earlier_files(folder))
+        with needing_room(folder):
+            folder.mkdir(parents=True, exist_ok=True)  # or there would be nothing to lock
+        with settled(folder):
+            if not self.succeeded:
+                _set_aside(folder)
+            replace_files(folder, self._files(folder), obsolete=earlier_files(folder))
 
     def _files(self, folder: Path) -> dict[str, bytes]:
         record = self.record | {

@@ -57,7 +57,7 @@ def _decisive(config: Any) -> Any:
     }
 
 
-def _files_of(config: Mapping[str, Any]) -> set[str]:
+def files_of(config: Mapping[str, Any]) -> set[str]:
     """Name what a run of `config` and its report may write."""
     figures = known_figures(config.get("figures", []))
     names = {f"{name}.{suffix}" for name in figures for suffix in ("png", "pdf")}
@@ -74,14 +74,14 @@ def earlier_files(folder: Path) -> set[str]:
     """Name the files of the run that is in `folder`, none of which may stand beside new results."""
     with suppress(InputError, OSError, ValueError, TypeError, AttributeError), settled(folder):
         if _is_ours(folder):
-            return {name for name in _files_of(stored_config(folder)) if (folder / name).is_file()}
+            return {name for name in files_of(stored_config(folder)) if (folder / name).is_file()}
     return set()
 
 
 def require_usable(folder: Path, config: Mapping[str, Any] | None = None) -> None:
     """Create `folder`, and refuse now what `Results.save` could not or should not do later."""
     with settled(folder):
-        names = [] if _is_ours(folder) else sorted(_files_of(config or {}))
+        names = [] if _is_ours(folder) else sorted(files_of(config or {}))
         taken = [name for name in names if (folder / name).exists()]
     if taken:
         raise InputError(f"the results would overwrite {folder / taken[0]}; choose another --out")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
+from r2mkl.core.file_set import settled
 from r2mkl.core.files import atomic_write, write_text
 from r2mkl.core.spreadsheet import csv_text
 from r2mkl.experiment import yaml_text
@@ -58,7 +59,11 @@ def write_report(folder: Path, cache: Cache | None = None) -> Report:
 
     With a `cache`, figures of the same results are not drawn twice.
     """
-    analysis = _analyse(load_results(folder))
+    with settled(folder):  # or another run could replace the results under this report
+        return _write(_analyse(load_results(folder)), folder, cache)
+
+
+def _write(analysis: _Analysis, folder: Path, cache: Cache | None) -> Report:
     report, tests = _report(analysis), _test_tables(analysis)
     for name, text in _csv_files(analysis):
         write_text(folder / f"{name}.csv", text)
