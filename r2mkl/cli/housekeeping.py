@@ -78,7 +78,4 @@ def clear() -> None:
     """Delete every cached task. Data sets and results stay."""
     from r2mkl.experiment.cache import Cache
 
-    files = Cache().files()
-    for path in files:
-        path.unlink(missing_ok=True)
-    click.echo(f"Removed {len(files):,} entries.")
+    click.echo(f"Removed {Cache().clear():,} entries.")

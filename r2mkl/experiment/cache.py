@@ -71,6 +71,16 @@ class Cache:
         patterns = ("*.npz", PARTIAL_FILES)
         return [path for pattern in patterns for path in (self.root / _FORMAT).rglob(pattern)]
 
+    def clear(self) -> int:
+        """Delete those files and count them. The locks that no run holds go too."""
+        files = self.files()
+        for path in files:
+            path.unlink(missing_ok=True)
+        for lock in (self.root / _FORMAT).glob("scratch-*.lock"):
+            with suppress(OSError), FileLock(lock, timeout=0):  # a timeout is an OSError
+                lock.unlink()
+        return len(files)
+
     def _path(self, key: str) -> Path:
         return self.root / _FORMAT / f"{key}.npz"
 

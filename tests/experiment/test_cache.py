@@ -82,3 +82,12 @@ def test_loading_an_entry_runs_no_code(is_mapped, tmp_path, monkeypatch):
     path.write_bytes(pickle.dumps(Trap()))
     assert Cache().find("key") is None
     assert not Path("sprung").exists()
+
+
+def test_clearing_removes_the_locks_that_no_run_holds():
+    cache = Cache()
+    with cache.scratch("done"):
+        cache.write("key", ENTRY)
+    with cache.scratch("running"):
+        assert cache.clear() == 1
+        assert [path.name for path in cache.root.rglob("*.*")] == ["scratch-running.lock"]
