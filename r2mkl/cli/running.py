@@ -114,7 +114,7 @@ def run_config(
     from r2mkl.experiment.cache import Cache
     from r2mkl.experiment.outlook import outlook
     from r2mkl.experiment.plan import load_source, make_plan
-    from r2mkl.experiment.resources import require_memory
+    from r2mkl.experiment.resources import require_affordable
     from r2mkl.experiment.results_folder import default_folder, require_usable
     from r2mkl.experiment.run import run_plan
     from r2mkl.report.build import write_report
@@ -128,7 +128,7 @@ def run_config(
         if options.dry_run:
             ahead = outlook(plan, Cache())
             display.show_outlook(ahead, folder)
-            require_memory([] if options.scheduler else ahead.to_run, config.memory_gb)
+            require_affordable([] if options.scheduler else ahead.to_run, config.memory_gb)
             return
         require_usable(folder, config.model_dump())
         with options.workers(config) as workers:

@@ -17,7 +17,7 @@ def usable_memory(limit_gb: float | None) -> float:
     return min(available_memory(), 1e9 * (limit_gb or np.inf))
 
 
-def require_memory(tasks: Sequence[Task], limit_gb: float | None = None) -> None:
+def require_affordable(tasks: Sequence[Task], limit_gb: float | None = None) -> None:
     usable = usable_memory(limit_gb)
     for task in sorted(tasks, key=lambda task: -task.cost.memory):
         if (needed := task.cost.memory + PROCESS_BYTES) > usable:

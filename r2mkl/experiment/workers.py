@@ -13,7 +13,7 @@ import joblib
 from r2mkl.core.errors import InputError
 from r2mkl.core.processes import serve
 from r2mkl.experiment.cache import Cache, Entry
-from r2mkl.experiment.resources import affordable_workers, require_memory
+from r2mkl.experiment.resources import affordable_workers, require_affordable
 from r2mkl.experiment.tasks import Store, Task
 
 _log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ class LocalWorkers:
     def require_room(self, tasks: Sequence[Task]) -> None:
         if any(task.sharded for task in tasks):
             raise InputError("sharding needs a cluster; add --scheduler ADDRESS, or `local`")
-        require_memory(tasks, self.memory_gb)
+        require_affordable(tasks, self.memory_gb)
 
     def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
         count = affordable_workers(tasks, self.jobs, self.memory_gb)
