@@ -3,7 +3,7 @@
 import errno
 import textwrap
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from difflib import get_close_matches
 
 _MAX_LISTED = 30
@@ -50,6 +50,16 @@ def suspecting(problem: str, remedy: str) -> Iterator[None]:
             raise
         cause = textwrap.shorten(f"{type(error).__name__}: {error}", _MAX_CAUSE)
         raise InputError(f"{problem} ({cause}); {remedy}") from error
+
+
+def suspecting_damage() -> AbstractContextManager[None]:
+    return suspecting("it is damaged or cut short", "save or fetch it again")
+
+
+def _near_file(absent: Path) -> str:
+    names = {path.name for path in absent.parent.glob("*")} - {absent.name}
+    near = get_close_matches(absent.name, names, n=1, cutoff=0.8)
+    return f"; did you mean {near[0]!r}?" if near else ""
 
 
 def _is_the_systems(error: Exception) -> bool:

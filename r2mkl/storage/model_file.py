@@ -18,8 +18,8 @@ from r2mkl import __version__
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError, suspecting
 from r2mkl.core.files import DiskFullError, atomic_write
+from r2mkl.core.npy import read_array
 from r2mkl.core.types import Array
-from r2mkl.datasets.tables.formats.npy import read_array
 from r2mkl.storage.classes import CLASSES
 from r2mkl.storage.codec import Json, describe, rebuild
 from r2mkl.storage.migrations import format_version

@@ -6,14 +6,12 @@ import io
 import logging
 import re
 import zipfile
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
 from r2mkl.core import limits
-from r2mkl.core.errors import InputError, suspecting
+from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.datasets.tables.wording import option
 
 _CHUNK = 1 << 24
@@ -118,16 +116,6 @@ def require_room(n_cells: float, n_columns: int = 0) -> None:
 
 def require_contents(n_bytes: float) -> None:
     limits.require_memory(limits.PER_FILE_BYTE * n_bytes, "its unpacked contents", _REMEDY)
-
-
-def suspecting_damage() -> AbstractContextManager[None]:
-    return suspecting("it is damaged or cut short", "save or fetch it again")
-
-
-def _near_file(absent: Path) -> str:
-    names = {path.name for path in absent.parent.glob("*")} - {absent.name}
-    near = get_close_matches(absent.name, names, n=1, cutoff=0.8)
-    return f"; did you mean {near[0]!r}?" if near else ""
 
 
 def _to_the_end(file: io.BufferedIOBase) -> bytes:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.core.types import Array
 from r2mkl.datasets.matlab import load_variables
 from r2mkl.datasets.tables import arrays
-from r2mkl.datasets.tables.content import Content, require_room, suspecting_damage
+from r2mkl.datasets.tables.content import Content, require_room
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet
 

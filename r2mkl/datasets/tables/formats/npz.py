@@ -4,9 +4,10 @@ import io
 from collections.abc import Collection
 from zipfile import ZipFile
 
+from r2mkl.core.errors import suspecting_damage
+from r2mkl.core.npy import read_array
 from r2mkl.datasets.tables import arrays
-from r2mkl.datasets.tables.content import Content, suspecting_damage
-from r2mkl.datasets.tables.formats.npy import read_array
+from r2mkl.datasets.tables.content import Content
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.datasets.tables.cells import Cells
-from r2mkl.datasets.tables.content import Content, require_contents, require_room, suspecting_damage
+from r2mkl.datasets.tables.content import Content, require_contents, require_room
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet, counting
 

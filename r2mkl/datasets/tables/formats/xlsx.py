@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from r2mkl.core import limits
-from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.errors import InputError, suspecting_damage, unknown
 from r2mkl.datasets.tables.cells import Cells
-from r2mkl.datasets.tables.content import Content, require_room, suspecting_damage
+from r2mkl.datasets.tables.content import Content, require_room
 from r2mkl.datasets.tables.grid import Rows, find_table
 from r2mkl.datasets.tables.names import folded
 from r2mkl.datasets.tables.options import Format
