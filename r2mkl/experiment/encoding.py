@@ -14,7 +14,8 @@ from r2mkl.experiment.cache import Entry
 from r2mkl.experiment.keys import code_digest, digest, identity
 from r2mkl.experiment.sharding import on_workers, spread
 from r2mkl.experiment.tasks import Store, Task
-from r2mkl.features.views import Views, joined_layout, layout_after, ready_for
+from r2mkl.features.steps import layout_after, ready_for
+from r2mkl.features.views import Views, joined_layout
 from r2mkl.storage.codec import restored, stored
 
 

@@ -23,7 +23,8 @@ from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.splits import Split
 from r2mkl.features.base import RowTransformer
 from r2mkl.features.frames import Frames
-from r2mkl.features.views import ViewSelector, joined_layout, keeps_views
+from r2mkl.features.steps import keeps_views
+from r2mkl.features.views import ViewSelector, joined_layout
 
 _STORED_SHARE = 1 / 3  # of a memory limit: a training also holds its own rows, and a layer's input
 _LEAST_SPARE_GB = 0.01

@@ -1,17 +1,11 @@
-"""Pipelines that branch into named views, and how a layout follows its rows through any steps."""
+"""Pipelines that branch into named views."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    OneToOneFeatureMixin,
-    TransformerMixin,
-    clone,
-)
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,38 +14,8 @@ from r2mkl.core.layout import Layout
 from r2mkl.core.params import check_params
 from r2mkl.core.types import Array, Floats
 from r2mkl.features.standardize import Standardizer
+from r2mkl.features.steps import layout_after, ready_for, transformed
 from r2mkl.features.tables import TableStep
-
-
-def ready_for(step: Any, layout: Layout) -> Any:
-    """Return an unfitted copy of `step`, which knows its input's layout if it asks for one."""
-    step = clone(step)
-    return step.set_params(layout=layout) if "layout" in step.get_params(deep=False) else step
-
-
-def layout_after(step: Any, layout: Layout) -> Layout:
-    """Describe the output of a fitted `step`, whose input has `layout`."""
-    if hasattr(step, "output_layout"):
-        return step.output_layout(layout)
-    if keeps_views(step):
-        return layout
-    return (
-        replace(layout, views={}, groups={}) if isinstance(step, OneToOneFeatureMixin) else Layout()
-    )
-
-
-def keeps_views(step: Any) -> bool:
-    """Whether each output column comes from one input column, and so from one view."""
-    is_by_column = isinstance(step, OneToOneFeatureMixin) and not getattr(
-        step, "mixes_columns", False
-    )
-    return is_by_column or isinstance(step, TableStep)
-
-
-def transformed(steps: Sequence[Any], X: Any) -> Any:
-    for step in steps:
-        X = step.transform(X)
-    return X
 
 
 def joined_layout(parts: Mapping[str, tuple[Layout, int]], given: Layout) -> Layout:

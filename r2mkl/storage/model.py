@@ -14,7 +14,7 @@ from r2mkl.core.types import Array, Floats
 from r2mkl.datasets.new_inputs import describe_columns, read_inputs
 from r2mkl.datasets.tables.new_rows import rows_from_frame
 from r2mkl.features.frames import Frames
-from r2mkl.features.views import transformed
+from r2mkl.features.steps import transformed
 from r2mkl.models.calibration import Calibrator
 
 _BATCH_ROWS = 8192  # their features are all that is held at once

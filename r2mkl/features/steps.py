@@ -1,0 +1,41 @@
+"""How rows, and the layout of their columns, pass through any pipeline steps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sklearn.base import OneToOneFeatureMixin, clone
+
+from r2mkl.core.layout import Layout
+from r2mkl.features.tables import TableStep
+
+
+def ready_for(step: Any, layout: Layout) -> Any:
+    """Return an unfitted copy of `step`, which knows its input's layout if it asks for one."""
+    step = clone(step)
+    return step.set_params(layout=layout) if "layout" in step.get_params(deep=False) else step
+
+
+def layout_after(step: Any, layout: Layout) -> Layout:
+    """Describe the output of a fitted `step`, whose input has `layout`."""
+    if hasattr(step, "output_layout"):
+        return step.output_layout(layout)
+    if keeps_views(step):
+        return layout
+    return (
+        replace(layout, views={}, groups={}) if isinstance(step, OneToOneFeatureMixin) else Layout()
+    )
+
+
+def keeps_views(step: Any) -> bool:
+    """Whether each output column comes from one input column, and so from one view."""
+    is_by_column = isinstance(step, OneToOneFeatureMixin) and not getattr(
+        step, "mixes_columns", False
+    )
+    return is_by_column or isinstance(step, TableStep)
+
+
+def transformed(steps: Sequence[Any], X: Any) -> Any:
+    for step in steps:
+        X = step.transform(X)
+    return X
