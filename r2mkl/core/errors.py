@@ -56,12 +56,6 @@ def suspecting_damage() -> AbstractContextManager[None]:
     return suspecting("it is damaged or cut short", "save or fetch it again")
 
 
-def _near_file(absent: Path) -> str:
-    names = {path.name for path in absent.parent.glob("*")} - {absent.name}
-    near = get_close_matches(absent.name, names, n=1, cutoff=0.8)
-    return f"; did you mean {near[0]!r}?" if near else ""
-
-
 def _is_the_systems(error: Exception) -> bool:
     """A damaged file can make its reader seek before its start, which is an invalid argument."""
     return isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)

@@ -1,7 +1,7 @@
 """The figures that a config can name.
 
-Their parts are given as `"module:attribute"`, and imported only by whoever uses them. So a run never
-loads a plot, and no task's key depends on one.
+Their parts are given as `"module:attribute"`, and imported only by whoever uses them. So a run
+never loads a plot, and no task's key depends on one.
 """
 
 from collections.abc import Callable, Collection, Iterable

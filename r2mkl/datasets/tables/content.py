@@ -7,6 +7,7 @@ import logging
 import re
 import zipfile
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
@@ -116,6 +117,12 @@ def require_room(n_cells: float, n_columns: int = 0) -> None:
 
 def require_contents(n_bytes: float) -> None:
     limits.require_memory(limits.PER_FILE_BYTE * n_bytes, "its unpacked contents", _REMEDY)
+
+
+def _near_file(absent: Path) -> str:
+    names = {path.name for path in absent.parent.glob("*")} - {absent.name}
+    near = get_close_matches(absent.name, names, n=1, cutoff=0.8)
+    return f"; did you mean {near[0]!r}?" if near else ""
 
 
 def _to_the_end(file: io.BufferedIOBase) -> bytes:
