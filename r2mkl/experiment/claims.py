@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.params import Positive
-from r2mkl.experiment.columns import PUBLISHED_AXES, axis_columns
+from r2mkl.experiment.columns import PUBLISHED_AXES, axis_columns, unmatched
 from r2mkl.experiment.values import expand
 from r2mkl.experiment.yaml_text import Key
 
@@ -76,9 +76,8 @@ class Claim(BaseModel):
             if column in self.where and column != "dataset":
                 fixed = [params[column] for params in classifiers.values() if column in params]
                 known = [*expand(sweep[dotted]), *fixed]
-                for value in expand(self.where[column]):
-                    if value not in known and str(value) not in (*map(str, known), "tuned"):
-                        yield ("where", column), unknown(column, value, map(str, known))
+                for value in unmatched(expand(self.where[column]), [*known, "tuned"]):
+                    yield ("where", column), unknown(column, value, map(str, known))
 
 
 def _keys(section: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """The columns that say which point of an experiment a row of results belongs to."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 # The settings that tell published figures apart get a column even when they are not swept.
@@ -21,3 +22,19 @@ def point_words(point: Mapping[str, Any]) -> list[str]:
         for axis, value in point.items()
         if value is not None
     ]
+
+
+def is_cell_of(cell: Any, value: Any) -> bool:
+    """Whether a `value` written in a config picks the rows that have `cell` in its column.
+
+    A column that mixes numbers with words, lists or null is stored as text.
+    """
+    return bool(cell == value or _spellings(cell) & _spellings(value))
+
+
+def unmatched(values: Iterable[Any], cells: Collection[Any]) -> list[Any]:
+    return [value for value in values if not any(is_cell_of(cell, value) for cell in cells)]
+
+
+def _spellings(value: Any) -> set[str]:
+    return {str(value), json.dumps(value, default=str)}

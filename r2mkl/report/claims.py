@@ -1,6 +1,5 @@
 """Put a config's claims to the test, one comparison for each rival and sweep point."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,6 +12,7 @@ from pydantic import ValidationError
 
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.claims import Claim
+from r2mkl.experiment.columns import is_cell_of
 from r2mkl.experiment.results import Results, point_of
 from r2mkl.experiment.results_folder import CONFIG
 from r2mkl.experiment.values import expand
@@ -135,12 +135,7 @@ def _by_point(rows: pd.DataFrame, columns: list[str]) -> list[tuple[Point, pd.Da
 
 
 def _is_at(point: Point, wanted: Mapping[str, Any]) -> bool:
-    return all(_is_cell_of(point[column], value) for column, value in wanted.items())
-
-
-def _is_cell_of(cell: Any, value: Any) -> bool:
-    """A column that mixes numbers with words, lists or null is read back as text."""
-    return bool(cell == value) or str(cell) in (str(value), json.dumps(value))
+    return all(is_cell_of(point[column], value) for column, value in wanted.items())
 
 
 def _evidence(results: Results, sides: list[pd.DataFrame]) -> Evidence:

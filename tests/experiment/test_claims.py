@@ -66,3 +66,15 @@ def test_the_plan_says_which_claimed_rows_it_lacks(write_config, caplog, where, 
     make_plan(with_changes(config, [], settings))
     start = "the claim 'Depth helps' cannot be tested in full: "
     assert caplog.messages == ([start + warning] if warning else [])
+
+
+@pytest.mark.parametrize("value", ["null", "'null'", "2", "'2'", "2.0"])
+def test_loading_and_planning_accept_the_same_spellings(write_config, caplog, value):
+    config = f"""
+        dataset: iris
+        classifiers: {{mkl: }}
+        sweep: {{mkl.max_features: [2, null]}}
+        claims: [{{text: t, classifier: mkl, sd_under: 1, where: {{max_features: [{value}]}}}}]
+    """
+    make_plan(load_config(write_config(config)))
+    assert caplog.messages == []
