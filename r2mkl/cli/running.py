@@ -110,10 +110,11 @@ def run_config(
     written: "Config", options: RunOptions, axes: Sequence[str] = (), load: "Loader | None" = None
 ) -> None:
     from r2mkl.cli import display
+    from r2mkl.core.file_set import settled
     from r2mkl.experiment.cache import Cache
     from r2mkl.experiment.outlook import outlook
     from r2mkl.experiment.plan import load_source, make_plan
-    from r2mkl.experiment.resources import require_memory
+    from r2mkl.experiment.resources import require_affordable
     from r2mkl.experiment.results_folder import default_folder, require_usable
     from r2mkl.experiment.run import run_plan
     from r2mkl.report.build import write_report
@@ -127,12 +128,14 @@ def run_config(
         if options.dry_run:
             ahead = outlook(plan, Cache())
             display.show_outlook(ahead, folder)
-            require_memory([] if options.scheduler else ahead.to_run, config.memory_gb)
+            require_affordable([] if options.scheduler else ahead.to_run, config.memory_gb)
             return
         require_usable(folder, config.model_dump())
         with options.workers(config) as workers:
             results = run_plan(plan, workers=workers)
-    results.save(folder)
-    display.show_table(write_report(folder, Cache()), folder)
+    with settled(folder):  # so that the report is of this run
+        results.save(folder)
+        report = write_report(folder, Cache())
+    display.show_table(report, folder)
     if not results.succeeded:
         click.get_current_context().exit(1)

@@ -3,7 +3,7 @@
 import errno
 import textwrap
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from difflib import get_close_matches
 
 _MAX_LISTED = 30
@@ -50,6 +50,10 @@ def suspecting(problem: str, remedy: str) -> Iterator[None]:
             raise
         cause = textwrap.shorten(f"{type(error).__name__}: {error}", _MAX_CAUSE)
         raise InputError(f"{problem} ({cause}); {remedy}") from error
+
+
+def suspecting_damage() -> AbstractContextManager[None]:
+    return suspecting("it is damaged or cut short", "save or fetch it again")
 
 
 def _is_the_systems(error: Exception) -> bool:

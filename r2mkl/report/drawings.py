@@ -15,6 +15,7 @@ from r2mkl.experiment.cache import Cache, Entry
 from r2mkl.experiment.keys import digest, installation
 from r2mkl.experiment.results import Results
 from r2mkl.report import style
+from r2mkl.report.figures import title_of
 from r2mkl.report.page import Picture
 
 # Without dates, so that the same results give the same bytes.
@@ -37,7 +38,7 @@ class Drawings:
                 for kind, metadata in _METADATA.items():
                     figure.savefig(buffer := io.BytesIO(), format=kind, metadata=metadata)
                     files[f"{name}.{kind}"] = buffer.getvalue()
-                pictures[name] = Picture.of(name, figure)
+                pictures[name] = Picture.of(title_of(name), figure)
         return cls(files, pictures)
 
     @classmethod
@@ -60,6 +61,5 @@ def _key(results: Results) -> str:
     tables = [each.to_csv() for each in (results.table, results.permutations) if each is not None]
     arrays = replace(results, config={}, record={}, table=None, permutations=None)
     published = (shipped("data") / "published.yaml").read_text(encoding="utf-8")
-    # As text, or the digest would ignore the order of keys and open any `.npy` file that is named.
-    about = json.dumps(results.config, default=str), json.dumps(record, sort_keys=True)
-    return digest(installation(), version("matplotlib"), published, about, tables, arrays)
+    config = repr(results.config)  # its order is that of the panels, and a digest would ignore it
+    return digest(installation(), version("matplotlib"), published, config, record, tables, arrays)

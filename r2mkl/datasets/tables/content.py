@@ -6,14 +6,13 @@ import io
 import logging
 import re
 import zipfile
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
 from r2mkl.core import limits
-from r2mkl.core.errors import InputError, suspecting
+from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.datasets.tables.wording import option
 
 _CHUNK = 1 << 24
@@ -118,10 +117,6 @@ def require_room(n_cells: float, n_columns: int = 0) -> None:
 
 def require_contents(n_bytes: float) -> None:
     limits.require_memory(limits.PER_FILE_BYTE * n_bytes, "its unpacked contents", _REMEDY)
-
-
-def suspecting_damage() -> AbstractContextManager[None]:
-    return suspecting("it is damaged or cut short", "save or fetch it again")
 
 
 def _near_file(absent: Path) -> str:
