@@ -99,9 +99,34 @@ class Results:
         return [prediction for prediction in stored if prediction]
 
     def save(self, folder: Path) -> None:
-        """Replace the results in `folder` all at once. A failed run first sets those aside."""
-        if not self.succeeded:
-            _set_aside(folder)
+        """Replace the results in `folder` all at once.
+
+        Those are first set aside if this run failed, or if they are another experiment's.
+        """
+        with suppress(InputError, KeyError, TypeError):  # there are none, or they are damaged
+            if self._would_lose(earlier := load_results(folder), folder):
+                replace(earlier, config=anchored(earlier.config, folder))._write(folder / PREVIOUS)
+                _log.info(
+                    "the earlier results, of %r, are kept in %s",
+                    earlier.config["name"],
+                    folder / PREVIOUS,
+                )
+        self._write(folder)
+
+    def _would_lose(self, earlier: "Results", folder: Path) -> bool:
+        """A failed run keeps the last whole results, or else the first with any finished row."""
+        has_rows = bool(earlier.table["status"].eq("ok").any())
+        if earlier._subject != self._subject:
+            return has_rows
+        is_first = has_rows and not (folder / PREVIOUS / TABLE).exists()
+        return not self.succeeded and (earlier.succeeded or is_first)
+
+    @property
+    def _subject(self) -> list[str]:
+        """The name alone would not tell one comparison from another."""
+        return [self.config["name"], *sorted({data["name"] for data in self.record["data"]})]
+
+    def _write(self, folder: Path) -> None:
         replace_files(folder, self._files(folder), obsolete=earlier_files(folder))
 
     def _files(self, folder: Path) -> dict[str, bytes]:
@@ -122,15 +147,6 @@ class Results:
         archives |= {WEIGHTS: pack_weights(self.weights, self.backdrops)} if self.weights else {}
         files = {name: text.encode() for name, text in texts.items()}
         return files | {name: _compressed(arrays) for name, arrays in archives.items()}
-
-
-def _set_aside(folder: Path) -> None:
-    """Keep the last whole results, or failing that the first with any finished row."""
-    with suppress(InputError):
-        earlier, previous = load_results(folder), folder / PREVIOUS
-        is_first = earlier.table["status"].eq("ok").any() and not (previous / TABLE).exists()
-        if earlier.succeeded or is_first:
-            replace(earlier, config=anchored(earlier.config, folder)).save(previous)
 
 
 def _compressed(arrays: Entry) -> bytes:

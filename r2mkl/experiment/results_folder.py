@@ -1,6 +1,5 @@
 """Which folder gets a run's results, and which files in it are the run's to replace."""
 
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.file_set import settled
+from r2mkl.core.writable import probe_folder
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.components import FIGURES, figures_of
 from r2mkl.experiment.keys import digest
@@ -78,15 +78,14 @@ def earlier_files(folder: Path) -> set[str]:
 
 
 def require_usable(folder: Path, config: Mapping[str, Any] | None = None) -> None:
-    """Create `folder`, and refuse now what `Results.save` could not or should not do later."""
+    """Refuse now what `Results.save` could not or should not do later."""
     with settled(folder):
         names = [] if _is_ours(folder) else sorted(_files_of(config or {}))
         taken = [name for name in names if (folder / name).exists()]
     if taken:
         raise InputError(f"the results would overwrite {folder / taken[0]}; choose another --out")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        probe_folder(folder)
     except OSError as error:
         raise InputError(
             f"cannot write to {folder}: {error.strerror}; choose another --out"
