@@ -110,6 +110,7 @@ def run_config(
     written: "Config", options: RunOptions, axes: Sequence[str] = (), load: "Loader | None" = None
 ) -> None:
     from r2mkl.cli import display
+    from r2mkl.core import compiling
     from r2mkl.experiment.cache import Cache
     from r2mkl.experiment.outlook import outlook
     from r2mkl.experiment.plan import load_source, make_plan
@@ -120,7 +121,7 @@ def run_config(
 
     config = options.applied_to(written, axes)
     folder = options.out or default_folder(config.model_dump(), changed=config != written)
-    with display.progress_bars():
+    with display.progress_bars(), compiling.noted():
         plan = make_plan(config, load or load_source)
         for source in plan.sources:
             click.echo(display.describe_source(source), err=not options.dry_run)
@@ -132,7 +133,7 @@ def run_config(
         require_usable(folder, config.model_dump())
         with options.workers(config) as workers:
             results = run_plan(plan, workers=workers)
-    results.save(folder)
+        results.save(folder)
     display.show_table(write_report(folder, Cache()), folder)
     if not results.succeeded:
         click.get_current_context().exit(1)

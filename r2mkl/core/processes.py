@@ -11,10 +11,16 @@ import psutil
 _WATCH_SECONDS = 0.5
 
 
-def serve(run: int) -> None:
-    """Leave Ctrl-C to the process `run`, and end with it, even if it is killed."""
+def serve(run: int, channel: object) -> None:
+    """Leave Ctrl-C to the process `run`, and end with it, even if it is killed.
+
+    `channel` is that process's `compiling.channel()`.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(run,), daemon=True).start()
+    from r2mkl.core.compiling import report_to
+
+    report_to(channel)
 
 
 def _end_with(run: int) -> None:

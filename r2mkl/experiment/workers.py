@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 import joblib
 
+from r2mkl.core import compiling
 from r2mkl.core.errors import InputError
 from r2mkl.core.processes import serve
 from r2mkl.experiment.cache import Cache, Entry
@@ -101,7 +102,7 @@ def _in_processes(tasks: Sequence[Task], cache: Cache, count: int) -> Iterator[O
         return_as="generator_unordered",
         batch_size=1,
         initializer=serve,
-        initargs=(os.getpid(),),
+        initargs=(os.getpid(), compiling.channel()),
     )
     ordered = sorted(tasks, key=lambda task: -task.cost.flops) if count > 1 else tasks
     return parallel(joblib.delayed(carry_out)(task, cache) for task in ordered)

@@ -32,7 +32,7 @@ def test_a_task_that_kills_its_worker_fails_alone(monkeypatch):
 def test_a_worker_ends_when_its_run_is_killed():
     worker = (
         "import os, time; from r2mkl.core.processes import serve; "
-        "serve(os.getppid()); print(os.getpid(), flush=True); time.sleep(60)"
+        "serve(os.getppid(), None); print(os.getpid(), flush=True); time.sleep(60)"
     )
     run = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {worker!r}])"
     with subprocess.Popen([sys.executable, "-c", run], stdout=subprocess.PIPE) as parent:
