@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter
+from sklearn.base import BaseEstimator
 
 import r2mkl
 from r2mkl.core.registry import Registry
@@ -51,8 +52,9 @@ _API_GROUPS = {
 }
 # What users call beside scikit-learn's methods. What a subclass must define is listed too.
 _FURTHER_METHODS = re.compile(
-    r"staged_.*|predict_(path|files)|objective_function|framed|from_waveforms"
+    r"staged_.*|predict_(path|proba|files)|objective_function|framed|from_waveforms"
 )
+_USUAL_METHODS = ("decision_function", "predict")  # which go without saying only for an estimator
 
 Row = tuple[str, ...]
 
@@ -159,6 +161,7 @@ def source_row(name: str) -> Row:
 
 def config_page() -> Iterator[str]:
     schema = Config.model_json_schema()
+    schema["properties"]["name"]["default"] = None  # the loader supplies one
     yield from ("# Config reference", CONFIG_INTRO, "## Top level", section_table(schema))
     figures = ", ".join(f"`{name}`" for name in FIGURES.entries)
     yield f"The [figures](running.md#figures) are {figures}."
@@ -182,7 +185,11 @@ def config_page() -> Iterator[str]:
 def call(function: Callable[..., Any]) -> str:
     """Write a function's name and arguments, without their annotations and defaults."""
     parameters = inspect.signature(function).parameters.values()
-    required = [each.name for each in parameters if each.default is each.empty]
+    required = [
+        str(each.replace(annotation=each.empty))
+        for each in parameters
+        if each.default is each.empty
+    ]
     names = [name for name in required if name != "self"] + ["…"] * (
         len(required) < len(parameters)
     )
@@ -193,10 +200,13 @@ def api_row(name: str, config_names: Mapping[object, str]) -> Row:
     target = getattr(r2mkl, name)
     if inspect.isfunction(target):
         return call(target), summary(target), ""
+    is_estimator = issubclass(target, BaseEstimator)
     methods = [
         call(method)
         for own, method in inspect.getmembers(target, inspect.isroutine)
-        if _FURTHER_METHODS.fullmatch(own) or own in getattr(target, "__abstractmethods__", ())
+        if _FURTHER_METHODS.fullmatch(own)
+        or own in getattr(target, "__abstractmethods__", ())
+        or (own in _USUAL_METHODS and not is_estimator)
     ]
     anchor = config_names.get(target)
     title = f"[`{name}`](config.md#{anchor})" if anchor else f"`{name}`"
