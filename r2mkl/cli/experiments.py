@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from r2mkl.cli.file_kinds import refuse_model
 from r2mkl.cli.running import RunOptions, experiment_options, run_config
 from r2mkl.core.errors import InputError, suspecting
+
+if TYPE_CHECKING:
+    from r2mkl.experiment.config import Config
 
 _MEND_RESULTS = "undo any edit to them, or run the config again"
 
@@ -17,7 +21,7 @@ _MEND_RESULTS = "undo any edit to them, or run the config again"
 @experiment_options
 def run(config: str, **options: Any) -> None:
     """Run an experiment. CONFIG is a YAML file, or a name from `r2mkl configs`."""
-    _run(config, axes=(), **options)
+    run_config(_load(config), RunOptions(**options))
 
 
 @click.command()
@@ -38,13 +42,17 @@ def sweep(
     """Run an experiment along an axis. CONFIG is cifar10_layers by default."""
     named = {"n_layers": layers, "n_codes": codes}
     shorthands = [f"{key}={values}" for key, values in named.items() if values is not None]
-    _run(config, axes=[*shorthands, *axes], **options)
+    written, given, axes = _load(config), RunOptions(**options), [*shorthands, *axes]
+    if not (axes or written.sweep or given.applied_to(written).sweep):
+        click.echo("nothing is swept; --layers, --codes or --param adds an axis", err=True)
+    run_config(written, given, axes)
 
 
-def _run(path_or_name: str, axes: Sequence[str], **options: Any) -> None:
+def _load(path_or_name: str) -> "Config":
     from r2mkl.experiment.loading import load_config
 
-    run_config(load_config(path_or_name), RunOptions(**options), axes)
+    refuse_model(path_or_name)
+    return load_config(path_or_name)
 
 
 @click.command()

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from r2mkl.cli.file_kinds import require_data
 from r2mkl.cli.table_options import pop_dataset, table_options
 from r2mkl.core.messages import recorded
 from r2mkl.core.text import counted, printable
@@ -32,6 +33,7 @@ def inspect(files: Sequence[str], as_json: bool, **options: Any) -> None:
     """
     from r2mkl.cli.display import progress_bars
 
+    require_data(files)
     dataset, groups = pop_dataset(files, options)
     is_folder = "path" in dataset and Path(dataset["path"]).is_dir()
     with progress_bars(), recorded() as records:

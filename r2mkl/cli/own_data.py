@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from r2mkl.cli.file_kinds import is_config, require_data, require_model_first
 from r2mkl.cli.running import RunOptions, experiment_options, run_config, training_options
 from r2mkl.cli.table_options import format_options, pop_dataset, pop_format, table_options
 from r2mkl.core.errors import InputError, suspecting
@@ -13,8 +14,6 @@ from r2mkl.core.errors import InputError, suspecting
 if TYPE_CHECKING:
     from r2mkl.experiment.config import Config
     from r2mkl.experiment.presets import OwnData
-
-_CONFIG_SUFFIXES = (".yaml", ".yml")
 
 
 @click.command()
@@ -63,13 +62,14 @@ def fit(
     FILE... are tables, or one folder of images or recordings, or one config.
     """
     from r2mkl.cli import display
+    from r2mkl.core import compiling
     from r2mkl.experiment.final import fit_model
     from r2mkl.experiment.plan import load_source
     from r2mkl.storage.model_file import require_writable, save_model
 
     require_writable(path)
     _refuse_to_overwrite(path)
-    with display.progress_bars():
+    with display.progress_bars(), compiling.noted():
         if config := _given_config(files, options):
             load = load_source
         elif classifier is None:
@@ -99,12 +99,16 @@ def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -
     FILE... are tables, whose columns are matched by name; or images, recordings or their folders.
     """
     from r2mkl.cli.display import progress_bars
+    from r2mkl.core import compiling
     from r2mkl.core.spreadsheet import csv_text
     from r2mkl.storage.model import Model
     from r2mkl.storage.model_file import load_model
 
+    require_model_first(model, files)
+    require_data(files)
     problem = f"the model {model} cannot predict these rows"
-    with progress_bars(), suspecting(problem, "if its file was edited, copy or fit it again"):
+    remedy = "if its file was edited, copy or fit it again"
+    with progress_bars(), compiling.noted(), suspecting(problem, remedy):
         loaded = Model.around(load_model(model))
         table = loaded.predict_files(*files, **pop_format(options), **({"id": id} if id else {}))
         text = csv_text(table, float_format="%.10g")
@@ -128,9 +132,7 @@ def _refuse_to_overwrite(out: Path) -> None:
 def _own_data(files: Sequence[str], options: dict[str, Any]) -> "OwnData":
     from r2mkl.experiment.presets import OwnData
 
-    for file in files:
-        if file.lower().endswith(_CONFIG_SUFFIXES):
-            raise InputError(f"{file} is a config; give it alone to `r2mkl run` or `r2mkl fit`")
+    require_data(files)
     return OwnData.read(*pop_dataset(files, options))
 
 
@@ -141,7 +143,7 @@ def _given_config(files: Sequence[str], options: dict[str, Any]) -> "Config | No
     if len(files) != 1:
         return None
     is_shipped = files[0] in shipped_configs() and not Path(files[0]).exists()
-    if not (is_shipped or files[0].lower().endswith(_CONFIG_SUFFIXES)):
+    if not (is_shipped or is_config(files[0])):
         return None
     dataset, groups = pop_dataset(files, options)
     if groups or dataset.keys() - {"source", "path", "label"} or dataset["label"] != "last":

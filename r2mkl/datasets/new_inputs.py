@@ -17,7 +17,7 @@ from r2mkl.datasets.image_folder import files_under
 from r2mkl.datasets.image_list import ImageList
 from r2mkl.datasets.image_stack import stack_in_form
 from r2mkl.datasets.speech.recordings import is_audio, read_recordings
-from r2mkl.datasets.tables.new_rows import read_new_rows
+from r2mkl.datasets.tables.new_rows import check_options, read_new_rows
 from r2mkl.datasets.tables.schema import FileSchema, Schema
 from r2mkl.datasets.tables.wording import quoted
 from r2mkl.features.frames import Frames
@@ -54,10 +54,11 @@ def describe_columns(names: Sequence[str], width: int) -> dict[str, Any]:
     return {"kind": "table", "schema": Schema(label="label", files=[file]).model_dump(mode="json")}
 
 
-def read_inputs(description: Description, files: Sequence[str], **options: Any) -> NewInputs:
+def read_inputs(description: Description, files: Sequence[str], /, **options: Any) -> NewInputs:
     """`options` are those of `read_new_rows`, and only tables take any."""
     if (kind := description["kind"]) != "table" and options:
         raise InputError(f"the model takes {kind}, and {next(iter(options))} is for tables")
+    check_options(options)
     return _READERS[kind](description, files, **options)
 
 

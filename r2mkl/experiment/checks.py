@@ -1,6 +1,7 @@
 """The checks that a config must pass. Each fault is raised with its key."""
 
 import inspect
+import re
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,7 +12,7 @@ from r2mkl.experiment.claims import Claim
 from r2mkl.experiment.components import CLASSIFIERS, FIGURES
 from r2mkl.experiment.config import Component, Config, ConfigError, Evaluation, blame
 from r2mkl.experiment.reach import Reach
-from r2mkl.experiment.values import cases, is_switched, is_tuned, options
+from r2mkl.experiment.values import cases, expand, is_switched, is_tuned, options
 
 
 def validate(data: Any) -> Config:
@@ -80,7 +81,8 @@ def _first_fault(error: ValidationError) -> ConfigError:
         if fault["type"] == "model_type"
         else requirement([fault])
     )
-    return ConfigError(key, f"{'.'.join(map(str, key))} {wanted}; got {fault['input']!r}")
+    problem = f"{'.'.join(map(str, key))} {wanted}; got {fault['input']!r}"
+    return ConfigError(key, problem + _range_hint(fault["input"]))
 
 
 def _check_groups(config: Config) -> None:
@@ -107,7 +109,32 @@ def _check_arguments(component: Component) -> None:
                 raise InputError("only a classifier's values can depend on another key")
             for case in cases(value).values():
                 for option in options(case):
-                    check_value(target, name, option)
+                    _check_option(component, name, option)
     for name, parameter in inspect.signature(target).parameters.items():
         if parameter.default is parameter.empty and name not in component.params:
             raise ConfigError(component.key, f"{component.type} needs the key {name!r}")
+
+
+def _check_option(component: Component, name: str, value: Any) -> None:
+    try:
+        check_value(component.target, name, value)
+    except InputError as error:
+        hint = _range_hint(value) or _several_hint(component, name, value)
+        raise InputError(f"{error}{hint}") from None
+
+
+def _range_hint(value: Any) -> str:
+    ends = isinstance(value, str) and re.fullmatch(r"(\d+) ?(?:[-:\u2013]|\.{3}|to) ?(\d+)", value)
+    return f". A range is written {ends[1]}..{ends[2]}" if ends else ""
+
+
+def _several_hint(component: Component, name: str, value: Any) -> str:
+    """Say where several values go, if each of them would do alone."""
+    try:
+        for each in expand(value):
+            check_value(component.target, name, each)
+    except InputError:
+        return ""
+    swept = f"`sweep: {{{name}: {value}}}` gives each a row"
+    tuned = f"`{name}: {{tune: {value}}}` lets validation choose, and "
+    return f". For several values, {tuned * (component.registry is CLASSIFIERS)}{swept}"

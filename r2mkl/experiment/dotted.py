@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError, unknown
+from r2mkl.datasets.tables.wording import some
 from r2mkl.experiment.checks import checked, well_formed
 from r2mkl.experiment.columns import axis_columns
+from r2mkl.experiment.components import CLASSIFIERS, STEPS
 from r2mkl.experiment.config import CLASSIFIER_KEYS, Config, ConfigError, Evaluation, blame
 from r2mkl.experiment.values import expand, is_switched, switch
 from r2mkl.experiment.yaml_text import Key
@@ -33,12 +35,26 @@ def resolve(config: Config, dotted: str) -> list[Key]:
         return [("sweep", dotted.removeprefix("sweep."))]
     spellings = _spellings(config)
     if dotted not in spellings:
-        raise InputError(unknown("key", dotted, [*spellings, *Config.model_fields]))
+        raise InputError(
+            _belongs_elsewhere(dotted) or unknown("key", dotted, [*spellings, *Config.model_fields])
+        )
     paths = spellings[dotted]
     in_classifiers = [path for path in paths if path[0] == "classifiers"]
     if not in_classifiers and len(paths) > 1:
         raise InputError(f"{dotted} could be {' or '.join(map(_joined, paths))}")
     return in_classifiers or paths
+
+
+def _belongs_elsewhere(key: str) -> str | None:
+    """Name the steps or classifiers that have a key which this config lacks."""
+    for kind, registry in (("step", STEPS), ("classifier", CLASSIFIERS)):
+        signatures = {name: inspect.signature(registry[name]) for name in registry.entries}
+        if owners := [name for name, own in signatures.items() if key in own.parameters]:
+            return (
+                f"unknown key {key!r}: no {kind} of this config has it; add one that does "
+                f"({some(owners)})"
+            )
+    return None
 
 
 def _spellings(config: Config) -> dict[str, list[Key]]:

@@ -216,7 +216,8 @@ def _check_table_steps(source: Source, steps: Sequence[Any]) -> None:
     lacking = [step for step in source.needs if step not in leading]
     if source.needs and (lacking or leading != sorted(leading, key=TABLE_STEPS.index)):
         wanted = [step for step in TABLE_STEPS if step in (*source.needs, *leading)]
+        order = "in that order and " * (len(wanted) > 1)
         raise InputError(
             f"{source.name} has {source.needs[(lacking or list(source.needs))[0]]}; start the "
-            f"pipeline with {', '.join(wanted)}, in that order and before any views"
+            f"pipeline with {', '.join(wanted)}, {order}before any views"
         )

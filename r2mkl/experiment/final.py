@@ -1,7 +1,7 @@
 """From a config to one model for new rows: tune as an experiment would, then train on all rows."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from r2mkl.experiment.config import Config
 from r2mkl.experiment.encoding import fitted_steps
 from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.jobs import Choice, Job
-from r2mkl.experiment.loading import load_config
+from r2mkl.experiment.loading import as_config
 from r2mkl.experiment.plan import Loader, Plan, load_source, make_plan
 from r2mkl.experiment.sharding import ShardingCache
 from r2mkl.experiment.splits import final_split, validation_splits
@@ -31,7 +31,7 @@ _log = logging.getLogger(__name__)
 
 
 def fit_model(
-    config: Config | str | Path,
+    config: Config | Mapping[str, Any] | str | Path,
     classifier: str | None = None,
     *,
     probabilities: bool = False,
@@ -40,9 +40,10 @@ def fit_model(
 ) -> Model:
     """Train the row `classifier` of `config`, which need not be named if it is the only one.
 
+    `config` is a file, a shipped config's name, or a dict of what such a file holds.
     With `probabilities`, the model is calibrated on out-of-fold scores.
     """
-    config = config if isinstance(config, Config) else load_config(config)
+    config = as_config(config)
     plan, cache = make_plan(_for_one(config, classifier), load, final_split), Cache()
     (job,) = plan.jobs
     if not job.is_sharded:
@@ -83,8 +84,12 @@ def _for_one(config: Config, name: str | None) -> Config:
     if config.sweep:
         raise InputError("a model cannot have a sweep; give each swept key one value with --set")
     if name is None and len(config.classifiers) > 1:
-        raise InputError(f"name the classifier to fit: {', '.join(config.classifiers)}")
-    if (name := name or next(iter(config.classifiers))) not in config.classifiers:
+        raise InputError(
+            f"name the classifier to fit: {', '.join(config.classifiers)}. Give it with "
+            "--classifier, or in Python as `classifier`"
+        )
+    name = next(iter(config.classifiers)) if name is None else name
+    if not isinstance(name, str) or name not in config.classifiers:
         raise InputError(unknown("classifier", name, config.classifiers))
     return config.model_copy(
         update={"classifiers": {name: config.classifiers[name]}, "figures": [], "claims": []}

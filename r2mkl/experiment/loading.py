@@ -1,6 +1,7 @@
 """Read a config by path or name, and apply the command line's changes to it."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,7 +14,9 @@ from r2mkl.experiment.components import figures_of
 from r2mkl.experiment.config import Config, ConfigError, blame
 from r2mkl.experiment.dotted import affects, assign, resolve, sweep_points, together
 from r2mkl.experiment.paths import anchored
+from r2mkl.experiment.results_folder import CONFIG
 
+CONFIG_SUFFIXES = (".yaml", ".yml")
 _Change: TypeAlias = tuple[str, Callable[[Config, str, str], Config]]  # a text, and its meaning
 
 
@@ -22,20 +25,52 @@ def load_config(path_or_name: str | Path) -> Config:
     return _load(_find(str(path_or_name), Path()), heirs=())
 
 
+def as_config(given: object) -> Config:
+    """As `load_config`, but also for a config itself, or a mapping of what its file would hold."""
+    if isinstance(given, Config):
+        return given
+    if isinstance(given, Mapping):
+        return _built(dict(given), Path.cwd() / "config", heirs=())
+    if isinstance(given, str | os.PathLike):
+        return load_config(os.fspath(given))
+    raise InputError(
+        f"config must be a file, a name or a dict; got a {type(given).__name__}. For rows in "
+        "memory, call an estimator's `fit`; or save them, and name that file under `dataset`"
+    )
+
+
 def _load(path: Path, heirs: tuple[Path, ...]) -> Config:
-    data, lines = yaml_text.read(path)
-    if not isinstance(data, dict):
-        raise InputError(f"{path} is not a config: it needs the keys dataset and classifiers")
+    data, lines = _read(path)
     try:
-        inherited = _inherited(data.pop("extends", None), path, heirs)
-        if "dataset" in data and "sweep" in inherited:  # or the axis would replace the new one
-            inherited["sweep"].pop("dataset", None)
-        return _finished(validate(inherited | {"name": path.stem} | data), path.parent)
+        return _built(data, path, heirs)
     except ConfigError as error:
         key = error.key
         while key not in lines:
             key = key[:-1]
         raise InputError(f"{path}, line {lines[key]}: {error}") from None
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[yaml_text.Key, int]]:
+    try:
+        data, lines = yaml_text.read(path)
+        if not isinstance(data, dict):
+            raise InputError(f"{path} is not a config: it needs the keys dataset and classifiers")
+    except InputError as error:
+        if path.suffix.lower() in CONFIG_SUFFIXES:
+            raise
+        raise InputError(f"{error}. {_if_data(path)}") from None
+    return data, lines
+
+
+def _if_data(path: Path) -> str:
+    return f"If it holds data, try `r2mkl compare {path}`"
+
+
+def _built(data: dict[str, Any], path: Path, heirs: tuple[Path, ...]) -> Config:
+    inherited = _inherited(data.pop("extends", None), path, heirs)
+    if "dataset" in data and "sweep" in inherited:  # or the axis would replace the new one
+        inherited["sweep"].pop("dataset", None)
+    return _finished(validate(inherited | {"name": path.stem} | data), path.parent)
 
 
 def _inherited(parent: object, path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
@@ -50,10 +85,15 @@ def _inherited(parent: object, path: Path, heirs: tuple[Path, ...]) -> dict[str,
 
 def _find(path_or_name: str, base: Path) -> Path:
     path, configs = base / path_or_name, shipped_configs()
-    if path.is_file():
+    if os.path.isfile(path):  # noqa: PTH113 (pathlib's fails on a name that is too long)
         return path
     if path_or_name in configs:
         return configs[path_or_name]
+    alike = [*(f"{path}{suffix}" for suffix in CONFIG_SUFFIXES), str(path / CONFIG)]
+    if meant := next(filter(os.path.isfile, alike), None):
+        raise InputError(f"there is no file {path}; did you mean {meant}?")
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"{path} is a folder, and not a config. {_if_data(path)}")
     nearest = unknown("config", path.stem or path_or_name, configs)
     raise InputError(f"there is no file {path}, and it is an {nearest}")
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, suspecting
 from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Array, Floats
 from r2mkl.datasets.new_inputs import describe_columns, read_inputs
@@ -18,6 +18,11 @@ from r2mkl.features.views import transformed
 from r2mkl.models.calibration import Calibrator
 
 _BATCH_ROWS = 8192  # their features are all that is held at once
+_TAKES = {
+    "audio": "`Frames`",
+    "images": "a list or array of images",
+    "table": "a data frame, such as frame.iloc[[0]] for one row, or a 2-D array of numbers",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,11 +64,11 @@ class Model:
     def predict(self, X: Any) -> Array:
         """Return shape (samples,). With probabilities, that is the most probable class."""
         if self.calibrator is None:
-            return self._output("predict", X)
+            return self._answer("predict", X)
         return self._likeliest(self.predict_proba(X))
 
     def decision_function(self, X: Any) -> Floats:
-        return self._output("decision_function", X)
+        return self._answer("decision_function", X)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return shape (samples, classes), in the order of `classes_`."""
@@ -73,11 +78,16 @@ class Model:
 
     def predict_files(self, *files: str | PathLike[str], **options: Any) -> pd.DataFrame:
         """Return what `r2mkl predict` prints. `options` are its flags, such as `id` or `sheet`."""
+        if not files or not all(isinstance(file, str | PathLike) for file in files):
+            raise InputError(
+                "predict_files takes each file's name as an argument of its own, as in "
+                "predict_files(*names); `predict` takes data frames and arrays"
+            )
         new = read_inputs(self.inputs, [fspath(file) for file in files], **options)
         if self.calibrator is None:
-            answers = {"prediction": self.predict(new.X)}
+            answers = {"prediction": self._output("predict", new.X)}
         else:
-            shares = self.predict_proba(new.X)
+            shares = self.calibrator.predict_proba(self._output("decision_function", new.X))
             answers = {"prediction": self._likeliest(shares)}
             answers |= {f"p({c})": own for c, own in zip(self.classes_, shares.T, strict=True)}
         keys = {f"{name} (id)" if name in answers else name: own for name, own in new.keys.items()}
@@ -85,6 +95,16 @@ class Model:
 
     def _likeliest(self, probabilities: Floats) -> Array:
         return self.classes_[probabilities.argmax(axis=1)]
+
+    def _answer(self, method: str, X: Any) -> Array:
+        """As `_output`, for an `X` that a caller made, and so may be anything."""
+        if not hasattr(self.estimator, method):
+            raise InputError(f"this model has no {method}; call predict")
+        if isinstance(X, str | PathLike):
+            raise InputError(f"X must be rows; to read a file, call predict_files({fspath(X)!r})")
+        problem = f"the model cannot predict this {type(X).__name__}"
+        with suspecting(problem, f"give it {_TAKES[self.inputs['kind']]}"):
+            return self._output(method, X)
 
     def _output(self, method: str, X: Any) -> Array:
         if isinstance(X, pd.DataFrame) and self.inputs["kind"] == "table":

@@ -1,7 +1,7 @@
 """A fitted model in one file: a zip of `model.json` and `.npy` arrays."""
 
 import json
-import tempfile
+from contextlib import suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from r2mkl.core import limits
 from r2mkl.core.errors import InputError, suspecting
 from r2mkl.core.files import DiskFullError, atomic_write
 from r2mkl.core.types import Array
+from r2mkl.core.writable import probe_folder
 from r2mkl.datasets.tables.formats.npy import read_array
 from r2mkl.storage.classes import CLASSES
 from r2mkl.storage.codec import Json, describe, rebuild
@@ -37,8 +38,8 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
 
     The file appears whole or not at all, and the same model always gives the same bytes.
     """
-    path = Path(path)
     _require_fitted(model)
+    path = _as_path(path)
     require_writable(path)
     description, arrays = describe(model)
     text = json.dumps({"format": _FORMAT, "r2mkl_version": __version__, **description})
@@ -59,21 +60,37 @@ def require_writable(path: Path) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"cannot write the model to {path}: it is a folder or a device")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        probe_folder(path.parent)
     except OSError as error:
         raise InputError(f"cannot write the model to {path}: {error.strerror}") from None
 
 
 def load_model(path: str | PathLike[str]) -> Any:
     """Read what `save_model` wrote, in this release or any earlier. No code in a file is run."""
+    path = _as_path(path)
     try:
-        with Path(path).open("rb") as file:
+        with path.open("rb") as file:
             return _read(file)
     except OSError as error:
         raise InputError(f"cannot load the model {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"cannot load the model {path}: {error}") from error.__cause__
+
+
+def is_model_file(path: str | PathLike[str]) -> bool:
+    """Whether it looks like one. A pipe is not read."""
+    with suppress(OSError, InputError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                _require_description(file)
+            return True
+    return False
+
+
+def _as_path(path: object) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"path must be the name of the model's file; got a {type(path).__name__}")
+    return Path(path)
 
 
 def _require_fitted(model: Any) -> None:
@@ -100,8 +117,7 @@ def _member(name: str) -> ZipInfo:
 
 
 def _read(file: BinaryIO) -> Any:
-    if not file.read(_FIRST_NAME_AT + len(_DESCRIPTION)).endswith(_DESCRIPTION.encode()):
-        _require_description(file)
+    _require_description(file)
     with suspecting(_DAMAGED, _REMEDY), ZipFile(file) as archive:
         _check_archive(archive)
         description = json.loads(archive.read(_DESCRIPTION))
@@ -111,6 +127,8 @@ def _read(file: BinaryIO) -> Any:
 
 def _require_description(file: BinaryIO) -> None:
     """It comes first, unless another program has packed the archive again."""
+    if file.read(_FIRST_NAME_AT + len(_DESCRIPTION)).endswith(_DESCRIPTION.encode()):
+        return
     try:
         with ZipFile(file) as archive:
             archive.getinfo(_DESCRIPTION)

@@ -1,6 +1,6 @@
 """Read the rows to predict, from files or a data frame."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from r2mkl.core.errors import InputError, unknown, within
+from r2mkl.core.params import check_value, parameter_names
 from r2mkl.datasets.tables.assembly import NewRows, as_part, assemble
 from r2mkl.datasets.tables.formats.parquet import UNNAMED_INDEX, sheet_of
 from r2mkl.datasets.tables.matching import (
@@ -26,7 +27,7 @@ def read_new_rows(
     files: Sequence[str | Path],
     id: str | None = None,
     *,
-    transpose: Collection[str] = (),
+    transpose: Sequence[str] | set[str] = (),
     **format_options: Any,
 ) -> NewRows:
     """Read `files`, each a path or `view=path`, in the first one's row order.
@@ -47,6 +48,16 @@ def read_new_rows(
         sheet = _read(path, replace(options, transpose=is_transposed), candidates, id or schema.id)
         parts.append(as_part(schema, sheet, candidates, options, id))
     return assemble(schema, parts, id)
+
+
+def check_options(options: Mapping[str, Any]) -> None:
+    """Refuse the keywords that `read_new_rows` does not take."""
+    owners: dict[str, Any] = dict.fromkeys(parameter_names(Format), Format)
+    owners |= dict.fromkeys(["id", "transpose"], read_new_rows)
+    for name, value in options.items():
+        if name not in owners:
+            raise InputError(unknown("option", name, owners))
+        check_value(owners[name], name, value)
 
 
 def rows_from_frame(schema: Schema | Mapping[str, Any], data_frame: Any) -> NewRows:

@@ -42,6 +42,7 @@ def cast(sheets: Mapping[str, Sheet], roles: Roles, main: str | None) -> Cast:
                 raise sheets[view].repeats(name, count)
         return dict(found)
 
+    _refuse_joined_names(sheets, roles)
     label, groups = single(roles.label), single(roles.groups) if roles.groups else {}
     ids = {view: _id(sheet, roles.id) for view, sheet in sheets.items()} if roles.id else {}
     confounds = [single(name) for name in dict.fromkeys(roles.confounds)]
@@ -60,6 +61,25 @@ def cast(sheets: Mapping[str, Sheet], roles: Roles, main: str | None) -> Cast:
     declared = [pair for name in roles.categorical for pair in every(name)]
     categorical = {view: {column for own, column in declared if own == view} for view in sheets}
     return Cast(label, ids, groups, confounds, features, categorical)
+
+
+def _refuse_joined_names(sheets: Mapping[str, Sheet], roles: Roles) -> None:
+    def exists(name: str) -> bool:
+        return any(sheet.find(name) for sheet in sheets.values())
+
+    listed = {
+        "--drop": roles.drop,
+        "--confound": roles.confounds,
+        "--categorical": roles.categorical,
+    }
+    for flag, names in listed.items():
+        for name in names:
+            parts = [part.strip() for part in name.split(",")]
+            if not exists(name) and all(map(exists, parts)):
+                raise InputError(
+                    f"unknown column {name!r}; repeat the flag, as in "
+                    f"{' '.join(f'{flag} {part}' for part in parts)}, or in a config give a list"
+                )
 
 
 def _find(sheets: Mapping[str, Sheet], name: str, main: str | None) -> list[tuple[str, int]]:
