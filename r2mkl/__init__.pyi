@@ -41,6 +41,7 @@ from .models.kernel_learning.uniform import UniformMKLClassifier as UniformMKLCl
 from .models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
 from .models.linear import LinearSVMClassifier as LinearSVMClassifier
 from .models.r2svm import R2SVMClassifier as R2SVMClassifier
+from .models.r2svm_cv import R2SVMClassifierCV as R2SVMClassifierCV
 from .storage.model import Model as Model
 from .storage.model_file import load_model as load_model
 from .storage.model_file import save_model as save_model

@@ -7,8 +7,12 @@ from sklearn.utils import get_tags
 import r2mkl
 
 _PUBLIC = [getattr(r2mkl, name) for name in r2mkl.__all__]
+# Each of its fits is a search of some sixty, which at their full size would take the tests minutes.
+_SHRUNK = {r2mkl.R2SVMClassifierCV: {"n_layers": 3, "n_folds": 2, "min_width": 8}}
 ESTIMATORS = [
-    kind() for kind in _PUBLIC if isinstance(kind, type) and issubclass(kind, BaseEstimator)
+    kind(**_SHRUNK.get(kind, {}))
+    for kind in _PUBLIC
+    if isinstance(kind, type) and issubclass(kind, BaseEstimator)
 ]
 ON_TABLES = [each for each in ESTIMATORS if get_tags(each).input_tags.two_d_array]
 PREDICTORS = [each for each in ON_TABLES if hasattr(each, "predict")]
@@ -23,7 +27,7 @@ def each_of(estimators):
 
 def quick(estimator, **params):
     own = {name: value for name, value in _QUICK.items() if name in estimator.get_params()}
-    return type(estimator)(**own | params)
+    return type(estimator)(**own | _SHRUNK.get(type(estimator), {}) | params)
 
 
 def having(parameter):

@@ -13,10 +13,10 @@ from r2mkl.solvers.smo import SVMProblem, solve_svm
 from tests.shipped import PREDICTORS, each_of, output, quick
 
 each_seed = pytest.mark.parametrize("seed", range(10))
-# These draw rows by position, for landmarks or batches, so another order is another draw.
-DRAW_ROWS = r2mkl.ApproximateGMKLClassifier, r2mkl.FineTunedR2SVMClassifier
+# These draw rows by position, for landmarks, batches or folds, so another order is another draw.
+DRAW_ROWS = r2mkl.ApproximateGMKLClassifier, r2mkl.FineTunedR2SVMClassifier, r2mkl.R2SVMClassifierCV
 # These draw random weights for each class's scores, in the classes' order.
-SEEDED_BY_CLASS = r2mkl.R2SVMClassifier, r2mkl.FineTunedR2SVMClassifier
+SEEDED_BY_CLASS = r2mkl.R2SVMClassifier, r2mkl.R2SVMClassifierCV, r2mkl.FineTunedR2SVMClassifier
 DRAW_NONE = [each for each in PREDICTORS if not isinstance(each, DRAW_ROWS)]
 
 
