@@ -29,7 +29,7 @@ def report_to(writer: Any) -> None:
     event.register(_COMPILE, _Reporter(writer))
 
 
-class _Reporter(event.Listener):  # type: ignore[misc]
+class _Reporter(event.Listener):
     def __init__(self, writer: Any) -> None:
         self._writer, self._has_told = writer, False
 
