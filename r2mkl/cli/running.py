@@ -110,7 +110,8 @@ def run_config(
     written: "Config", options: RunOptions, axes: Sequence[str] = (), load: "Loader | None" = None
 ) -> None:
     from r2mkl.cli import display
-    from r2mkl.core.file_set import settled
+    from r2mkl.core import compiling
+    from r2mkl.core.file_set import claimed
     from r2mkl.experiment.cache import Cache
     from r2mkl.experiment.outlook import outlook
     from r2mkl.experiment.plan import load_source, make_plan
@@ -121,7 +122,7 @@ def run_config(
 
     config = options.applied_to(written, axes)
     folder = options.out or default_folder(config.model_dump(), changed=config != written)
-    with display.progress_bars():
+    with display.progress_bars(), compiling.noted():
         plan = make_plan(config, load or load_source)
         for source in plan.sources:
             click.echo(display.describe_source(source), err=not options.dry_run)
@@ -133,9 +134,9 @@ def run_config(
         require_usable(folder, config.model_dump())
         with options.workers(config) as workers:
             results = run_plan(plan, workers=workers)
-    with settled(folder):  # so that the report is of this run
-        results.save(folder)
-        report = write_report(folder, Cache())
+        with claimed(folder):  # so that the report is of this run
+            results.save(folder)
+            report = write_report(folder, Cache())
     display.show_table(report, folder)
     if not results.succeeded:
         click.get_current_context().exit(1)

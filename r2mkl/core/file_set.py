@@ -30,25 +30,32 @@ def settled(folder: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Like `settled`, for writing: a folder that is absent is made, so that it can be locked."""
+    with needing_room(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    with settled(folder):
+        yield
+
+
 def replace_files(folder: Path, contents: Mapping[str, bytes], obsolete: Iterable[str]) -> None:
     """Write `contents` by name, and delete the other files that are `obsolete`."""
     removals = {name + _REMOVAL: b"" for name in obsolete if name not in contents}
     staged = folder / _STAGED
-    with needing_room(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with settled(folder):
+    with claimed(folder), needing_room(folder):
+        shutil.rmtree(staged, ignore_errors=True)
+        try:
+            staged.mkdir()
+            for name, content in {**contents, **removals}.items():
+                with (staged / name).open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+            staged.rename(folder / _COMMITTED)
+        finally:
             shutil.rmtree(staged, ignore_errors=True)
-            try:
-                staged.mkdir()
-                for name, content in {**contents, **removals}.items():
-                    with (staged / name).open("wb") as file:
-                        file.write(content)
-                        file.flush()
-                        os.fsync(file.fileno())
-                staged.rename(folder / _COMMITTED)
-            finally:
-                shutil.rmtree(staged, ignore_errors=True)
-            _move_into_place(folder)
+        _move_into_place(folder)
 
 
 def _move_into_place(folder: Path) -> None:
