@@ -4,29 +4,31 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from math import prod
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.devices import DeviceName, resolve_device
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import Count, NonNegative, Positive, Seed, check_params, parameter_names
+from r2mkl.core.params import Count, NonNegative, Positive, Seed, parameter_names
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.features.coding import Codebook, ThresholdCoder
 from r2mkl.features.device_patches import DevicePooler
-from r2mkl.features.images import as_images
+from r2mkl.features.image_step import ImageStep
 from r2mkl.features.patch_kernels import cut_patches, pack_filters, pool_codes
 from r2mkl.solvers.cutting import row_slices
 
+Grid: TypeAlias = Annotated[Sequence[Count], Field(min_length=2, max_length=2)]
+
 
 @dataclass(eq=False, repr=False)
-class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class PatchCoder(ClassNamePrefixFeaturesOutMixin, ImageStep):
     """Contrast-normalise and code every patch of an image, and average the codes over a grid.
 
     Images are grey (height, width) or colour (height, width, channels), in one array or, if their
@@ -42,7 +44,6 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         n_patches: the most patches to draw for whitening and the codebook.
         contrast_epsilon: added to a patch's variance before dividing by its square root. It is
             stated for pixels of 0 to 255 and rescaled to the range of the training pixels.
-        image_shape: the shape of one image, if images come as flat rows.
 
     Attributes:
         coder_: the `ThresholdCoder` of normalised patches, which are flattened channels-last.
@@ -51,7 +52,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     patch_size: Count = 6
     n_codes: Count = 50
     alpha: NonNegative = 0.25
-    pooling: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (2, 2)
+    pooling: Grid = (2, 2)
     _: KW_ONLY
     signed: bool = True
     stride: Count = 1
@@ -60,14 +61,15 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     n_rounds: Count = 50
     contrast_epsilon: Positive = 10.0
     zca_epsilon: Positive = 0.1
-    image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None
     random_state: Seed = None
     device: DeviceName = None
 
     def fit(self, X: Any, y: object = None) -> Self:
-        check_params(self)
-        images = as_images(X, self.image_shape)
-        rng = check_random_state(self.random_state)
+        self._fit(self._images(X), check_random_state(self.random_state))
+        self._n_features_out = self.output_shape((1,))[1]
+        return self
+
+    def _fit(self, images: list[Array], rng: np.random.RandomState) -> None:
         self.n_channels_ = images[0].shape[2]
         span = float(max(map(np.max, images))) - float(min(map(np.min, images)))
         self.variance_floor_ = self.contrast_epsilon * ((span or 255) / 255) ** 2
@@ -75,8 +77,6 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         shared = {name: getattr(self, name) for name in names}
         coder = ThresholdCoder(**shared | {"random_state": rng})
         self.coder_ = coder.fit(self._draw_patches(images, rng))
-        self._n_features_out = self.output_shape((1,))[1]
-        return self
 
     def _draw_patches(self, images: list[Array], rng: np.random.RandomState) -> Floats:
         grids = self._grids(images)
@@ -92,17 +92,19 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
-        images = as_images(X, self.image_shape)
+        images = self._images(X)
         if (channels := images[0].shape[2]) != self.n_channels_:
             raise InputError(f"expected images with {self.n_channels_} channels; got {channels}")
         patch_values, n_codes = self.coder_.filters_.shape
         if (patch_values, n_codes) != (self.patch_size**2 * channels, self.n_codes):
             raise InputError("patch_size or n_codes has changed since fit; fit again")
-        check_params(self)
+        with progress.bar("encoding images", len(images)) as advance:
+            return self._encode(images, advance)
+
+    def _encode(self, images: list[Array], advance: progress.Advance) -> Floats:
         pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
         pool = self._pool_on_host if self.device is None else self._pool_on_device
-        with progress.bar("encoding images", len(images)) as advance:
-            pool(images, pooled, advance)
+        pool(images, pooled, advance)
         return (pooled if self.signed else pooled.sum(axis=2)).reshape(len(images), -1)
 
     def _pool_on_host(self, images: list[Array], pooled: Floats, advance: progress.Advance) -> None:
@@ -152,7 +154,7 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return shape[0], (2 if self.signed else 1) * self.n_codes * prod(self.pooling)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        height, width, channels = as_images(np.zeros((1, *shape[1:])), self.image_shape)[0].shape
+        height, width, channels = self._image_shape(shape)
         coded = shape[0] * len(self._grid(height, width)[0])
         drawn = min(self.n_patches, coded)
         rounds = self.n_rounds if self.codebook == "omp" else 0
@@ -162,13 +164,6 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             flops=2.0 * (coded + drawn * rounds) * patch_values * (self.n_codes + 50),
             memory=4.0 * (n_pooled + 3 * drawn * patch_values),
         )
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = self.image_shape is not None
-        tags.input_tags.three_d_array = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags
 
 
 def _by_cell(corners: Ints, cells: Ints) -> tuple[Ints, Ints]:
