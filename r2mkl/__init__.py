@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from r2mkl.features.grey import GreyImages as GreyImages
     from r2mkl.features.hog import HOG as HOG
     from r2mkl.features.mfcc import MFCC as MFCC
+    from r2mkl.features.patch_windows import WindowedPatchCoder as WindowedPatchCoder
     from r2mkl.features.patches import PatchCoder as PatchCoder
     from r2mkl.features.square_root import SquareRoot as SquareRoot
     from r2mkl.features.standardize import Standardizer as Standardizer
@@ -93,6 +94,7 @@ _MODULE_OF = {
     "UniformGMKLClassifier": "models.kernel_learning.uniform",
     "UniformMKLClassifier": "models.kernel_learning.uniform",
     "Views": "features.views",
+    "WindowedPatchCoder": "features.patch_windows",
     "ZCAWhitener": "features.whiten",
     "fit_model": "experiment.final",
     "load_model": "storage.model_file",

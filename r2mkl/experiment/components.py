@@ -51,6 +51,7 @@ STEPS = Registry(
         "threshold_coding": "r2mkl.features.coding:ThresholdCoder",
         "thumbnail": "r2mkl.features.thumbnail:Thumbnail",
         "whiten": "r2mkl.features.whiten:ZCAWhitener",
+        "windowed_patch_coding": "r2mkl.features.patch_windows:WindowedPatchCoder",
     },
 )
 

@@ -150,19 +150,28 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, ImageStep):
         cells = row * cell_rows // down * cell_columns + column * cell_columns // across
         return np.column_stack([row, column]) * self.stride, cells
 
+    @property
+    def _n_cell_values(self) -> int:
+        return (2 if self.signed else 1) * self.n_codes
+
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return shape[0], (2 if self.signed else 1) * self.n_codes * prod(self.pooling)
+        return shape[0], self._n_cell_values * prod(self.pooling)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        coding = self._coding_cost(shape)
+        n_pooled = prod(self.output_shape(shape)) * (1 if self.signed else 3)
+        return Cost(coding.flops, coding.memory + 4.0 * n_pooled)
+
+    def _coding_cost(self, shape: tuple[int, ...]) -> Cost:
+        """Count learning the codebook and coding every patch, but not the output's memory."""
         height, width, channels = self._image_shape(shape)
         coded = shape[0] * len(self._grid(height, width)[0])
         drawn = min(self.n_patches, coded)
         rounds = self.n_rounds if self.codebook == "omp" else 0
         patch_values = self.patch_size**2 * channels
-        n_pooled = prod(self.output_shape(shape)) * (1 if self.signed else 3)
         return Cost(
             flops=2.0 * (coded + drawn * rounds) * patch_values * (self.n_codes + 50),
-            memory=4.0 * (n_pooled + 3 * drawn * patch_values),
+            memory=12.0 * drawn * patch_values,
         )
 
 

@@ -59,6 +59,7 @@ CLASSES = Registry(
         "Thumbnail": "r2mkl.features.thumbnail:Thumbnail",
         "ViewSelector": "r2mkl.features.views:ViewSelector",
         "Views": "r2mkl.features.views:Views",
+        "WindowedPatchCoder": "r2mkl.features.patch_windows:WindowedPatchCoder",
         "ZCAWhitener": "r2mkl.features.whiten:ZCAWhitener",
         # Kernels, their families and regularisers
         "Candidate": "r2mkl.kernels.bank:Candidate",

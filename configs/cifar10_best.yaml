@@ -1,0 +1,13 @@
+name: cifar10_best
+description: CIFAR-10, the most accurate pipeline with one layer of patch coding
+dataset: {source: cifar10}
+pipeline:                             # all chosen on held-out training images: see docs/vision.md
+  - windowed_patch_coding:
+      n_codes: 1024
+      n_rounds: 20
+      windows: [4, 4]
+      n_components: 320
+      mirror: true
+  - standardize_rows
+classifiers:
+  rbf: {gamma: auto, C: 10}
