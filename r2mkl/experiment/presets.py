@@ -11,10 +11,11 @@ from sklearn.base import is_regressor
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.image_folder import files_under
 from r2mkl.datasets.speech.audio import ALIGNMENT_SUFFIXES
+from r2mkl.experiment.checks import validate
 from r2mkl.experiment.components import CLASSIFIERS
-from r2mkl.experiment.config import BRANCHING, Config, validate
+from r2mkl.experiment.config import BRANCHING, Config
 from r2mkl.experiment.features import TABLE_STEPS, Source
-from r2mkl.experiment.loading import anchored
+from r2mkl.experiment.paths import anchored
 from r2mkl.experiment.plan import load_source
 from r2mkl.features.frames import Frames
 
@@ -42,7 +43,7 @@ class OwnData:
         dataset = _folder_source(dataset) if is_folder else {"target": "auto"} | dataset
         if dataset.get("label") == "last":
             _log.info("taking the last column as the label; --label names another")
-        dataset = anchored(dataset, Path.cwd())
+        dataset = anchored({"dataset": dataset}, Path.cwd())["dataset"]
         source = load_source(_config("data", dataset, {"majority": {}}, {"groups": groups}))
         if not is_folder:
             dataset["target"] = "number" if source.data.is_numeric else "classes"

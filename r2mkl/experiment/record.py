@@ -2,7 +2,6 @@
 
 import platform
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any
 
 import joblib
@@ -11,7 +10,7 @@ from threadpoolctl import threadpool_info
 
 from r2mkl import __version__
 from r2mkl.core.memory import peak_memory
-from r2mkl.experiment.keys import NUMERICAL_PACKAGES
+from r2mkl.experiment.keys import numerical_versions
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.results import FORMAT_VERSION
 
@@ -21,13 +20,13 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "axes": plan.axes,
-        "foldings": folding_names(plan),
+        "foldings": plan.foldings,
         "metrics": plan.metrics,
         "seconds": round(seconds, 1),
         "tasks_computed": n_computed,
         "peak_memory_gb": round(peak_memory() / 1e9, 2),
         "versions": {"r2mkl": __version__, "python": platform.python_version()}
-        | {package: version(package) for package in NUMERICAL_PACKAGES},
+        | numerical_versions(),
         "hardware": hardware(),
         "data": [
             {
@@ -37,14 +36,11 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
                 "caveat": source.data.caveat,
                 "warnings": list(source.warnings),
                 "views": {name: len(own) for name, own in source.data.layout.views.items()},
+                "subset": source.data.subset,
             }
             for source in plan.sources
         ],
     }
-
-
-def folding_names(plan: Plan) -> list[str]:
-    return list(dict.fromkeys(name for source in plan.sources for name in source.data.foldings))
 
 
 def hardware() -> dict[str, Any]:

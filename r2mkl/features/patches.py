@@ -8,7 +8,6 @@ from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field
-from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -28,7 +27,7 @@ Grid: TypeAlias = Annotated[Sequence[Count], Field(min_length=2, max_length=2)]
 
 
 @dataclass(eq=False, repr=False)
-class PatchCoder(ClassNamePrefixFeaturesOutMixin, ImageStep):
+class PatchCoder(ImageStep):
     """Contrast-normalise and code every patch of an image, and average the codes over a grid.
 
     Images are grey (height, width) or colour (height, width, channels), in one array or, if their
@@ -37,13 +36,14 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, ImageStep):
 
     Args:
         patch_size, stride: the side of a patch and the step between patches, in pixels.
-        n_codes, alpha, codebook, n_rounds, zca_epsilon, device: as for `ThresholdCoder`.
+        n_codes, alpha, codebook, n_rounds, min_gain, zca_epsilon, device: as for `ThresholdCoder`.
         pooling: rows and columns of the grid.
         signed: False adds up an atom's two signs, so that dark on light is coded almost as light
             on dark.
         n_patches: the most patches to draw for whitening and the codebook.
         contrast_epsilon: added to a patch's variance before dividing by its square root. It is
             stated for pixels of 0 to 255 and rescaled to the range of the training pixels.
+        random_state: seeds the draw of patches, and the codebook.
 
     Attributes:
         coder_: the `ThresholdCoder` of normalised patches, which are flattened channels-last.
@@ -59,13 +59,14 @@ class PatchCoder(ClassNamePrefixFeaturesOutMixin, ImageStep):
     codebook: Codebook = "omp"
     n_patches: Count = 400_000
     n_rounds: Count = 50
+    min_gain: NonNegative = 1e-6
     contrast_epsilon: Positive = 10.0
     zca_epsilon: Positive = 0.1
     random_state: Seed = None
     device: DeviceName = None
 
     def fit(self, X: Any, y: object = None) -> Self:
-        self._fit(self._images(X), check_random_state(self.random_state))
+        self._fit(self._images(X, reset=True), check_random_state(self.random_state))
         self._n_features_out = self.output_shape((1,))[1]
         return self
 

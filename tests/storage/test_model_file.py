@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -13,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 import r2mkl
 from r2mkl import InputError, load_model, save_model
-from r2mkl.storage import model_file
-from tests.storage.examples import EXAMPLES, data, fit, fitted, output, small
+from r2mkl.core import limits
+from tests.storage.examples import EXAMPLES, SAVED, data, fit, fitted, output, small
 
 
 @pytest.fixture
@@ -195,7 +196,7 @@ def test_descriptions_that_this_release_cannot_follow(saved, changes, message):
 def test_a_pickled_array_is_not_opened(saved):
     np.save(pickled := io.BytesIO(), np.array([{}], object))
     rewrite(saved, "0.npy", lambda _: pickled.getvalue())
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match="never unpickled"):
         load_model(saved)
 
 
@@ -203,8 +204,30 @@ def test_sizes_beyond_memory_are_refused(saved, monkeypatch):
     header = {"descr": "<f8", "fortran_order": False, "shape": (2**57,)}
     np.lib.format.write_array_header_1_0(vast := io.BytesIO(), header)
     rewrite(saved, "0.npy", lambda _: vast.getvalue())
-    with pytest.raises(InputError, match="larger than the memory"):
+    with pytest.raises(InputError, match=r"its \(\d+,\) values need"):
         load_model(saved)
-    monkeypatch.setattr(model_file, "available_memory", lambda: 100.0)
+    monkeypatch.setattr(limits, "available_memory", lambda: 100.0)
     with pytest.raises(InputError, match="GB of memory"):
         load_model(saved)
+
+
+@pytest.mark.parametrize(
+    ("name", "attribute", "shape"),
+    [
+        ("Standardizer", "mean_", (50,)),
+        ("PatchCoder", "coder_.offsets_", (1,)),
+        ("KernelSVMClassifier", "_voters.intercept", (1, 1)),
+        ("KernelSVMClassifier-chi2", "_voters.support.X", (24, 1)),
+        ("NearestNeighbourClassifier", "rows_", (24, 1)),
+        ("GMKLClassifier", "dual_coef_", (3, 999)),
+    ],
+)
+def test_arrays_that_a_compiled_loop_would_overrun_are_refused(path, name, attribute, shape):
+    model = load_model(SAVED / f"v1/{name}.r2mkl")
+    *parents, last = attribute.split(".")
+    vars(reduce(getattr, parents, model))[last] = np.ones(shape)
+    save_model(model, path)
+    with pytest.raises(
+        InputError, match=rf"my\.model: it is damaged, edited.*{last} has the shape"
+    ):
+        load_model(path)
