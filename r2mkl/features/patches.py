@@ -76,8 +76,8 @@ class PatchCoder(ImageStep):
         self.variance_floor_ = self.contrast_epsilon * ((span or 255) / 255) ** 2
         names = set(parameter_names(ThresholdCoder)) & set(self.get_params())
         shared = {name: getattr(self, name) for name in names}
-        coder = ThresholdCoder(**shared | {"random_state": rng})
-        self.coder_ = coder.fit(self._draw_patches(images, rng))
+        shared["random_state"] = rng
+        self.coder_ = ThresholdCoder(**shared).fit(self._draw_patches(images, rng))
 
     def _draw_patches(self, images: list[Array], rng: np.random.RandomState) -> Floats:
         grids = self._grids(images)
