@@ -9,6 +9,7 @@ from .features.gist import Gist as Gist
 from .features.grey import GreyImages as GreyImages
 from .features.hog import HOG as HOG
 from .features.mfcc import MFCC as MFCC
+from .features.patch_windows import WindowedPatchCoder as WindowedPatchCoder
 from .features.patches import PatchCoder as PatchCoder
 from .features.square_root import SquareRoot as SquareRoot
 from .features.standardize import Standardizer as Standardizer

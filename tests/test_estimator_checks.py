@@ -45,6 +45,7 @@ SMALL_IMAGES = {
     "Gist": {"size": 16, "grid": (2, 2)},
     "HOG": {"cells": 3, "cell_size": 2},
     "PatchCoder": {"patch_size": 3, "n_codes": 8, "n_patches": 500},
+    "WindowedPatchCoder": {"patch_size": 3, "n_codes": 8, "n_patches": 500, "pooling": (2, 2)},
 }
 IMAGE_STEPS = [
     quick(each, image_shape=(8, 8), **SMALL_IMAGES.get(type(each).__name__, {}))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from math import prod
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -22,6 +22,8 @@ from r2mkl.features.device_patches import DevicePooler
 from r2mkl.features.image_step import ImageStep
 from r2mkl.features.patch_kernels import cut_patches, pack_filters, pool_codes
 from r2mkl.solvers.cutting import row_slices
+
+Grid: TypeAlias = Annotated[Sequence[Count], Field(min_length=2, max_length=2)]
 
 
 @dataclass(eq=False, repr=False)
@@ -50,7 +52,7 @@ class PatchCoder(ImageStep):
     patch_size: Count = 6
     n_codes: Count = 50
     alpha: NonNegative = 0.25
-    pooling: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (2, 2)
+    pooling: Grid = (2, 2)
     _: KW_ONLY
     signed: bool = True
     stride: Count = 1
@@ -64,17 +66,18 @@ class PatchCoder(ImageStep):
     device: DeviceName = None
 
     def fit(self, X: Any, y: object = None) -> Self:
-        images = self._images(X, reset=True)
-        rng = check_random_state(self.random_state)
+        self._fit(self._images(X, reset=True), check_random_state(self.random_state))
+        self._n_features_out = self.output_shape((1,))[1]
+        return self
+
+    def _fit(self, images: list[Array], rng: np.random.RandomState) -> None:
         self.n_channels_ = images[0].shape[2]
         span = float(max(map(np.max, images))) - float(min(map(np.min, images)))
         self.variance_floor_ = self.contrast_epsilon * ((span or 255) / 255) ** 2
         names = set(parameter_names(ThresholdCoder)) & set(self.get_params())
         shared = {name: getattr(self, name) for name in names}
-        coder = ThresholdCoder(**shared | {"random_state": rng})
-        self.coder_ = coder.fit(self._draw_patches(images, rng))
-        self._n_features_out = self.output_shape((1,))[1]
-        return self
+        shared["random_state"] = rng
+        self.coder_ = ThresholdCoder(**shared).fit(self._draw_patches(images, rng))
 
     def _draw_patches(self, images: list[Array], rng: np.random.RandomState) -> Floats:
         grids = self._grids(images)
@@ -96,10 +99,13 @@ class PatchCoder(ImageStep):
         patch_values, n_codes = self.coder_.filters_.shape
         if (patch_values, n_codes) != (self.patch_size**2 * channels, self.n_codes):
             raise InputError("patch_size or n_codes has changed since fit; fit again")
+        with progress.bar("encoding images", len(images)) as advance:
+            return self._encode(images, advance)
+
+    def _encode(self, images: list[Array], advance: progress.Advance) -> Floats:
         pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
         pool = self._pool_on_host if self.device is None else self._pool_on_device
-        with progress.bar("encoding images", len(images)) as advance:
-            pool(images, pooled, advance)
+        pool(images, pooled, advance)
         return (pooled if self.signed else pooled.sum(axis=2)).reshape(len(images), -1)
 
     def _pool_on_host(self, images: list[Array], pooled: Floats, advance: progress.Advance) -> None:
@@ -145,19 +151,28 @@ class PatchCoder(ImageStep):
         cells = row * cell_rows // down * cell_columns + column * cell_columns // across
         return np.column_stack([row, column]) * self.stride, cells
 
+    @property
+    def _n_cell_values(self) -> int:
+        return (2 if self.signed else 1) * self.n_codes
+
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return shape[0], (2 if self.signed else 1) * self.n_codes * prod(self.pooling)
+        return shape[0], self._n_cell_values * prod(self.pooling)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        coding = self._coding_cost(shape)
+        n_pooled = prod(self.output_shape(shape)) * (1 if self.signed else 3)
+        return Cost(coding.flops, coding.memory + 4.0 * n_pooled)
+
+    def _coding_cost(self, shape: tuple[int, ...]) -> Cost:
+        """Count learning the codebook and coding every patch, but not the output's memory."""
         height, width, channels = self._image_shape(shape)
         coded = shape[0] * len(self._grid(height, width)[0])
         drawn = min(self.n_patches, coded)
         rounds = self.n_rounds if self.codebook == "omp" else 0
         patch_values = self.patch_size**2 * channels
-        n_pooled = prod(self.output_shape(shape)) * (1 if self.signed else 3)
         return Cost(
             flops=2.0 * (coded + drawn * rounds) * patch_values * (self.n_codes + 50),
-            memory=4.0 * (n_pooled + 3 * drawn * patch_values),
+            memory=12.0 * drawn * patch_values,
         )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 # Each attribute's axes, by letter. Equal letters are equally long, and d is `n_features_in_`.
 _KERNEL_LEARNER = {"support_vectors_": "sd", "dual_coef_": "ps"}
+_PATCH_CODER = {"coder_.filters_": "fk", "coder_.offsets_": "k"}
 _AXES = {
     "FeatureSVM": {"features": "f", "support": "sf"},
     "GMKLClassifier": _KERNEL_LEARNER,
@@ -19,9 +20,10 @@ _AXES = {
     "MKLClassifier": _KERNEL_LEARNER,
     "MKLRegressor": _KERNEL_LEARNER,
     "NearestNeighbourClassifier": {"rows_": "sd"},
-    "PatchCoder": {"coder_.filters_": "fk", "coder_.offsets_": "k"},
+    "PatchCoder": _PATCH_CODER,
     "Standardizer": {"mean_": "d", "scale_": "d"},
     "Voters": {"coef": "svc", "intercept": "vp"},
+    "WindowedPatchCoder": _PATCH_CODER,
 }
 
 
