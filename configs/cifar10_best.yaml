@@ -10,4 +10,4 @@ pipeline:                             # all chosen on held-out training images: 
       mirror: true
   - standardize_rows
 classifiers:
-  rbf: {gamma: auto, C: 10}
+  kernel_ridge: {ridge: 0.02, width: 1}

@@ -39,6 +39,7 @@ from .models.kernel_learning.mkl import MKLClassifier as MKLClassifier
 from .models.kernel_learning.mkl import MKLRegressor as MKLRegressor
 from .models.kernel_learning.uniform import UniformGMKLClassifier as UniformGMKLClassifier
 from .models.kernel_learning.uniform import UniformMKLClassifier as UniformMKLClassifier
+from .models.kernel_ridge import KernelRidgeClassifier as KernelRidgeClassifier
 from .models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
 from .models.linear import LinearSVMClassifier as LinearSVMClassifier
 from .models.r2svm import R2SVMClassifier as R2SVMClassifier

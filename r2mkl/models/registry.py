@@ -12,6 +12,7 @@ CLASSIFIERS = Registry(
         "gmkl": "r2mkl.models.kernel_learning.gmkl:GMKLClassifier",
         "gmkl_approximate": "r2mkl.models.kernel_learning.approximate:ApproximateGMKLClassifier",
         "gmkl_regressor": "r2mkl.models.kernel_learning.gmkl:GMKLRegressor",
+        "kernel_ridge": "r2mkl.models.kernel_ridge:KernelRidgeClassifier",
         "l1_logreg": "r2mkl.models.baselines.l1_logistic:L1LogisticClassifier",
         "linear": "r2mkl.models.linear:LinearSVMClassifier",
         "lp_svm": "r2mkl.models.baselines.lp_svm:LPSVMClassifier",

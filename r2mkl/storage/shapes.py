@@ -16,6 +16,7 @@ _AXES = {
     "FeatureSVM": {"features": "f", "support": "sf"},
     "GMKLClassifier": _KERNEL_LEARNER,
     "GMKLRegressor": _KERNEL_LEARNER,
+    "KernelRidgeClassifier": {"rows_": "sd"},
     "KernelSVMClassifier": {"_voters.support.X": "sd"},
     "MKLClassifier": _KERNEL_LEARNER,
     "MKLRegressor": _KERNEL_LEARNER,

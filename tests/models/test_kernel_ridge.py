@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.datasets import load_digits
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_ridge import KernelRidge
+
+from r2mkl import KernelRidgeClassifier
+
+X, DIGITS = load_digits(return_X_y=True)
+X = X / 6
+
+
+@pytest.mark.parametrize(("n_classes", "dtype"), [(10, np.float32), (2, np.float64)])
+def test_scores_are_those_of_a_direct_solve(n_classes, dtype):
+    y = DIGITS[:1700] % n_classes
+    model = KernelRidgeClassifier(ridge=0.1, width=2, tol=1e-5).fit(X[:1700].astype(dtype), y)
+    signs = 2 * np.eye(n_classes)[y] - 1 if n_classes > 2 else 2 * y - 1
+    direct = KernelRidge(0.1, kernel="rbf", gamma=1 / 128).fit(X[:1700], signs - signs.mean(0))
+    assert_allclose(model.decision_function(X), direct.predict(X) + signs.mean(0), atol=2e-3)
+
+
+def test_too_few_iterations_warn():
+    with pytest.warns(ConvergenceWarning):
+        KernelRidgeClassifier(max_iter=1).fit(X[:1100], DIGITS[:1100])
