@@ -25,7 +25,7 @@ def require_drawable(figures: Sequence[str], jobs: Sequence[Job]) -> None:
 
 
 def _codes_patches(job: Job) -> bool:
-    return any(type(step) is STEPS["patch_coding"] for step in job.features.steps)
+    return any(isinstance(step, STEPS["patch_coding"]) for step in job.features.steps)
 
 
 def _learns_one_kernel(job: Job) -> bool:

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.limits import require_memory
 from r2mkl.core.params import Count, Positive, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats
@@ -52,6 +53,8 @@ class KernelRidgeClassifier(ScoringClassifier, BaseEstimator):
         signs = one_vs_all(labels, len(self.classes_)).T
         self.intercept_ = signs.mean(axis=0)
         self.kernel_ = RBF(1 / (self.width * self.n_features_in_))
+        matrix_bytes, contents = self.rows_.itemsize * len(y) ** 2, f"{len(y):,} rows' kernels"
+        require_memory(matrix_bytes, contents, "use float32, fewer rows or KernelSVMClassifier")
         with thread_team() as team:
             K = np.empty((len(y), len(y)), self.rows_.dtype)
             self._tiled(team.size).fill_within(K, _all_of(self.rows_))

@@ -24,7 +24,7 @@ from scripts.benchmarks.page import PATH, table
 
 CAR, TRUCK = 1, 9
 N_HELD_OUT = 5000
-FOR_MANY_ROWS = ("linear", "r2svm", "r2svm_cv", "r2svm_finetuned", "dcn", "rbf")
+FOR_MANY_ROWS = ("linear", "r2svm", "r2svm_cv", "r2svm_finetuned", "dcn", "rbf", "kernel_ridge")
 FIGURE = PATH.with_name("accuracy-against-time.png")
 
 

@@ -6,6 +6,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
 
 from r2mkl import KernelRidgeClassifier
+from r2mkl.core import limits
+from r2mkl.core.errors import InputError
 
 X, DIGITS = load_digits(return_X_y=True)
 X = X / 6
@@ -23,3 +25,9 @@ def test_scores_are_those_of_a_direct_solve(n_classes, dtype):
 def test_too_few_iterations_warn():
     with pytest.warns(ConvergenceWarning):
         KernelRidgeClassifier(max_iter=1).fit(X[:1100], DIGITS[:1100])
+
+
+def test_a_matrix_that_cannot_fit_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "available_memory", lambda: 1e6)
+    with pytest.raises(InputError, match="400 rows' kernels need"):
+        KernelRidgeClassifier().fit(np.zeros((400, 2)), np.arange(400) % 2)
