@@ -6,7 +6,7 @@ for the gradient.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from typing import Literal, TypeAlias
@@ -18,6 +18,7 @@ from r2mkl.core.devices import Tensor, device_of
 from r2mkl.core.lazy import Rows, read_tiles, tile_rows
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Floats
+from r2mkl.solvers import row_span
 from r2mkl.solvers.blocks import Blocks
 from r2mkl.solvers.margins import LabelledRows, Margins, ShiftedMargins
 from r2mkl.solvers.preconditioner import Preconditioner
@@ -68,8 +69,7 @@ class _Descent:
     """Minimises the smooth loss of `margins`, starting from zero weights."""
 
     def __init__(self, blocks: Blocks[LabelledRows], margins: Blocks[Margins]) -> None:
-        sizes = blocks.gather(lambda rows: np.array([[*rows.X.shape, len(rows.signs)]]))
-        self._n_rows, (width, n_problems) = int(sizes[:, 0].sum()), sizes[0, 1:].tolist()
+        self._n_rows, width, n_problems = _sizes(blocks)
         self._total_weight = float(
             blocks.sum(lambda rows: rows.weights.sum(axis=0, keepdims=True))[0]
         )
@@ -100,7 +100,19 @@ def solve_linear_svm(
 ) -> LinearFit:
     """Iterate until every objective is judged to be within a share `tol` of its optimum."""
     solve = _solve_hinge if loss == "hinge" else _solve_squared_hinge
-    return solve(blocks, C, tol, max_iter)
+    n_rows, width, _ = _sizes(blocks)
+    if n_rows >= width or n_rows > row_span.MAX_ROWS:
+        return solve(blocks, C, tol, max_iter)
+    span = row_span.RowSpan(blocks)
+    fit = solve(span.blocks, C, tol, max_iter)
+    coef, intercept = span.turn_back(fit.coef, fit.intercept)
+    return replace(fit, coef=coef, intercept=intercept)
+
+
+def _sizes(blocks: Blocks[LabelledRows]) -> tuple[int, int, int]:
+    """Count the rows, the columns and the problems."""
+    sizes = blocks.gather(lambda rows: np.array([[*rows.X.shape, len(rows.signs)]]))
+    return int(sizes[:, 0].sum()), int(sizes[0, 1]), int(sizes[0, 2])
 
 
 def _solve_squared_hinge(
