@@ -41,8 +41,11 @@ classifiers:
       tune: [3, 10]
     n_layers: {tune: 1..3}
 evaluation: {repeats: 10, seed: 0, test_size: null, folds: null, groups: null, sample: null,
-  train_per_class: 25, validation_folds: 5, validation_size: null, tune_each_point: true}
+  train_per_class: 25, validation_folds: 5, validation_size: null, tune_each_point: true,
+  metrics: null, permutations: null}
 memory_gb: null
+device: null
+shard: null
 sweep:
   n_codes: [50, 1600]
 figures: []
@@ -50,12 +53,15 @@ claims:
 - text: R2SVM beats the RBF SVM with few samples and many features
   classifier: r2svm
   beats: [rbf]
+  not_behind: []
   sd_under: null
   where: {n_codes: 1600}
   check_names: false
 - text: R2SVM beats the linear SVM with few samples
   classifier: r2svm
   beats: [linear]
+  not_behind: []
   sd_under: null
   where: {}
   check_names: false
+comparison: null

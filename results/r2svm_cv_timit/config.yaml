@@ -1,0 +1,32 @@
+# Written by r2mkl, beside the results of this config.
+version: 1
+name: r2svm_cv_timit
+description: The self-tuning R2SVM on held-out speakers in a sample of TIMIT
+dataset: {source: timit, name: timit_sample, states: thirds}
+pipeline:
+- mfcc: {context: 11}
+- threshold_coding: {n_codes: 500, alpha: 0.25, zca_epsilon: 1}
+- standardize: {}
+classifiers:
+  linear:
+    C:
+      tune: [3.0e-05, 0.0001, 0.0003, 0.001]
+    tol: 0.01
+  r2svm_cv: {}
+evaluation: {repeats: 1, seed: 0, test_size: null, folds: null, groups: null, sample: null,
+  train_per_class: null, validation_folds: null, validation_size: 0.25, tune_each_point: true,
+  metrics: null, permutations: null}
+memory_gb: null
+device: null
+shard: null
+sweep: {}
+figures: []
+claims:
+- text: The self-tuning R2SVM is not behind the linear SVM
+  classifier: r2svm_cv
+  beats: []
+  not_behind: [linear]
+  sd_under: null
+  where: {}
+  check_names: false
+comparison: null
