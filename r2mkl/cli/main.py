@@ -1,5 +1,7 @@
 """The `r2mkl` command. Commands import the library when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -64,3 +66,4 @@ def main(debug: bool) -> None:
 
     Exit status: 0 done, 1 a task failed, 2 bad input.
     """
+    atexit.register(gc.freeze)  # or exiting takes a quarter second to look for cycles

@@ -86,7 +86,7 @@ def cifar10(path: str | None = None) -> Dataset:
     is_official = (n_train, n_test) == _OFFICIAL_SIZES
     codes, pixels = np.concatenate(labels), np.concatenate(planes)
     return Dataset(
-        X=np.ascontiguousarray(pixels.reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)),
+        X=np.stack(np.unstack(pixels.reshape(-1, 3, 32, 32), axis=1), axis=-1),
         y=np.array(CLASSES)[codes],
         is_test=np.arange(n_train + n_test) >= n_train,
         caveat="" if is_official else caveat,

@@ -28,4 +28,4 @@ def block_checksums(labels: Array, values: Array) -> list[str]:
     """Give the CRC-32 of each `BLOCK_RECORDS` records: a byte of `labels`, a row of `values`."""
     blocks = (slice(at, at + BLOCK_RECORDS) for at in range(0, len(labels), BLOCK_RECORDS))
     records = (np.column_stack([labels[block], values[block]]) for block in blocks)
-    return [f"{zlib.crc32(each.tobytes()):08x}" for each in records]
+    return [f"{zlib.crc32(each.data):08x}" for each in records]

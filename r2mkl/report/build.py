@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from r2mkl.core.file_set import settled
 from r2mkl.core.files import atomic_write, write_text
@@ -16,12 +16,10 @@ from r2mkl.experiment.figures import figures_of
 from r2mkl.experiment.results import Results, load_results
 from r2mkl.experiment.results_folder import PAGE
 from r2mkl.report import markup
-from r2mkl.report.accuracy_figure import accuracy_figure
 from r2mkl.report.claims import Finding, judge_claims
 from r2mkl.report.claims_table import claim_numbers, lay_out_claims
 from r2mkl.report.comparison import tables
 from r2mkl.report.comparison.contrasts import Comparison, compare
-from r2mkl.report.comparison.figures import scores_figure, views_figure
 from r2mkl.report.comparison.finding import finding_of
 from r2mkl.report.comparison.permutations import PermutationTest, permutation_tests
 from r2mkl.report.comparison.samples import sample_numbers
@@ -33,6 +31,9 @@ from r2mkl.report.protocol import classifiers_table, protocol_of
 from r2mkl.report.summary import Summary, summarize
 from r2mkl.report.table import Table, lay_out
 from r2mkl.report.weight_panels import weight_panels, weights_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _LEADERS = 3  # of a comparison, whose confusion matrices are drawn
 
@@ -125,7 +126,11 @@ def _csv_files(analysis: _Analysis) -> Iterator[tuple[str, str]]:
             yield name, csv_text(frame, "%.6g")
 
 
-def _figures(analysis: _Analysis) -> Iterator[tuple[str, Figure]]:
+def _figures(analysis: _Analysis) -> Iterator[tuple[str, "Figure"]]:
+    # A run whose drawings are cached never comes here, and is spared loading matplotlib.
+    from r2mkl.report.accuracy_figure import accuracy_figure
+    from r2mkl.report.comparison.figures import scores_figure, views_figure
+
     summary, comparison = analysis.summary, analysis.comparison
     yield "accuracy", scores_figure(comparison, summary) if comparison else accuracy_figure(summary)
     if comparison and (views := views_figure(comparison, summary)):

@@ -5,18 +5,19 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from r2mkl.core.folders import shipped
 from r2mkl.experiment.cache import Cache, Entry
 from r2mkl.experiment.keys import digest, installation
 from r2mkl.experiment.results import Results
-from r2mkl.report import style
 from r2mkl.report.figures import title_of
 from r2mkl.report.page import Picture
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Without dates, so that the same results give the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}}
@@ -31,7 +32,9 @@ class Drawings:
     pictures: dict[str, Picture]
 
     @classmethod
-    def of(cls, figures: Iterable[tuple[str, Figure]]) -> Self:
+    def of(cls, figures: Iterable[tuple[str, "Figure"]]) -> Self:
+        from r2mkl.report import style  # loads matplotlib
+
         files, pictures = {}, {}
         with style.paper_style():
             for name, figure in figures:
@@ -42,7 +45,9 @@ class Drawings:
         return cls(files, pictures)
 
     @classmethod
-    def cached(cls, figures: Iterable[tuple[str, Figure]], results: Results, cache: Cache) -> Self:
+    def cached(
+        cls, figures: Iterable[tuple[str, "Figure"]], results: Results, cache: Cache
+    ) -> Self:
         """Go through `figures`, which show `results`, only if the cache lacks their drawings."""
         if not cache.has(key := _key(results)):
             cache.write(key, cls.of(figures)._entry())

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from r2mkl.experiment.figures import FIGURES, known_figures
 from r2mkl.experiment.results import Results
@@ -12,12 +12,15 @@ from r2mkl.report.plot import Material, Plot
 from r2mkl.report.summary import Summary
 from r2mkl.report.weight_panels import weight_numbers, weight_panels
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _UNASKED_TITLES = {"accuracy": "The scores at a glance.", "views": "What the views add."}
 
 
 def asked_figures(
     results: Results, summary: Summary, featured: Sequence[str] = ()
-) -> Iterator[tuple[str, Figure]]:
+) -> Iterator[tuple[str, "Figure"]]:
     """Yield each figure by its name, unless the results hold nothing for it."""
     for name in known_figures([*results.config.get("figures", []), *results.panels]):
         if figure := _plot_of(name).draw(Material(name, results, summary, featured)):

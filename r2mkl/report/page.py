@@ -6,15 +6,17 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import sqrt
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import jinja2
 import numpy as np
-from matplotlib.figure import Figure
 from PIL import Image, ImageChops, ImageOps
 
 from r2mkl.core.text import printable
 from r2mkl.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _DPI, _MOST_PIXELS = 170, 1700  # across
 _SCREEN_DPI = 110  # at which a figure's type is about as large as the page's small print
@@ -36,7 +38,7 @@ class Picture:
     height: int
 
     @classmethod
-    def of(cls, title: str, figure: Figure) -> Self:
+    def of(cls, title: str, figure: "Figure") -> Self:
         """Use up a figure that has been saved: the page sets its caption as text."""
         figure.set_layout_engine("none")
         for text in figure.texts:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING
 
 from r2mkl.experiment.results import Results
 from r2mkl.report.summary import Summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -27,4 +29,4 @@ class Plot:
     """`title` is the page's. `draw` gives None if the results hold nothing for it."""
 
     title: str
-    draw: Callable[[Material], Figure | None]
+    draw: Callable[[Material], "Figure | None"]

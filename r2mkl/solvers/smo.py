@@ -215,11 +215,6 @@ def offsets(coef: Floats, lower: Floats, upper: Floats, epsilon: float) -> tuple
 
 @_kernel
 def _gather(out: Floats, values: Floats, indices: Array) -> None:
-    """`indices` rise. Until the first shrinking they are all, and a plain copy vectorises."""
-    if len(indices) == len(values):
-        for k in range(len(values)):
-            out[k] = values[k]
-        return
     for k in range(len(indices)):
         out[k] = values[np.uint64(indices[k])]  # unsigned: no test for a negative index
 

@@ -12,7 +12,6 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from r2mkl.core.compiled import compiled
 from r2mkl.core.devices import Tensor, device_of, is_tensor, to_host
 from r2mkl.core.lazy import Rows, as_rows, computed, tiles
 from r2mkl.core.storage import Place
@@ -129,22 +128,7 @@ class _RunningShift(Stack):
 
 
 def _side_by_side(*parts: Tensor) -> Tensor:
-    if is_tensor(parts[0]):
-        return device_of(parts[0]).xp.hstack(parts)
-    edges = np.cumsum([0, *(part.shape[1] for part in parts)]).tolist()
-    joined = np.empty((len(parts[0]), edges[-1]), np.result_type(*{part.dtype for part in parts}))
-    for part, left in zip(parts, edges, strict=False):
-        _paste(part, joined, left)
-    return joined
-
-
-@compiled()
-def _paste(part: Floats, target: Floats, left: int) -> None:
-    """NumPy takes three times as long to copy such short rows."""
-    for i in range(len(part)):
-        row = target[i, left:]
-        for j in range(part.shape[1]):
-            row[j] = part[i, j]
+    return device_of(parts[0]).xp.hstack(parts)
 
 
 def _class_columns(scores: Tensor) -> Tensor:
@@ -173,13 +157,5 @@ def _sigmoid(values: Tensor) -> Tensor:
         # Clipped, so that exp cannot overflow and no output is a subnormal number, which is slow.
         np.clip(z, -30, 30, out=z)
         np.exp(z, out=z)
-        _to_share(z)
+        z /= z + 1
     return values
-
-
-@compiled(error_model="numpy")
-def _to_share(odds: Floats) -> None:
-    one = odds.dtype.type(1)
-    for i in range(len(odds)):
-        for j in range(odds.shape[1]):
-            odds[i, j] /= odds[i, j] + one

@@ -85,4 +85,5 @@ def _draw(axes: Axes, title: str, trials: dict[str, list[Trial]], every: Sequenc
         axes.plot(*start, ".", color=colour)
         axes.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": colour, "lw": 0.7})
     axes.set(title=title, xscale="log", xlabel="Fit (s)", ylabel="Held-out accuracy (%)")
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.grid()

@@ -38,6 +38,7 @@ def write_cohort(folder: Path) -> None:
 
 def seconds_of(folder: Path, command: str, patience: float = 0) -> float:
     settings = {"R2MKL_CACHE": str(folder / "cache"), "PYTHONPATH": str(PATH.parents[1])}
+    settings["PYTHONDONTWRITEBYTECODE"] = ""  # an installed package has its bytecode
     options = {"cwd": folder, "env": os.environ | settings, "check": True, "capture_output": True}
     words = [sys.executable, "-m", "r2mkl", *command.split()]
     return best_run(partial(subprocess.run, words, **options), patience).seconds

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.results import load_results
-from r2mkl.report import build
+from r2mkl.report import accuracy_figure, build
 from tests.report.test_report import store
 
 
@@ -11,8 +11,10 @@ def contents(folder):
 
 
 def test_the_same_results_are_drawn_once_and_other_results_anew(tmp_path, monkeypatch):
-    drawn, draw = [], build.accuracy_figure
-    monkeypatch.setattr(build, "accuracy_figure", lambda rows: drawn.append(1) or draw(rows))
+    drawn, draw = [], accuracy_figure.accuracy_figure
+    monkeypatch.setattr(
+        accuracy_figure, "accuracy_figure", lambda rows: drawn.append(1) or draw(rows)
+    )
     first, again, other, plain = (tmp_path / name for name in "abcd")
     build.write_report(store(first, {}), Cache())
     results = load_results(first)
