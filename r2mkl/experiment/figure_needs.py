@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
+from typing import cast
 
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.backdrops import frames_images
@@ -25,7 +26,7 @@ def require_drawable(figures: Sequence[str], jobs: Sequence[Job]) -> None:
 
 
 def _codes_patches(job: Job) -> bool:
-    return any(isinstance(step, STEPS["patch_coding"]) for step in job.features.steps)
+    return any(isinstance(step, cast(type, STEPS["patch_coding"])) for step in job.features.steps)
 
 
 def _learns_one_kernel(job: Job) -> bool:

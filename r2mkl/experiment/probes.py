@@ -5,7 +5,7 @@ fitted steps.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def codebook(steps: Sequence[Any]) -> dict[str, Array]:
         for branch in getattr(step, "branches_", {}).values():
             if found := codebook(branch):
                 return found
-        if isinstance(step, STEPS["patch_coding"]):
+        if isinstance(step, cast(type, STEPS["patch_coding"])):
             side = step.patch_size
             return {"atoms": step.coder_.atoms_.reshape(step.n_codes, side, side, -1)}
     return {}
