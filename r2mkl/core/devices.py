@@ -6,6 +6,7 @@ libraries share. An array crosses over only by `Device.put` and `to_host`.
 
 import sys
 from dataclasses import dataclass
+from math import prod
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ DeviceName: TypeAlias = (
     | None
 )
 Tensor: TypeAlias = Any  # an array on any device
+_CACHE_LINE = 64  # bytes
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,10 @@ class Device:
         return np.asarray(array, dtype)
 
     def empty(self, shape: tuple[int, ...], dtype: Any = np.float32) -> Tensor:
-        return np.empty(shape, dtype)
+        """Start at a cache line, as NumPy does not: loops over wide rows then run faster."""
+        size = prod(shape) * np.dtype(dtype).itemsize
+        room = np.empty(size + _CACHE_LINE, np.uint8)
+        return np.ndarray(shape, dtype, room, offset=-room.ctypes.data % _CACHE_LINE)
 
     def zeros(self, shape: tuple[int, ...], dtype: Any = np.float32) -> Tensor:
         return np.zeros(shape, dtype)
@@ -81,6 +86,12 @@ class _TorchDevice(Device):
 
 
 HOST = Device()
+
+
+def aligned_copy(values: Array) -> Array:
+    copy = HOST.empty(values.shape, values.dtype)
+    copy[:] = values
+    return copy
 
 
 def resolve_device(device: DeviceName) -> Device:

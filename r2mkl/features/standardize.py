@@ -7,6 +7,7 @@ from sklearn.base import OneToOneFeatureMixin
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
+from r2mkl.core.devices import HOST
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 from r2mkl.solvers.cutting import row_blocks
@@ -31,7 +32,7 @@ class Standardizer(OneToOneFeatureMixin, RowTransformer):
         return self
 
     def _transform(self, X: Floats) -> Floats:
-        standardized = np.empty_like(X)
+        standardized = HOST.empty(X.shape, X.dtype)
         _standardize(X, self.mean_.astype(X.dtype), self.scale_.astype(X.dtype), standardized)
         return standardized
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from r2mkl.core.devices import HOST, Tensor, device_of, to_host
+from r2mkl.core.devices import HOST, Tensor, aligned_copy, device_of, to_host
 from r2mkl.core.lazy import Rows, read, read_tiles, tiles
 from r2mkl.core.types import Floats
 from r2mkl.solvers import device_hinge, hinge
@@ -56,7 +56,7 @@ class Margins:
 
     def aim(self, direction: Floats) -> Tensor:
         """Set the float32 directions, of shape (n_problems, width + 1), and probe step 0."""
-        slopes = self._device.put(np.ascontiguousarray(direction[:, :-1]))
+        slopes = self._device.put(aligned_copy(direction[:, :-1]))
         intercepts = self._device.put(direction[:, -1:])
         for tile, X in read_tiles(self._rows.X):
             self._xp.add(products(X, slopes), intercepts, out=self._rate[:, tile])

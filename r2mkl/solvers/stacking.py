@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from r2mkl.core.devices import Tensor, device_of, is_tensor, to_host
+from r2mkl.core.devices import Tensor, aligned_copy, device_of, is_tensor, to_host
 from r2mkl.core.lazy import Rows, as_rows, computed, tiles
 from r2mkl.core.storage import Place
 from r2mkl.core.types import Floats
@@ -138,14 +138,16 @@ def _class_columns(scores: Tensor) -> Tensor:
 
 def _shifted(rows: Tensor, scores: Tensor, matrix: Tensor) -> Tensor:
     """Return rows + scores @ matrix, where the rows are repeated to the width of the matrix."""
-    shifted = scores @ (matrix.to(scores.dtype) if is_tensor(matrix) else matrix)
+    device, dtype = device_of(scores), f"float{8 * scores.itemsize}"
+    shifted = device.empty((len(rows), matrix.shape[1]), dtype)
+    device.xp.matmul(scores, device.put(matrix, dtype), out=shifted)
     copies = shifted.reshape(len(rows), -1, rows.shape[1])
     copies += rows[:, None]
     return shifted
 
 
 def _sigmoid_of_copy(values: Tensor) -> Tensor:
-    return values.sigmoid() if is_tensor(values) else _sigmoid(values.copy())
+    return values.sigmoid() if is_tensor(values) else _sigmoid(aligned_copy(values))
 
 
 def _sigmoid(values: Tensor) -> Tensor:
