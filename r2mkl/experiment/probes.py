@@ -5,7 +5,7 @@ fitted steps.
 """
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -56,11 +56,12 @@ def objective_surface(classifier: Any, X: Floats, y: Array) -> dict[str, Array]:
 
 def codebook(steps: Sequence[Any]) -> dict[str, Array]:
     """Give `atoms`, of shape (n_codes, side, side, channels), or nothing if no step has any."""
+    patch_coder: Any = STEPS["patch_coding"]
     for step in steps:
         for branch in getattr(step, "branches_", {}).values():
             if found := codebook(branch):
                 return found
-        if isinstance(step, cast(type, STEPS["patch_coding"])):
+        if isinstance(step, patch_coder):
             side = step.patch_size
             return {"atoms": step.coder_.atoms_.reshape(step.n_codes, side, side, -1)}
     return {}
