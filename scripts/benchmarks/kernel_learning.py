@@ -31,6 +31,7 @@ def run() -> Iterator[str | Target]:
     yield from against_slides(X, y)
     yield against_mklpy(X, y)
     yield on_many_kernels()
+    yield "MKL has a small C there because with C = 1 it takes over two minutes."
 
 
 def musk_training_rows() -> tuple[Floats, Ints]:
