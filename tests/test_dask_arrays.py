@@ -141,7 +141,7 @@ def test_an_iteration_moves_no_more_for_more_rows_and_leaves_no_tasks(cluster, t
         trips.sizes.clear()
         trips.after = lambda number: seen.append((between_workers(), n_tasks()))
         LinearSVMClassifier(max_iter=4, tol=1e-12).fit(chunked(X), y)
-        set_up = 6  # round trips before the first iteration
+        set_up = 5  # round trips before the first iteration
         moved, tasks = zip(*seen[set_up:], strict=True)
         assert moved[-1] == moved[0]
         assert tasks[-1] <= tasks[0] + 4  # the last turns may not have been released yet

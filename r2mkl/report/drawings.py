@@ -49,9 +49,9 @@ class Drawings:
         cls, figures: Iterable[tuple[str, "Figure"]], results: Results, cache: Cache
     ) -> Self:
         """Go through `figures`, which show `results`, only if the cache lacks their drawings."""
-        if not cache.has(key := _key(results)):
-            cache.write(key, cls.of(figures)._entry())
-        files = {name: content.tobytes() for name, content in cache.read(key).items()}
+        if (entry := cache.find(key := _key(results))) is None:
+            cache.write(key, entry := cls.of(figures)._entry())
+        files = {name: content.tobytes() for name, content in entry.items()}
         pictures = json.loads(files.pop("pictures"))
         return cls(files, {name: Picture(**fields) for name, fields in pictures.items()})
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -65,11 +65,19 @@ class _Iterate:
         return LinearFit(coef, intercept, objective, n_iter, converged)
 
 
+class _Sizes(NamedTuple):
+    n_rows: int
+    width: int
+    n_problems: int
+
+
 class _Descent:
     """Minimises the smooth loss of `margins`, starting from zero weights."""
 
-    def __init__(self, blocks: Blocks[LabelledRows], margins: Blocks[Margins]) -> None:
-        self._n_rows, width, n_problems = _sizes(blocks)
+    def __init__(
+        self, blocks: Blocks[LabelledRows], sizes: _Sizes, margins: Blocks[Margins]
+    ) -> None:
+        self._n_rows, width, n_problems = sizes
         self._total_weight = float(
             blocks.sum(lambda rows: rows.weights.sum(axis=0, keepdims=True))[0]
         )
@@ -100,25 +108,24 @@ def solve_linear_svm(
 ) -> LinearFit:
     """Iterate until every objective is judged to be within a share `tol` of its optimum."""
     solve = _solve_hinge if loss == "hinge" else _solve_squared_hinge
-    n_rows, width, _ = _sizes(blocks)
-    if n_rows >= width or n_rows > row_span.MAX_ROWS:
-        return solve(blocks, C, tol, max_iter)
+    sizes = _sizes(blocks)
+    if sizes.n_rows >= sizes.width or sizes.n_rows > row_span.MAX_ROWS:
+        return solve(blocks, sizes, C, tol, max_iter)
     span = row_span.RowSpan(blocks)
-    fit = solve(span.blocks, C, tol, max_iter)
+    fit = solve(span.blocks, _sizes(span.blocks), C, tol, max_iter)
     coef, intercept = span.turn_back(fit.coef, fit.intercept)
     return replace(fit, coef=coef, intercept=intercept)
 
 
-def _sizes(blocks: Blocks[LabelledRows]) -> tuple[int, int, int]:
-    """Count the rows, the columns and the problems."""
+def _sizes(blocks: Blocks[LabelledRows]) -> _Sizes:
     sizes = blocks.gather(lambda rows: np.array([[*rows.X.shape, len(rows.signs)]]))
-    return int(sizes[:, 0].sum()), int(sizes[0, 1]), int(sizes[0, 2])
+    return _Sizes(int(sizes[:, 0].sum()), *sizes[0, 1:].tolist())
 
 
 def _solve_squared_hinge(
-    blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: int
+    blocks: Blocks[LabelledRows], sizes: _Sizes, C: float, tol: float, max_iter: int
 ) -> LinearFit:
-    iterates = _Descent(blocks, blocks.map(Margins)).iterates(C)
+    iterates = _Descent(blocks, sizes, blocks.map(Margins)).iterates(C)
     history: list[Floats] = []
     while True:
         point = next(iterates)
@@ -128,11 +135,13 @@ def _solve_squared_hinge(
             return point.as_fit(point.objective, len(history) - 1, converged)
 
 
-def _solve_hinge(blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: int) -> LinearFit:
+def _solve_hinge(
+    blocks: Blocks[LabelledRows], sizes: _Sizes, C: float, tol: float, max_iter: int
+) -> LinearFit:
     """The method of multipliers: minimise a rounded hinge, correct its shifts, and sharpen it."""
     cap = _FIRST_CAP
     margins = blocks.map(partial(ShiftedMargins, cap=cap))
-    descent = _Descent(blocks, margins)
+    descent = _Descent(blocks, sizes, margins)
     iterates, recomputed = descent.iterates(C / (2 * cap)), False
     for n_iter in count():
         point = next(iterates)
