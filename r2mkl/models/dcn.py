@@ -28,10 +28,9 @@ from r2mkl.solvers.dcn_stack import (
     grow_networks,
     growth_cost,
 )
-from r2mkl.solvers.spectrum import orthonormal_basis
+from r2mkl.solvers.spectrum import has_small_span, orthonormal_basis
 
 _DECAY_PER_FEATURE = 0.02
-_MAX_SPAN = 1024  # the work of finding a basis grows with the cube of the rows
 
 
 @dataclass(eq=False, repr=False)
@@ -96,7 +95,7 @@ class DCNClassifier(StagedClassifier, BaseEstimator):
     def _grow(self, X: Floats, labels: Ints) -> Iterator[Network]:
         schedule, rng = self._schedule(X.shape[1]), check_random_state(self.random_state)
         # Weights across the span of the rows change no training output, so their optimum is zero.
-        self.basis_ = orthonormal_basis(X).astype(np.float32) if _has_small_span(X.shape) else None
+        self.basis_ = orthonormal_basis(X).astype(np.float32) if has_small_span(*X.shape) else None
         yield from grow_networks(self._in_basis(X), labels, schedule, rng)
 
     def _schedule(self, n_features: int) -> Schedule:
@@ -126,12 +125,7 @@ class DCNClassifier(StagedClassifier, BaseEstimator):
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         (n_rows, width), schedule = shape, self._schedule(shape[1])
-        if not _has_small_span(shape):
+        if not has_small_span(n_rows, width):
             return growth_cost(n_rows, width, n_classes, self.n_layers, schedule)
         growth = growth_cost(n_rows, n_rows, n_classes, self.n_layers, schedule)
         return Cost(growth.flops + 10.0 * n_rows**2 * width, growth.memory + 24.0 * n_rows * width)
-
-
-def _has_small_span(shape: tuple[int, ...]) -> bool:
-    n_rows, width = shape
-    return n_rows < width and n_rows <= _MAX_SPAN

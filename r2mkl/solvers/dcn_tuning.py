@@ -35,9 +35,7 @@ class _FreeMatrix:
         spectrum = self.spectrum
         stiffness = max(stiffness, 1e-3 * self.penalty)  # a bias has no penalty to bound its step
         centred = gradient[1:] - np.outer(spectrum.mean, gradient[0])
-        along = 1 / (stiffness * spectrum.variances[:, None] + self.penalty)
-        across = 1 / (stiffness * spectrum.tail + self.penalty)
-        slopes = spectrum.axes @ ((along - across) * (spectrum.axes.T @ centred)) + across * centred
+        slopes = spectrum.solve(centred.T, stiffness, self.penalty).T
         return np.vstack([gradient[0] / stiffness - spectrum.mean @ slopes, slopes])
 
 

@@ -18,11 +18,11 @@ from r2mkl.core.devices import Tensor, device_of
 from r2mkl.core.lazy import Rows, read_tiles, tile_rows
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Floats
-from r2mkl.solvers import row_span
 from r2mkl.solvers.blocks import Blocks
 from r2mkl.solvers.margins import LabelledRows, Margins, ShiftedMargins
 from r2mkl.solvers.preconditioner import Preconditioner
-from r2mkl.solvers.spectrum import sample_size
+from r2mkl.solvers.row_span import RowSpan
+from r2mkl.solvers.spectrum import has_small_span, sample_size
 
 Loss: TypeAlias = Literal["squared_hinge", "hinge"]
 
@@ -109,9 +109,9 @@ def solve_linear_svm(
     """Iterate until every objective is judged to be within a share `tol` of its optimum."""
     solve = _solve_hinge if loss == "hinge" else _solve_squared_hinge
     sizes = _sizes(blocks)
-    if sizes.n_rows >= sizes.width or sizes.n_rows > row_span.MAX_ROWS:
+    if not has_small_span(sizes.n_rows, sizes.width):
         return solve(blocks, sizes, C, tol, max_iter)
-    span = row_span.RowSpan(blocks)
+    span = RowSpan(blocks)
     fit = solve(span.blocks, _sizes(span.blocks), C, tol, max_iter)
     coef, intercept = span.turn_back(fit.coef, fit.intercept)
     return replace(fit, coef=coef, intercept=intercept)

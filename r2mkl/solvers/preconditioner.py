@@ -61,10 +61,7 @@ class Preconditioner:
     def _guessed(
         self, slopes: Tensor, intercepts: Tensor, strength: Tensor
     ) -> tuple[Tensor, Tensor]:
-        axes, variances, tail = self._spectrum.axes, self._spectrum.variances, self._spectrum.tail
-        along = 1 / (1 + strength[:, None] * variances)
-        across = 1 / (1 + strength[:, None] * tail) if len(variances) < self._width else 0
-        return (slopes @ axes * (along - across)) @ axes.T + across * slopes, intercepts / strength
+        return self._spectrum.solve(slopes, strength[:, None], ridge=1), intercepts / strength
 
     def _measured(
         self, slopes: Tensor, intercepts: Tensor, inverses: Tensor

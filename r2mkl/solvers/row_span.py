@@ -12,9 +12,7 @@ from r2mkl.core.lazy import read, tile_rows, tiles
 from r2mkl.core.types import Floats
 from r2mkl.solvers.blocks import Blocks, LocalBlocks
 from r2mkl.solvers.margins import LabelledRows
-
-MAX_ROWS = 1024  # beyond this, decomposing the product costs more than the passes do
-_NOISE = 1e-12  # of the largest eigenvalue
+from r2mkl.solvers.spectrum import span_axes
 
 
 class RowSpan:
@@ -25,12 +23,10 @@ class RowSpan:
         signs = blocks.gather(lambda rows: to_host(rows.signs).T)[weights > 0]
         self._X = blocks.gather(lambda rows: to_host(read(rows.X))[to_host(rows.weights) > 0])
         self._mean = self._X.mean(axis=0, dtype=float)
-        squares, axes = np.linalg.eigh(sum(part @ part.T for part in self._centred()))
-        kept = squares > _NOISE * squares[-1]
-        lengths = np.sqrt(squares[kept])
-        self._mixtures = axes[:, kept] / lengths  # of the rows, one for each coordinate
+        axes, lengths = span_axes(sum(part @ part.T for part in self._centred()))
+        self._mixtures = axes / lengths  # of the rows, one for each coordinate
         coordinates = np.zeros((len(axes), max(1, len(lengths))), np.float32)
-        coordinates[:, : len(lengths)] = axes[:, kept] * lengths
+        coordinates[:, : len(lengths)] = axes * lengths
         turned = LabelledRows(coordinates, np.ascontiguousarray(signs.T), weights[weights > 0])
         self.blocks = LocalBlocks([turned])
 

@@ -9,6 +9,7 @@ from r2mkl.solvers.cutting import gram, matmul
 
 _EXACT_RANK = 1024
 _SKETCH_RANK = 512
+_MAX_SPAN = 1024  # the work of finding a basis grows with the cube of the rows
 _FLOAT32_NOISE = 1e-6  # the relative error of a sum of float32 products
 
 
@@ -23,6 +24,16 @@ class Spectrum:
     axes: Tensor
     variances: Tensor
     tail: float
+
+    def solve(self, vectors: Tensor, stiffness: Tensor, ridge: float) -> Tensor:
+        """Divide `vectors`, of shape (k, width), by stiffness * covariance + ridge.
+
+        `stiffness` is a number, or has shape (k, 1).
+        """
+        axes, is_whole = self.axes, len(self.variances) == len(self.mean)
+        along = 1 / (ridge + stiffness * self.variances)
+        across = 0 if is_whole else 1 / (ridge + stiffness * self.tail)
+        return (vectors @ axes * (along - across)) @ axes.T + across * vectors
 
 
 def sample_size(width: int) -> int:
@@ -60,12 +71,22 @@ def _principal_axes(centred: Tensor) -> tuple[Tensor, Tensor]:
     return variances.clip(min=0), axes
 
 
+def has_small_span(n_rows: int, width: int) -> bool:
+    """Whether rows are few and wide enough to be worth turning into coordinates of their span."""
+    return n_rows < width and n_rows <= _MAX_SPAN
+
+
+def span_axes(products: Tensor) -> tuple[Tensor, Tensor]:
+    """From X X', return U of shape (n_rows, rank) and s of shape (rank,), for X = U diag(s) V'."""
+    xp = device_of(products).xp
+    squares, axes = xp.linalg.eigh(products)
+    kept = squares > 1e-12 * squares[-1]
+    return axes[:, kept], xp.sqrt(squares[kept])
+
+
 def orthonormal_basis(vectors: Tensor) -> Tensor:
     """Return float64 columns, at least one, that span the rows of `vectors`."""
     device = device_of(vectors)
     columns = device.put(vectors.T, float)
-    squares, mixtures = device.xp.linalg.eigh(gram(columns))
-    kept = squares > 1e-12 * squares[-1]
-    if not kept.any():
-        return device.put(np.eye(len(columns), 1))
-    return matmul(columns, mixtures[:, kept] / device.xp.sqrt(squares[kept]))
+    axes, lengths = span_axes(gram(columns))
+    return matmul(columns, axes / lengths) if len(lengths) else device.put(np.eye(len(columns), 1))

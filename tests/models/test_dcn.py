@@ -7,7 +7,6 @@ from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from r2mkl import DCNClassifier, InputError
-from r2mkl.models import dcn
 from r2mkl.models.path import HasPath
 
 DIGITS, LABELS = load_digits(return_X_y=True)
@@ -80,7 +79,7 @@ def test_working_in_the_span_of_few_rows_reaches_the_same_optimum(monkeypatch):
     model = small(n_layers=1, n_hidden=1, n_steps=200, ridge=1.0)
     in_span = model.fit(DIGITS[rows], LABELS[rows]).decision_function(DIGITS)
     assert model.basis_.shape == (64, 20)
-    monkeypatch.setattr(dcn, "_MAX_SPAN", 0)
+    monkeypatch.setattr("r2mkl.solvers.spectrum._MAX_SPAN", 0)
     in_full = model.fit(DIGITS[rows], LABELS[rows]).decision_function(DIGITS)
     assert model.basis_ is None
     np.testing.assert_allclose(in_span, in_full, atol=0.02)

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from r2mkl import LinearSVMClassifier
-from r2mkl.solvers import row_span
+from r2mkl.solvers import spectrum
 
 
 @pytest.mark.parametrize("loss", ["squared_hinge", "hinge"])
@@ -17,7 +17,7 @@ def test_the_model_is_the_one_that_passes_over_all_columns_find(monkeypatch, los
         return LinearSVMClassifier(C, loss=loss, tol=1e-5).fit(X, y, weights)
 
     turned = fit()
-    monkeypatch.setattr(row_span, "MAX_ROWS", 0)
+    monkeypatch.setattr(spectrum, "_MAX_SPAN", 0)
     plain = fit()
     assert not np.array_equal(turned.coef_, plain.coef_)
     assert_allclose(turned.objective_, plain.objective_, rtol=1e-4)
