@@ -1,5 +1,6 @@
 """How an estimator tunes itself: the rows that it holds out, and how it scores and searches."""
 
+import warnings
 from collections.abc import Callable
 from functools import cache
 from math import ceil
@@ -39,7 +40,19 @@ def held_out_folds(
             "nothing can be held out, as each class is one row or one group; add rows, or use "
             "R2SVMClassifier"
         )
+    _warn_of_small_classes(labels[rows], members, n_folds)
     return folds[: n_held_out(n_folds, len(rows), len(firsts))]
+
+
+def _warn_of_small_classes(labels: Ints, groups: Ints, n_folds: int) -> None:
+    sizes = np.unique(np.unique([labels, groups], axis=1)[0], return_counts=True)[1]
+    if n_small := np.count_nonzero(sizes < n_folds):
+        warnings.warn(
+            f"some folds lack {n_small} of the {len(sizes)} classes, which have fewer rows or "
+            f"groups than n_folds={n_folds}; the smallest has {sizes.min()}. Lower n_folds, or add "
+            "rows",
+            stacklevel=4,
+        )
 
 
 def n_held_out(n_folds: int, n_rows: int, n_groups: int) -> int:

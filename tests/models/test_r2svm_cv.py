@@ -76,8 +76,19 @@ def test_groups_keep_copies_of_a_row_from_flattering_it():
 
 
 def test_a_class_of_one_row_is_never_held_out():
-    folds = held_out_folds(np.repeat([0, 1, 2], [9, 1, 2]), np.ones(12), None, 3, seed=0)
+    with pytest.warns(UserWarning, match="lack 2 of the 3 classes"):
+        folds = held_out_folds(np.repeat([0, 1, 2], [9, 1, 2]), np.ones(12), None, 3, seed=0)
     assert sorted(np.hstack(folds)) == [*range(9), 10, 11]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("copies", [1, 4])
+def test_a_class_with_fewer_rows_or_groups_than_folds_is_named(copies):
+    groups = np.arange(23).repeat(copies)
+    X, y = moons(0)[0][groups], groups < 3
+    model(n_layers=1, n_folds=3).fit(X, y, groups=groups)
+    with pytest.warns(UserWarning, match="n_folds=10; the smallest has 3"):
+        model(n_layers=1, n_folds=10).fit(X, y, groups=groups)
 
 
 def test_a_tight_memory_budget_changes_only_rounding():
@@ -101,6 +112,7 @@ def test_folds_are_stratified_and_leave_out_rows_without_weight():
     assert_array_equal(np.sort(np.hstack(folds)), np.arange(60))
 
 
+@pytest.mark.filterwarnings("ignore:some folds lack")
 @pytest.mark.parametrize(("n_groups", "n_held"), [(30_000, 1), (300, 1), (50, 2), (12, 5), (3, 3)])
 def test_only_enough_folds_are_held_out_and_groups_stay_whole(n_groups, n_held):
     rows = np.arange(30_000)
