@@ -14,10 +14,11 @@ from sklearn.base import BaseEstimator
 import r2mkl
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.sources import SOURCES
-from r2mkl.experiment.components import CLASSIFIERS, STEPS
 from r2mkl.experiment.config import Config
 from r2mkl.experiment.figures import FIGURES
 from r2mkl.experiment.reach import Reach
+from r2mkl.features.registry import STEPS
+from r2mkl.models.registry import CLASSIFIERS
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTICE = "<!-- `make docs` writes this page from the code. Edit the docstrings instead. -->"

@@ -35,6 +35,7 @@ def test_report_rebuilds_the_same_tables_without_any_data_set(folder, tmp_path, 
     copy = shutil.copytree(folder, tmp_path / "copy", ignore=lambda *_: tables)
     result = CliRunner().invoke(main, ["report", str(copy)])
     assert result.exit_code == 0, result.output
+    assert "was edited" not in result.output
     assert tables_in(copy) == tables
 
 

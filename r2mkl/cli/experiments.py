@@ -71,7 +71,9 @@ def report(folder: Path) -> None:
     for each in found:
         try:
             with suspecting(f"the files in {each} do not fit together", _MEND_RESULTS):
-                display.show_table(write_report(each), each)
+                with display.progress_bars():
+                    written = write_report(each)
+                display.show_table(written, each)
         except InputError as error:
             errors.append(str(error))
     if errors:

@@ -14,8 +14,7 @@ import click
 from r2mkl.cli.file_kinds import require_data
 from r2mkl.cli.table_options import pop_dataset, table_options
 from r2mkl.core.messages import recorded
-from r2mkl.core.text import counted, printable
-from r2mkl.datasets.tables.wording import quoted, some
+from r2mkl.core.text import counted, printable, quoted, some
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "whitespace": "whitespace"}
 _MAX_CLASSES = 30

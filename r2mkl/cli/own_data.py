@@ -64,7 +64,7 @@ def fit(
     from r2mkl.cli import display
     from r2mkl.core import compiling
     from r2mkl.experiment.final import fit_model
-    from r2mkl.experiment.plan import load_source
+    from r2mkl.experiment.source import load_source
     from r2mkl.storage.model_file import require_writable, save_model
 
     require_writable(path)

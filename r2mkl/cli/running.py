@@ -12,7 +12,7 @@ from r2mkl.cli.options import adding
 
 if TYPE_CHECKING:
     from r2mkl.experiment.config import Config
-    from r2mkl.experiment.plan import Loader
+    from r2mkl.experiment.source import Loader
     from r2mkl.experiment.workers import Workers
 
 _TRAINING_OPTIONS = (
@@ -114,10 +114,11 @@ def run_config(
     from r2mkl.core.file_set import claimed
     from r2mkl.experiment.cache import Cache
     from r2mkl.experiment.outlook import outlook
-    from r2mkl.experiment.plan import load_source, make_plan
+    from r2mkl.experiment.plan import make_plan
     from r2mkl.experiment.resources import require_affordable
     from r2mkl.experiment.results_folder import default_folder, require_usable
     from r2mkl.experiment.run import run_plan
+    from r2mkl.experiment.source import load_source
     from r2mkl.report.build import write_report
 
     config = options.applied_to(written, axes)

@@ -53,7 +53,7 @@ class Layout:
                 raise InputError(unknown("view", view, self.views))
         return np.unique(np.concatenate([self.views[view] for view in views]))
 
-    def derived(self, origins: Sequence[int] | Ints, names: Sequence[str] | None = None) -> Self:
+    def derived(self, origins: Sequence[int] | Ints) -> Self:
         """Describe new columns, of which the i-th is made from the column `origins[i]`."""
         sources = np.asarray(origins)
 
@@ -66,8 +66,7 @@ class Layout:
         views, groups = kept(self.views), kept(self.groups)
         return replace(
             self,
-            names=names
-            or ([self.names[origin] for origin in sources.tolist()] if self.names else ()),
+            names=[self.names[origin] for origin in sources.tolist()] if self.names else (),
             views=views,
             groups=groups,
             categories={

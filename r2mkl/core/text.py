@@ -1,7 +1,10 @@
-"""Names and counts, made fit to show."""
+"""Names, lists and counts, made fit to show."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 
+_MAX_LISTED = 5
 _BREAKS = re.compile(r"[\t\n\r\u2028\u2029]")
 # Control characters, marks that reorder the text around them, and halves of surrogate pairs.
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,3 +24,12 @@ def shortened(text: str, length: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + "s" * (int(number) != 1)
+
+
+def some(phrases: Iterable[str], separator: str = ", ") -> str:
+    first = list(islice(phrases, _MAX_LISTED + 1))
+    return separator.join(first[:_MAX_LISTED] + ["..."] * (len(first) > _MAX_LISTED))
+
+
+def quoted(texts: Iterable[str]) -> str:
+    return some(repr(str(text)) for text in texts)

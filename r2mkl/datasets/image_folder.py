@@ -9,12 +9,12 @@ import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.params import check_value
+from r2mkl.core.text import some
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.image_file import is_image, open_image
 from r2mkl.datasets.image_list import EyeColumns, ImageList
 from r2mkl.datasets.image_stack import Size, stack_images
 from r2mkl.datasets.parts import PART_NAMES, PARTS, Part, split_masks
-from r2mkl.datasets.tables.wording import some
 
 _HIDDEN_BY_THE_SYSTEM = frozenset({"__macosx", "desktop.ini", "thumbs.db"})
 _log = logging.getLogger(__name__)

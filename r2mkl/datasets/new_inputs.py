@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted
+from r2mkl.core.layout import Layout
+from r2mkl.core.text import counted, quoted
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.image_file import ImageForm, is_image, open_image
@@ -17,12 +18,12 @@ from r2mkl.datasets.image_folder import files_under
 from r2mkl.datasets.image_list import ImageList
 from r2mkl.datasets.image_stack import stack_in_form
 from r2mkl.datasets.speech.recordings import is_audio, read_recordings
-from r2mkl.datasets.tables.new_rows import check_options, read_new_rows
+from r2mkl.datasets.tables.new_rows import check_options, read_new_rows, rows_from_frame
+from r2mkl.datasets.tables.ranges import column_ranges, warn_if_outside
 from r2mkl.datasets.tables.schema import FileSchema, Schema
-from r2mkl.datasets.tables.wording import quoted
 from r2mkl.features.frames import Frames
 
-Description: TypeAlias = Mapping[str, Any]  # plain data; "kind" is a key of `_READERS`
+Description: TypeAlias = Mapping[str, Any]  # plain data and arrays; "kind" is a key of `_READERS`
 _log = logging.getLogger(__name__)
 
 
@@ -42,9 +43,8 @@ def describe_inputs(data: Dataset) -> dict[str, Any]:
         height, width, channels = np.atleast_3d(X[0]).shape
         form = ImageForm(height, width, channels, is_deep=X.dtype != np.uint8)
         return {"kind": "images", "form": list(form), **(data.schema or {})}
-    if data.schema:
-        return {"kind": "table", "schema": data.schema}
-    return describe_columns(data.layout.names, X.shape[1])
+    table = describe_columns(data.layout.names, X.shape[1])
+    return table | {"schema": data.schema or table["schema"], "ranges": column_ranges(X)}
 
 
 def describe_columns(names: Sequence[str], width: int) -> dict[str, Any]:
@@ -62,10 +62,26 @@ def read_inputs(description: Description, files: Sequence[str], /, **options: An
     return _READERS[kind](description, files, **options)
 
 
+def read_frame(description: Description, frame: Any) -> Array:
+    X = rows_from_frame(description["schema"], frame).X
+    _check_ranges(description, X)
+    return X
+
+
+def _check_ranges(description: Description, X: Array) -> None:
+    if "ranges" in description:  # a bare estimator has none
+        warn_if_outside(X, description["ranges"], _layout(description))
+
+
+def _layout(description: Description) -> Layout:
+    return Schema.model_validate(description["schema"]).layout()
+
+
 def _table(description: Description, files: Sequence[str], **options: Any) -> NewInputs:
     rows = read_new_rows(description["schema"], files, **options)
     if rows.ids is None and (id_column := description["schema"].get("id")):
         _log.info("there is no column %r, so rows have no IDs; --id names another", id_column)
+    _check_ranges(description, rows.X)
     gaps = np.isnan(rows.X)
     if len(empty := np.flatnonzero(gaps.all(axis=1))):
         names = (empty + 1).astype(str) if rows.ids is None else rows.ids[empty]
@@ -74,7 +90,11 @@ def _table(description: Description, files: Sequence[str], **options: Any) -> Ne
             quoted(names.tolist()),
         )
     elif gaps.any() and not any(file["is_kernel"] for file in description["schema"]["files"]):
-        _log.info("%s will be filled with training means", counted(int(gaps.sum()), "missing cell"))
+        _log.info(
+            "%s will be filled with training means, in %s",
+            counted(int(gaps.sum()), "missing cell"),
+            quoted(np.array(_layout(description).names)[gaps.any(axis=0)]),
+        )
     return NewInputs(rows.X, {} if rows.ids is None else {rows.id_name or "id": rows.ids})
 
 

@@ -9,11 +9,11 @@ from pydantic import ValidationError
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.params import check_value, parameter_names, requirement
 from r2mkl.experiment.claims import Claim
-from r2mkl.experiment.components import CLASSIFIERS
 from r2mkl.experiment.config import Component, Config, ConfigError, Evaluation, blame
 from r2mkl.experiment.figures import FIGURES
 from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.values import cases, expand, is_switched, is_tuned, options
+from r2mkl.models.registry import CLASSIFIERS
 
 
 def validate(data: Any) -> Config:
@@ -77,6 +77,9 @@ def _first_fault(error: ValidationError) -> ConfigError:
         return ConfigError(key, unknown("key", key[-1], section.model_fields))
     if fault["type"] == "missing":
         return ConfigError(key, f"the key {key[-1]!r} is missing")
+    if key[-1:] == ("[key]",) and isinstance(fault["input"], int):
+        problem = f"{fault['input']} is no key; a comma ends a value, so write a number as 0.1"
+        return ConfigError(key, problem)
     wanted = (
         "must be a mapping of keys to values"
         if fault["type"] == "model_type"

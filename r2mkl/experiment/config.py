@@ -14,10 +14,11 @@ from r2mkl.core.patterns import matching
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.sources import SOURCES
 from r2mkl.experiment.claims import Claim
-from r2mkl.experiment.components import CLASSIFIERS, STEPS
 from r2mkl.experiment.metrics import MetricName
 from r2mkl.experiment.reach import Reach
 from r2mkl.experiment.yaml_text import Key
+from r2mkl.features.registry import STEPS
+from r2mkl.models.registry import CLASSIFIERS
 
 CLASSIFIER_KEYS = ("type", "after", *parameter_names(Reach))  # those that are not its parameters
 BRANCHING = "views"  # the step whose keys are the names of views, each with steps of its own

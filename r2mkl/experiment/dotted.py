@@ -10,13 +10,14 @@ from typing import Any, TypeVar
 
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.datasets.tables.wording import some
+from r2mkl.core.text import some
 from r2mkl.experiment.checks import checked, well_formed
 from r2mkl.experiment.columns import axis_columns
-from r2mkl.experiment.components import CLASSIFIERS, STEPS
 from r2mkl.experiment.config import CLASSIFIER_KEYS, Config, ConfigError, Evaluation, blame
 from r2mkl.experiment.values import expand, is_switched, switch
 from r2mkl.experiment.yaml_text import Key
+from r2mkl.features.registry import STEPS
+from r2mkl.models.registry import CLASSIFIERS
 
 Change = TypeVar("Change")
 

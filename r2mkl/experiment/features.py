@@ -2,12 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import takewhile
 from math import floor, prod
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
 from sklearn.utils import get_tags
 
 from r2mkl.core.cost import Cost
@@ -15,48 +12,17 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.layout import Layout
 from r2mkl.core.memory import PROCESS_BYTES
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.experiment.components import STEPS
 from r2mkl.experiment.encoding import Encode
-from r2mkl.experiment.keys import digest
 from r2mkl.experiment.pipeline_cost import Shape, fitting_cost, shapes_through
 from r2mkl.experiment.reach import Reach
+from r2mkl.experiment.source import FEATURE_STEPS, Source, check_input, check_table_steps
 from r2mkl.experiment.splits import Split
 from r2mkl.features.base import RowTransformer
-from r2mkl.features.frames import Frames
 from r2mkl.features.steps import keeps_views
 from r2mkl.features.views import ViewSelector, joined_layout
 
 _STORED_SHARE = 1 / 3  # of a memory limit: a training also holds its own rows, and a layer's input
 _LEAST_SPARE_GB = 0.01
-TABLE_STEPS = ("kernel_features", "one_hot", "impute", "remove_confounds")  # in their only order
-_FEATURE_STEPS = "patch_coding, hog, gist, bag_of_words or thumbnail"
-
-
-@dataclass(frozen=True)
-class Source:
-    """`warnings` were given while the data was read."""
-
-    name: str
-    data: Dataset
-    fingerprint: str
-    warnings: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, name: str, data: Dataset, warnings: Sequence[str] = ()) -> Self:
-        return cls(name, data, digest(data.X, data.y), warnings)
-
-    @cached_property
-    def needs(self) -> dict[str, str]:
-        """The steps that a table cannot do without, each with what it has that calls for it."""
-        X, layout = self.data.X, self.data.layout
-        has_gaps = isinstance(X, np.ndarray) and X.ndim == 2 and bool(np.isnan(X.min()))
-        found = {
-            "kernel_features": (layout.kernels, "a precomputed kernel"),
-            "one_hot": (layout.categories, "categorical columns"),
-            "impute": (has_gaps, "missing cells"),
-            "remove_confounds": (layout.confounds, "confounds"),
-        }
-        return {step: what for step, (is_there, what) in found.items() if is_there}
 
 
 @dataclass(frozen=True)
@@ -122,14 +88,14 @@ def plan_features(
     """
     data = source.data
     shape = (len(split.train) + len(split.test), *data.X.shape[1:])
-    _check_table_steps(source, pipeline.before if pipeline.branches else pipeline.after)
+    check_table_steps(source, pipeline.before if pipeline.branches else pipeline.after)
     if not pipeline.branches:
-        _check_input(source, pipeline.after)
+        check_input(source, pipeline.after)
         return _plan_chain(source, split, pipeline.after, shape, data.layout, limit_gb, place)
     parts = {}
     for view, own in pipeline.branches.items():
         steps = [*pipeline.before, *_selector(data.layout, view), *own]
-        _check_input(source, steps)
+        check_input(source, steps)
         parts[view] = _plan_chain(source, split, steps, shape, data.layout, None, [view, *place])
     layout = joined_layout({v: (Layout(), part.width) for v, part in parts.items()}, data.layout)
     shape = (shape[0], len(layout.names))
@@ -168,7 +134,7 @@ def _plan_chain(
     data, n_classes = source.data, len(source.data.classes)
     shapes = shapes_through(steps, shape, layout, n_classes)
     if len(shapes[-1]) > 2:
-        raise InputError(f"{source.name}: the pipeline ends with images; add {_FEATURE_STEPS}")
+        raise InputError(f"{source.name}: the pipeline ends with images; add {FEATURE_STEPS}")
     itemsize = 8 if len(data.X.shape) == 2 and getattr(data.X, "dtype", "f4") != "f4" else 4
     sizes = [float(itemsize * prod(shape)) for shape in shapes]
     n_stored = _count_stored(steps, sizes[1:], limit_gb)
@@ -193,32 +159,3 @@ def _count_stored(steps: Sequence[Any], sizes: Sequence[float], limit_gb: float 
         if is_large and all(isinstance(step, RowTransformer) for step in steps[index:]):
             return index
     return len(steps)
-
-
-def _check_input(source: Source, steps: Sequence[Any]) -> None:
-    """Images and audio need their own first step: classifiers take plain rows."""
-    X = source.data.X
-    rows_needed = "and a classifier needs rows of features"
-    if isinstance(X, Frames):
-        if not steps or type(steps[0]) is not STEPS["mfcc"]:
-            raise InputError(
-                f"{source.name} holds audio, {rows_needed}; start the pipeline with mfcc"
-            )
-    elif X.ndim > 2 and not (steps and get_tags(steps[0]).input_tags.three_d_array):
-        raise InputError(
-            f"{source.name} holds images, {rows_needed}; start the pipeline with {_FEATURE_STEPS}"
-        )
-
-
-def _check_table_steps(source: Source, steps: Sequence[Any]) -> None:
-    """Anywhere but first and in order, these steps would find their columns gone or changed."""
-    name_of = {STEPS[name]: name for name in TABLE_STEPS}
-    leading = [name_of[kind] for kind in takewhile(name_of.__contains__, map(type, steps))]
-    lacking = [step for step in source.needs if step not in leading]
-    if source.needs and (lacking or leading != sorted(leading, key=TABLE_STEPS.index)):
-        wanted = [step for step in TABLE_STEPS if step in (*source.needs, *leading)]
-        order = "in that order and " * (len(wanted) > 1)
-        raise InputError(
-            f"{source.name} has {source.needs[(lacking or list(source.needs))[0]]}; start the "
-            f"pipeline with {', '.join(wanted)}, {order}before any views"
-        )

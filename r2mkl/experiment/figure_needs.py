@@ -7,9 +7,9 @@ from typing import cast
 
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.backdrops import frames_images
-from r2mkl.experiment.components import STEPS
 from r2mkl.experiment.figures import FIGURES
 from r2mkl.experiment.jobs import Job
+from r2mkl.features.registry import STEPS
 from r2mkl.models.selection import BudgetedSelector
 
 

@@ -16,11 +16,13 @@ from r2mkl.experiment.encoding import fitted_steps
 from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.jobs import Choice, Job
 from r2mkl.experiment.loading import as_config
-from r2mkl.experiment.plan import Loader, Plan, load_source, make_plan
+from r2mkl.experiment.plan import Plan, make_plan
 from r2mkl.experiment.sharding import ShardingCache
+from r2mkl.experiment.source import Loader, load_source
 from r2mkl.experiment.splits import final_split, validation_splits
 from r2mkl.experiment.training import Lesson, class_scores
 from r2mkl.experiment.workers import LocalWorkers, Workers
+from r2mkl.features.steps import every_step
 from r2mkl.features.views import ViewSelector
 from r2mkl.models.calibration import Calibrator
 from r2mkl.models.path import stage_of
@@ -72,11 +74,9 @@ def fit_model(
 
 def _move_to_host(estimators: Iterable[Any]) -> None:
     """A saved model must also predict where there is no GPU."""
-    for estimator in estimators:
+    for estimator in every_step(estimators):
         if hasattr(estimator, "device"):
             estimator.device = None
-        for steps in getattr(estimator, "branches_", {}).values():
-            _move_to_host(steps)
 
 
 def _for_one(config: Config, name: str | None) -> Config:

@@ -31,6 +31,10 @@ def portable(config: dict[str, Any], folder: Path) -> dict[str, Any]:
     return _with_paths(config, relative)
 
 
+def pathless(config: dict[str, Any]) -> dict[str, Any]:
+    return _with_paths(config, lambda _: "")
+
+
 def _with_paths(config: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
     def changed(value: Any, key: str) -> Any:
         if isinstance(value, dict) and key != "kernel":  # whose keys are the user's names

@@ -1,6 +1,5 @@
 """From a config to its jobs. Planning reads the data, and trains nothing."""
 
-import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -9,28 +8,24 @@ from sklearn.base import is_regressor
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
-from r2mkl.core.messages import recorded
 from r2mkl.core.params import parameter_names
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.tables.checks import column_warnings
 from r2mkl.experiment.claimed_rows import warn_of_absent_rows
 from r2mkl.experiment.columns import PUBLISHED_AXES
 from r2mkl.experiment.config import Component, Config, Evaluation
 from r2mkl.experiment.dotted import affects, column_names, sweep_points
 from r2mkl.experiment.encoding import Encode, PipelineProbe
-from r2mkl.experiment.features import Branched, Features, Source, for_sharding, plan_features
+from r2mkl.experiment.features import Branched, Features, for_sharding, plan_features
 from r2mkl.experiment.figure_needs import require_drawable
 from r2mkl.experiment.figures import figures_of, probe_of
 from r2mkl.experiment.jobs import Cell, Job
 from r2mkl.experiment.keys import derive_seed, digest
 from r2mkl.experiment.metrics import METRICS
 from r2mkl.experiment.size import require_plannable
+from r2mkl.experiment.source import Loader, Source, load_source
 from r2mkl.experiment.splits import Split, caveats, outer_splits, validation_splits
 from r2mkl.experiment.values import is_tuned, options
 
-_log = logging.getLogger(__name__)
-
-Loader: TypeAlias = Callable[[Config], Source]
 Splitter: TypeAlias = Callable[[Dataset, Evaluation], Iterable[Split]]
 
 
@@ -67,20 +62,6 @@ class Plan:
     @property
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(name for job in self.jobs for name in job.metrics))
-
-
-def load_source(config: Config) -> Source:
-    source, groups = config.source, config.evaluation.groups
-    implied: dict[str, Any] = {"groups": groups} if groups else {}
-    if "target" in source.keys:  # the config's own rows say what its labels are
-        kinds = (config.classifier(name).target for name in config.classifiers)
-        implied["target"] = "number" if all(is_regressor(kind()) for kind in kinds) else "classes"
-    with recorded() as records:
-        data = source.target(**(implied | source.params))
-        for warning in column_warnings(data) if source.type == "table" else ():
-            _log.warning("%s", warning)
-    warnings = [each.getMessage() for each in records if each.levelno >= logging.WARNING]
-    return Source.of(str(config.dataset.get("name", data.name or source.type)), data, warnings)
 
 
 def make_plan(

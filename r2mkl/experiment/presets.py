@@ -12,12 +12,11 @@ from r2mkl.core.errors import InputError
 from r2mkl.datasets.image_folder import files_under
 from r2mkl.datasets.speech.audio import ALIGNMENT_SUFFIXES
 from r2mkl.experiment.checks import validate
-from r2mkl.experiment.components import CLASSIFIERS
 from r2mkl.experiment.config import BRANCHING, Config
-from r2mkl.experiment.features import TABLE_STEPS, Source
 from r2mkl.experiment.paths import anchored
-from r2mkl.experiment.plan import load_source
+from r2mkl.experiment.source import TABLE_STEPS, Source, load_source
 from r2mkl.features.frames import Frames
+from r2mkl.models.registry import CLASSIFIERS
 
 Row: TypeAlias = dict[str, Any]
 

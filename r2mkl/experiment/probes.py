@@ -11,7 +11,8 @@ import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Floats
-from r2mkl.experiment.components import STEPS
+from r2mkl.features.registry import STEPS
+from r2mkl.features.steps import every_step
 
 _BOUNDARY_STEPS, _SURFACE_STEPS = 300, 41
 
@@ -57,10 +58,7 @@ def objective_surface(classifier: Any, X: Floats, y: Array) -> dict[str, Array]:
 def codebook(steps: Sequence[Any]) -> dict[str, Array]:
     """Give `atoms`, of shape (n_codes, side, side, channels), or nothing if no step has any."""
     patch_coder: Any = STEPS["patch_coding"]
-    for step in steps:
-        for branch in getattr(step, "branches_", {}).values():
-            if found := codebook(branch):
-                return found
+    for step in every_step(steps):
         if isinstance(step, patch_coder):
             side = step.patch_size
             return {"atoms": step.coder_.atoms_.reshape(step.n_codes, side, side, -1)}

@@ -6,6 +6,7 @@ from typing import Any
 
 import joblib
 import psutil
+from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_info
 
 from r2mkl import __version__
@@ -13,12 +14,14 @@ from r2mkl.core.memory import peak_memory
 from r2mkl.experiment.keys import numerical_versions
 from r2mkl.experiment.plan import Plan
 from r2mkl.experiment.results import FORMAT_VERSION
+from r2mkl.experiment.results_folder import config_digest
 
 
 def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "config_digest": config_digest(plan.config.model_dump()),
         "axes": plan.axes,
         "foldings": plan.foldings,
         "metrics": plan.metrics,
@@ -47,6 +50,7 @@ def hardware() -> dict[str, Any]:
     libraries = [library for library in threadpool_info() if library["user_api"] == "blas"]
     return {
         "system": f"{platform.system()} {platform.machine()}",
+        "processor": get_host_cpu_name(),  # what the loops are compiled for, which decides rounding
         "cores": joblib.cpu_count(),
         "memory_gb": round(psutil.virtual_memory().total / 1e9),
         "blas": sorted({f"{lib['internal_api']} {lib['version']}" for lib in libraries}),

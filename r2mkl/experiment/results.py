@@ -30,6 +30,7 @@ from r2mkl.experiment.results_folder import (
     RECORD,
     TABLE,
     WEIGHTS,
+    config_digest,
     earlier_files,
     stored_config,
 )
@@ -84,6 +85,15 @@ class Results:
         return bool(self.table["status"].eq("ok").all())
 
     @property
+    def was_edited(self) -> bool:
+        """Whether `config` no longer says what was run."""
+        return self._config_digest != config_digest(self.config)
+
+    @property
+    def _config_digest(self) -> str:
+        return self.record.get("config_digest") or config_digest(self.config)
+
+    @property
     def point_columns(self) -> list[str]:
         return list(dict.fromkeys(["dataset", "classifier", *self.axes]))
 
@@ -101,7 +111,7 @@ class Results:
     def save(self, folder: Path) -> None:
         """Replace the results in `folder` all at once.
 
-        Those are first set aside if this run failed, or if they are another experiment's.
+        Those are first set aside if this run failed, or had other settings or data.
         """
         with claimed(folder):
             with suppress(InputError, KeyError, TypeError):  # there are none, or they are damaged
@@ -115,17 +125,16 @@ class Results:
         _log.info("the earlier results, of %r, are kept in %s", self.config["name"], previous)
 
     def _would_lose(self, earlier: "Results", folder: Path) -> bool:
-        """A failed run keeps the last whole results, or else the first with any finished row."""
+        """Results with failed rows never take the place of others that were set aside."""
+        if self.succeeded and earlier._subject == self._subject:
+            return False
         has_rows = bool(earlier.table["status"].eq("ok").any())
-        if earlier._subject != self._subject:
-            return has_rows
-        is_first = has_rows and not (folder / PREVIOUS / TABLE).exists()
-        return not self.succeeded and (earlier.succeeded or is_first)
+        return earlier.succeeded or (has_rows and not (folder / PREVIOUS / TABLE).exists())
 
     @property
     def _subject(self) -> list[str]:
-        """The name alone would not tell one comparison from another."""
-        return [self.config["name"], *sorted({data["name"] for data in self.record["data"]})]
+        fingerprints = [data["fingerprint"] for data in self.record["data"]]
+        return [self.config["name"], self._config_digest, *fingerprints]
 
     def _write(self, folder: Path) -> None:
         replace_files(folder, self._files(folder), obsolete=earlier_files(folder))

@@ -11,12 +11,13 @@ from r2mkl.core.writable import probe_folder
 from r2mkl.experiment import yaml_text
 from r2mkl.experiment.figures import figures_of, known_figures
 from r2mkl.experiment.keys import digest
-from r2mkl.experiment.paths import portable
+from r2mkl.experiment.paths import pathless, portable
 
 TABLE, CONFIG, RECORD = "results.csv", "config.yaml", "run.json"
 PREDICTIONS, WEIGHTS, PERMUTATIONS = "predictions.npz", "weights.npz", "permutations.csv"
 PAGE, PREVIOUS = "report.html", "previous"
 CONFIG_HEADER = "# Written by r2mkl, beside the results of this config.\n"
+_COMPUTING = ("dataset", "pipeline", "classifiers", "evaluation", "sweep")
 _ALWAYS = (
     CONFIG, TABLE, RECORD, PREDICTIONS,
     PAGE, "summary.csv", "summary.md", "summary.tex", "accuracy.png", "accuracy.pdf",
@@ -44,6 +45,11 @@ def default_folder(config: dict[str, Any], changed: bool) -> Path:
         if changed or (holds_one and _decisive(stored_config(folder)) not in spellings):
             return folder.with_name(f"{folder.name}-{digest(config)[:8]}")
     return folder
+
+
+def config_digest(config: Mapping[str, Any]) -> str:
+    """Hash what decides the numbers. Files may move, and have their own fingerprints."""
+    return digest(pathless(_decisive({key: config.get(key) for key in _COMPUTING})))
 
 
 def _decisive(config: Any) -> Any:

@@ -26,14 +26,9 @@ from r2mkl.experiment.workers import LocalWorkers, Workers
 _log = logging.getLogger(__name__)
 
 
-def run_plan(
-    plan: Plan, cache: Cache | None = None, jobs: int | None = None, workers: Workers | None = None
-) -> Results:
-    """Compute what `cache` lacks on `workers`, or else on up to `jobs` local processes.
-
-    A failed task gives failed rows.
-    """
-    workers = workers or LocalWorkers(jobs, plan.config.memory_gb)
+def run_plan(plan: Plan, cache: Cache | None = None, workers: Workers | None = None) -> Results:
+    """Compute what `cache` lacks, by default on local processes. Failed tasks give failed rows."""
+    workers = workers or LocalWorkers(None, plan.config.memory_gb)
     cache, start = cache or Cache(), time.perf_counter()
     results = _run(plan, cache, workers)
     if not (plan.config.evaluation.permutations and results.succeeded):

@@ -134,7 +134,10 @@ def _folds(y: Array, groups: Array | None, count: int, seed: int, setting: str) 
     if groups is None:
         return list(StratifiedKFold(count, shuffle=True, random_state=seed).split(y, y))
     if (n_groups := len(np.unique(groups))) < count:
-        raise InputError(f"evaluation.{setting} needs {count} groups; there are {n_groups}")
+        raise InputError(
+            f"evaluation.{setting} needs {count} groups; there are {n_groups}. Use fewer folds, "
+            f"as with --set {setting}={max(n_groups, 2)}, or finer groups"
+        )
     return list(StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(y, y, groups))
 
 

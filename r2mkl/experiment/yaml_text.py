@@ -17,6 +17,7 @@ from r2mkl.core.errors import InputError
 Key: TypeAlias = tuple[Any, ...]
 
 _MEND = "use plain spaces, close every bracket, and quote any text that holds : or #"
+_MEND_ESCAPE = "put text with backslashes, such as a Windows path, in single quotes"
 _TOO_DEEP = f"values are nested too deeply; the limit is {limits.YAML_DEPTH} levels"
 _SCALARS: list[tuple[str, str, Callable[[str], Any]]] = [
     ("null", r"~|null|Null|NULL|", lambda text: None),
@@ -43,8 +44,9 @@ def parse(text: str, origin: str) -> tuple[Any, dict[Key, int]]:
         root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        mend = _MEND_ESCAPE if "escape" in str(error.problem) else _MEND
         raise InputError(
-            f"{origin}, line {line}: not valid YAML: {error.problem}; {_MEND}"
+            f"{origin}, line {line}: not valid YAML: {error.problem}; {mend}"
         ) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the latter from bad escapes
         raise InputError(f"{origin}: not valid YAML: {error}") from None

@@ -1,6 +1,6 @@
 """How rows, and the layout of their columns, pass through any pipeline steps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -39,3 +39,11 @@ def transformed(steps: Sequence[Any], X: Any) -> Any:
     for step in steps:
         X = step.transform(X)
     return X
+
+
+def every_step(steps: Iterable[Any]) -> Iterator[Any]:
+    """Yield fitted steps, each followed by those in its branches."""
+    for step in steps:
+        yield step
+        for branch in getattr(step, "branches_", {}).values():
+            yield from every_step(branch)

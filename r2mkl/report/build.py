@@ -1,5 +1,6 @@
 """Write every table and figure of a results folder, and the page that shows them."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from r2mkl.experiment import yaml_text
 from r2mkl.experiment.cache import Cache
 from r2mkl.experiment.figures import figures_of
 from r2mkl.experiment.results import Results, load_results
-from r2mkl.experiment.results_folder import PAGE
+from r2mkl.experiment.results_folder import CONFIG, PAGE
 from r2mkl.report import markup
 from r2mkl.report.claims import Finding, judge_claims
 from r2mkl.report.claims_table import claim_numbers, lay_out_claims
@@ -31,6 +32,8 @@ from r2mkl.report.protocol import classifiers_table, protocol_of
 from r2mkl.report.summary import Summary, summarize
 from r2mkl.report.table import Table, lay_out
 from r2mkl.report.weight_panels import weight_panels, weights_table
+
+_log = logging.getLogger(__name__)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,7 +64,13 @@ def write_report(folder: Path, cache: Cache | None = None) -> Report:
     With a `cache`, figures of the same results are not drawn twice.
     """
     with settled(folder):  # or another run could replace the results under this report
-        return _write(_analyse(load_results(folder)), folder, cache)
+        if (results := load_results(folder)).was_edited:
+            _log.warning(
+                "%s was edited after the run, so the report's method may not be that of its "
+                "numbers; undo the edit, or `r2mkl run` that file",
+                folder / CONFIG,
+            )
+        return _write(_analyse(results), folder, cache)
 
 
 def _write(analysis: _Analysis, folder: Path, cache: Cache | None) -> Report:

@@ -11,8 +11,7 @@ import pandas as pd
 from r2mkl.core.errors import InputError, suspecting
 from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Array, Floats
-from r2mkl.datasets.new_inputs import describe_columns, read_inputs
-from r2mkl.datasets.tables.new_rows import rows_from_frame
+from r2mkl.datasets.new_inputs import describe_columns, read_frame, read_inputs
 from r2mkl.features.frames import Frames
 from r2mkl.features.steps import transformed
 from r2mkl.models.calibration import Calibrator
@@ -108,7 +107,7 @@ class Model:
 
     def _output(self, method: str, X: Any) -> Array:
         if isinstance(X, pd.DataFrame) and self.inputs["kind"] == "table":
-            X = rows_from_frame(self.inputs["schema"], X).X
+            X = read_frame(self.inputs, X)
         is_long = isinstance(X, np.ndarray | Frames) and len(X) > _BATCH_ROWS
         batches = (X[rows] for rows in tiles(len(X), _BATCH_ROWS)) if is_long else [X]
         answer = getattr(self.estimator, method)

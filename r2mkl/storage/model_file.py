@@ -72,7 +72,8 @@ def load_model(path: str | PathLike[str]) -> Any:
         with path.open("rb") as file:
             return _read(file)
     except OSError as error:
-        raise InputError(f"cannot load the model {path}: {error.strerror}") from None
+        remedy = "; a results folder holds no model, which `r2mkl fit` makes" * path.is_dir()
+        raise InputError(f"cannot load the model {path}: {error.strerror}{remedy}") from None
     except InputError as error:
         raise InputError(f"cannot load the model {path}: {error}") from error.__cause__
 

@@ -129,10 +129,10 @@ def test_a_dict_is_a_config(model, frame, write_config):
     assert "extends" in heir
 
 
-@pytest.mark.parametrize("change", ["name=other", "dataset=wine"])
+@pytest.mark.parametrize("change", ["name=other", "dataset=wine", "seed=1"])
 def test_another_experiments_results_are_kept(change):
     run = "run my.yaml --set 'classifiers={majority: }' --out out"
-    assert "previous" not in cli(run) + cli(f"{run} --set seed=1")
+    assert "previous" not in cli(run) + cli(f"{run} --set description=new")
     earlier = Path("out/results.csv").read_bytes()
     assert f"of 'my', are kept in {Path('out/previous')}" in cli(f"{run} --set {change}")
     assert Path("out/previous/results.csv").read_bytes() == earlier
@@ -149,3 +149,79 @@ def test_work_that_is_cut_short_leaves_no_folder(monkeypatch, line):
     monkeypatch.setattr("r2mkl.experiment.execute.Executor.of", interrupt)
     cli(line, status=130)
     assert {path.name for path in Path().iterdir()} - {"cache"} == {"all.csv", "my.yaml"}
+
+
+def test_the_results_of_data_that_has_changed_are_kept(frame):
+    compare = "compare all.csv --only majority --set folds=2 --out out"
+    cli(compare)
+    assert "No method beyond the baseline" in Path("out/report.html").read_text(encoding="utf-8")
+    frame[:18].to_csv("all.csv", index=False)
+    assert "are kept in" in cli(compare)
+    assert load_results(Path("out/previous")).table["n_test"].eq(12).all()
+
+
+def test_an_edited_config_is_not_taken_for_the_one_that_ran():
+    cli("run my.yaml --set 'classifiers={majority: }' --set folds=3 --out results/my")
+    stored = Path("results/my/config.yaml")
+    stored.write_text(stored.read_text().replace("description: ''", "description: Irises"))
+    assert "was edited" not in cli("report")
+    stored.write_text(stored.read_text().replace("folds: 3", "folds: 4"))
+    assert "was edited after the run" in cli("report")
+    assert "was edited" not in cli("run results/my/config.yaml")
+    assert [len(load_results(Path("results/my", f)).table) for f in ("", "previous")] == [4, 3]
+
+
+def test_new_rows_in_other_units_or_shifted_columns_get_a_warning(frame, caplog):
+    frame.assign(age=frame["age"] + 50).to_csv("all.csv", index=False)
+    cli("fit all.csv --classifier linear --out my.model")
+    assert "far outside" not in cli("predict my.model all.csv")
+    frame.to_csv("new.csv", index=False)
+    assert "in 1 column most values are far outside those of training ('age' is" in cli(
+        "predict my.model new.csv"
+    )
+    frame[["bmi", "age", "site"]].to_csv("new.csv", index=False, header=False)
+    assert "read by position, as 'age', 'bmi', 'site'" in cli("predict my.model new.csv")
+    frame.assign(bmi=np.nan).to_csv("new.csv", index=False)
+    assert "training means, in 'bmi'" in cli("predict my.model new.csv")
+    caplog.clear()
+    load_model("my.model").predict(frame)
+    assert "far outside" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("spoil", "warning"),
+    [
+        (lambda frame: pd.concat([frame] * 3), "48 of the 72 rows repeat others"),
+        (lambda frame: frame.assign(bmi=frame["bmi"].clip(0).replace(0, -999)), "-999 ('bmi')"),
+        (lambda frame: frame.assign(y=["1.1", "1.10", "2.5"] * 8), "'1.1' and '1.10' are equal"),
+    ],
+)
+def test_a_table_that_would_mislead_gets_a_warning(frame, spoil, warning):
+    spoil(frame).to_csv("spoilt.csv", index=False)
+    assert warning in cli("inspect spoilt.csv")
+
+
+def test_rows_that_coincide_by_chance_or_share_a_group_get_none(frame):
+    pd.concat([frame.assign(who=range(24))] * 3).to_csv("copies.csv", index=False)
+    assert "repeat" not in cli("inspect copies.csv --label y --groups who")
+    frame.assign(age=frame["age"] > 0, bmi=frame["bmi"] > 0).to_csv("coarse.csv", index=False)
+    assert "repeat" not in cli("inspect coarse.csv")
+
+
+@pytest.mark.parametrize(
+    ("command", "remedy"),
+    [
+        ("compare all.csv --groups site --only majority", "--set folds=2"),
+        ("run comma.yaml", "write a number as 0.1"),
+        ("run windows.yaml", "in single quotes"),
+        ("inspect first.csv second.csv --id id --label y", "stack batches into one file"),
+        ("predict folder all.csv", "`r2mkl fit`"),
+    ],
+)
+def test_a_refusal_has_the_remedy_for_its_cause(frame, command, remedy):
+    Path("comma.yaml").write_text("dataset: iris\nclassifiers: {linear: {C: 0,1}}")
+    Path("windows.yaml").write_text(r'dataset: {source: table, path: "C:\Users\me.csv"}')
+    frame[:12].to_csv("first.csv", index_label="id")
+    frame[12:].to_csv("second.csv", index_label="id")
+    Path("folder").mkdir()
+    assert remedy in cli(command, status=2)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from numba.core.registry import cpu_target
 from pandas.testing import assert_frame_equal
 from sklearn.datasets import load_wine
 from sklearn.exceptions import ConvergenceWarning
@@ -19,6 +20,7 @@ from r2mkl.experiment.loading import load_config, with_changes
 from r2mkl.experiment.outlook import outlook
 from r2mkl.experiment.plan import make_plan
 from r2mkl.experiment.run import run_plan
+from r2mkl.experiment.workers import LocalWorkers
 from r2mkl.features.standardize import Standardizer
 
 CONFIG = """\
@@ -113,8 +115,13 @@ def test_swapping_classifiers_changes_nothing_and_hits_the_cache(write_config):
     assert_frame_equal(numbers(first), numbers(second))
 
 
+def test_the_record_names_the_processor_that_the_loops_are_compiled_for():
+    _, processor, _ = cpu_target.target_context.codegen().magic_tuple()
+    assert run_plan(plan()).record["hardware"]["processor"] == processor
+
+
 def test_workers_give_the_same_numbers(tmp_path):
-    together = run_plan(plan(), Cache(tmp_path / "other"), jobs=4)
+    together = run_plan(plan(), Cache(tmp_path / "other"), LocalWorkers(4))
     assert_frame_equal(numbers(together), numbers(run_plan(plan())))
 
 

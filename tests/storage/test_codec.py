@@ -8,8 +8,9 @@ import pytest
 from r2mkl import InputError, Standardizer
 from r2mkl.core.layout import Layout
 from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.components import CLASSIFIERS, STEPS
+from r2mkl.features.registry import STEPS
 from r2mkl.kernels.base import RBF
+from r2mkl.models.registry import CLASSIFIERS
 from r2mkl.storage.classes import CLASSES, stored_name
 from r2mkl.storage.codec import describe, rebuild, restored, stored
 

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.text import quoted
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.cells import Cells
 from r2mkl.datasets.tables.content import require_room
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet, counting, numbered
-from r2mkl.datasets.tables.wording import IF_TURNED, option, quoted
+from r2mkl.datasets.tables.wording import IF_TURNED, option
 
 LABEL_NAMES = ("y", "label", "labels", "class", "classes", "target", "targets", "gnd")
 _log = logging.getLogger(__name__)

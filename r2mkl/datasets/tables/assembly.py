@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted
+from r2mkl.core.text import counted, quoted
 from r2mkl.core.types import Array, Floats
 from r2mkl.datasets.tables.joining import id_column, join, merged, read_ids
 from r2mkl.datasets.tables.kernel import kernel_to_training
@@ -21,7 +21,7 @@ from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.recoding import recoded
 from r2mkl.datasets.tables.schema import FileSchema, Schema
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import option, quoted
+from r2mkl.datasets.tables.wording import option
 
 _log = logging.getLogger(__name__)
 

@@ -1,14 +1,14 @@
-"""Columns that would make a result misleading: constant ones, IDs, and copies of the label."""
+"""What would make a result misleading: constant columns, IDs, leaks and repeated rows."""
 
 import re
-from math import lgamma, log
+from math import lgamma, log, prod
 
 import numpy as np
 
-from r2mkl.core.text import counted
+from r2mkl.core.text import counted, quoted
 from r2mkl.core.types import Array, Floats
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.tables.wording import option, quoted
+from r2mkl.datasets.tables.wording import option
 
 _ID_NAME = re.compile(
     r"(?i)(^|[\W_])(id|index|no|nr|number|key|subject|patient|sample)$|(?-i:I[Dd])$"
@@ -16,6 +16,8 @@ _ID_NAME = re.compile(
 _LEAST_ROWS = 10  # for distinct values to mean anything
 _LEAKED_VARIANCE = 0.98
 _CHANCE = 0.01  # of a false alarm about a leak, over all columns
+_MOST_REPEATED = 0.05  # of the rows
+_MISSING_CODES = (-99, -999, -9999, -99999, 999, 9999, 99999)
 
 
 def column_warnings(dataset: Dataset) -> list[str]:
@@ -43,16 +45,47 @@ def column_warnings(dataset: Dataset) -> list[str]:
             f"an ID belongs under {option('id')}, {option('groups')} or {drop}",
         ),
         (
+            _have_missing_codes(X, low, high),
+            "with a stray value such as -999",
+            f"if that stands for a missing cell, name it under {option('missing')}",
+        ),
+        (
             leaks & (low < high),
             "that may leak the label",
             f"each alone gives it away; unless it is known beforehand, name it under {drop}",
         ),
     )
-    return [
+    sentences = [
         f"{counted(found.sum(), 'column')} {kind} ({quoted(names[found])}): {advice}"
         for flagged, kind, advice in findings
         if (found := flagged & is_feature).any()
     ]
+    if dataset.groups is None and (n_repeats := _count_repeats(X[:, is_feature])):
+        sentences.append(
+            f"{n_repeats:,} of the {len(X):,} rows repeat others, which flatters every score; "
+            f"remove them, or keep the copies together with {option('groups')}"
+        )
+    return sentences
+
+
+def _count_repeats(X: Floats) -> int:
+    """Give 0 if they are few, or if the columns have so few values that rows would coincide."""
+    n_repeats = len(X) - len({hash(row.tobytes()) for row in X})
+    if n_repeats <= _MOST_REPEATED * len(X):
+        return 0
+    shares = (np.unique(column, return_counts=True)[1] / len(X) for column in X.T)
+    by_chance = len(X) ** 2 / 2 * prod(own @ own for own in shares)
+    return n_repeats if n_repeats > 10 * by_chance else 0
+
+
+def _have_missing_codes(X: Floats, low: Floats, high: Floats) -> Array:
+    """Find a code at either end that is further from the other values than they are apart."""
+    found = np.isin(low, _MISSING_CODES) | np.isin(high, _MISSING_CODES)
+    for column in np.flatnonzero(found):
+        values = X[:, column]
+        others = values[~np.isin(values, _MISSING_CODES) & ~np.isnan(values)]
+        found[column] = len(others) and high[column] - low[column] > 2 * np.ptp(others)
+    return found
 
 
 def _are_like_ids(X: Floats, names: Array, dataset: Dataset) -> Array:

@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from r2mkl.core.errors import InputError, within
 from r2mkl.core.layout import Layout
-from r2mkl.core.text import counted
+from r2mkl.core.text import counted, quoted
 from r2mkl.datasets.tables.content import load
 from r2mkl.datasets.tables.formats.delimited import split
 from r2mkl.datasets.tables.names import folded
 from r2mkl.datasets.tables.options import Format, Input
 from r2mkl.datasets.tables.reading import read_sheet
-from r2mkl.datasets.tables.wording import quoted
 
 _log = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted
+from r2mkl.core.text import counted, quoted
 from r2mkl.core.types import Floats
 from r2mkl.datasets.tables.cells import DASH, NUMBER, USUAL_MARK, WORD, Cells, number_text
 from r2mkl.datasets.tables.names import twins
 from r2mkl.datasets.tables.numerals import two_ways
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import option, quoted
+from r2mkl.datasets.tables.wording import option
 
 FEW = 10  # so many distinct values may well be categories, even if they look like numbers
 KEEP_MARKS = option("missing", '[""]', "--missing ''")

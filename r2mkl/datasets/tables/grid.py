@@ -8,14 +8,14 @@ from typing import Self
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted
+from r2mkl.core.text import counted, quoted
 from r2mkl.core.types import Ints
 from r2mkl.datasets.tables.cells import EMPTY, NUMBER, WORD, Cells
 from r2mkl.datasets.tables.header import are_names, has_header, holds_names, mostly_numbers
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheet import Sheet, counting, numbered
 from r2mkl.datasets.tables.totals import without_totals
-from r2mkl.datasets.tables.wording import IF_TURNED, option, quoted
+from r2mkl.datasets.tables.wording import IF_TURNED, option
 
 _log = logging.getLogger(__name__)
 

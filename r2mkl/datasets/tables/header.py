@@ -5,10 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.text import quoted
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.cells import NUMBER, WORD, Cells
 from r2mkl.datasets.tables.names import folded
-from r2mkl.datasets.tables.wording import HEADER_OR_NOT, quoted
+from r2mkl.datasets.tables.wording import HEADER_OR_NOT
 
 _ROWS_CONSULTED = 1000
 _COLUMNS_CONSULTED = 200

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.text import quoted
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.tables.assembly import as_part, assemble
@@ -16,7 +17,6 @@ from r2mkl.datasets.tables.options import Input
 from r2mkl.datasets.tables.reading import read_sheet
 from r2mkl.datasets.tables.sheet import Sheet
 from r2mkl.datasets.tables.training import Reading, read_groups
-from r2mkl.datasets.tables.wording import quoted
 
 
 def with_test_rows(reading: Reading, file: Input, groups: str | None) -> Dataset:

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted
+from r2mkl.core.text import counted, quoted, some
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.cells import WORD, Cells
 from r2mkl.datasets.tables.columns import values_as_text
 from r2mkl.datasets.tables.names import gist
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import option, quoted, some
+from r2mkl.datasets.tables.wording import option
 
 _NAME_THE_ID = f"name the column that joins them with {option('id')}"
 _log = logging.getLogger(__name__)
@@ -65,6 +65,8 @@ def join(
             raise InputError(
                 f"{sheet.path} and {model.path} have no ID in common: {quoted(own)} against "
                 f"{quoted(model_ids)}{_near_matches(model_ids, own)}"
+                + ". Several files are views of the same subjects; stack batches into one file"
+                * (sheet.names == model.names)
             )
         if absent := [text for text in subjects if text not in row_of]:
             _log.warning(

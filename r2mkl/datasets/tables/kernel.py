@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.text import quoted
 from r2mkl.core.types import Array, Floats
 from r2mkl.datasets.tables.cells import NUMBER, WORD, Cells
 from r2mkl.datasets.tables.columns import require_numbers
 from r2mkl.datasets.tables.joining import read_ids
 from r2mkl.datasets.tables.schema import POSITION
 from r2mkl.datasets.tables.sheet import Sheet, numbered
-from r2mkl.datasets.tables.wording import quoted
 
 _ROUNDING = 1e-4  # forgiven, relative to the largest entry, as in kernels.precomputed
 

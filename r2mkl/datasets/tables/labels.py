@@ -5,14 +5,14 @@ import logging
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted
+from r2mkl.core.text import counted, some
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.tables.cells import NUMBER, USUAL_MARK, WORD
 from r2mkl.datasets.tables.columns import FEW, KEEP_MARKS, require_numbers, values_as_text
 from r2mkl.datasets.tables.names import twins
 from r2mkl.datasets.tables.options import Target
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import option, some
+from r2mkl.datasets.tables.wording import option
 
 _CLASSES, _NUMBER = option("target", "classes"), option("target", "number")
 _LEAST_CLASS = 5  # rows of each value, for many whole numbers to pass as classes
@@ -54,7 +54,22 @@ def read_labels(label: Sheet, target: Target) -> Array:
                 f"{problem}; make them equal, or put the column under {option('categorical')}"
             )
         _log.warning("%s, and are kept apart", problem)
+    _warn_of_merged_codes(label, texts)
     return np.array(texts)
+
+
+def _warn_of_merged_codes(label: Sheet, classes: list[str]) -> None:
+    """1 and 1.0 are surely one class, but 1.1 and 1.10 may be two."""
+    first_spelling: dict[str, str] = {}
+    for name, text in dict.fromkeys(zip(classes, label.cells[:, 0].texts(), strict=True)):
+        if (first := first_spelling.setdefault(name, text)) != text and "." in name:
+            _log.warning(
+                "%s: the labels %r and %r are equal numbers, and so one class; if they are two, "
+                "put a letter before each",
+                label.path,
+                first,
+                text,
+            )
 
 
 def _is_number(label: Sheet) -> bool:

@@ -1,5 +1,6 @@
 """Which training file a new file stands for, and which of its columns is which."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -7,12 +8,14 @@ from difflib import get_close_matches
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted, printable
+from r2mkl.core.text import counted, printable, quoted
 from r2mkl.datasets.tables.cells import Cells
 from r2mkl.datasets.tables.names import view_name
 from r2mkl.datasets.tables.schema import FileSchema
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import HEADER_OR_NOT, quoted
+from r2mkl.datasets.tables.wording import HEADER_OR_NOT
+
+_log = logging.getLogger(__name__)
 
 
 def files_in(sheet: Sheet, candidates: Sequence[FileSchema]) -> list[FileSchema]:
@@ -73,6 +76,8 @@ def with_training_names(sheet: Sheet, file: FileSchema) -> Sheet:
             f"{sheet.path}: its last column is empty, so it is unclear whether the label is among "
             "the others; give it a header, or remove that column"
         )
+    if sheet.has_header or file.has_header:
+        _log.info("%s: its columns are read by position, as %s", sheet.path, quoted(options[0]))
     blank = Cells.of_numbers(np.full((len(sheet), len(options[0]) - len(sheet.names)), np.nan))
     return replace(
         sheet, names=options[0], cells=Cells.beside([sheet.cells, blank]), has_header=True

@@ -12,9 +12,7 @@ from r2mkl.core.errors import InputError, unknown, within
 from r2mkl.core.params import check_value, parameter_names
 from r2mkl.datasets.tables.assembly import NewRows, as_part, assemble
 from r2mkl.datasets.tables.formats.parquet import UNNAMED_INDEX, sheet_of
-from r2mkl.datasets.tables.matching import (
-    feature_columns,
-)
+from r2mkl.datasets.tables.matching import feature_columns
 from r2mkl.datasets.tables.names import split_name
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.reading import read_sheet

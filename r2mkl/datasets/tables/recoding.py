@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from r2mkl.core.text import quoted
 from r2mkl.core.types import Floats
 from r2mkl.datasets.tables.cells import DASH
 from r2mkl.datasets.tables.columns import require_numbers, values_as_text
 from r2mkl.datasets.tables.names import folded
 from r2mkl.datasets.tables.sheet import Sheet
-from r2mkl.datasets.tables.wording import quoted
 
 UNSEEN = -1
 _log = logging.getLogger(__name__)

@@ -1,10 +1,5 @@
 """Phrases that the readers' messages share. A user's text is always shown through `repr`."""
 
-from collections.abc import Iterable
-from itertools import islice
-
-_MAX_LISTED = 5
-
 
 def option(key: str, value: str = "", flag: str = "") -> str:
     """Name a setting both as a config's key and as a flag."""
@@ -17,12 +12,3 @@ HEADER_OR_NOT = (
 )
 TRANSPOSE = option("transpose", "true", "--transpose FILE")
 IF_TURNED = f"if the columns are the subjects, set {TRANSPOSE}"
-
-
-def some(phrases: Iterable[str], separator: str = ", ") -> str:
-    first = list(islice(phrases, _MAX_LISTED + 1))
-    return separator.join(first[:_MAX_LISTED] + ["..."] * (len(first) > _MAX_LISTED))
-
-
-def quoted(texts: Iterable[str]) -> str:
-    return some(repr(str(text)) for text in texts)

@@ -17,7 +17,7 @@ def finding_of(comparison: Comparison, permutations: Sequence[PermutationTest] =
 
 def _sentences(comparison: Comparison, permutations: Sequence[PermutationTest]) -> list[str]:
     if not comparison.methods:
-        return ["No method has a result from every split, so there is nothing to compare."]
+        return ["No method beyond the baseline ran on every split, so there is nothing to compare."]
     leader = comparison.methods[0]
     score = _score_in_full(comparison, leader)
     shuffling = _shuffling(permutations[-1]) if permutations else ""
