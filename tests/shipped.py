@@ -7,18 +7,15 @@ from sklearn.utils import get_tags
 import r2mkl
 
 _PUBLIC = [getattr(r2mkl, name) for name in r2mkl.__all__]
-# Each of its fits is a search of some sixty, which at their full size would take the tests minutes.
-_SHRUNK = {r2mkl.R2SVMClassifierCV: {"n_layers": 3, "n_folds": 2, "min_width": 8}}
 ESTIMATORS = [
-    kind(**_SHRUNK.get(kind, {}))
-    for kind in _PUBLIC
-    if isinstance(kind, type) and issubclass(kind, BaseEstimator)
+    kind() for kind in _PUBLIC if isinstance(kind, type) and issubclass(kind, BaseEstimator)
 ]
 ON_TABLES = [each for each in ESTIMATORS if get_tags(each).input_tags.two_d_array]
 PREDICTORS = [each for each in ON_TABLES if hasattr(each, "predict")]
 
 # For the tests that are not about the defaults.
 _QUICK = {"n_epochs": 5, "n_channels": 4, "n_rectifiers": 8, "n_rounds": 30, "random_state": 0}
+_SHRUNK = {r2mkl.R2SVMClassifierCV: {"n_layers": 3, "n_folds": 2, "min_width": 8}}
 
 
 def each_of(estimators):

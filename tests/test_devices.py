@@ -1,3 +1,5 @@
+"""The torch path against the default one: on a GPU if there is one, and else on torch's CPU."""
+
 import pickle
 import sys
 
@@ -88,8 +90,12 @@ def blobs(n_rows=900, width=70, n_classes=4):
     return X.astype(np.float32), y
 
 
+def best_device():
+    return "cuda" if sys.modules["torch"].cuda.is_available() else "cpu"
+
+
 def on_device(estimator):
-    return clone(estimator).set_params(device="cpu")
+    return clone(estimator).set_params(device=best_device())
 
 
 def objectives(model):
@@ -106,7 +112,7 @@ def objectives(model):
     ],
 )
 def test_the_rules_catch_what_only_a_gpu_would_refuse(torch, gpu_rules, mistake):
-    there = resolve_device("cpu").put(np.ones(3))
+    there = resolve_device(best_device()).put(np.ones(3))
     assert_array_equal(to_host(there + 1) + np.ones(3), 3)
     with pytest.raises(AssertionError, match="device"):
         mistake(there, torch)
@@ -162,7 +168,7 @@ class TestAgainstTheDefaultPath:
         assert_allclose(objectives(model), objectives(expected), rtol=1e-4)
         assert b"torch" not in pickle.dumps(model.set_params(checkpoint=None))
         for rows in (X, X.astype(float)):
-            scores = model.set_params(device="cpu").decision_function(rows)
+            scores = model.set_params(device=best_device()).decision_function(rows)
             assert scores.dtype == rows.dtype
             assert_allclose(
                 scores, model.set_params(device=None).decision_function(rows), atol=1e-4
@@ -190,7 +196,7 @@ class TestAgainstTheDefaultPath:
 
 def test_rows_cross_once_and_an_iteration_seldom_waits(gpu_rules):
     X, y = blobs(n_rows=20_000)
-    model = R2SVMClassifier(4, C=0.001, random_state=0, device="cpu").fit(X, y)
+    model = R2SVMClassifier(4, C=0.001, random_state=0, device=best_device()).fit(X, y)
     assert X.size < sum(gpu_rules.sent) < 1.3 * X.size
     assert sum(gpu_rules.fetched) < 0.2 * X.size
     assert len(gpu_rules.fetched) < 7 * model.n_iter_.sum()
@@ -314,7 +320,7 @@ class TestKernelsAgainstTheDefaultPath:
     def test_terms_stay_and_only_the_combined_kernel_comes_back(self, kind, gpu_rules):
         X, y = histograms(200, 2)
         groups = {"a": [0], "b": [1, 2], "c": [3, 4, 5]}
-        kind(column_groups=groups, kernel=["rbf", "polynomial"], device="cpu").fit(X, y)
+        kind(column_groups=groups, kernel=["rbf", "polynomial"], device=best_device()).fit(X, y)
         assert max(gpu_rules.sent) < len(X) ** 2 / 4
         assert {size for size in gpu_rules.fetched if size > len(X)} == {len(X) ** 2}
 
@@ -324,7 +330,7 @@ class TestKernelsAgainstTheDefaultPath:
 def test_threads_share_a_device_for_kernels(kind):
     X, y = histograms(600)
     with threadpool_limits(2):
-        model = kind(device="cpu").fit(X[:90], y[:90])
+        model = kind(device=best_device()).fit(X[:90], y[:90])
         assert_allclose(outputs(model, X), outputs(kind().fit(X[:90], y[:90]), X), atol=0.05)
 
 

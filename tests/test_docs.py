@@ -1,9 +1,12 @@
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import click
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from r2mkl.cli.main import main
@@ -49,10 +52,42 @@ def test_python_examples_run_and_their_assertions_hold(page):
     exec("\n".join(examples(page, "python")), {"__name__": "example"})
 
 
+def test_the_sharded_example_runs_as_a_script_and_learns(tmp_path, monkeypatch):
+    pytest.importorskip("distributed", reason="needs the cluster extra")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))
+    [text] = [t for t in examples(ROOT / "docs" / "scaling-out.md", "py") if "Client(" in t]
+    (script := tmp_path / "example.py").write_text(text, encoding="utf-8")
+    assert float(subprocess.check_output([sys.executable, script], timeout=300)) > 0.95
+
+
 @pytest.mark.parametrize("key", ["sweep:", "- views:"])
 def test_the_example_configs_run(write_config, key):
     config = load_config(write_config(next(t for t in examples(RUNNING, "yaml") if key in t)))
     assert run_plan(make_plan(config)).succeeded
+
+
+@pytest.mark.parametrize("text", [text for page in PAGES for text in examples(page, "yaml")])
+def test_every_piece_of_a_config_is_valid(write_config, text):
+    piece = yaml.safe_load(text)
+    if isinstance(piece, list):
+        piece = {"pipeline": piece}
+    elif "linear" in piece:
+        piece = {"pipeline": ["patch_coding"], "classifiers": piece}
+    # The pieces leave out what the manual's first config has.
+    whole = yaml.safe_load(examples(RUNNING, "yaml")[0])
+    if piece.keys() & {"classifiers", "extends"}:
+        whole = {} if "extends" in piece else {"dataset": whole["dataset"]}
+    assert load_config(write_config(yaml.safe_dump(whole | piece, sort_keys=False))).classifiers
+
+
+def test_the_readme_quotes_the_speeds_that_were_measured():
+    measured = text_of(ROOT / "docs" / "performance.md")
+    quoted = re.findall(r"([\d.]+)\stimes\sas\sfast\sas\s(`?[\w-]+`?)", text_of(ROOT / "README.md"))
+    assert quoted
+    for ratio, peer in quoted:
+        rows = re.findall(rf"^\| {peer}.* ([\d,.]+)x? \|$", measured, re.MULTILINE)
+        assert any(float(ratio) == pytest.approx(float(row), rel=0.02) for row in rows), peer
 
 
 def test_links_and_anchors_resolve():

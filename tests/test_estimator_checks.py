@@ -47,17 +47,17 @@ SMALL_IMAGES = {
     "PatchCoder": {"patch_size": 3, "n_codes": 8, "n_patches": 500},
     "WindowedPatchCoder": {"patch_size": 3, "n_codes": 8, "n_patches": 500, "pooling": (2, 2)},
 }
-IMAGE_STEPS = [
-    quick(each, image_shape=(8, 8), **SMALL_IMAGES.get(type(each).__name__, {}))
-    for each in ESTIMATORS
-    if isinstance(each, ImageStep)
-]
+IMAGE_STEPS = [each for each in ESTIMATORS if isinstance(each, ImageStep)]
 
 rng = np.random.default_rng(0)
 CLASSES = np.arange(36) % 3
 TABLE = pd.DataFrame(rng.normal(size=(36, 4)) + 4 * np.eye(4)[CLASSES], columns=list("abcd"))
 TABLE.index += 100
 LABELS = pd.Series(np.array(["oak", "ash", "elm"])[CLASSES], TABLE.index)
+
+
+def for_digits(step):
+    return quick(step, image_shape=(8, 8), **SMALL_IMAGES.get(type(step).__name__, {}))
 
 
 def check_all(estimator, expected_failures):
@@ -98,11 +98,14 @@ def test_image_steps_pass_them_on_flat_rows(estimator, monkeypatch):
     as_image = images._as_image
 
     def of_any_width(item, shape):  # the checks choose their own widths
-        return as_image(np.resize(item, np.prod(shape)) if item.ndim == 1 else item, shape)
+        if item.ndim == 1:
+            item = np.resize(item, np.prod(shape))
+            item[::17] = 0  # or one column would make a blank image
+        return as_image(item, shape)
 
     monkeypatch.setattr(images, "_as_image", of_any_width)
-    check_all(estimator, expected_failures=())
-    check_frames(estimator)
+    check_all(clone(estimator).set_params(image_shape=(16, 16)), expected_failures=())
+    check_frames(for_digits(estimator))
 
 
 @each_of([each for each in ESTIMATORS if each not in ON_TABLES])
@@ -163,7 +166,7 @@ def test_data_frames_and_text_labels_in_a_search(estimator):
 def test_images_as_data_frames_in_a_search(estimator):
     digits = load_digits(n_class=2, as_frame=True)
     X, y = digits.data[:24], digits.target[:24].map({0: "zero", 1: "one"})
-    steps = [estimator, *[r2mkl.HOG()] * isinstance(estimator, r2mkl.GreyImages)]
+    steps = [for_digits(estimator), *[r2mkl.HOG()] * isinstance(estimator, r2mkl.GreyImages)]
     best = search([*steps, r2mkl.Standardizer(), r2mkl.LinearSVMClassifier()], X, y)
     check_named_output(best[:-1], X.reset_index(drop=True))
 

@@ -1,5 +1,7 @@
 """What trips up SVM and MKL packages, tried on every public estimator to which it applies."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn.base import is_classifier
@@ -68,6 +70,35 @@ def test_repeated_and_constant_float32_columns_do_no_harm(estimator):
 def test_nothing_grows_with_the_square_of_the_columns(estimator):
     n_rows, width = 50, 20_000
     assert estimator.estimate_cost((n_rows, width), 2).memory < 2 * width**2
+
+
+def peak_bytes(estimator, n_rows, width):
+    """Count NumPy's arrays during a fit and a prediction."""
+    labels = np.arange(n_rows) % 2
+    rows = np.random.default_rng(0).standard_normal((n_rows, width)) + labels[:, None]
+    tracemalloc.start()
+    try:
+        output(quick(estimator).fit(rows, labels), rows)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@each_of(ON_TABLES)
+def test_a_fit_of_wide_rows_holds_no_matrix_of_the_columns(estimator):
+    assert peak_bytes(estimator, 20, 4000) < 2 * 4000**2
+
+
+@each_of(
+    [
+        r2mkl.LinearSVMClassifier(),
+        r2mkl.R2SVMClassifier(),
+        r2mkl.DCNClassifier(),
+        r2mkl.ApproximateGMKLClassifier(),
+    ]
+)
+def test_a_fit_at_linear_cost_holds_no_matrix_of_the_rows(estimator):
+    assert peak_bytes(estimator, 8000, 10) < 2 * 8000**2
 
 
 def test_kernel_entries_past_two_to_the_31():

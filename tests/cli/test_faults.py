@@ -98,7 +98,8 @@ def test_a_kill_at_any_moment_loses_nothing(server, folder, tmp_path, number):
     rng = np.random.default_rng(number)
     at = int((number + rng.random()) / N_KILLS * server.n_events)
     delay = 0.002 * rng.random() * (number % 2)
-    assert server.run(folder, signal_name="SIGKILL", at=at, delay=delay).status in (-9, 0)
+    status = server.run(folder, signal_name="SIGKILL", at=at, delay=delay).status
+    assert status == -9 or (delay and status == 0)  # a late kill may find the run over
     seen = shutil.copytree(folder, tmp_path / "seen")  # reading would finish a replacement
     as_before = numbers(seen).equals(numbers(server.earlier))
     assert as_before or numbers(seen).equals(numbers(server.whole))
@@ -117,9 +118,9 @@ def test_ctrl_c_ends_with_a_message_and_no_litter(server, folder):
     assert 0 < len(Cache(folder / "cache").files()) < N_TASKS
     assert not list(folder.rglob("*.partial"))
     assert contents(folder) == contents(server.earlier)
+    assert_resumes(server, folder)
 
 
-@pytest.mark.skipif("R2MKL_TEST_KILLS" not in os.environ, reason="workers are slow to start")
 @pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
 def test_workers_end_with_their_run(server, folder, name, status):
     ended = server.run(folder, [*RUN, "--jobs", "2"], signal_name=name, mark=".npz", at=20)
@@ -138,6 +139,7 @@ def test_a_full_disk_under_the_results_spares_whole_ones(server, folder, most_by
         numbers(folder), numbers(server.earlier if most_bytes == 500 else server.whole)
     )
     assert not list((folder / "out").glob(".*"))
+    assert_resumes(server, folder)
 
 
 def test_a_full_disk_under_the_cache_stops_the_run(server, folder):
@@ -146,6 +148,7 @@ def test_a_full_disk_under_the_cache_stops_the_run(server, folder):
     assert "is full; free some space or set R2MKL_CACHE" in ended.output
     assert not Cache(folder / "cache").files()
     assert contents(folder) == contents(server.earlier)
+    assert_resumes(server, folder)
 
 
 def test_two_runs_share_a_cache_and_a_results_folder(server, folder):

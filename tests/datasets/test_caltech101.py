@@ -47,11 +47,13 @@ def test_classes_and_the_first_images_of_each(on_disk):
     assert data.X.shape == (4, 4, 6, 3)
     assert data.X.mean(axis=(1, 2, 3)) == pytest.approx([50, 100, 50, 100], abs=1)
     assert data.name == "minaret vs ant"
+    assert data.subset == {"files": [f"{c}/{{image_0001,image_0002}}.jpg" for c in data.classes]}
 
 
 def test_a_whole_copy_has_no_caveat(on_disk, monkeypatch):
     monkeypatch.setattr(module, "_OFFICIAL_IMAGES", 12)
     assert not caltech101(per_class=1).caveat
+    assert caltech101(per_class=1).subset is None
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import dataclasses
 import hashlib
 import io
+import re
 import shutil
 import tarfile
 from collections import Counter
@@ -70,6 +71,9 @@ def test_without_lists_the_draw_is_fixed_and_declared(root):
     assert set(Counter(zip(data.y, data.is_test, strict=True)).values()) == {15}
     assert "not the official" in data.caveat
     assert "subset of 93 of the 7,705" in data.caveat
+    listed = "".join(data.subset["train_files"] + data.subset["test_files"])
+    stem = r"img\d+-\d+"
+    assert re.findall(stem, listed) == [re.search(stem, name)[0] for name in data.ids]
 
 
 def test_too_few_images_are_refused(root):

@@ -30,6 +30,7 @@ def test_the_publishers_labels_give_the_first_adults():
     assert (data.ids.tolist(), data.y.tolist()) == (["val/1.jpg", "val/3.jpg"], ["Female", "Male"])
     assert "stand-in for FERET" in data.caveat
     assert "perceived gender" in data.caveat
+    assert data.subset == {"files": ["val/{1,3}.jpg"]}
     assert fairface(str(path), size=8, n_images=None).X.shape == (3, 8, 8, 1)
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -55,6 +56,32 @@ def test_shuffled_labels_score_at_chance_and_are_cached(tmp_path, monkeypatch):
     monkeypatch.delattr(permutation, "_null_scores")
     again = run_plan(make_plan(validate(config))).permutations
     assert_frame_equal(load_results(tmp_path).permutations, again, check_dtype=False)
+
+
+def test_a_run_shuffles_its_groups_whole(tmp_path, monkeypatch):
+    path, labels = tmp_path / "visits.csv", np.array(["ill", "well"])[GROUPS % 2]
+    pd.DataFrame({"x": np.sin(np.arange(60)), "patient": GROUPS, "y": labels}).to_csv(
+        path, index=False
+    )
+    config = {
+        "name": "visits",
+        "dataset": {"source": "table", "path": str(path), "label": "y"},
+        "classifiers": "majority",
+        "evaluation": {"folds": 2, "groups": "patient", "permutations": 3},
+    }
+    plans = []
+
+    def noting(*arguments):
+        plans.append(make_plan(*arguments))
+        return plans[-1]
+
+    monkeypatch.setattr(permutation, "make_plan", noting)
+    run_plan(make_plan(validate(config)))
+    true, *mixed = (plan.sources[0].data.y for plan in plans)
+    assert (true.tolist(), len(mixed)) == (labels.tolist(), 3)
+    for y in mixed:
+        assert (y != labels).any()
+        assert all(len(set(y[group == GROUPS])) == 1 for group in GROUPS)
 
 
 def test_an_interrupted_permutation_keeps_its_tasks_and_then_leaves_none(monkeypatch):

@@ -1,4 +1,4 @@
-"""With NUMBA_BOUNDSCHECK=1 and an empty NUMBA_CACHE_DIR, this also finds reads past an array."""
+"""Edited model files. `make check-bounds` runs this so that a read past an array is an error."""
 
 import io
 import json
@@ -14,7 +14,7 @@ from tests.fuzz.mutation import fuzz, members_of, mutated_file, mutated_tree, zi
 from tests.storage.examples import SAVED, output, saved_case
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # nonsense may well overflow
-MODELS = sorted(SAVED.glob("v1/*.r2mkl"))
+MODELS = sorted(SAVED.glob("v*/*.r2mkl"))
 
 
 def resized(rng, array):
@@ -57,7 +57,7 @@ def edited(rng, path):
     return zipped(members | {name: file.getvalue()})
 
 
-def test_no_compiled_loop_leaves_its_arrays():
+def test_an_edited_model_is_refused_or_stays_within_its_arrays():
     def attempt(rng):
         Path("my.model").write_bytes(edited(rng, path := rng.choice(MODELS)))
         model = load_model("my.model")

@@ -38,9 +38,9 @@ def peak_while_fitting(model, X, y):
 
 @pytest.fixture
 def small_tiles(monkeypatch):
-    def use():
+    def use(n_rows=200):
         monkeypatch.setattr(lazy, "_TILE_VALUES", 1)
-        monkeypatch.setattr(lazy, "_MIN_TILE_ROWS", 200)
+        monkeypatch.setattr(lazy, "_MIN_TILE_ROWS", n_rows)
 
     return use
 
@@ -83,7 +83,7 @@ def test_a_memory_mapped_array_is_never_held(tmp_path, small_tiles, dtype, order
     X, y = blobs(n_rows=60_000 * thread_budget(), width=64, n_classes=2)
     np.save(tmp_path / "X.npy", X.astype(dtype, order=order))
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
-    small_tiles()
+    small_tiles(1000)
     model = R2SVMClassifier(3, C=1e-3, random_state=0, memory_gb=1e-3, early_stopping=stops)
     model.fit(mapped[:500], y[:500])  # compiling takes memory too
     assert peak_while_fitting(model, mapped, y) < X.nbytes / 2

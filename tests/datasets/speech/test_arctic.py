@@ -34,6 +34,8 @@ def test_it_downloads_once_and_tests_on_the_last_fifty(release, server, monkeypa
     for data in (arctic(), arctic()):
         assert data.y[~data.is_test].tolist() == ["aa_1", "aa_3"] * 2
         assert "52 of 1,132 utterances" in data.caveat
+        assert data.subset["train_files"] == ["wav/{arctic_a0000,arctic_a0001}.wav"]
+        assert data.subset["test_files"][0].count("arctic_") == 50
     assert len(server.requests) == 1
 
 

@@ -33,6 +33,9 @@ def test_copies_of_every_kind_load_alike(record, tmp_path, samples, case, levels
     assert_array_equal(data.X.samples, np.tile(samples, 2))
     assert (data.is_test.sum(), data.is_development) == (8, None)
     assert "partial copy (2 utterances)" in data.caveat
+    (train,), (test,) = data.subset["train_files"], data.subset["test_files"]
+    assert case("train/dr1/fabc0/sx1.wav") in train
+    assert case("test/dr2/mabc0/si2.wav") in test
     assert (data.foldings["phone61"]["q_2"], data.foldings["phone39"]["q_2"]) == ("q", None)
 
 
