@@ -5,13 +5,13 @@ BIN := .venv/bin
 READY := .venv/ready
 CHECK_INSTALL := PATH="$(abspath $(BIN)):$$PATH" scripts/check_install.sh
 
-.PHONY: install demo test lint docs results check-git check-oldest lock
+.PHONY: install demo test lint docs results check-bounds check-git check-oldest lock
 
 install: $(READY)
 
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-compile --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
@@ -19,7 +19,7 @@ demo: $(READY)
 	$(BIN)/r2mkl run quickstart
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -32,6 +32,11 @@ docs: $(READY)
 
 results: $(READY)
 	$(BIN)/python scripts/regenerate_results.py
+
+# numba's cache does not tell checked machine code from unchecked, so this starts with an empty one.
+check-bounds: $(READY)
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+		NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$cache $(BIN)/pytest tests/fuzz/test_models.py
 
 check-git: $(READY)
 	$(CHECK_INSTALL) git highest $(BIN)/python
