@@ -14,7 +14,7 @@ trap 'chmod -R u+w "$work" && rm -rf "$work"' EXIT
 
 uv venv --quiet --no-project --python "$python" "$work/env"
 export VIRTUAL_ENV=$work/env PATH=$work/env/bin:$PATH
-unset PYTHONPATH NUMBA_CACHE_DIR
+unset PYTHONPATH PYTHONDONTWRITEBYTECODE NUMBA_CACHE_DIR
 install() { uv pip install --quiet --only-binary :all: "$@"; }
 
 install --resolution "$resolution" --requirements "$checkout/pyproject.toml"
