@@ -18,8 +18,10 @@ $(READY): requirements.lock pyproject.toml
 demo: $(READY)
 	$(BIN)/r2mkl run quickstart
 
+# Idle threads sleep, since spinning would take a core from another worker.
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4 \
+		$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -36,7 +38,7 @@ results: $(READY)
 # numba's cache does not tell checked machine code from unchecked, so this starts with an empty one.
 check-bounds: $(READY)
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
-		NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$cache $(BIN)/pytest tests/fuzz/test_models.py
+		NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 NUMBA_CACHE_DIR=$$cache $(BIN)/pytest tests/fuzz/test_models.py
 
 check-git: $(READY)
 	$(CHECK_INSTALL) git highest $(BIN)/python

@@ -12,6 +12,11 @@ import pytest
 REAL_DATA = os.environ.get("R2MKL_DATA")
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the longest tests, or one worker is still at them when the others are done."""
+    items.sort(key=lambda item: item.path.name != "test_estimator_checks.py")
+
+
 @pytest.fixture(autouse=True)
 def isolated_folders(tmp_path, monkeypatch):
     """No test downloads anything, or sees the user's data or cache unless it asks to."""
