@@ -1,25 +1,25 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
 
 from .core.errors import InputError as InputError
-from .experiment.final import fit_model as fit_model
-from .features.bag_of_words import BagOfWords as BagOfWords
+from .experiment.fit import fit_model as fit_model
 from .features.coding import ThresholdCoder as ThresholdCoder
-from .features.frames import Frames as Frames
-from .features.gist import Gist as Gist
-from .features.grey import GreyImages as GreyImages
-from .features.hog import HOG as HOG
-from .features.mfcc import MFCC as MFCC
-from .features.patch_windows import WindowedPatchCoder as WindowedPatchCoder
-from .features.patches import PatchCoder as PatchCoder
+from .features.images.bag_of_words import BagOfWords as BagOfWords
+from .features.images.gist import Gist as Gist
+from .features.images.grey import GreyImages as GreyImages
+from .features.images.hog import HOG as HOG
+from .features.images.patch_windows import WindowedPatchCoder as WindowedPatchCoder
+from .features.images.patches import PatchCoder as PatchCoder
+from .features.images.thumbnail import Thumbnail as Thumbnail
+from .features.speech.frames import Frames as Frames
+from .features.speech.mfcc import MFCC as MFCC
 from .features.square_root import SquareRoot as SquareRoot
 from .features.standardize import Standardizer as Standardizer
 from .features.standardize_rows import RowStandardizer as RowStandardizer
-from .features.thumbnail import Thumbnail as Thumbnail
 from .features.views import Views as Views
 from .features.whiten import ZCAWhitener as ZCAWhitener
 from .kernels.base import BaseKernel as BaseKernel
-from .kernels.families import KernelFamily as KernelFamily
-from .kernels.regularizers import Regularizer as Regularizer
+from .kernels.learning.families import KernelFamily as KernelFamily
+from .kernels.learning.regularizers import Regularizer as Regularizer
 from .models.baselines.adaboost import BoostingClassifier as BoostingClassifier
 from .models.baselines.bahsic import BAHSICClassifier as BAHSICClassifier
 from .models.baselines.baluja import PixelComparisonClassifier as PixelComparisonClassifier
@@ -29,7 +29,6 @@ from .models.baselines.nearest import NearestNeighbourClassifier as NearestNeigh
 from .models.baselines.sparse_svm import SparseSVMClassifier as SparseSVMClassifier
 from .models.calibration import Calibrator as Calibrator
 from .models.dcn import DCNClassifier as DCNClassifier
-from .models.fine_tuned import FineTunedR2SVMClassifier as FineTunedR2SVMClassifier
 from .models.kernel_learning.approximate import (
     ApproximateGMKLClassifier as ApproximateGMKLClassifier,
 )
@@ -40,12 +39,13 @@ from .models.kernel_learning.mkl import MKLRegressor as MKLRegressor
 from .models.kernel_learning.uniform import UniformGMKLClassifier as UniformGMKLClassifier
 from .models.kernel_learning.uniform import UniformMKLClassifier as UniformMKLClassifier
 from .models.kernel_ridge import KernelRidgeClassifier as KernelRidgeClassifier
-from .models.kernel_svm import KernelSVMClassifier as KernelSVMClassifier
+from .models.kernel_svm.classifier import KernelSVMClassifier as KernelSVMClassifier
 from .models.linear import LinearSVMClassifier as LinearSVMClassifier
-from .models.r2svm import R2SVMClassifier as R2SVMClassifier
-from .models.r2svm_cv import R2SVMClassifierCV as R2SVMClassifierCV
-from .storage.model import Model as Model
-from .storage.model_file import load_model as load_model
-from .storage.model_file import save_model as save_model
+from .models.r2svm.classifier import R2SVMClassifier as R2SVMClassifier
+from .models.r2svm.fine_tuned import FineTunedR2SVMClassifier as FineTunedR2SVMClassifier
+from .models.r2svm.self_tuning import R2SVMClassifierCV as R2SVMClassifierCV
+from .persistence.model import Model as Model
+from .persistence.model_file import load_model as load_model
+from .persistence.model_file import save_model as save_model
 
 __version__: str

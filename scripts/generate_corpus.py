@@ -13,8 +13,8 @@ import numpy as np
 import scipy.fft
 import soundfile
 
-from r2mkl.datasets.speech.timit import GENERATED_MARKER
-from r2mkl.datasets.speech.timit_lists import (
+from r2mkl.datasets.published.timit import GENERATED_MARKER
+from r2mkl.datasets.published.timit_lists import (
     CORE_TEST_SPEAKERS,
     DEVELOPMENT_SPEAKERS,
     N_TRAINING_SPEAKERS,

@@ -11,10 +11,10 @@ from pathlib import Path
 import click
 
 from r2mkl.core.folders import shipped_configs
-from r2mkl.datasets.catalogue import catalogue
-from r2mkl.experiment.dotted import sweep_points
-from r2mkl.experiment.loading import load_config
-from r2mkl.experiment.results_folder import find_results
+from r2mkl.datasets.published.catalogue import catalogue
+from r2mkl.experiment.config.loading import load_config
+from r2mkl.experiment.config.overrides import sweep_points
+from r2mkl.experiment.results.folder import find_results
 
 RESULTS = Path(__file__).parents[1] / "results"
 

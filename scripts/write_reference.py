@@ -13,10 +13,10 @@ from sklearn.base import BaseEstimator
 
 import r2mkl
 from r2mkl.core.registry import Registry
-from r2mkl.datasets.sources import SOURCES
-from r2mkl.experiment.config import Config
-from r2mkl.experiment.figures import FIGURES
-from r2mkl.experiment.reach import Reach
+from r2mkl.datasets.registry import SOURCES
+from r2mkl.experiment.config.column_choice import Reach
+from r2mkl.experiment.config.figures import FIGURES
+from r2mkl.experiment.config.schema import Config
 from r2mkl.features.registry import STEPS
 from r2mkl.models.registry import CLASSIFIERS
 

@@ -10,9 +10,9 @@ import yaml
 from click.testing import CliRunner
 
 from r2mkl.cli.main import main
-from r2mkl.experiment.figures import FIGURES
-from r2mkl.experiment.loading import load_config
-from r2mkl.experiment.plan import make_plan
+from r2mkl.experiment.config.figures import FIGURES
+from r2mkl.experiment.config.loading import load_config
+from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
 from scripts import write_reference
 

@@ -15,8 +15,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import estimator_checks, get_tags
 
 import r2mkl
-from r2mkl.features import images
-from r2mkl.features.image_step import ImageStep
+from r2mkl.features.images import batches as images
+from r2mkl.features.images.base import ImageStep
 from tests.shipped import ESTIMATORS, ON_TABLES, each_of, output, quick
 
 pytestmark = [

@@ -9,7 +9,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 import r2mkl
 from r2mkl.solvers.constraints import Orthant, UnitNorm
-from r2mkl.solvers.smo import SVMProblem, solve_svm
+from r2mkl.solvers.kernel_svm.smo import SVMProblem, solve_svm
 from tests.shipped import PREDICTORS, each_of, output, quick
 
 each_seed = pytest.mark.parametrize("seed", range(10))

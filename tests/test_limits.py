@@ -19,14 +19,14 @@ import pytest
 import soundfile
 from pyarrow import parquet
 from scipy.io import savemat
+from tests.datasets.tables.test_formats import dumped, workbook
+from tests.datasets.test_uci import compress
 
 from r2mkl import InputError
 from r2mkl.core import limits
-from r2mkl.datasets.download import unpack
-from r2mkl.datasets.lzw import uncompress
+from r2mkl.datasets.published.download import unpack
+from r2mkl.datasets.published.lzw import uncompress
 from r2mkl.datasets.speech.alignments import read_alignment
-from tests.datasets.tables.test_formats import dumped, workbook
-from tests.datasets.test_uci import compress
 from tests.fuzz.mutation import members_of, zipped
 
 ROOT = Path(__file__).parents[1]
@@ -34,7 +34,7 @@ SPARE = 300_000_000  # what the child may take, once it has imported all it need
 CHILD = f"""
 import json, resource, sys
 import openpyxl, psutil, pyarrow.parquet, scipy.io, sklearn.datasets
-import r2mkl.datasets.npz, r2mkl.experiment.presets, r2mkl.storage.model_file
+import r2mkl.datasets.npz, r2mkl.experiment.presets, r2mkl.persistence.model_file
 from click.testing import CliRunner
 from r2mkl.cli.main import main
 

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 import r2mkl
 from r2mkl import InputError
 from r2mkl.kernels.elementwise import add_rows, submatrix
-from r2mkl.solvers.smo import subtract_rows
+from r2mkl.solvers.kernel_svm.smo import subtract_rows
 from tests.shipped import ON_TABLES, PREDICTORS, each_of, having, output, quick
 
 rng = np.random.default_rng(0)

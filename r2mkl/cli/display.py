@@ -16,8 +16,8 @@ from r2mkl.core import progress
 from r2mkl.core.text import printable
 
 if TYPE_CHECKING:
-    from r2mkl.experiment.outlook import Outlook
-    from r2mkl.experiment.source import Source
+    from r2mkl.experiment.plan.data import Source
+    from r2mkl.experiment.plan.pending import Outlook
     from r2mkl.report.build import Report
 
 _UNWRAPPED = 1000

@@ -11,7 +11,7 @@ from r2mkl.cli.running import RunOptions, experiment_options, run_config
 from r2mkl.core.errors import InputError, suspecting
 
 if TYPE_CHECKING:
-    from r2mkl.experiment.config import Config
+    from r2mkl.experiment.config.schema import Config
 
 _MEND_RESULTS = "undo any edit to them, or run the config again"
 
@@ -49,7 +49,7 @@ def sweep(
 
 
 def _load(path_or_name: str) -> "Config":
-    from r2mkl.experiment.loading import load_config
+    from r2mkl.experiment.config.loading import load_config
 
     refuse_model(path_or_name)
     return load_config(path_or_name)
@@ -62,7 +62,7 @@ def _load(path_or_name: str) -> "Config":
 def report(folder: Path) -> None:
     """Rebuild the tables and figures of all results under FOLDER, by default `results`."""
     from r2mkl.cli import display
-    from r2mkl.experiment.results_folder import TABLE, find_results
+    from r2mkl.experiment.results.folder import TABLE, find_results
     from r2mkl.report.build import write_report
 
     if not (found := find_results(folder)):

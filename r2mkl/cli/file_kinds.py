@@ -8,13 +8,13 @@ from r2mkl.datasets.tables.names import split_name
 
 
 def is_config(file: str) -> bool:
-    from r2mkl.experiment.loading import CONFIG_SUFFIXES
+    from r2mkl.experiment.config.loading import CONFIG_SUFFIXES
 
     return file.lower().endswith(CONFIG_SUFFIXES)
 
 
 def refuse_model(file: str) -> None:
-    from r2mkl.storage.model_file import is_model_file
+    from r2mkl.persistence.model_file import is_model_file
 
     if is_model_file(file):
         raise InputError(
@@ -34,7 +34,7 @@ def require_data(arguments: Sequence[str]) -> None:
 
 
 def require_model_first(model: Path, arguments: Sequence[str]) -> None:
-    from r2mkl.storage.model_file import is_model_file
+    from r2mkl.persistence.model_file import is_model_file
 
     if not is_model_file(model) and (found := next(filter(is_model_file, arguments), None)):
         raise InputError(f"the model comes first, as in `r2mkl predict {found} {model}`")

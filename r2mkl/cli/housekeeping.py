@@ -11,7 +11,7 @@ from r2mkl.core.folders import data_folder, shipped_configs
 def configs(name: str | None) -> None:
     """List the shipped configs, or print the one called NAME."""
     from r2mkl.cli.display import show_grid
-    from r2mkl.experiment.yaml_text import parse
+    from r2mkl.experiment.config.yaml_text import parse
 
     texts = {name: path.read_text(encoding="utf-8") for name, path in shipped_configs().items()}
     if name is None:
@@ -32,7 +32,7 @@ def data() -> None:
 def list_data() -> None:
     """List the published data sets, and say which are on this disk."""
     from r2mkl.cli.display import show_grid
-    from r2mkl.datasets.catalogue import catalogue
+    from r2mkl.datasets.published.catalogue import catalogue
 
     entries = catalogue().values()
     rows = [[entry.name, entry.state, entry.title, entry.credit] for entry in entries]
@@ -47,8 +47,8 @@ def list_data() -> None:
 def fetch(name: str) -> None:
     """Download the data set NAME if it is absent, and check that it loads."""
     from r2mkl.cli.display import progress_bars
-    from r2mkl.datasets.catalogue import catalogue
-    from r2mkl.datasets.sources import SOURCES
+    from r2mkl.datasets.published.catalogue import catalogue
+    from r2mkl.datasets.registry import SOURCES
 
     if name not in catalogue():
         raise InputError(unknown("download", name, catalogue()))
@@ -66,7 +66,7 @@ def cache() -> None:
 @cache.command()
 def info() -> None:
     """Show where the cache is and how much it holds."""
-    from r2mkl.experiment.cache import Cache
+    from r2mkl.experiment.cache.store import Cache
 
     store = Cache()
     sizes = [path.stat().st_size for path in store.files()]
@@ -76,6 +76,6 @@ def info() -> None:
 @cache.command()
 def clear() -> None:
     """Delete every cached task. Data sets and results stay."""
-    from r2mkl.experiment.cache import Cache
+    from r2mkl.experiment.cache.store import Cache
 
     click.echo(f"Removed {Cache().clear():,} entries.")

@@ -46,9 +46,9 @@ def inspect(files: Sequence[str], as_json: bool, **options: Any) -> None:
 
 
 def _table_summary(dataset: dict[str, Any], groups: str | None) -> dict[str, Any]:
-    from r2mkl.datasets.table import read_tables
-    from r2mkl.datasets.tables.checks import column_warnings
-    from r2mkl.datasets.tables.summary import summarise
+    from r2mkl.datasets.tables.columns.checks import column_warnings
+    from r2mkl.datasets.tables.columns.summary import summarise
+    from r2mkl.datasets.tables.load import read_tables
 
     reading = read_tables(
         **{key: dataset[key] for key in dataset if key != "source"}, groups=groups

@@ -12,7 +12,7 @@ from r2mkl.cli.table_options import format_options, pop_dataset, pop_format, tab
 from r2mkl.core.errors import InputError, suspecting
 
 if TYPE_CHECKING:
-    from r2mkl.experiment.config import Config
+    from r2mkl.experiment.config.schema import Config
     from r2mkl.experiment.presets import OwnData
 
 
@@ -63,9 +63,9 @@ def fit(
     """
     from r2mkl.cli import display
     from r2mkl.core import compiling
-    from r2mkl.experiment.final import fit_model
-    from r2mkl.experiment.source import load_source
-    from r2mkl.storage.model_file import require_writable, save_model
+    from r2mkl.experiment.fit import fit_model
+    from r2mkl.experiment.plan.data import load_source
+    from r2mkl.persistence.model_file import require_writable, save_model
 
     require_writable(path)
     _refuse_to_overwrite(path)
@@ -101,8 +101,8 @@ def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -
     from r2mkl.cli.display import progress_bars
     from r2mkl.core import compiling
     from r2mkl.core.spreadsheet import csv_text
-    from r2mkl.storage.model import Model
-    from r2mkl.storage.model_file import load_model
+    from r2mkl.persistence.model import Model
+    from r2mkl.persistence.model_file import load_model
 
     require_model_first(model, files)
     require_data(files)
@@ -117,7 +117,7 @@ def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -
 
 def _refuse_to_overwrite(out: Path) -> None:
     """Only an earlier model, or an empty file, may be replaced."""
-    from r2mkl.storage.model_file import load_model
+    from r2mkl.persistence.model_file import load_model
 
     if out.exists() and out.stat().st_size:
         try:
@@ -138,7 +138,7 @@ def _own_data(files: Sequence[str], options: dict[str, Any]) -> "OwnData":
 
 def _given_config(files: Sequence[str], options: dict[str, Any]) -> "Config | None":
     from r2mkl.core.folders import shipped_configs
-    from r2mkl.experiment.loading import load_config
+    from r2mkl.experiment.config.loading import load_config
 
     if len(files) != 1:
         return None

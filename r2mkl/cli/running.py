@@ -11,9 +11,9 @@ import click
 from r2mkl.cli.options import adding
 
 if TYPE_CHECKING:
-    from r2mkl.experiment.config import Config
-    from r2mkl.experiment.source import Loader
-    from r2mkl.experiment.workers import Workers
+    from r2mkl.experiment.config.schema import Config
+    from r2mkl.experiment.plan.data import Loader
+    from r2mkl.experiment.workers.local import Workers
 
 _TRAINING_OPTIONS = (
     click.option(
@@ -84,7 +84,7 @@ class RunOptions:
     dry_run: bool = False
 
     def applied_to(self, config: "Config", axes: Sequence[str] = ()) -> "Config":
-        from r2mkl.experiment.loading import with_changes
+        from r2mkl.experiment.config.loading import with_changes
 
         implied = {"evaluation.sample": self.sample, "device": self.device, "shard": self.shard}
         settings = [*self.settings, *(f"{key}={value}" for key, value in implied.items() if value)]
@@ -93,11 +93,11 @@ class RunOptions:
 
     @contextmanager
     def workers(self, config: "Config") -> Iterator["Workers"]:
-        from r2mkl.core.devices import resolve_device
-        from r2mkl.experiment.workers import LocalWorkers
+        from r2mkl.experiment.workers.local import LocalWorkers
+        from r2mkl.rows.devices import resolve_device
 
         if self.scheduler is not None:
-            from r2mkl.experiment.cluster import connected
+            from r2mkl.experiment.workers.cluster import connected
 
             with connected(self.scheduler, self.jobs) as workers:
                 yield workers
@@ -112,13 +112,13 @@ def run_config(
     from r2mkl.cli import display
     from r2mkl.core import compiling
     from r2mkl.core.file_set import claimed
-    from r2mkl.experiment.cache import Cache
-    from r2mkl.experiment.outlook import outlook
-    from r2mkl.experiment.plan import make_plan
-    from r2mkl.experiment.resources import require_affordable
-    from r2mkl.experiment.results_folder import default_folder, require_usable
+    from r2mkl.experiment.cache.store import Cache
+    from r2mkl.experiment.plan.data import load_source
+    from r2mkl.experiment.plan.pending import outlook
+    from r2mkl.experiment.plan.planner import make_plan
+    from r2mkl.experiment.results.folder import default_folder, require_usable
     from r2mkl.experiment.run import run_plan
-    from r2mkl.experiment.source import load_source
+    from r2mkl.experiment.workers.resources import require_affordable
     from r2mkl.report.build import write_report
 
     config = options.applied_to(written, axes)

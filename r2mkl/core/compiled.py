@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numba
 
-from r2mkl.core.source import source_digest
+from r2mkl.core.code_digest import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from r2mkl.core.layout import Layout
 from r2mkl.core.types import Array
-from r2mkl.features.frames import Frames
+from r2mkl.features.speech.frames import Frames
 
 
 @dataclass(frozen=True)

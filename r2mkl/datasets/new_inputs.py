@@ -13,15 +13,15 @@ from r2mkl.core.layout import Layout
 from r2mkl.core.text import counted, quoted
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.image_file import ImageForm, is_image, open_image
-from r2mkl.datasets.image_folder import files_under
-from r2mkl.datasets.image_list import ImageList
-from r2mkl.datasets.image_stack import stack_in_form
+from r2mkl.datasets.images.file import ImageForm, is_image, open_image
+from r2mkl.datasets.images.folder import files_under
+from r2mkl.datasets.images.listing import ImageList
+from r2mkl.datasets.images.stack import stack_in_form
 from r2mkl.datasets.speech.recordings import is_audio, read_recordings
-from r2mkl.datasets.tables.new_rows import check_options, read_new_rows, rows_from_frame
-from r2mkl.datasets.tables.ranges import column_ranges, warn_if_outside
-from r2mkl.datasets.tables.schema import FileSchema, Schema
-from r2mkl.features.frames import Frames
+from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
+from r2mkl.datasets.tables.new_rows.ranges import column_ranges, warn_if_outside
+from r2mkl.datasets.tables.new_rows.reading import check_options, read_new_rows, rows_from_frame
+from r2mkl.features.speech.frames import Frames
 
 Description: TypeAlias = Mapping[str, Any]  # plain data and arrays; "kind" is a key of `_READERS`
 _log = logging.getLogger(__name__)

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterable, Mapping
 
 from r2mkl.core import progress
-from r2mkl.experiment.cache import Cache, Entry
-from r2mkl.experiment.outlook import look_up, outlook
-from r2mkl.experiment.plan import Plan
-from r2mkl.experiment.tasks import Task
-from r2mkl.experiment.workers import Outcome, Workers
+from r2mkl.experiment.cache.store import Cache, Entry
+from r2mkl.experiment.plan.pending import look_up, outlook
+from r2mkl.experiment.plan.planner import Plan
+from r2mkl.experiment.tasks.base import Task
+from r2mkl.experiment.workers.local import Outcome, Workers
 
 _log = logging.getLogger(__name__)
 _NOTEWORTHY_SECONDS = 10

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from r2mkl.experiment.cache import Entry
-from r2mkl.experiment.columns import point_words
+from r2mkl.experiment.cache.store import Entry
+from r2mkl.experiment.config.coordinates import point_words
 from r2mkl.experiment.execute import Executor
-from r2mkl.experiment.jobs import Choice
-from r2mkl.experiment.plan import Plan
+from r2mkl.experiment.plan.jobs import Choice
+from r2mkl.experiment.plan.planner import Plan
 
 
 def gather_panels(

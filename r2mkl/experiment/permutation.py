@@ -10,13 +10,13 @@ import pandas as pd
 from r2mkl.core import progress
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Floats
-from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.config import Config
-from r2mkl.experiment.keys import code_digest, derive_seed, digest
-from r2mkl.experiment.plan import Plan, make_plan
-from r2mkl.experiment.results import Results
-from r2mkl.experiment.source import Source
-from r2mkl.experiment.tasks import Task
+from r2mkl.experiment.cache.keys import code_digest, derive_seed, digest
+from r2mkl.experiment.cache.store import Cache
+from r2mkl.experiment.config.schema import Config
+from r2mkl.experiment.plan.data import Source
+from r2mkl.experiment.plan.planner import Plan, make_plan
+from r2mkl.experiment.results.files import Results
+from r2mkl.experiment.tasks.base import Task
 
 _MOST_DRAWS = 50
 

@@ -9,13 +9,13 @@ from typing import Any, Self, TypeAlias
 from sklearn.base import is_regressor
 
 from r2mkl.core.errors import InputError
-from r2mkl.datasets.image_folder import files_under
+from r2mkl.datasets.images.folder import files_under
 from r2mkl.datasets.speech.audio import ALIGNMENT_SUFFIXES
-from r2mkl.experiment.checks import validate
-from r2mkl.experiment.config import BRANCHING, Config
-from r2mkl.experiment.paths import anchored
-from r2mkl.experiment.source import TABLE_STEPS, Source, load_source
-from r2mkl.features.frames import Frames
+from r2mkl.experiment.config.checks import validate
+from r2mkl.experiment.config.paths import anchored
+from r2mkl.experiment.config.schema import BRANCHING, Config
+from r2mkl.experiment.plan.data import TABLE_STEPS, Source, load_source
+from r2mkl.features.speech.frames import Frames
 from r2mkl.models.registry import CLASSIFIERS
 
 Row: TypeAlias = dict[str, Any]

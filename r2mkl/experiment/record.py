@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_info
 
 from r2mkl import __version__
 from r2mkl.core.memory import peak_memory
-from r2mkl.experiment.keys import numerical_versions
-from r2mkl.experiment.plan import Plan
-from r2mkl.experiment.results import FORMAT_VERSION
-from r2mkl.experiment.results_folder import config_digest
+from r2mkl.experiment.cache.keys import numerical_versions
+from r2mkl.experiment.plan.planner import Plan
+from r2mkl.experiment.results.files import FORMAT_VERSION
+from r2mkl.experiment.results.folder import config_digest
 
 
 def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:

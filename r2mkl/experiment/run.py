@@ -9,19 +9,19 @@ from dataclasses import replace
 import pandas as pd
 
 from r2mkl.core.errors import InputError
-from r2mkl.experiment.backdrops import backdrops
-from r2mkl.experiment.cache import Cache, Entry
+from r2mkl.experiment.cache.store import Cache, Entry
+from r2mkl.experiment.config.figures import figures_of
 from r2mkl.experiment.execute import Executor
-from r2mkl.experiment.figures import figures_of
-from r2mkl.experiment.jobs import Choice, Job
 from r2mkl.experiment.panels import gather_panels
 from r2mkl.experiment.permutation import permutation_test
-from r2mkl.experiment.plan import Plan
-from r2mkl.experiment.predictions import TestSet
+from r2mkl.experiment.plan.backdrops import backdrops
+from r2mkl.experiment.plan.jobs import Choice, Job
+from r2mkl.experiment.plan.planner import Plan
 from r2mkl.experiment.record import describe_run
-from r2mkl.experiment.results import Results
+from r2mkl.experiment.results.files import Results
+from r2mkl.experiment.results.predictions import TestSet
 from r2mkl.experiment.scoring import Row, failed_row, scored_row, table_of
-from r2mkl.experiment.workers import LocalWorkers, Workers
+from r2mkl.experiment.workers.local import LocalWorkers, Workers
 
 _log = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from r2mkl.experiment.cache import Entry
-from r2mkl.experiment.columns import PUBLISHED_AXES
-from r2mkl.experiment.figures import figures_of
-from r2mkl.experiment.jobs import Cell, Choice, Job
-from r2mkl.experiment.plan import Plan
-from r2mkl.experiment.predictions import Prediction, TestSet
-from r2mkl.experiment.weights import Weights
+from r2mkl.experiment.cache.store import Entry
+from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
+from r2mkl.experiment.config.figures import figures_of
+from r2mkl.experiment.plan.jobs import Cell, Choice, Job
+from r2mkl.experiment.plan.planner import Plan
+from r2mkl.experiment.results.predictions import Prediction, TestSet
+from r2mkl.experiment.results.weights import Weights
 
 _MEASURES = ("n_selected", "n_train", "n_test", "n_features", "fit_seconds", "converged", "chosen")
 

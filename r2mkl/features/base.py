@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from r2mkl.core.dask_rows import is_dask_array, map_rows
-from r2mkl.core.lazy import Rows
-from r2mkl.core.params import check_params
+from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Floats
-from r2mkl.core.validation import checked_chunks, checked_rows
+from r2mkl.rows.dask_arrays import is_dask_array, map_rows
+from r2mkl.rows.lazy import Rows
+from r2mkl.rows.validation import checked_chunks, checked_rows
 
 
 class RowTransformer(TransformerMixin, BaseEstimator):

@@ -10,15 +10,15 @@ from sklearn.utils import check_random_state
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
-from r2mkl.core.dask_rows import take_rows
-from r2mkl.core.devices import HOST, DeviceName, resolve_device, to_host
-from r2mkl.core.lazy import Rows, device_tiles, on_device
-from r2mkl.core.params import Count, NonNegative, Positive, Seed
-from r2mkl.core.storage import in_memory
+from r2mkl.core.parameters import Count, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 from r2mkl.features.whiten import ZCAWhitener
-from r2mkl.solvers.cutting import row_blocks
+from r2mkl.rows.cutting import row_blocks
+from r2mkl.rows.dask_arrays import take_rows
+from r2mkl.rows.devices import HOST, DeviceName, resolve_device, to_host
+from r2mkl.rows.lazy import Rows, device_tiles, on_device
+from r2mkl.rows.placement import in_memory
 from r2mkl.solvers.omp import Atoms, learn_atoms, unit_rows
 
 Codebook: TypeAlias = Literal["omp", "random_patches"]

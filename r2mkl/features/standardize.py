@@ -7,11 +7,11 @@ from sklearn.base import OneToOneFeatureMixin
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
-from r2mkl.core.devices import HOST
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
-from r2mkl.solvers.cutting import row_blocks
-from r2mkl.solvers.moments import column_moments
+from r2mkl.rows.cutting import row_blocks
+from r2mkl.rows.devices import HOST
+from r2mkl.rows.moments import column_moments
 
 
 class Standardizer(OneToOneFeatureMixin, RowTransformer):

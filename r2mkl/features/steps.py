@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.base import OneToOneFeatureMixin, clone
 
 from r2mkl.core.layout import Layout
-from r2mkl.features.tables import TableStep
+from r2mkl.features.table_steps import TableStep
 
 
 def ready_for(step: Any, layout: Layout) -> Any:

@@ -11,11 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.layout import Layout
-from r2mkl.core.params import check_params
+from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Array, Floats
 from r2mkl.features.standardize import Standardizer
 from r2mkl.features.steps import layout_after, ready_for, transformed
-from r2mkl.features.tables import TableStep
+from r2mkl.features.table_steps import TableStep
 
 
 def joined_layout(parts: Mapping[str, tuple[Layout, int]], given: Layout) -> Layout:

@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.lazy import LazyRows
-from r2mkl.core.params import Positive
+from r2mkl.core.parameters import Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
-from r2mkl.solvers.cutting import gram, matmul
+from r2mkl.rows.cutting import gram, matmul
+from r2mkl.rows.lazy import LazyRows
 
 _MAX_DENSE_WIDTH = 2048
 

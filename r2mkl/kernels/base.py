@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from r2mkl.core.devices import HOST, Device, Tensor, device_of
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Floats
 from r2mkl.kernels.distances import (
@@ -18,6 +17,7 @@ from r2mkl.kernels.distances import (
 )
 from r2mkl.kernels.elementwise import decay, gram_to_distances
 from r2mkl.kernels.low_rank import factor_one_column
+from r2mkl.rows.devices import HOST, Device, Tensor, device_of
 
 
 class BaseKernel(ABC):

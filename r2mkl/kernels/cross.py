@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from r2mkl.core.devices import HOST, Device, Tensor, device_of
-from r2mkl.core.lazy import tiles
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import matrix_on
 from r2mkl.kernels.elementwise import gather_rows, gram_to_distances, precision_of, submatrix
 from r2mkl.kernels.full import FullTerm, StoredTerm
 from r2mkl.kernels.terms import TrainingTerms
+from r2mkl.rows.devices import HOST, Device, Tensor, device_of
+from r2mkl.rows.lazy import tiles
 
 _BATCH_ROWS = 256  # of a factor, whose copy stays in the cache
 

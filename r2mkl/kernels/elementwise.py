@@ -8,8 +8,8 @@ from math import factorial
 import numpy as np
 
 from r2mkl.core.compiled import compiled
-from r2mkl.core.devices import Tensor, device_of, is_tensor
 from r2mkl.core.types import Floats, Ints
+from r2mkl.rows.devices import Tensor, device_of, is_tensor
 
 _MAX_DECAY = 40.0  # exp(-40) is nothing beside 1
 _SERIES = np.array([1 / factorial(k) for k in range(9, 0, -1)])

@@ -5,10 +5,10 @@ from typing import Self, TypeAlias
 
 from numpy.typing import DTypeLike
 
-from r2mkl.core.devices import Device, Tensor, to_host
 from r2mkl.core.types import Ints
 from r2mkl.kernels.base import BaseKernel, matrix_on
 from r2mkl.kernels.elementwise import add_rows, gather_rows, submatrix
+from r2mkl.rows.devices import Device, Tensor, to_host
 
 
 @dataclass(frozen=True)

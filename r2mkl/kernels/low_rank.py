@@ -9,7 +9,7 @@ import numpy as np
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
 from r2mkl.kernels.elementwise import decay_in_place
-from r2mkl.solvers.argmax import argmax
+from r2mkl.solvers.kernel_svm.argmax import argmax
 
 _MAX_RANK = 256
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import Positive
+from r2mkl.core.parameters import Positive
 from r2mkl.core.types import Floats
 from r2mkl.kernels.base import RBF, BaseKernel, ChiSquared, DistanceKernel, Linear, Polynomial
 from r2mkl.kernels.precomputed import PrecomputedDistance, PrecomputedKernel, StoredMatrix

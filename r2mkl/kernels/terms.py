@@ -15,13 +15,13 @@ from typing import Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from r2mkl.core.devices import HOST, Device, Tensor, device_of, to_host
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import home_of, matrix_on
 from r2mkl.kernels.elementwise import gather_rows, gram_to_distances, precision_of, submatrix
 from r2mkl.kernels.full import ComputedTerm, FullTerm, StoredTerm
+from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
 
 Precision: TypeAlias = Literal["float32", "float64"]
 

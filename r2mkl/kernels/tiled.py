@@ -9,11 +9,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from r2mkl.core.devices import HOST, Device, Tensor, device_of, to_host
-from r2mkl.core.lazy import tiles
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import BaseKernel, home_of
+from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
+from r2mkl.rows.lazy import tiles
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

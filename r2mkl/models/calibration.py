@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import NonNegative, check_params
+from r2mkl.core.parameters import NonNegative, check_params
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.models.labels import n_binary_problems, weigh_classes
 

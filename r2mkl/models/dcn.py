@@ -12,14 +12,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import Count, Positive, Seed, check_params
+from r2mkl.core.parameters import Count, Positive, Seed, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.models.labels import weigh_classes
 from r2mkl.models.staged import StagedClassifier, timed
-from r2mkl.solvers.cutting import matmul
-from r2mkl.solvers.dcn_stack import (
+from r2mkl.rows.cutting import matmul
+from r2mkl.rows.validation import FLOAT_TYPES
+from r2mkl.solvers.dcn.stack import (
     Init,
     Network,
     Schedule,

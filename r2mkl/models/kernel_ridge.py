@@ -9,14 +9,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.limits import require_memory
-from r2mkl.core.params import Count, Positive, check_params
+from r2mkl.core.parameters import Count, Positive, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats
-from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.kernels.base import RBF
 from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ScoringClassifier, one_vs_all, weigh_classes
+from r2mkl.rows.validation import FLOAT_TYPES
 from r2mkl.solvers.kernel_ridge import solve_kernel_ridge
 
 _TILE_SIDE = 1536

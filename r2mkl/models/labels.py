@@ -10,7 +10,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import Positive
+from r2mkl.core.parameters import Positive
 from r2mkl.core.types import Array, Floats, Ints
 
 ClassWeight: TypeAlias = Literal["balanced"] | dict[Any, Positive] | None

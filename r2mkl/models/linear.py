@@ -8,16 +8,16 @@ import numpy as np
 from sklearn.base import clone
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.devices import DeviceName, resolve_device, to_host
-from r2mkl.core.lazy import Rows, on_device, read_tiles
-from r2mkl.core.params import Count, Positive
+from r2mkl.core.parameters import Count, Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
 from r2mkl.models.linear_base import Examples, LinearSolverClassifier, shape_of, some_rows
-from r2mkl.solvers.blocks import LocalBlocks
-from r2mkl.solvers.linear_svm import Loss, solve_linear_svm, solver_cost
-from r2mkl.solvers.margins import LabelledRows
+from r2mkl.rows.blocks import LocalBlocks
+from r2mkl.rows.devices import DeviceName, resolve_device, to_host
+from r2mkl.rows.lazy import Rows, on_device, read_tiles
+from r2mkl.solvers.linear_svm.conjugate_gradient import Loss, solve_linear_svm, solver_cost
+from r2mkl.solvers.linear_svm.margins import LabelledRows
 
 
 @dataclass(eq=False, repr=False)

@@ -7,19 +7,19 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from r2mkl.core.dask_rows import worker_memory
-from r2mkl.core.devices import HOST, Device, DeviceName
 from r2mkl.core.errors import InputError
-from r2mkl.core.lazy import LazyRows, Rows, computed, on_device
 from r2mkl.core.memory import memory_budget
-from r2mkl.core.params import check_params
-from r2mkl.core.storage import Room, on_demand
+from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.core.validation import checked_rows
 from r2mkl.models.labels import ClassWeight, ScoringClassifier, one_vs_all, weigh_classes
-from r2mkl.solvers.blocks import Blocks, LocalBlocks
-from r2mkl.solvers.cutting import zipped_blocks
-from r2mkl.solvers.margins import LabelledRows
+from r2mkl.rows.blocks import Blocks, LocalBlocks
+from r2mkl.rows.cutting import zipped_blocks
+from r2mkl.rows.dask_arrays import worker_memory
+from r2mkl.rows.devices import HOST, Device, DeviceName
+from r2mkl.rows.lazy import LazyRows, Rows, computed, on_device
+from r2mkl.rows.placement import Room, on_demand
+from r2mkl.rows.validation import checked_rows
+from r2mkl.solvers.linear_svm.margins import LabelledRows
 
 Examples: TypeAlias = tuple[Rows, Ints, Floats]  # rows, their class indices and their weights
 

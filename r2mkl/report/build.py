@@ -11,11 +11,12 @@ import pandas as pd
 from r2mkl.core.file_set import settled
 from r2mkl.core.files import atomic_write, write_text
 from r2mkl.core.spreadsheet import csv_text
-from r2mkl.experiment import yaml_text
-from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.figures import figures_of
-from r2mkl.experiment.results import Results, load_results
-from r2mkl.experiment.results_folder import CONFIG, PAGE
+from r2mkl.experiment.cache.store import Cache
+from r2mkl.experiment.config import yaml_text
+from r2mkl.experiment.config.figures import figures_of
+from r2mkl.experiment.config.paths import CONFIG
+from r2mkl.experiment.results.files import Results, load_results
+from r2mkl.experiment.results.folder import PAGE
 from r2mkl.report import markup
 from r2mkl.report.claims import Finding, judge_claims
 from r2mkl.report.claims_table import claim_numbers, lay_out_claims
@@ -25,13 +26,13 @@ from r2mkl.report.comparison.finding import finding_of
 from r2mkl.report.comparison.permutations import PermutationTest, permutation_tests
 from r2mkl.report.comparison.samples import sample_numbers
 from r2mkl.report.drawings import Drawings
-from r2mkl.report.figures import asked_figures, figure_numbers
+from r2mkl.report.figures.requested import asked_figures, figure_numbers
+from r2mkl.report.figures.weight_panels import weight_panels, weights_table
 from r2mkl.report.overview import overview_of
 from r2mkl.report.page import Page, Picture, Section
 from r2mkl.report.protocol import classifiers_table, protocol_of
 from r2mkl.report.summary import Summary, summarize
 from r2mkl.report.table import Table, lay_out
-from r2mkl.report.weight_panels import weight_panels, weights_table
 
 _log = logging.getLogger(__name__)
 
@@ -137,8 +138,8 @@ def _csv_files(analysis: _Analysis) -> Iterator[tuple[str, str]]:
 
 def _figures(analysis: _Analysis) -> Iterator[tuple[str, "Figure"]]:
     # A run whose drawings are cached never comes here, and is spared loading matplotlib.
-    from r2mkl.report.accuracy_figure import accuracy_figure
     from r2mkl.report.comparison.figures import scores_figure, views_figure
+    from r2mkl.report.figures.accuracy import accuracy_figure
 
     summary, comparison = analysis.summary, analysis.comparison
     yield "accuracy", scores_figure(comparison, summary) if comparison else accuracy_figure(summary)

@@ -11,11 +11,11 @@ import pandas as pd
 from pydantic import ValidationError
 
 from r2mkl.core.errors import InputError
-from r2mkl.experiment.claims import Claim
-from r2mkl.experiment.columns import is_cell_of
-from r2mkl.experiment.results import Results, point_of
-from r2mkl.experiment.results_folder import CONFIG
-from r2mkl.experiment.values import expand
+from r2mkl.experiment.config.claims import Claim
+from r2mkl.experiment.config.coordinates import is_cell_of
+from r2mkl.experiment.config.paths import CONFIG
+from r2mkl.experiment.config.values import expand
+from r2mkl.experiment.results.files import Results, point_of
 from r2mkl.report.intervals import Interval, paired_interval, resampled_interval, sd_interval
 
 Point = dict[str, Any]  # a value for each of some columns; None for an empty cell

@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from r2mkl.experiment.claims import Claim
-from r2mkl.experiment.columns import point_words
+from r2mkl.experiment.config.claims import Claim
+from r2mkl.experiment.config.coordinates import point_words
 from r2mkl.report.claims import Comparison, Finding, Method, Verdict
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import Table

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from r2mkl.core.folders import shipped
-from r2mkl.experiment.cache import Cache, Entry
-from r2mkl.experiment.keys import digest, installation
-from r2mkl.experiment.results import Results
-from r2mkl.report.figures import title_of
+from r2mkl.experiment.cache.keys import digest, installation
+from r2mkl.experiment.cache.store import Cache, Entry
+from r2mkl.experiment.results.files import Results
+from r2mkl.report.figures.requested import title_of
 from r2mkl.report.page import Picture
 
 if TYPE_CHECKING:

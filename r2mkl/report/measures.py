@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import floor, inf, log10
 
 from r2mkl.experiment.metrics import METRICS, Metric
-from r2mkl.experiment.results import Results
+from r2mkl.experiment.results.files import Results
 
 
 @dataclass(frozen=True)

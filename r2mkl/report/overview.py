@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from r2mkl.core.text import counted
-from r2mkl.experiment.columns import point_words
-from r2mkl.experiment.results import point_of
+from r2mkl.experiment.config.coordinates import point_words
+from r2mkl.experiment.results.files import point_of
 from r2mkl.report.claims import Finding, Verdict
 from r2mkl.report.summary import Summary
 from r2mkl.report.wording import listed

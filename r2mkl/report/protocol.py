@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from r2mkl.core.text import counted
-from r2mkl.experiment.config import BRANCHING
-from r2mkl.experiment.results import Results
-from r2mkl.experiment.values import is_tuned
+from r2mkl.experiment.config.schema import BRANCHING
+from r2mkl.experiment.config.values import is_tuned
+from r2mkl.experiment.results.files import Results
 from r2mkl.report.measures import measures_of
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import Table

@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 
 from r2mkl.core.folders import shipped
-from r2mkl.experiment.columns import PUBLISHED_AXES
+from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from r2mkl.core.folders import shipped_configs
-from r2mkl.experiment.columns import PUBLISHED_AXES
-from r2mkl.experiment.results import Results
+from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
+from r2mkl.experiment.results.files import Results
 from r2mkl.report.intervals import standard_error
 from r2mkl.report.measures import Measure, measures_of
 from r2mkl.report.published import Published, published_for

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from r2mkl.core.types import Floats
-from r2mkl.solvers.cutting import gram, matmul
+from r2mkl.rows.cutting import gram, matmul
 
 _LANDMARKS = 1000
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from r2mkl.core import progress
 from r2mkl.core.compiled import compiled
-from r2mkl.core.devices import HOST, Tensor, device_of
-from r2mkl.core.lazy import Rows, device_tiles, read, tiles
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
-from r2mkl.solvers.blocks import Blocks
+from r2mkl.rows.blocks import Blocks
+from r2mkl.rows.devices import HOST, Tensor, device_of
+from r2mkl.rows.lazy import Rows, device_tiles, read, tiles
 
 _TILE_ROWS = 256
 _UNUSED_ATOM = 1e-3  # an atom whose update has a smaller squared norm is drawn again

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from r2mkl.core.devices import Tensor, device_of
-from r2mkl.solvers.cutting import gram, matmul
+from r2mkl.rows.cutting import gram, matmul
+from r2mkl.rows.devices import Tensor, device_of
 
 _EXACT_RANK = 1024
 _SKETCH_RANK = 512

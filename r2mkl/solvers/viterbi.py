@@ -10,7 +10,7 @@ import numpy as np
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.solvers.cutting import row_slices
+from r2mkl.rows.cutting import row_slices
 
 N_STATES = 3
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from r2mkl import PatchCoder, Standardizer
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.datasets.cifar10 import cifar10
+from r2mkl.datasets.published.cifar10 import cifar10
 
 N_ROWS = 45_000
 

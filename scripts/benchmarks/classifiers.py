@@ -17,7 +17,7 @@ from sklearn.base import is_classifier
 
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.registry import CLASSIFIERS
-from r2mkl.report import style
+from r2mkl.report.figures import style
 from scripts.benchmarks import cifar
 from scripts.benchmarks.measure import Run, best_run, seconds_text
 from scripts.benchmarks.page import PATH, table

@@ -22,13 +22,13 @@ from distributed import Client, LocalCluster, wait
 from threadpoolctl import threadpool_limits
 
 from r2mkl import R2SVMClassifier
-from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.checks import validate
-from r2mkl.experiment.cluster import connected
-from r2mkl.experiment.plan import make_plan
+from r2mkl.experiment.cache.store import Cache
+from r2mkl.experiment.config.checks import validate
+from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
-from r2mkl.solvers import linear_svm
-from r2mkl.solvers.shards import Deal
+from r2mkl.experiment.workers.cluster import connected
+from r2mkl.rows.shards import Deal
+from r2mkl.solvers.linear_svm import conjugate_gradient as linear_svm
 from scripts.benchmarks.measure import seconds_text
 from scripts.benchmarks.page import table
 

@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 
 from r2mkl import GMKLClassifier, MKLClassifier
 from r2mkl.core.types import Floats, Ints
-from r2mkl.datasets.uci import musk
+from r2mkl.datasets.published.uci import musk
 from scripts.benchmarks.measure import best_run, seconds_text
 from scripts.benchmarks.page import Target, table
 

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import expit
 
 from r2mkl import R2SVMClassifier
-from r2mkl.experiment.resources import gemm_rate
-from r2mkl.solvers import recursive
+from r2mkl.experiment.workers.resources import gemm_rate
+from r2mkl.solvers.r2svm import recursive
 from scripts.benchmarks import cifar
 from scripts.benchmarks.measure import best_run, seconds_in, seconds_text
 from scripts.benchmarks.page import Target, table

@@ -16,13 +16,13 @@ from pathlib import Path
 import numpy as np
 
 from r2mkl.core.memory import peak_memory
-from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.loading import load_config, with_changes
-from r2mkl.experiment.outlook import outlook
-from r2mkl.experiment.plan import make_plan
-from r2mkl.experiment.resources import gemm_rate
+from r2mkl.experiment.cache.store import Cache
+from r2mkl.experiment.config.loading import load_config, with_changes
+from r2mkl.experiment.plan.pending import outlook
+from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
-from r2mkl.solvers import linear_svm
+from r2mkl.experiment.workers.resources import gemm_rate
+from r2mkl.solvers.linear_svm import conjugate_gradient as linear_svm
 from scripts.benchmarks.measure import in_new_process, seconds_in
 from scripts.benchmarks.page import table
 from scripts.generate_corpus import generate_corpus

@@ -13,8 +13,8 @@ from scipy.optimize import minimize
 from sklearn.svm import LinearSVC
 
 from r2mkl import LinearSVMClassifier
-from r2mkl.core.lazy import read_tiles
 from r2mkl.core.types import Floats, Ints
+from r2mkl.rows.lazy import read_tiles
 from scripts.benchmarks.measure import Run, best_run
 
 GOAL = 1e-4  # above the optimum, as a share of it

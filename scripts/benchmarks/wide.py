@@ -12,10 +12,10 @@ from functools import partial
 import numpy as np
 
 from r2mkl import PatchCoder, Standardizer
-from r2mkl.experiment.resources import gemm_rate
+from r2mkl.experiment.workers.resources import gemm_rate
 from r2mkl.features import coding
-from r2mkl.solvers import linear_svm
-from r2mkl.solvers.cutting import row_blocks
+from r2mkl.rows.cutting import row_blocks
+from r2mkl.solvers.linear_svm import conjugate_gradient as linear_svm
 from scripts.benchmarks import cifar
 from scripts.benchmarks.measure import best_run, seconds_in, seconds_text
 from scripts.benchmarks.page import Target, table

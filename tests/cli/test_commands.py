@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from r2mkl.cli.main import main
-from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.cache.store import Cache
 
 ROOT = Path(__file__).parents[2]
 CONFIG = """\

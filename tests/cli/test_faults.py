@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
-from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.results import load_results
+from r2mkl.experiment.cache.store import Cache
+from r2mkl.experiment.results.files import load_results
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks a warmed-up process")
 

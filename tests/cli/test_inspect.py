@@ -8,7 +8,7 @@ from PIL import Image
 
 from r2mkl.cli.main import main
 from r2mkl.cli.table_options import pop_dataset, table_options
-from r2mkl.experiment.checks import validate
+from r2mkl.experiment.config.checks import validate
 
 
 @pytest.fixture(autouse=True)

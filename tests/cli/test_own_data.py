@@ -15,7 +15,7 @@ from PIL import Image
 
 import r2mkl
 from r2mkl.cli.main import main
-from r2mkl.experiment.results import load_results
+from r2mkl.experiment.results.files import load_results
 
 N = 60
 FILES = "genes.csv clinic.csv --id id --label status"

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 
 from r2mkl import InputError, fit_model, load_model, save_model
 from r2mkl.cli.main import main
-from r2mkl.experiment.results import load_results
+from r2mkl.experiment.results.files import load_results
 from r2mkl.report import drawings
 
 CONFIG = "dataset: iris\nclassifiers: {linear: , r2svm: {n_layers: 2}}\n"

@@ -6,7 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from r2mkl.core.threads import stop_if_abandoned, thread_team
-from r2mkl.solvers.smo import SVMProblem, solve_svm
+from r2mkl.solvers.kernel_svm.smo import SVMProblem, solve_svm
 
 
 def blas_threads():

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from r2mkl.datasets import subsets
-from r2mkl.datasets.cifar10 import cifar10
+from r2mkl.datasets.published.cifar10 import cifar10
 
 
 def test_patterns_keep_the_order_and_spell_out_awkward_names():

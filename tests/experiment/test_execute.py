@@ -6,11 +6,11 @@ import numpy as np
 import psutil
 
 from r2mkl.core.cost import Cost
-from r2mkl.experiment import resources
-from r2mkl.experiment.cache import Cache
+from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.execute import Executor
-from r2mkl.experiment.tasks import Task
-from r2mkl.experiment.workers import LocalWorkers
+from r2mkl.experiment.tasks.base import Task
+from r2mkl.experiment.workers import resources
+from r2mkl.experiment.workers.local import LocalWorkers
 
 
 def test_a_task_that_kills_its_worker_fails_alone(monkeypatch):

@@ -4,11 +4,11 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from r2mkl.experiment import permutation
-from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.checks import validate
+from r2mkl.experiment.cache.store import Cache
+from r2mkl.experiment.config.checks import validate
 from r2mkl.experiment.permutation import shuffled
-from r2mkl.experiment.plan import make_plan
-from r2mkl.experiment.results import load_results
+from r2mkl.experiment.plan.planner import make_plan
+from r2mkl.experiment.results.files import load_results
 from r2mkl.experiment.run import run_plan
 
 GROUPS = np.random.RandomState(0).randint(12, size=60)

@@ -1,7 +1,7 @@
-from r2mkl.experiment.loading import load_config
-from r2mkl.experiment.plan import make_plan
+from r2mkl.experiment.config.loading import load_config
+from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
-from r2mkl.report.accuracy_figure import prediction_time_figure
+from r2mkl.report.figures.accuracy import prediction_time_figure
 from r2mkl.report.summary import summarize
 
 CONFIG = """

@@ -14,13 +14,13 @@ from sklearn.preprocessing import StandardScaler
 
 from r2mkl import LinearSVMClassifier, R2SVMClassifier, fit_model
 from r2mkl.core.errors import InputError
-from r2mkl.experiment import resources
-from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.loading import load_config, with_changes
-from r2mkl.experiment.outlook import outlook
-from r2mkl.experiment.plan import make_plan
+from r2mkl.experiment.cache.store import Cache
+from r2mkl.experiment.config.loading import load_config, with_changes
+from r2mkl.experiment.plan.pending import outlook
+from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
-from r2mkl.experiment.workers import LocalWorkers
+from r2mkl.experiment.workers import resources
+from r2mkl.experiment.workers.local import LocalWorkers
 from r2mkl.features.standardize import Standardizer
 
 CONFIG = """\

@@ -1,8 +1,8 @@
 import pytest
 
-from r2mkl.experiment.dotted import sweep_points
-from r2mkl.experiment.loading import load_config, with_changes
-from r2mkl.experiment.plan import make_plan
+from r2mkl.experiment.config.loading import load_config, with_changes
+from r2mkl.experiment.config.overrides import sweep_points
+from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
 from r2mkl.report.summary import summarize
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from r2mkl.cli.main import main
-from r2mkl.experiment import yaml_text
-from r2mkl.experiment.loading import load_config, with_changes
+from r2mkl.experiment.config import yaml_text
+from r2mkl.experiment.config.loading import load_config, with_changes
 from tests.fuzz.mutation import VALUES, fuzz, mutated_text, mutated_tree
 
 CONFIG = """\

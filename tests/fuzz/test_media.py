@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import soundfile
 from PIL import Image
+from tests.datasets.test_uci import compress
 
-from r2mkl.datasets.image_file import open_image
-from r2mkl.datasets.image_stack import stack_images
-from r2mkl.datasets.lzw import uncompress
+from r2mkl.datasets.images.file import open_image
+from r2mkl.datasets.images.stack import stack_images
+from r2mkl.datasets.published.lzw import uncompress
 from r2mkl.datasets.speech.audio import audio
 from tests.datasets.speech.test_alignments import SHORT
-from tests.datasets.test_uci import compress
 from tests.fuzz.mutation import fuzz, mutated_bytes, mutated_file, mutated_text
 
 ALIGNMENTS = {

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from r2mkl import load_model
 from r2mkl.cli.main import main
 from tests.fuzz.mutation import fuzz, members_of, mutated_file, mutated_tree, zipped
-from tests.storage.examples import SAVED, output, saved_case
+from tests.persistence.examples import SAVED, output, saved_case
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # nonsense may well overflow
 MODELS = sorted(SAVED.glob("v*/*.r2mkl"))

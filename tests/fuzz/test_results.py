@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from matplotlib.figure import Figure
 
 from r2mkl.cli.main import main
-from r2mkl.experiment import yaml_text
+from r2mkl.experiment.config import yaml_text
 from tests.fuzz.mutation import fuzz, members_of, mutated_file, mutated_tree, zipped
 from tests.fuzz.test_models import resized
 

@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from r2mkl import InputError, LinearSVMClassifier, R2SVMClassifier
-from r2mkl.core import lazy
-from r2mkl.core.lazy import computed
 from r2mkl.core.threads import thread_budget
-from r2mkl.models import r2svm
+from r2mkl.models.r2svm import classifier as r2svm
+from r2mkl.rows import lazy
+from r2mkl.rows.lazy import computed
 
 VARIANTS = [{}, {"keep_projections": True}, {"projection": "concatenate"}, {"loss": "hinge"}]
 

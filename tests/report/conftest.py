@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.experiment import predictions
-from r2mkl.experiment.results import Results
-from r2mkl.experiment.weights import Weights
+from r2mkl.experiment.results import predictions
+from r2mkl.experiment.results.files import Results
+from r2mkl.experiment.results.weights import Weights
 
 # Names that real tables have, and that mean something to HTML, LaTeX, Markdown, a terminal,
 # matplotlib or a spreadsheet.

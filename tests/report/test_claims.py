@@ -6,8 +6,8 @@ import pytest
 
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.experiment import predictions
-from r2mkl.experiment.results import Results
+from r2mkl.experiment.results import predictions
+from r2mkl.experiment.results.files import Results
 from r2mkl.report import markup
 from r2mkl.report.claims import judge_claims
 from r2mkl.report.claims_table import lay_out_claims

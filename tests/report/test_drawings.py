@@ -1,8 +1,9 @@
 from dataclasses import replace
 
-from r2mkl.experiment.cache import Cache
-from r2mkl.experiment.results import load_results
-from r2mkl.report import accuracy_figure, build
+from r2mkl.experiment.cache.store import Cache
+from r2mkl.experiment.results.files import load_results
+from r2mkl.report import build
+from r2mkl.report.figures import accuracy as accuracy_figure
 from tests.report.test_report import store
 
 

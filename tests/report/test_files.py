@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from r2mkl.core.file_set import settled
-from r2mkl.experiment.results_folder import files_of
+from r2mkl.experiment.results.folder import files_of
 from r2mkl.report import build
 from tests.report.test_report import store
 

@@ -14,7 +14,7 @@ import pytest
 from r2mkl.cli.display import show_table
 from r2mkl.core.spreadsheet import unguarded
 from r2mkl.core.text import printable
-from r2mkl.experiment.results import load_results
+from r2mkl.experiment.results.files import load_results
 from r2mkl.report.build import write_report
 from r2mkl.report.claims import judge_claims
 from r2mkl.report.overview import overview_of

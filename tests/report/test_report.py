@@ -2,11 +2,11 @@ import pandas as pd
 import pytest
 
 from r2mkl.core.errors import InputError
-from r2mkl.experiment.results import Results, load_results
+from r2mkl.experiment.results.files import Results, load_results
 from r2mkl.report import published
-from r2mkl.report.accuracy_figure import accuracy_figure
 from r2mkl.report.build import write_report
 from r2mkl.report.claims import judge_claims
+from r2mkl.report.figures.accuracy import accuracy_figure
 from r2mkl.report.summary import summarize
 from r2mkl.report.table import lay_out
 

@@ -3,8 +3,8 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from r2mkl import MFCC
-from r2mkl.datasets.speech.timit import timit
-from r2mkl.datasets.speech.timit_lists import PHONE39
+from r2mkl.datasets.published.timit import timit
+from r2mkl.datasets.published.timit_lists import PHONE39
 from scripts.generate_corpus import MILLISECONDS, SHARES, generate_corpus, speakers
 
 

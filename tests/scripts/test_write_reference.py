@@ -3,7 +3,7 @@ from typing import Literal
 
 import numpy as np
 
-from r2mkl.core.params import Count, Fraction
+from r2mkl.core.parameters import Count, Fraction
 from scripts import write_reference
 
 

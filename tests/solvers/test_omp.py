@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from r2mkl.solvers.blocks import LocalBlocks
+from r2mkl.rows.blocks import LocalBlocks
 from r2mkl.solvers.omp import learn_atoms
 
 

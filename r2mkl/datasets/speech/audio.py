@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import Positive
+from r2mkl.core.parameters import Positive
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.speech.corpus import Groups, Options, States, labelled_frames
 from r2mkl.datasets.speech.utterances import find_utterances, split_by_folder_or_speaker

@@ -9,15 +9,15 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.params import Positive, check_params
+from r2mkl.core.parameters import Positive, check_params
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.speech.alignments import read_alignment
 from r2mkl.datasets.speech.recordings import read_recordings
 from r2mkl.datasets.speech.segment import Segment, fault
 from r2mkl.datasets.speech.utterances import Utterance
-from r2mkl.features.cepstra import cepstra
-from r2mkl.features.frames import Frames
+from r2mkl.features.speech.cepstra import cepstra
+from r2mkl.features.speech.frames import Frames
 from r2mkl.solvers.viterbi import N_STATES, thirds, viterbi_states
 
 States: TypeAlias = Literal["thirds", "viterbi", "given"]

@@ -11,7 +11,7 @@ from r2mkl.core import progress
 from r2mkl.core.errors import InputError
 from r2mkl.core.limits import require_memory
 from r2mkl.core.types import Array, Ints
-from r2mkl.features.frames import FULL_SCALE
+from r2mkl.features.speech.frames import FULL_SCALE
 
 _FITS_INT16 = frozenset({"PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW"})
 _SPHERE_HEADER_BYTES = 1024

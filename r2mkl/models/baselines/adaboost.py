@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.params import Count, Positive
+from r2mkl.core.parameters import Count, Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.baselines.boosted import BoostedClassifier
 from r2mkl.models.baselines.feature_svm import train_feature_svms
 from r2mkl.models.labels import n_binary_problems
-from r2mkl.solvers.boosting import Pool, Vote, boost
-from r2mkl.solvers.stumps import StumpLearner
+from r2mkl.solvers.baselines.boosting import Pool, Vote, boost
+from r2mkl.solvers.baselines.stumps import StumpLearner
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

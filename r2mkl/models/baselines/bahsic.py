@@ -6,11 +6,11 @@ import numpy as np
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import Count, Fraction, Positive
+from r2mkl.core.parameters import Count, Fraction, Positive
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.baselines.base import SelectingClassifier
-from r2mkl.models.kernel_svm import KernelSVMClassifier
-from r2mkl.solvers.hsic import rank_by_hsic
+from r2mkl.models.kernel_svm.classifier import KernelSVMClassifier
+from r2mkl.solvers.baselines.hsic import rank_by_hsic
 
 
 @dataclass(frozen=True)

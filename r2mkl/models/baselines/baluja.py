@@ -7,12 +7,12 @@ from sklearn.utils import Tags, check_random_state
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
-from r2mkl.core.params import Count, Seed
+from r2mkl.core.parameters import Count, Seed
 from r2mkl.core.types import Floats
 from r2mkl.models.baselines.boosted import BoostedClassifier
 from r2mkl.models.labels import n_binary_problems
-from r2mkl.solvers.boosting import Vote, boost
-from r2mkl.solvers.comparisons import ComparisonLearner
+from r2mkl.solvers.baselines.boosting import Vote, boost
+from r2mkl.solvers.baselines.comparisons import ComparisonLearner
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

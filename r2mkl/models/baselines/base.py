@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.models.feature_budget import BudgetedSelector, Problem, S
 from r2mkl.models.labels import ScoringClassifier, weigh_classes
-from r2mkl.models.selection import BudgetedSelector, Problem, S
 
 
 class SelectingClassifier(ScoringClassifier, BudgetedSelector[S]):

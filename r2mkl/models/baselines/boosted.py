@@ -9,7 +9,7 @@ import numpy as np
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.baselines.base import SelectingClassifier
 from r2mkl.models.labels import one_vs_all
-from r2mkl.solvers.boosting import Vote, tally
+from r2mkl.solvers.baselines.boosting import Vote, tally
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from r2mkl.core import progress
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
 from r2mkl.kernels.base import RBF
-from r2mkl.solvers.smo import SVMProblem, solve_svm
+from r2mkl.solvers.kernel_svm.smo import SVMProblem, solve_svm
 
 _BATCH_ROWS = 1024
 

@@ -2,8 +2,8 @@
 
 from r2mkl.core.types import Floats
 from r2mkl.models.baselines.linear import SparseLinearClassifier
-from r2mkl.solvers.hyperplane import Hyperplane
-from r2mkl.solvers.l1_logistic import solve_l1_logistic
+from r2mkl.solvers.baselines.hyperplane import Hyperplane
+from r2mkl.solvers.baselines.l1_logistic import solve_l1_logistic
 
 
 class L1LogisticClassifier(SparseLinearClassifier):

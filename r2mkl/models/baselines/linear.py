@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.params import Count, Fraction, Positive
+from r2mkl.core.parameters import Count, Fraction, Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.baselines.base import SelectingClassifier
 from r2mkl.models.labels import n_binary_problems, one_vs_all
-from r2mkl.solvers.hyperplane import Hyperplane
+from r2mkl.solvers.baselines.hyperplane import Hyperplane
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from r2mkl.core.types import Floats
 from r2mkl.models.baselines.linear import SparseLinearClassifier
-from r2mkl.solvers.hyperplane import Hyperplane
-from r2mkl.solvers.sparse_svm import solve_lp_svm
+from r2mkl.solvers.baselines.hyperplane import Hyperplane
+from r2mkl.solvers.baselines.sparse_svm import solve_lp_svm
 
 
 class LPSVMClassifier(SparseLinearClassifier):

@@ -10,13 +10,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
-from r2mkl.core.lazy import tiles
-from r2mkl.core.params import check_params
+from r2mkl.core.parameters import check_params
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats
-from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.kernels.base import RBF, ChiSquared
 from r2mkl.models.labels import ScoringClassifier, weigh_classes
+from r2mkl.rows.lazy import tiles
+from r2mkl.rows.validation import FLOAT_TYPES
 
 _BATCH_ROWS = 256
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from r2mkl.core.params import Positive
+from r2mkl.core.parameters import Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.baselines.linear import SparseLinearClassifier
-from r2mkl.solvers.hyperplane import Hyperplane
-from r2mkl.solvers.sparse_svm import solve_qcqp_svm
+from r2mkl.solvers.baselines.hyperplane import Hyperplane
+from r2mkl.solvers.baselines.sparse_svm import solve_qcqp_svm
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -11,16 +11,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
-from r2mkl.core.lazy import read_tiles, tiles
-from r2mkl.core.params import Count, Fraction, Positive, Seed
+from r2mkl.core.parameters import Count, Fraction, Positive, Seed
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.core.validation import FLOAT_TYPES
 from r2mkl.kernels.bank import Groups, resolve_groups
-from r2mkl.kernels.nystrom import LandmarkKernel
-from r2mkl.kernels.nystrom_objective import NystromObjective, group_shares
-from r2mkl.kernels.nystrom_weighting import NystromLearnt, descend
-from r2mkl.kernels.regularizers import L1, Regularizer
+from r2mkl.kernels.learning.nystrom import LandmarkKernel
+from r2mkl.kernels.learning.nystrom_objective import NystromObjective, group_shares
+from r2mkl.kernels.learning.nystrom_weighting import NystromLearnt, descend
+from r2mkl.kernels.learning.regularizers import L1, Regularizer
 from r2mkl.models.kernel_learning.base import KernelSelector
 from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
 from r2mkl.models.labels import (
@@ -30,7 +28,9 @@ from r2mkl.models.labels import (
     one_vs_all,
     weigh_classes,
 )
-from r2mkl.solvers.linear_svm import solver_cost
+from r2mkl.rows.lazy import read_tiles, tiles
+from r2mkl.rows.validation import FLOAT_TYPES
+from r2mkl.solvers.linear_svm.conjugate_gradient import solver_cost
 
 _BATCH_ROWS = 512
 _MAX_VARIANCE = 1e24  # beyond it, the float32 sums of a gradient may overflow

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from r2mkl.core.params import check_params
+from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Array, Floats
+from r2mkl.models.feature_budget import BudgetedSelector
 from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution, Part
-from r2mkl.models.selection import BudgetedSelector
 
 
 class KernelSelector(BudgetedSelector[KernelSolution[Part]]):

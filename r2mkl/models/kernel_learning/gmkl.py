@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from r2mkl.core.params import Count
-from r2mkl.kernels.families import KernelFamily, PolynomialOfSum, Product, Sum
+from r2mkl.core.parameters import Count
+from r2mkl.kernels.learning.families import KernelFamily, PolynomialOfSum, Product, Sum
 from r2mkl.models.kernel_learning.learner import KernelLearner
 from r2mkl.models.kernel_learning.tasks import Classification, Regression
 

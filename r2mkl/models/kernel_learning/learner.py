@@ -13,10 +13,8 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.devices import Device, DeviceName, resolve_device, to_host
 from r2mkl.core.errors import InputError
-from r2mkl.core.lazy import tiles
-from r2mkl.core.params import Count, Fraction, NonNegative, Positive, check_params
+from r2mkl.core.parameters import Count, Fraction, NonNegative, Positive, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.bank import (
@@ -28,19 +26,21 @@ from r2mkl.kernels.bank import (
     resolve_groups,
 )
 from r2mkl.kernels.cross import CrossTerms, TermTable
-from r2mkl.kernels.families import KernelFamily, home_of_family
-from r2mkl.kernels.objective import Objective
+from r2mkl.kernels.learning.families import KernelFamily, home_of_family
+from r2mkl.kernels.learning.objective import Objective
+from r2mkl.kernels.learning.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
+from r2mkl.kernels.learning.weighting import ByDescent, Learnt, Weighting
 from r2mkl.kernels.precomputed import expect_row_indices
 from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
-from r2mkl.kernels.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
 from r2mkl.kernels.terms import Precision, TrainingTerms
-from r2mkl.kernels.weighting import ByDescent, Learnt, Weighting
 from r2mkl.models.kernel_learning.base import KernelSelector
 from r2mkl.models.kernel_learning.cost import learning_cost
 from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
+from r2mkl.rows.devices import Device, DeviceName, resolve_device, to_host
+from r2mkl.rows.lazy import tiles
 from r2mkl.solvers.constraints import Constraint, Orthant, UnitNorm
+from r2mkl.solvers.kernel_svm.smo import SVMProblem
 from r2mkl.solvers.projected_gradient import armijo_steps, spectral_steps
-from r2mkl.solvers.smo import SVMProblem
 
 _BATCH_ROWS = 512
 _TABLE_ENTRIES = 2**24  # of the base kernels that one batch of new rows holds

@@ -8,18 +8,18 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from r2mkl.core.params import Fraction
+from r2mkl.core.parameters import Fraction
 from r2mkl.core.types import Array
-from r2mkl.kernels.alignment import align
-from r2mkl.kernels.families import KernelFamily, Sum
-from r2mkl.kernels.objective import Objective
+from r2mkl.kernels.learning.alignment import align
+from r2mkl.kernels.learning.families import KernelFamily, Sum
+from r2mkl.kernels.learning.objective import Objective
+from r2mkl.kernels.learning.weighting import ByRule, Learnt, Weighting, easy_mkl, uniform
 from r2mkl.kernels.terms import TrainingTerms
-from r2mkl.kernels.weighting import ByRule, Learnt, Weighting, easy_mkl, uniform
 from r2mkl.models.kernel_learning.learner import KernelLearner
 from r2mkl.models.kernel_learning.problem import KernelProblem
 from r2mkl.models.kernel_learning.tasks import Classification, Regression
 from r2mkl.solvers.constraints import UnitNorm
-from r2mkl.solvers.smo import SVMProblem
+from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 Method: TypeAlias = Literal["regularized", "lp_norm", "uniform", "alignment", "signed_alignment"]
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.nystrom_weighting import NystromLearnt
-from r2mkl.kernels.weighting import Learnt
+from r2mkl.kernels.learning.nystrom_weighting import NystromLearnt
+from r2mkl.kernels.learning.weighting import Learnt
 
 Goal = TypeVar("Goal")
 Part = TypeVar("Part", Learnt, NystromLearnt)

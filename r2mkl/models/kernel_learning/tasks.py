@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
-from r2mkl.core.params import NonNegative, Positive
+from r2mkl.core.parameters import NonNegative, Positive
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.kernel_learning.learner import KernelLearner
 from r2mkl.models.labels import (
@@ -16,7 +16,7 @@ from r2mkl.models.labels import (
     one_vs_all,
     weigh_classes,
 )
-from r2mkl.solvers.smo import SVMProblem
+from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

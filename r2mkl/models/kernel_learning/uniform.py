@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.params import Positive, check_params
+from r2mkl.core.parameters import Positive, check_params
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.kernel_learning.mkl import MKLClassifier
-from r2mkl.models.kernel_svm import KernelSVMClassifier
+from r2mkl.models.kernel_svm.classifier import KernelSVMClassifier
 from r2mkl.models.labels import ScoringClassifier
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from math import comb
 
-from r2mkl.experiment.results import Results
+from r2mkl.experiment.results.files import Results
 from r2mkl.report.comparison.folds import Folds
 from r2mkl.report.comparison.roles import Role, Row, rows_of, views_of
 from r2mkl.report.intervals import Interval

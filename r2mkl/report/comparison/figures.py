@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from r2mkl.report.comparison.contrasts import Comparison, Outcome, Question
 from r2mkl.report.comparison.roles import Role
 from r2mkl.report.comparison.tables import difference_title, scores_note
+from r2mkl.report.figures.style import caption, colour, label, marker, panel_grid
 from r2mkl.report.intervals import Interval
-from r2mkl.report.style import caption, colour, label, marker, panel_grid
 from r2mkl.report.summary import Summary
 
 _LOOKS = {Role.METHOD: 0, Role.SINGLE: 2, Role.DROPPED: 1, Role.BASELINE: 7}

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from r2mkl.experiment.results import Results
+from r2mkl.experiment.results.files import Results
 from r2mkl.report.intervals import Interval, corrected_t
 from r2mkl.report.measures import Measure
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from r2mkl.core.types import Floats
-from r2mkl.experiment.results import Results
+from r2mkl.experiment.results.files import Results
 from r2mkl.report.comparison.roles import Role, rows_of
 from r2mkl.report.measures import Measure
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from r2mkl.experiment.config import BRANCHING
-from r2mkl.experiment.results import Results
+from r2mkl.experiment.config.schema import BRANCHING
+from r2mkl.experiment.results.files import Results
 
 _BASELINES = ("majority", "mean")
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from r2mkl.core.types import Ints
-from r2mkl.experiment.predictions import Prediction, TestSet
-from r2mkl.experiment.results import Results
+from r2mkl.experiment.results.files import Results
+from r2mkl.experiment.results.predictions import Prediction, TestSet
 
 
 def sample_numbers(results: Results) -> pd.DataFrame | None:

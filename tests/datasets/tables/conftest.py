@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from r2mkl.datasets.table import table
+from r2mkl.datasets.tables.load import table
 
 
 @pytest.fixture(autouse=True)

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from r2mkl import ApproximateGMKLClassifier, GMKLClassifier, InputError
 from r2mkl.core.layout import Layout
-from r2mkl.experiment.reach import Reach
-from r2mkl.kernels import nystrom_weighting
-from r2mkl.kernels.regularizers import L2
+from r2mkl.experiment.config.column_choice import Reach
+from r2mkl.kernels.learning import nystrom_weighting
+from r2mkl.kernels.learning.regularizers import L2
 
 rng = np.random.default_rng(0)
 X, X_NEW = rng.normal(size=(400, 8)), rng.normal(size=(2000, 8))

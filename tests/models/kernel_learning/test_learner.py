@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from r2mkl import GMKLClassifier, MKLClassifier
 from r2mkl.core.errors import InputError
-from r2mkl.kernels import base, objective
+from r2mkl.kernels import base
+from r2mkl.kernels.learning import objective
 from r2mkl.models.kernel_learning import learner
 
 rng = np.random.default_rng(0)

@@ -87,7 +87,7 @@ def test_easy_mkl_matches_its_quadratic_program():
     ("method", "solve"), [("alignment", optimize.nnls), ("signed_alignment", np.linalg.lstsq)]
 )
 def test_alignment_matches_least_squares_on_flattened_kernels(method, solve, monkeypatch):
-    monkeypatch.setattr("r2mkl.kernels.alignment._BATCH_ROWS", 7)
+    monkeypatch.setattr("r2mkl.kernels.learning.alignment._BATCH_ROWS", 7)
     groups = {f"x{m}": [m] for m in range(5)} | {"pair": [3, 4]}
     kernels = np.array([*KERNELS, np.sqrt(KERNELS[3] * KERNELS[4])])
     centred = (CENTRING @ kernels @ CENTRING).reshape(6, -1)

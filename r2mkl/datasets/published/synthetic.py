@@ -1,0 +1,35 @@
+"""Two-dimensional toy problems, whose boundaries can be drawn."""
+
+import numpy as np
+from sklearn.datasets import make_moons
+
+from r2mkl.core.parameters import Count, NonNegative, Positive
+from r2mkl.datasets.dataset import Dataset
+
+_CAVEAT = "generated data"
+_NAMES = ("x1", "x2")
+_INNER_RADIUS = 0.5
+
+
+def moons(n_rows: Count = 300, noise: NonNegative = 0.2) -> Dataset:
+    """Two interleaved half circles."""
+    X, y = make_moons(n_rows, noise=noise, random_state=0)
+    return Dataset(X, y, feature_names=_NAMES, caveat=_CAVEAT)
+
+
+def spirals(n_rows: Count = 2000, noise: NonNegative = 0.12, turns: Positive = 1.5) -> Dataset:
+    """Two interlocking arms of `turns` turns each, which lie a distance of 1 apart."""
+    rng, y = np.random.RandomState(0), np.arange(n_rows) % 2
+    # The square root spreads rows evenly along an arm, whose length grows as its radius squared.
+    radius = np.sqrt(rng.uniform(_INNER_RADIUS**2, (_INNER_RADIUS + 2 * turns) ** 2, n_rows))
+    angle = np.pi * (radius + y)
+    X = radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    X += noise * rng.standard_normal(X.shape)
+    return Dataset(X, y, feature_names=_NAMES, caveat=_CAVEAT)
+
+
+def xor(n_rows: Count = 300, noise: NonNegative = 0.3) -> Dataset:
+    """Clouds at (±1, ±1), labelled by the sign of x1 x2, which no f(x1) + g(x2) can match."""
+    corners = np.resize([[1, 1], [1, -1], [-1, 1], [-1, -1]], (n_rows, 2))
+    X = corners + noise * np.random.RandomState(0).standard_normal(corners.shape)
+    return Dataset(X, (corners.prod(axis=1) > 0).astype(int), feature_names=_NAMES, caveat=_CAVEAT)

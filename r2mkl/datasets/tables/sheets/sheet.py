@@ -1,0 +1,109 @@
+"""A table as one file holds it, before any column has a role."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.text import printable
+from r2mkl.core.types import Ints
+from r2mkl.datasets.tables.names import folded
+from r2mkl.datasets.tables.sheets.cells import Cells
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Named columns of cells.
+
+    Attributes:
+        names: "1", "2" and so on if the file has no header.
+        cells: of shape (rows, columns).
+        places: where each row is in the file, counted from 1 in `unit`s.
+        details: what was understood of the file, such as its format and separator.
+        has_row_names: whether the first column only names the rows.
+        aliases: the columns that `first` and `last` mean, where the format says which is the label.
+        categorical: the columns that the format declares to be so.
+        is_sparse: whether a column that the file never mentions is zero.
+        n_blank_after: how many columns without a name or a value followed the last.
+    """
+
+    path: str
+    names: list[str]
+    cells: Cells
+    places: Ints
+    details: Mapping[str, str]
+    unit: str = "line"
+    has_header: bool = True
+    has_row_names: bool = False
+    aliases: Mapping[str, int] = field(default_factory=dict)
+    categorical: frozenset[int] = frozenset()
+    is_sparse: bool = False
+    n_blank_after: int = 0
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def column(self, name: str) -> list[str]:
+        """Return a column as it was written."""
+        return self.cells[:, self.position(name)].texts()
+
+    def position(self, name: str) -> int:
+        """Find the one column that `name`, `first` or `last` means."""
+        found = self.find(name) or self.find_end(name)
+        if not found:
+            raise InputError(f"{self.path}: {self.lacks(name)}")
+        if len(found) > 1:
+            raise self.repeats(name, len(found))
+        return found[0]
+
+    def find(self, name: str) -> list[int]:
+        """Find the columns of this name, or else those of this name but for case and spaces."""
+        alike = self._by_folded_name.get(folded(name), [])
+        return [column for column in alike if self.names[column] == name.strip()] or alike
+
+    def find_end(self, name: str) -> list[int]:
+        ends = {"first": 0, "last": len(self.names) - 1, **self.aliases}
+        return [ends[name]] if name in ends else []
+
+    def lacks(self, name: str) -> str:
+        if not self.has_header:
+            return (
+                f"unknown column {name!r}; no header was found, so the columns are first, last and "
+                f"the numbers 1 to {len(self.names)}"
+            )
+        return unknown("column", name, map(printable, self.names))
+
+    def repeats(self, name: str, count: int) -> InputError:
+        return InputError(
+            f"{self.path}: {count} columns are named {name!r}; rename or remove all but one"
+        )
+
+    def place(self, row: int, column: int | None = None) -> str:
+        where = f"{self.unit} {self.places[row]}" if self.places[row] else "a subject that it lacks"
+        noun = "row" if self.unit == "column" else "column"
+        return where if column is None else f"{where}, {noun} {self.names[column]!r}"
+
+    def rows(self, chosen: Ints) -> Self:
+        """Keep these rows, in this order. -1 gives an empty row, whose place is 0."""
+        if np.array_equal(chosen, np.arange(len(self))):
+            return self
+        cells = self.cells[chosen].emptied(chosen < 0)
+        return replace(self, cells=cells, places=np.where(chosen < 0, 0, self.places[chosen]))
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names):
+            columns.setdefault(folded(name), []).append(column)
+        return columns
+
+
+def numbered(n_columns: int) -> list[str]:
+    return [str(number) for number in range(1, n_columns + 1)]
+
+
+def counting(n_rows: int) -> Ints:
+    return np.arange(1, n_rows + 1)

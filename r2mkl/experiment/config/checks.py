@@ -1,0 +1,144 @@
+"""The checks that a config must pass. Each fault is raised with its key."""
+
+import inspect
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.parameters import check_value, parameter_names, requirement
+from r2mkl.experiment.config.claims import Claim
+from r2mkl.experiment.config.column_choice import Reach
+from r2mkl.experiment.config.figures import FIGURES
+from r2mkl.experiment.config.schema import Component, Config, ConfigError, Evaluation, blame
+from r2mkl.experiment.config.values import cases, expand, is_switched, is_tuned, options
+from r2mkl.models.registry import CLASSIFIERS
+
+
+def validate(data: Any) -> Config:
+    """Check plain data, all but the sweep, and raise `ConfigError` at the first fault."""
+    return checked(well_formed(data))
+
+
+def well_formed(data: Any) -> Config:
+    """Check only that each section has its form, which is enough to address its keys."""
+    try:
+        config = Config.model_validate(data)
+    except ValidationError as error:
+        raise _first_fault(error) from None
+    if "source" not in config.dataset:
+        raise ConfigError(("dataset",), "dataset needs the key 'source'")
+    return config
+
+
+def checked(config: Config) -> Config:
+    """Check the names and values inside the sections, and that they go together."""
+    for folds, size in (("folds", "test_size"), ("validation_folds", "validation_size")):
+        if getattr(config.evaluation, folds) and getattr(config.evaluation, size):
+            raise ConfigError(
+                ("evaluation", folds), f"give either {folds} or {size}, and set the other to null"
+            )
+    if config.sweep and (config.comparison or config.evaluation.permutations):
+        raise ConfigError(("sweep",), "a comparison or a permutation test cannot have a sweep")
+    _check_groups(config)
+    for index, name in enumerate(config.figures):
+        with blame("figures", index):
+            if name not in FIGURES:
+                raise InputError(unknown("figure", name, FIGURES))
+    for component in (config.source, *config.steps, *map(config.classifier, config.classifiers)):
+        _check_arguments(component)
+    for name in config.classifiers:
+        _check_input_keys(config, name)
+    return _with_checked_claims(config)
+
+
+def _check_input_keys(config: Config, classifier: str) -> None:
+    for key, value in vars(config.reach(classifier)).items():
+        with blame("classifiers", classifier, key):
+            check_value(Reach, key, value)
+    config.seen_by(classifier)
+
+
+def _with_checked_claims(config: Config) -> Config:
+    for index, claim in enumerate(config.claims):
+        for key, problem in claim.faults_in(config.classifiers, config.sweep):
+            raise ConfigError(("claims", index, *key), problem)
+    claims = [claim.model_copy(update={"check_names": False}) for claim in config.claims]
+    return config.model_copy(update={"claims": claims})
+
+
+def _first_fault(error: ValidationError) -> ConfigError:
+    # A misspelt key is also a missing one, and the misspelling is the better clue.
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    key = fault["loc"]
+    if fault["type"] == "extra_forbidden":
+        section = Config if len(key) == 1 else Claim if key[0] == "claims" else Evaluation
+        return ConfigError(key, unknown("key", key[-1], section.model_fields))
+    if fault["type"] == "missing":
+        return ConfigError(key, f"the key {key[-1]!r} is missing")
+    if key[-1:] == ("[key]",) and isinstance(fault["input"], int):
+        problem = f"{fault['input']} is no key; a comma ends a value, so write a number as 0.1"
+        return ConfigError(key, problem)
+    wanted = (
+        "must be a mapping of keys to values"
+        if fault["type"] == "model_type"
+        else requirement([fault])
+    )
+    problem = f"{'.'.join(map(str, key))} {wanted}; got {fault['input']!r}"
+    return ConfigError(key, problem + _range_hint(fault["input"]))
+
+
+def _check_groups(config: Config) -> None:
+    source, groups = config.source, config.evaluation.groups
+    if "groups" in source.params:
+        raise ConfigError(("dataset", "groups"), "groups belongs under evaluation")
+    if groups is not None:
+        names = parameter_names(source.target)
+        with blame("evaluation", "groups"):
+            if "groups" not in names:
+                raise InputError(f"the source {source.type} has no groups")
+            check_value(source.target, "groups", groups)
+
+
+def _check_arguments(component: Component) -> None:
+    target = component.target
+    for name, value in component.params.items():
+        with blame(*component.key, name):
+            if name not in (names := component.keys):
+                raise InputError(unknown(f"{component.type} key", name, names))
+            if is_tuned(value) and component.registry is not CLASSIFIERS:
+                raise InputError(f"only a classifier's values can be tuned; sweep {name} instead")
+            if is_switched(value) and component.registry is not CLASSIFIERS:
+                raise InputError("only a classifier's values can depend on another key")
+            for case in cases(value).values():
+                for option in options(case):
+                    _check_option(component, name, option)
+    for name, parameter in inspect.signature(target).parameters.items():
+        if parameter.default is parameter.empty and name not in component.params:
+            raise ConfigError(component.key, f"{component.type} needs the key {name!r}")
+
+
+def _check_option(component: Component, name: str, value: Any) -> None:
+    try:
+        check_value(component.target, name, value)
+    except InputError as error:
+        hint = _range_hint(value) or _several_hint(component, name, value)
+        raise InputError(f"{error}{hint}") from None
+
+
+def _range_hint(value: Any) -> str:
+    ends = isinstance(value, str) and re.fullmatch(r"(\d+) ?(?:[-:\u2013]|\.{3}|to) ?(\d+)", value)
+    return f". A range is written {ends[1]}..{ends[2]}" if ends else ""
+
+
+def _several_hint(component: Component, name: str, value: Any) -> str:
+    """Say where several values go, if each of them would do alone."""
+    try:
+        for each in expand(value):
+            check_value(component.target, name, each)
+    except InputError:
+        return ""
+    swept = f"`sweep: {{{name}: {value}}}` gives each a row"
+    tuned = f"`{name}: {{tune: {value}}}` lets validation choose, and "
+    return f". For several values, {tuned * (component.registry is CLASSIFIERS)}{swept}"

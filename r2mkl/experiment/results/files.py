@@ -1,0 +1,244 @@
+"""A run's results, and their files: the table, the predictions, the config and the run record."""
+
+import io
+import json
+import logging
+import zlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.file_set import claimed, replace_files, settled
+from r2mkl.core.spreadsheet import csv_text, unguarded
+from r2mkl.experiment.cache.archive import DAMAGE
+from r2mkl.experiment.cache.store import Entry
+from r2mkl.experiment.config import yaml_text
+from r2mkl.experiment.config.paths import CONFIG, anchored, portable
+from r2mkl.experiment.results.folder import (
+    CONFIG_HEADER,
+    PERMUTATIONS,
+    PREDICTIONS,
+    PREVIOUS,
+    RECORD,
+    TABLE,
+    WEIGHTS,
+    config_digest,
+    earlier_files,
+    stored_config,
+)
+from r2mkl.experiment.results.predictions import Prediction, pack, unpack
+from r2mkl.experiment.results.weights import Backdrop, Weights, pack_weights, unpack_weights
+
+FORMAT_VERSION = 1
+_log = logging.getLogger(__name__)
+_DAMAGE = (*DAMAGE, zlib.error)
+_COLUMN_TYPES = {
+    **dict.fromkeys(["dataset", "classifier", "chosen", "status", "caveat"], "string"),
+    **dict.fromkeys(["accuracy", "n_selected", "n_test", "fit_seconds"], "float"),
+    "converged": "boolean",
+}
+
+
+@dataclass(frozen=True)
+class Results:
+    """`panels` holds what the probes found: by figure, then by the panel's title.
+
+    `predictions` has an item for each row of `table`, None where it failed; or it is empty.
+    So has `weights`, with None also for a method that has none. `backdrops` are by data set.
+    `permutations` has a `classifier`, a `permutation` and its `score` in each row; number 0 is the
+    true labels'.
+    """
+
+    config: dict[str, Any]
+    table: pd.DataFrame
+    record: dict[str, Any]
+    panels: dict[str, dict[str, Entry]] = field(default_factory=dict)
+    predictions: list[Prediction | None] = field(default_factory=list)
+    weights: list[Weights | None] = field(default_factory=list)
+    backdrops: dict[str, Backdrop] = field(default_factory=dict)
+    permutations: pd.DataFrame | None = None
+
+    @property
+    def metrics(self) -> list[str]:
+        """The columns that say how good a run was. Validation went by the first."""
+        return _metrics(self.record)
+
+    @property
+    def axes(self) -> list[str]:
+        """The columns that the sweep varies."""
+        return self.record["axes"]
+
+    @property
+    def foldings(self) -> list[str]:
+        """The coarser labelings, each of which has a column `accuracy_<name>`."""
+        return self.record.get("foldings", [])
+
+    @property
+    def succeeded(self) -> bool:
+        return bool(self.table["status"].eq("ok").all())
+
+    @property
+    def was_edited(self) -> bool:
+        """Whether `config` no longer says what was run."""
+        return self._config_digest != config_digest(self.config)
+
+    @property
+    def _config_digest(self) -> str:
+        return self.record.get("config_digest") or config_digest(self.config)
+
+    @property
+    def point_columns(self) -> list[str]:
+        return list(dict.fromkeys(["dataset", "classifier", *self.axes]))
+
+    def runs_by_point(self) -> list[pd.DataFrame]:
+        """Part the table into the repeats and folds of each classifier at each sweep point."""
+        return [
+            runs for _, runs in self.table.groupby(self.point_columns, dropna=False, sort=False)
+        ]
+
+    def predictions_of(self, runs: pd.DataFrame) -> list[Prediction]:
+        """Give the predictions that exist for some rows of the table."""
+        stored = [self.predictions[row] for row in runs.index] if self.predictions else []
+        return [prediction for prediction in stored if prediction]
+
+    def save(self, folder: Path) -> None:
+        """Replace the results in `folder` all at once.
+
+        Those are first set aside if this run failed, or had other settings or data.
+        """
+        with claimed(folder):
+            with suppress(InputError, KeyError, TypeError):  # there are none, or they are damaged
+                if self._would_lose(earlier := load_results(folder), folder):
+                    earlier._set_aside(folder)
+            self._write(folder)
+
+    def _set_aside(self, folder: Path) -> None:
+        previous = folder / PREVIOUS
+        replace(self, config=anchored(self.config, folder))._write(previous)
+        _log.info("the earlier results, of %r, are kept in %s", self.config["name"], previous)
+
+    def _would_lose(self, earlier: "Results", folder: Path) -> bool:
+        """Results with failed rows never take the place of others that were set aside."""
+        if self.succeeded and earlier._subject == self._subject:
+            return False
+        has_rows = bool(earlier.table["status"].eq("ok").any())
+        return earlier.succeeded or (has_rows and not (folder / PREVIOUS / TABLE).exists())
+
+    @property
+    def _subject(self) -> list[str]:
+        fingerprints = [data["fingerprint"] for data in self.record["data"]]
+        return [self.config["name"], self._config_digest, *fingerprints]
+
+    def _write(self, folder: Path) -> None:
+        replace_files(folder, self._files(folder), obsolete=earlier_files(folder))
+
+    def _files(self, folder: Path) -> dict[str, bytes]:
+        record = self.record | {
+            "figures": list(self.panels),
+            "predictions": PREDICTIONS if self.predictions else None,
+            "weights": WEIGHTS if self.weights else None,
+            "permutations": None if self.permutations is None else PERMUTATIONS,
+        }
+        texts = {
+            CONFIG: CONFIG_HEADER + yaml_text.dump(portable(self.config, folder)),
+            TABLE: csv_text(self.table),
+            RECORD: json.dumps(record, indent=2) + "\n",
+        }
+        texts |= {} if self.permutations is None else {PERMUTATIONS: csv_text(self.permutations)}
+        archives = {f"{name}.npz": _packed_panels(panels) for name, panels in self.panels.items()}
+        archives |= {PREDICTIONS: pack(self.predictions)} if self.predictions else {}
+        archives |= {WEIGHTS: pack_weights(self.weights, self.backdrops)} if self.weights else {}
+        files = {name: text.encode() for name, text in texts.items()}
+        return files | {name: _compressed(arrays) for name, arrays in archives.items()}
+
+
+def _compressed(arrays: Entry) -> bytes:
+    np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def _metrics(record: Mapping[str, Any]) -> list[str]:
+    return record.get("metrics", ["accuracy"])
+
+
+def point_of(runs: pd.DataFrame, columns: Iterable[str]) -> dict[str, Any]:
+    """Give the values that `runs` share in `columns`, as plain data with None for an empty cell."""
+    cells = {column: runs[column].iloc[:1].tolist()[0] for column in columns}
+    return {column: None if pd.isna(cell) else cell for column, cell in cells.items()}
+
+
+def load_results(folder: Path) -> Results:
+    try:
+        with settled(folder):
+            return _stored_results(folder)
+    except KeyError as error:
+        raise InputError(f"{folder / RECORD} lacks the key {error}") from error
+    except (*_DAMAGE, TypeError) as error:
+        raise InputError(f"cannot read the results in {folder}: {error}") from error
+
+
+def _stored_results(folder: Path) -> Results:
+    record = json.loads((folder / RECORD).read_bytes())
+    if (found := record["format_version"]) != FORMAT_VERSION:
+        raise ValueError(f"they have format version {found}, which needs a newer r2mkl")
+    table = _read_table(folder / TABLE)
+    folded = [f"accuracy_{name}" for name in record.get("foldings", [])]
+    if absent := sorted({*_COLUMN_TYPES, *record["axes"], *_metrics(record), *folded} - set(table)):
+        raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
+    panels = {name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]}
+    has_predictions, metric = record.get("predictions"), _metrics(record)[0]
+    predictions = _stored_predictions(folder, table, metric) if has_predictions else []
+    weights, backdrops = _stored_weights(folder, table) if record.get("weights") else ([], {})
+    null = _read_table(folder / PERMUTATIONS) if record.get("permutations") else None
+    parts = table.convert_dtypes(), record, panels, predictions, weights, backdrops, null
+    return Results(stored_config(folder), *parts)
+
+
+def _read_arrays(path: Path) -> Entry:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    return unguarded(pd.read_csv(path, dtype=_COLUMN_TYPES, keep_default_na=False, na_values=[""]))
+
+
+def _stored_weights(
+    folder: Path, table: pd.DataFrame
+) -> tuple[list[Weights | None], dict[str, Backdrop]]:
+    weights, backdrops = unpack_weights(_read_arrays(folder / WEIGHTS))
+    if len(weights) != len(table):
+        raise ValueError(f"{WEIGHTS} does not match the rows of {TABLE}")
+    return weights, backdrops
+
+
+def _stored_predictions(folder: Path, table: pd.DataFrame, metric: str) -> list[Prediction | None]:
+    """Trust the file only if it gives every row of the table its value of `metric`."""
+    try:
+        predictions = unpack(_read_arrays(folder / PREDICTIONS))
+        found = np.array([each.measure(metric) if each else np.nan for each in predictions])
+        stated = table[metric].to_numpy(float)
+        if len(found) != len(stated) or not np.allclose(found, stated, 1e-9, 1e-9, True):
+            raise ValueError(f"it does not match the rows of {TABLE}")
+    except (*_DAMAGE, KeyError) as error:
+        _log.warning("leaving out %s: %s", folder / PREDICTIONS, error)
+        return []
+    return predictions
+
+
+def _packed_panels(panels: Mapping[str, Entry]) -> Entry:
+    return {f"{title}/{key}": entry[key] for title, entry in panels.items() for key in entry}
+
+
+def _stored_panels(path: Path) -> dict[str, Entry]:
+    panels: dict[str, Entry] = {}
+    for name, array in _read_arrays(path).items():
+        title, key = name.rsplit("/", 1)
+        panels[title] = {**panels.get(title, {}), key: array}
+    return panels

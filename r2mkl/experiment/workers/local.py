@@ -1,0 +1,108 @@
+"""Where tasks run: what the executor asks of any workers, and the processes of this machine."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import joblib
+
+from r2mkl.core import compiling
+from r2mkl.core.errors import InputError
+from r2mkl.core.processes import serve
+from r2mkl.experiment.cache.store import Cache, Entry
+from r2mkl.experiment.tasks.base import Store, Task
+from r2mkl.experiment.workers.resources import affordable_workers, require_affordable
+
+_log = logging.getLogger(__name__)
+WORKER_DIED = "its worker process died, perhaps for lack of memory"
+
+
+class Outcome(NamedTuple):
+    key: str
+    seconds: float
+    error: str | None = None
+
+
+class Workers(Protocol):
+    def require_room(self, tasks: Sequence[Task]) -> None:
+        """Refuse now what could not run later."""
+
+    def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
+        """Put the entries into `cache`, which has all that they need. Yield each as it ends."""
+
+
+def failure(task: Task, error: Exception) -> Outcome:
+    _log.debug("traceback of %s", task.label, exc_info=error)
+    return Outcome(task.key, 0, f"{type(error).__name__}: {error}")
+
+
+def attempt(task: Task, store: Store) -> tuple[Entry, Outcome]:
+    """Run a task here. The entry is empty if it failed."""
+    start = time.perf_counter()
+    try:
+        return task.run(store), Outcome(task.key, time.perf_counter() - start)
+    except Exception as error:
+        return {}, failure(task, error)
+
+
+def deposit(cache: Cache, entry: Entry, outcome: Outcome) -> Outcome:
+    """A cache that takes no entry is no fault of the task, and stops the whole run."""
+    if not outcome.error:
+        cache.write(outcome.key, entry)
+    return outcome
+
+
+def carry_out(task: Task, cache: Cache) -> Outcome:
+    return deposit(cache, *attempt(task, cache))
+
+
+@dataclass(frozen=True)
+class LocalWorkers:
+    """Up to `jobs` processes; by default as many as suit the tasks."""
+
+    jobs: int | None = None
+    memory_gb: float | None = None
+
+    def require_room(self, tasks: Sequence[Task]) -> None:
+        if any(task.sharded for task in tasks):
+            raise InputError("sharding needs a cluster; add --scheduler ADDRESS, or `local`")
+        require_affordable(tasks, self.memory_gb)
+
+    def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
+        count = affordable_workers(tasks, self.jobs, self.memory_gb)
+        if self.jobs and count < min(self.jobs, len(tasks)):
+            _log.info("using %d of %d workers, as cores and memory allow", count, self.jobs)
+        waiting = {task.key: task for task in tasks}
+        try:
+            for outcome in _in_processes(tasks, cache, count):
+                del waiting[outcome.key]
+                yield outcome
+        except BrokenExecutor:
+            _log.warning("a worker process died; running the remaining tasks one at a time")
+            for task in waiting.values():
+                yield _alone(task, cache, count)
+
+
+def _alone(task: Task, cache: Cache, count: int) -> Outcome:
+    try:
+        (outcome,) = _in_processes([task], cache, count)
+    except BrokenExecutor:
+        return Outcome(task.key, 0, WORKER_DIED)
+    return outcome
+
+
+def _in_processes(tasks: Sequence[Task], cache: Cache, count: int) -> Iterator[Outcome]:
+    # joblib gives each worker an equal share of the cores as its BLAS thread budget.
+    parallel = joblib.Parallel(
+        count,
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=serve,
+        initargs=(os.getpid(), compiling.channel()),
+    )
+    ordered = sorted(tasks, key=lambda task: -task.cost.flops) if count > 1 else tasks
+    return parallel(joblib.delayed(carry_out)(task, cache) for task in ordered)

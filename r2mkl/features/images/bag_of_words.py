@@ -1,0 +1,189 @@
+"""Histograms of visual words, with a vocabulary learnt class by class."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from math import ceil, prod
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from r2mkl.core import progress
+from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
+from r2mkl.core.parameters import Count, Seed
+from r2mkl.core.threads import thread_team
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.features.images.base import ImageStep, brightness, for_each, scaled
+from r2mkl.features.images.descriptors.geometric_blur import geometric_blur
+from r2mkl.features.images.descriptors.mr8 import mr8
+from r2mkl.features.images.descriptors.patches import patches
+from r2mkl.features.images.descriptors.shape_context import shape_context
+from r2mkl.features.images.descriptors.sift import sift
+from r2mkl.features.images.descriptors.spin import spin
+from r2mkl.rows.lazy import tiles
+
+_KEPT_BYTES = 2**29  # of training descriptors; the others are extracted a second time
+_TILE_POINTS = 512
+_CLASS_TARGETS = ("binary", "multiclass")
+_KMEANS_FLOPS_PER_VALUE = 3000  # as matrix-product work
+
+
+class _Descriptor(NamedTuple):
+    describe: Callable[[Floats], Floats]
+    n_values: int
+    flops_per_pixel: float  # as matrix-product work
+
+
+_DESCRIPTORS = {
+    "geometric_blur": _Descriptor(geometric_blur, 204, 1e5),
+    "mr8": _Descriptor(mr8, 8, 2e5),
+    "patches": _Descriptor(patches, 25, 5e4),
+    "shape_context": _Descriptor(shape_context, 60, 6e4),
+    "sift": _Descriptor(sift, 128, 5e5),
+    "spin": _Descriptor(spin, 55, 1e5),
+}
+
+
+@dataclass(eq=False, repr=False)
+class BagOfWords(ImageStep):
+    """Describe points of each image, and count how often each word is the nearest to one.
+
+    The output is float32, ordered by class, then word. A row sums to 1, or is all zero if the
+    descriptor finds no point in the image. Colour is ignored.
+
+    Args:
+        descriptor: "geometric_blur", "shape_context", "sift", "spin", "mr8" or "patches".
+        words_per_class: the centres that k-means finds among each class's descriptors.
+        size: the longer side, in pixels, to which each image is scaled first.
+        samples_per_class: about the most descriptors that k-means sees of one class.
+        random_state: seeds the sample of descriptors, and k-means.
+
+    Attributes:
+        words_: of shape (words, values). A class with too few distinct descriptors has fewer.
+        columns_: each word's column in the output, of shape (words,).
+    """
+
+    descriptor: Literal["geometric_blur", "shape_context", "sift", "spin", "mr8", "patches"] = (
+        "geometric_blur"
+    )
+    words_per_class: Count = 5
+    _: KW_ONLY
+    size: Count = 64
+    samples_per_class: Count = 2000
+    random_state: Seed = None
+
+    def fit(self, X: Any, y: Array) -> Self:
+        """Learn the words of each class in `y`, of shape (images,)."""
+        self._learn_words(self._images(X, reset=True), y, kept_bytes=0)
+        return self
+
+    def fit_transform(self, X: Any, y: Array) -> Floats:
+        images = self._images(X, reset=True)
+        return self._histograms(images, self._learn_words(images, y, _KEPT_BYTES))
+
+    def transform(self, X: Any) -> Floats:
+        """Return histograms of shape (images, classes * words_per_class)."""
+        check_is_fitted(self)
+        images = self._images(X)
+        if self.words_.shape[1] != _DESCRIPTORS[self.descriptor].n_values:
+            raise InputError("descriptor has changed since fit; fit again")
+        return self._histograms(images, {})
+
+    def _describe(self, image: Array) -> Floats:
+        grey = scaled(brightness(image), *self._scaled_shape(image.shape))
+        return _DESCRIPTORS[self.descriptor].describe(grey)
+
+    def _scaled_shape(self, shape: tuple[int, ...]) -> list[int]:
+        return [ceil(side * self.size / max(shape[:2])) for side in shape[:2]]
+
+    def _learn_words(self, images: list[Array], y: Array, kept_bytes: int) -> dict[int, Floats]:
+        """Return, by row, the descriptors of the images that fit their share of `kept_bytes`."""
+        labels = _class_indices(y, len(images))
+        quotas = -(-self.samples_per_class // np.bincount(labels))
+        seed = check_random_state(self.random_state).randint(2**31)
+        kept = {}
+
+        def sample(row: int) -> Floats:
+            found = self._describe(images[row])
+            if found.nbytes * len(images) < kept_bytes:
+                kept[row] = found
+            order = np.random.default_rng([seed, row]).permutation(len(found))
+            return found[order[: quotas[labels[row]]]]
+
+        vocabularies = []
+        # On several threads, k-means would add up its sums in no fixed order.
+        with threadpool_limits(1, "openmp"), thread_team() as team:
+            for label in progress.track(f"learning {self.descriptor} words", range(len(quotas))):
+                samples = team.map(sample, np.flatnonzero(labels == label).tolist())
+                vocabularies.append(_centres(np.concatenate(samples), self.words_per_class, seed))
+        is_found = np.arange(self.words_per_class) < np.array([[len(v)] for v in vocabularies])
+        if not is_found.any():
+            raise InputError(
+                f"{self.descriptor} finds no point in any training image at size {self.size}; "
+                "raise size, or choose patches or mr8, which describe every pixel"
+            )
+        self.words_, self.columns_ = np.concatenate(vocabularies), np.flatnonzero(is_found)
+        self._n_features_out = is_found.size
+        return kept
+
+    def _histograms(self, images: list[Array], described: dict[int, Floats]) -> Floats:
+        histograms = np.zeros((len(images), self._n_features_out), np.float32)
+        half_norms = np.vecdot(self.words_, self.words_) / 2
+
+        def count(row: int) -> None:
+            found = described.pop(row) if row in described else self._describe(images[row])
+            for tile in tiles(len(found), _TILE_POINTS):
+                closeness = found[tile] @ self.words_.T
+                closeness -= half_norms
+                nearest = self.columns_[closeness.argmax(axis=1)]
+                histograms[row] += np.bincount(nearest, minlength=histograms.shape[1])
+            histograms[row] /= max(len(found), 1)
+
+        for_each(f"counting {self.descriptor} words", count, range(len(images)))
+        return histograms
+
+    def output_shape(self, shape: tuple[int, ...], n_classes: int = 2) -> tuple[int, ...]:
+        return shape[0], self.words_per_class * n_classes
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        descriptor = _DESCRIPTORS[self.descriptor]
+        n_pixels = shape[0] * prod(self._scaled_shape(self._image_shape(shape)))
+        sampled_values = self.samples_per_class * descriptor.n_values
+        return Cost(
+            flops=n_pixels * descriptor.flops_per_pixel
+            + n_classes * sampled_values * _KMEANS_FLOPS_PER_VALUE,
+            memory=min(_KEPT_BYTES, 100.0 * n_pixels)
+            + 4.0 * (prod(self.output_shape(shape, n_classes)) + 3 * sampled_values),
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _class_indices(y: Array | None, n_images: int) -> Ints:
+    need = (
+        f"bag_of_words learns words class by class, so each of the {n_images:,} training images "
+        "needs a class label"
+    )
+    if y is None:
+        raise InputError(f"{need}. It requires y to be passed, but the target y is None")
+    y = np.asarray(y)
+    if y.shape != (n_images,) or type_of_target(y, raise_unknown=True) not in _CLASS_TARGETS:
+        raise InputError(need)
+    return np.unique(y, return_inverse=True)[1]
+
+
+def _centres(samples: Floats, n_centres: int, seed: int) -> Floats:
+    """Return shape (at most n_centres, values)."""
+    # Rounded, since k-means cannot part samples that differ by less.
+    distinct = list({row.tobytes(): row for row in samples.round(2) + 0.0}.values())
+    if len(distinct) <= n_centres:
+        return np.array(distinct, np.float32).reshape(-1, samples.shape[1])
+    return KMeans(n_centres, random_state=seed).fit(samples).cluster_centers_

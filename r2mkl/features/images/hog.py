@@ -1,0 +1,48 @@
+"""Histograms of oriented gradients (Dalal and Triggs 2005)."""
+
+from dataclasses import dataclass
+from math import prod
+
+from skimage.feature import hog
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
+from r2mkl.core.parameters import Count
+from r2mkl.core.types import Array, Floats
+from r2mkl.features.images.base import FixedImageStep, brightness, scaled
+
+
+@dataclass(eq=False, repr=False)
+class HOG(FixedImageStep):
+    """Scale each image to a grey square, and histogram its gradients on a grid of cells.
+
+    A gradient and its opposite count alike, so dark on light equals light on dark. The output is
+    float32, ordered by block, then cell within the block, then orientation.
+
+    Args:
+        cells: the side of the grid.
+        cell_size: the side of a cell, in pixels of the scaled image.
+        block_size: the side, in cells, of the overlapping blocks that are normalised as one.
+        orientations: the bins of each histogram.
+    """
+
+    cells: Count = 6
+    cell_size: Count = 5
+    block_size: Count = 3
+    orientations: Count = 9
+
+    def _transform_image(self, image: Array) -> Floats:
+        side = self.cells * self.cell_size
+        grey = scaled(brightness(image), side, side)
+        return hog(grey, self.orientations, (self.cell_size,) * 2, (self.block_size,) * 2)
+
+    def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        if self.block_size > self.cells:
+            raise InputError(
+                f"block_size must be at most cells, {self.cells}; got {self.block_size}"
+            )
+        blocks = self.cells - self.block_size + 1
+        return shape[0], (blocks * self.block_size) ** 2 * self.orientations
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        return Cost(1e6 * shape[0] * self.cells**2, 8.0 * prod(self.output_shape(shape)))

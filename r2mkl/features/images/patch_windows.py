@@ -1,0 +1,125 @@
+"""Patch codes pooled and whitened to suit a kernel on distances."""
+
+from dataclasses import KW_ONLY, dataclass
+from math import prod
+
+import numpy as np
+from scipy.special import softmax
+
+from r2mkl.core import progress
+from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
+from r2mkl.core.parameters import Count, Positive
+from r2mkl.core.threads import thread_team
+from r2mkl.core.types import Array, Floats
+from r2mkl.features.images.patches import Grid, PatchCoder
+from r2mkl.features.standardize import Standardizer
+from r2mkl.rows.cutting import gram
+from r2mkl.rows.lazy import tiles
+
+_BATCH = 16  # images whose cells a thread holds at once
+
+
+@dataclass(eq=False, repr=False)
+class WindowedPatchCoder(PatchCoder):
+    """Pool a `PatchCoder`'s cells in overlapping windows, and whiten each window's codes.
+
+    A window's value is the square root of a Gaussian-weighted mean of the cells, so `pooling`
+    should be finer than `windows`. The codes rise and fall together, and a few directions would
+    rule every distance. So one map, shared by all windows, standardises them and keeps their
+    principal components, each divided by sqrt(its variance + `damping` * the total variance).
+
+    The output is float32 and centred, ordered by window, then component.
+
+    Args:
+        windows: rows and columns of windows.
+        window_width: a window's standard deviation, as a share of the distance between windows.
+        n_components: the most values to keep of each window.
+        damping: components with less than this share of the variance are hardly whitened.
+        mirror: also code the image flipped left to right, and give the larger of each pair of
+            values, then the smaller. An image and its mirror image then have the same output.
+        n_images: the most images to draw for the whitening.
+
+    Attributes:
+        projection_: the map, of shape (codes of a cell, components).
+        mean_: what is subtracted from the output, of shape (n_features_out,).
+    """
+
+    pooling: Grid = (9, 9)
+    _: KW_ONLY
+    windows: Grid = (4, 4)
+    window_width: Positive = 0.5
+    n_components: Count = 256
+    damping: Positive = 5e-4
+    mirror: bool = False
+    n_images: Count = 2000
+
+    def _fit(self, images: list[Array], rng: np.random.RandomState) -> None:
+        super()._fit(images, rng)
+        drawn = [images[index] for index in rng.permutation(len(images))[: self.n_images]]
+        batches = [drawn[batch] for batch in tiles(len(drawn), _BATCH)]
+        with thread_team() as team:
+            roots = np.concatenate(team.map(self._window_roots, batches))
+            self.projection_ = self._whitening(roots.reshape(-1, self._n_cell_values))
+            self.mean_ = self._project(roots).mean(axis=0)
+
+    def _whitening(self, roots: Floats) -> Floats:
+        scaler = Standardizer().set_output(transform="default")
+        variances, axes = np.linalg.eigh(gram(scaler.fit_transform(roots)) / len(roots))
+        floor = self.damping * max(variances.sum(), 1)
+        whitening = axes / np.sqrt(np.maximum(variances, 0) + floor) / scaler.scale_[:, None]
+        return np.ascontiguousarray(whitening[:, ::-1][:, : self.n_components], np.float32)
+
+    def _encode(self, images: list[Array], advance: progress.Advance) -> Floats:
+        features = np.empty(self.output_shape((len(images),)), np.float32)
+        if (self._n_cell_values, features.shape[1]) != (len(self.projection_), len(self.mean_)):
+            raise InputError("the shape of the output has changed since fit; fit again")
+
+        def encode(batch: slice) -> None:
+            features[batch] = self._project(self._window_roots(images[batch])) - self.mean_
+            advance(len(features[batch]))
+
+        with thread_team() as team:
+            team.map(encode, list(tiles(len(images), _BATCH)))
+        return features
+
+    def _window_roots(self, images: list[Array]) -> Floats:
+        """Return an array of shape (images, views, windows, codes of a cell)."""
+        steps = (1, -1)[: self._n_views]
+        views = [image[:, ::step] for image in images for step in steps]
+        cells = super()._encode(views, lambda count: None)
+        down, across = map(self._weights, self.windows, self.pooling)
+        by_view = cells.reshape(len(images), len(steps), -1, self._n_cell_values)
+        return np.sqrt(np.kron(down, across) @ by_view)
+
+    def _weights(self, n_windows: int, n_cells: int) -> Floats:
+        """Return each window's weights along one side, of shape (n_windows, n_cells)."""
+        cells = (np.arange(n_cells) + 0.5) * n_windows / n_cells
+        distances = (cells - (np.arange(n_windows)[:, None] + 0.5)) / self.window_width
+        return softmax(-(distances**2) / 2, axis=1).astype(np.float32)
+
+    def _project(self, roots: Floats) -> Floats:
+        components = roots.reshape(-1, self._n_cell_values) @ self.projection_
+        views = components.reshape(len(roots), self._n_views, -1)
+        return np.hstack([views.max(axis=1), views.min(axis=1)]) if self.mirror else views[:, 0]
+
+    @property
+    def _n_views(self) -> int:
+        return 2 if self.mirror else 1
+
+    def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        n_components = min(self.n_components, self._n_cell_values)
+        return shape[0], self._n_views * prod(self.windows) * n_components
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        (n_rows, width), n_values = self.output_shape(shape), self._n_cell_values
+        n_drawn, n_windows = min(self.n_images, n_rows), self._n_views * prod(self.windows)
+        n_coded = n_rows + n_drawn
+        coding = self._coding_cost((n_coded * self._n_views, *shape[1:]))
+        mapping = 2.0 * n_coded * n_values * (n_windows * prod(self.pooling) + width)
+        whitening = n_values**2 * (n_drawn * n_windows + 40.0 * n_values)
+        fitting = n_values * (8.0 * n_drawn * n_windows + 40 * n_values)
+        return Cost(
+            flops=coding.flops + mapping + whitening,
+            memory=max(coding.memory, fitting, 4.0 * n_rows * width),
+        )

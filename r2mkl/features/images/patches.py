@@ -1,0 +1,185 @@
+"""Image features from densely coded patches (Coates and Ng 2011)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from math import prod
+from typing import Annotated, Any, Self, TypeAlias
+
+import numpy as np
+from pydantic import Field
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from r2mkl.core import progress
+from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
+from r2mkl.core.parameters import Count, NonNegative, Positive, Seed, parameter_names
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.features.coding import Codebook, ThresholdCoder
+from r2mkl.features.images.base import ImageStep
+from r2mkl.features.images.device_patches import DevicePooler
+from r2mkl.features.images.patch_loops import cut_patches, pack_filters, pool_codes
+from r2mkl.rows.cutting import row_slices
+from r2mkl.rows.devices import DeviceName, resolve_device
+
+Grid: TypeAlias = Annotated[Sequence[Count], Field(min_length=2, max_length=2)]
+
+
+@dataclass(eq=False, repr=False)
+class PatchCoder(ImageStep):
+    """Contrast-normalise and code every patch of an image, and average the codes over a grid.
+
+    Images are grey (height, width) or colour (height, width, channels), in one array or, if their
+    sizes differ, in a list. The output is float32, ordered by cell, then sign, then atom:
+    2 * n_codes values for each cell, or n_codes if not `signed`.
+
+    Args:
+        patch_size, stride: the side of a patch and the step between patches, in pixels.
+        n_codes, alpha, codebook, n_rounds, min_gain, zca_epsilon, device: as for `ThresholdCoder`.
+        pooling: rows and columns of the grid.
+        signed: False adds up an atom's two signs, so that dark on light is coded almost as light
+            on dark.
+        n_patches: the most patches to draw for whitening and the codebook.
+        contrast_epsilon: added to a patch's variance before dividing by its square root. It is
+            stated for pixels of 0 to 255 and rescaled to the range of the training pixels.
+        random_state: seeds the draw of patches, and the codebook.
+
+    Attributes:
+        coder_: the `ThresholdCoder` of normalised patches, which are flattened channels-last.
+    """
+
+    patch_size: Count = 6
+    n_codes: Count = 50
+    alpha: NonNegative = 0.25
+    pooling: Grid = (2, 2)
+    _: KW_ONLY
+    signed: bool = True
+    stride: Count = 1
+    codebook: Codebook = "omp"
+    n_patches: Count = 400_000
+    n_rounds: Count = 50
+    min_gain: NonNegative = 1e-6
+    contrast_epsilon: Positive = 10.0
+    zca_epsilon: Positive = 0.1
+    random_state: Seed = None
+    device: DeviceName = None
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        self._fit(self._images(X, reset=True), check_random_state(self.random_state))
+        self._n_features_out = self.output_shape((1,))[1]
+        return self
+
+    def _fit(self, images: list[Array], rng: np.random.RandomState) -> None:
+        self.n_channels_ = images[0].shape[2]
+        span = float(max(map(np.max, images))) - float(min(map(np.min, images)))
+        self.variance_floor_ = self.contrast_epsilon * ((span or 255) / 255) ** 2
+        names = set(parameter_names(ThresholdCoder)) & set(self.get_params())
+        shared = {name: getattr(self, name) for name in names}
+        shared["random_state"] = rng
+        self.coder_ = ThresholdCoder(**shared).fit(self._draw_patches(images, rng))
+
+    def _draw_patches(self, images: list[Array], rng: np.random.RandomState) -> Floats:
+        grids = self._grids(images)
+        available = np.array([len(grids[image.shape][0]) for image in images])
+        total = min(self.n_patches, available.sum())
+        counts = rng.multinomial(total, available / available.sum())
+        patches = np.empty((total, self.patch_size**2 * self.n_channels_), np.float32)
+        for image, share in zip(images, np.split(patches, counts.cumsum()[:-1]), strict=True):
+            corners = grids[image.shape][0]
+            drawn = corners[rng.randint(len(corners), size=len(share))]
+            cut_patches(_pixels(image), drawn, self.patch_size, self.variance_floor_, share)
+        return patches
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        images = self._images(X)
+        if (channels := images[0].shape[2]) != self.n_channels_:
+            raise InputError(f"expected images with {self.n_channels_} channels; got {channels}")
+        patch_values, n_codes = self.coder_.filters_.shape
+        if (patch_values, n_codes) != (self.patch_size**2 * channels, self.n_codes):
+            raise InputError("patch_size or n_codes has changed since fit; fit again")
+        with progress.bar("encoding images", len(images)) as advance:
+            return self._encode(images, advance)
+
+    def _encode(self, images: list[Array], advance: progress.Advance) -> Floats:
+        pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
+        pool = self._pool_on_host if self.device is None else self._pool_on_device
+        pool(images, pooled, advance)
+        return (pooled if self.signed else pooled.sum(axis=2)).reshape(len(images), -1)
+
+    def _pool_on_host(self, images: list[Array], pooled: Floats, advance: progress.Advance) -> None:
+        grids = {shape: _by_cell(*grid) for shape, grid in self._grids(images).items()}
+        panels = pack_filters(self.coder_.filters_, self.coder_.offsets_)
+        coding = (self.patch_size, self.variance_floor_, panels, float(self.alpha))
+
+        def encode(rows: slice) -> None:
+            for image, out in zip(images[rows], pooled[rows], strict=True):
+                corners, cells = grids[image.shape]
+                pool_codes(_pixels(image), corners, cells, *coding, out)
+                advance(1)
+
+        row_slices(len(images), images[0].size * self.n_codes).map(encode)
+
+    def _pool_on_device(
+        self, images: list[Array], pooled: Floats, advance: progress.Advance
+    ) -> None:
+        coding = self.patch_size, self.variance_floor_, self.coder_, float(self.alpha)
+        pooler, by_shape = DevicePooler(resolve_device(self.device), *coding), defaultdict(list)
+        for index, image in enumerate(images):
+            by_shape[image.shape].append(index)
+        for shape, indices in by_shape.items():
+            alike = [images[index] for index in indices]
+            for batch, codes in pooler.pool(alike, *self._grid(*shape[:2])):
+                pooled[indices[batch]] = codes
+                advance(len(codes))
+
+    def _grids(self, images: list[Array]) -> dict[tuple[int, ...], tuple[Ints, Ints]]:
+        return {shape: self._grid(*shape[:2]) for shape in {image.shape for image in images}}
+
+    def _grid(self, height: int, width: int) -> tuple[Ints, Ints]:
+        """Return each patch's corner, shape (n, 2), and its pooling cell, shape (n,)."""
+        down, across = ((side - self.patch_size) // self.stride + 1 for side in (height, width))
+        cell_rows, cell_columns = self.pooling
+        if down < cell_rows or across < cell_columns:
+            raise InputError(
+                f"an image of {height} x {width} is too small for patch_size {self.patch_size}, "
+                f"stride {self.stride} and pooling {list(self.pooling)}; an array of "
+                "images must be channels-last"
+            )
+        row, column = np.divmod(np.arange(down * across), across)
+        cells = row * cell_rows // down * cell_columns + column * cell_columns // across
+        return np.column_stack([row, column]) * self.stride, cells
+
+    @property
+    def _n_cell_values(self) -> int:
+        return (2 if self.signed else 1) * self.n_codes
+
+    def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape[0], self._n_cell_values * prod(self.pooling)
+
+    def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        coding = self._coding_cost(shape)
+        n_pooled = prod(self.output_shape(shape)) * (1 if self.signed else 3)
+        return Cost(coding.flops, coding.memory + 4.0 * n_pooled)
+
+    def _coding_cost(self, shape: tuple[int, ...]) -> Cost:
+        """Count learning the codebook and coding every patch, but not the output's memory."""
+        height, width, channels = self._image_shape(shape)
+        coded = shape[0] * len(self._grid(height, width)[0])
+        drawn = min(self.n_patches, coded)
+        rounds = self.n_rounds if self.codebook == "omp" else 0
+        patch_values = self.patch_size**2 * channels
+        return Cost(
+            flops=2.0 * (coded + drawn * rounds) * patch_values * (self.n_codes + 50),
+            memory=12.0 * drawn * patch_values,
+        )
+
+
+def _by_cell(corners: Ints, cells: Ints) -> tuple[Ints, Ints]:
+    order = np.argsort(cells, kind="stable")
+    return corners[order], cells[order]
+
+
+def _pixels(image: Array) -> Floats:
+    return np.array(image, np.float32, order="C")

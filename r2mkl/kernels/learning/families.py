@@ -1,0 +1,110 @@
+"""Kernel families: how weights d combine the base kernels into one kernel K(d)."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.base import BaseKernel
+from r2mkl.kernels.elementwise import decay, negative_laplacian
+from r2mkl.kernels.terms import Terms, TrainingTerms
+from r2mkl.rows.devices import HOST, Device, Tensor
+
+
+class KernelFamily(ABC):
+    """A kernel K(d) built from M terms, for weights `d` of shape (M,), and its gradient."""
+
+    convex: ClassVar[bool] = False
+    """Whether the SVM's objective is convex in d, so that a duality gap means something."""
+
+    column_rank: ClassVar[int] = 16
+    """The usual rank of the term for an RBF kernel on one column, for estimates of cost."""
+
+    @abstractmethod
+    def matrix(self, terms: Terms, d: Floats) -> Floats:
+        """Return K(d) between the rows of `terms`."""
+
+    @abstractmethod
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Floats, V: Floats) -> Floats:
+        """Return the gradient of trace(V' K(d) V), given `K` = K(d) and `V` of shape (n, k)."""
+
+    def term(self, kernel: BaseKernel, X: Floats) -> BaseKernel:
+        """Return the term that stands for a base kernel with the training rows `X`."""
+        return kernel
+
+    def initial_weights(self, terms: TrainingTerms) -> Floats:
+        """Return where a descent starts, which also sets the unit of each weight."""
+        return 1 / (len(terms) * np.maximum(terms.variances, 1.0))
+
+
+@dataclass(frozen=True)
+class Sum(KernelFamily):
+    """K = sum_m d_m K_m"""
+
+    convex: ClassVar[bool] = True
+
+    def initial_weights(self, terms: TrainingTerms) -> Floats:
+        # T is about n / sum(d) + sum(d), which is least at sum(d) = sqrt(n).
+        return terms.n_rows**0.5 * super().initial_weights(terms)
+
+    def matrix(self, terms: Terms, d: Floats) -> Tensor:
+        return terms.total(d)
+
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Tensor, V: Floats) -> Floats:
+        return terms.quadratic(V)
+
+
+@dataclass(frozen=True)
+class Product(KernelFamily):
+    """K = exp(-sum_m d_m D_m), the product of the kernels exp(-D_m) to the powers d_m.
+
+    For a base kernel of another form, D_m is the squared distance in its feature space.
+    """
+
+    column_rank: ClassVar[int] = 1
+
+    def term(self, kernel: BaseKernel, X: Floats) -> BaseKernel:
+        return kernel.exponent(X)
+
+    def initial_weights(self, terms: TrainingTerms) -> Floats:
+        # 1 / M on standardised columns. Much more, and K would be the identity, which is flat in d.
+        variances = terms.variances
+        varying = variances > 0
+        return np.divide(1 / len(terms), variances, out=np.zeros(len(terms)), where=varying)
+
+    def matrix(self, terms: Terms, d: Floats) -> Tensor:
+        return decay(terms.distances(d), 1.0)
+
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Tensor, V: Floats) -> Floats:
+        # With A = VV' * K, the gradient -sum(A * D_m) is 2 sum((A - diag(A 1)) * G_m).
+        rows = _support(V)
+        return 2 * terms.on_rows(rows).inner(negative_laplacian(K, rows, V))
+
+
+@dataclass(frozen=True)
+class PolynomialOfSum(KernelFamily):
+    """K = (offset + sum_m d_m K_m) ** degree"""
+
+    degree: int = 2
+    offset: float = 1.0
+
+    def matrix(self, terms: Terms, d: Floats) -> Tensor:
+        return (self.offset + terms.total(d)) ** self.degree
+
+    def gradient(self, terms: TrainingTerms, d: Floats, K: Tensor, V: Floats) -> Floats:
+        rows = _support(V)
+        terms, V = terms.on_rows(rows), terms.put(V[rows])
+        slope = self.degree * (self.offset + terms.total(d)) ** (self.degree - 1)
+        return terms.inner(slope * terms.device.xp.inner(V, V))
+
+
+def home_of_family(family: KernelFamily, device: Device) -> Device:
+    """Return `device` if the family takes its arrays, and else the host. No subclass does."""
+    return device if type(family) in (Sum, Product, PolynomialOfSum) else HOST
+
+
+def _support(V: Floats) -> Ints:
+    """The rows of `V` that are not zero: an SVM's other rows add nothing to a gradient."""
+    return np.flatnonzero(V.any(axis=1))

@@ -1,0 +1,128 @@
+"""Ways to choose the kernel weights: by descent on the objective, or by a rule in one go."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.types import Floats
+from r2mkl.kernels.learning.objective import Evaluation, Objective
+from r2mkl.rows.devices import to_host
+from r2mkl.solvers.constraints import Constraint
+from r2mkl.solvers.kernel_svm.smo import SVMProblem, SVMSolution, solve_svm
+from r2mkl.solvers.projected_gradient import minimise, stationarity
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """Kernel weights and the SVMs that use them.
+
+    Attributes:
+        path: the weights after each step, of shape (steps + 1, all terms).
+        values: the objective there, of shape (steps + 1,).
+        stationarity, gap: how far from optimal the end is; NaN where that has no meaning.
+    """
+
+    path: Floats
+    values: Floats
+    svms: Sequence[SVMSolution]
+    converged: bool
+    stationarity: float = np.nan
+    gap: float = np.nan
+
+    @property
+    def d(self) -> Floats:
+        return self.path[-1]
+
+
+class Weighting(Protocol):
+    def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
+        """Choose the weights. `previous`, learnt on more terms, is a warm start."""
+
+
+@dataclass(frozen=True)
+class ByDescent:
+    """Minimise the objective, from `start` or else from where its kernel family suggests."""
+
+    constraint: Constraint
+    step_rule: Callable[[Evaluation, Constraint], Iterator[Evaluation]]
+    tol: float
+    max_iter: int
+    start: ArrayLike | None
+
+    def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
+        d = previous.d[objective.kept] if previous else self._first_weights(objective)
+        start = objective(self.constraint.project(d), previous.svms if previous else None)
+        descent = minimise(start, self.constraint, self.step_rule, self.tol, self.max_iter)
+        end = descent.point
+        return Learnt(
+            objective.widen(descent.path),
+            descent.values,
+            end.svms,
+            descent.converged and all(svm.converged for svm in end.svms),
+            stationarity(end, self.constraint),
+            self._duality_gap(end),
+        )
+
+    def _first_weights(self, objective: Objective) -> Floats:
+        if self.start is None:
+            return objective.initial_weights
+        d, n_terms = np.asarray(self.start, dtype=np.float64), len(objective.terms)
+        if d.shape not in ((), (n_terms,)) or not np.all(d >= 0):
+            raise InputError(
+                f"initial_weights must be one non-negative number or {n_terms}, one per kernel; "
+                f"got {self.start}"
+            )
+        return np.full(n_terms, d)
+
+    def _duality_gap(self, end: Evaluation) -> float:
+        """Bound T(d) - min T: a convex T lies above its tangent, and sigma r(d*) <= T(d)."""
+        objective = end.objective
+        level = end.value / objective.sigma if objective.sigma else np.inf
+        reach = objective.regularizer.reach(level, len(objective.terms))
+        if reach is None or not objective.family.convex:
+            return np.nan
+        return max(float(end.gradient @ end.d) - self.constraint.lowest(end.gradient, reach), 0.0)
+
+
+@dataclass(frozen=True)
+class ByRule:
+    """Take the weights of the kept terms from `rule`, then train the SVMs."""
+
+    rule: Callable[[Objective], Floats]
+
+    def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
+        end = objective(self.rule(objective))
+        converged = all(svm.converged for svm in end.svms)
+        return Learnt(objective.widen(end.d[None]), np.array([end.value]), end.svms, converged)
+
+
+def uniform(objective: Objective) -> Floats:
+    n_terms = len(objective.terms)
+    if len(objective.kept) < n_terms:
+        raise InputError("uniform weights rank no kernel above another; leave max_features unset")
+    return np.full(n_terms, 1 / n_terms)
+
+
+def easy_mkl(objective: Objective, ridge: float) -> Floats:
+    """EasyMKL: weigh each kernel by how far apart it puts the classes' nearest points.
+
+    Those points, of the convex hulls under (1 - ridge) * sum of kernels + ridge * I, are a
+    hard-margin SVM's coefficients up to scale.
+    """
+    terms = objective.terms
+    K = to_host(terms.total(objective.widen(np.full(len(objective.kept), 1 - ridge))))
+    K.flat[:: len(K) + 1] += ridge
+    ceiling = 2 * len(K) / ridge  # more than any coefficient can reach
+    nearest = []
+    for problem in objective.problems:
+        hard = SVMProblem(
+            problem.targets, np.sign(problem.lower) * ceiling, np.sign(problem.upper) * ceiling
+        )
+        coef = solve_svm(K, hard, tol=objective.svm_tol / 10).coef
+        nearest.append(coef / np.abs(coef).sum())
+    separations = np.maximum(terms.quadratic(np.transpose(nearest))[objective.kept], 0.0)
+    return separations / (separations.sum() or 1.0)

@@ -1,1 +1,0 @@
-"""The parts of `KernelSVMClassifier`: its memory layout, its training and its vote."""

@@ -1,0 +1,195 @@
+"""The main metric as a picture: curves along a numeric sweep, or else a point per classifier."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from r2mkl.report.figures.plot import Plot
+from r2mkl.report.figures.style import caption, colour, label, marker, panel_grid
+from r2mkl.report.summary import Summary, spread
+from r2mkl.report.table import axis_label
+
+AXIS_TITLES = {
+    "n_layers": "Layers",
+    "n_codes": "Codebook size",
+    "max_features": "Features allowed",
+}
+_TIME = "Prediction time (ms per row)"
+_MAX_MARKED_POINTS = 15
+_MAX_OVERLAID = 4  # more classifiers than this leave no room for bands or published curves
+_PUBLISHED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.9, "markerfacecolor": "none"}
+
+
+def accuracy_figure(summary: Summary) -> Figure:
+    """The numeric axis with the most values runs along x, and any other gets a panel per value."""
+    rows, x = _scores(summary), _x_axis(summary)
+    names = list(rows["classifier"].unique())
+    crowded = x is not None and len(names) > _MAX_OVERLAID
+    if x is None:
+        figure = _points_figure([rows], names, summary.axes)
+    else:
+        panels = _panels(rows, [axis for axis in summary.axes if axis != x])
+        panels = _published_apart(panels) if crowded else panels
+        figure = _curves_figure(list(panels.items()), names, x, summary.published_per_point)
+    caption(figure, summary.title, [summary.spread_note] * (not crowded) + summary.provenance)
+    return figure
+
+
+def prediction_time_figure(summary: Summary) -> Figure | None:
+    """Set the score beside the time that it takes, for the classifiers that were timed."""
+    scores, x = _scores(summary).assign(published_percent=np.nan), _x_axis(summary)
+    if "predict_ms_per_row" not in scores or scores["predict_ms_per_row"].isna().all():
+        return None
+    names = list(scores["classifier"].unique())
+    scores = scores.dropna(subset="predict_ms_per_row")
+    times = scores.assign(
+        mean=scores["predict_ms_per_row"], spread=scores["sd_predict_ms_per_row"], quantity=_TIME
+    )
+    times["text"] = [f"{mean:.3g}" for mean in times["mean"]]
+    if x is None:
+        figure = _points_figure([scores, times], names, summary.axes)
+    else:
+        others = [axis for axis in summary.axes if axis != x]
+        panels = [panel for rows in (scores, times) for panel in _panels(rows, others).items()]
+        figure = _curves_figure(panels, names, x, False, across=3 if len(panels) % 3 == 0 else 2)
+    whose = f"the {summary.main.learner}'s own"
+    note = f"Times are {whose}, without the pipeline, over all test rows at once."
+    caption(figure, summary.title, [summary.spread_note, note, *summary.provenance])
+    return figure
+
+
+def _scores(summary: Summary) -> pd.DataFrame:
+    """Add what is drawn: a `quantity`, its `mean` as a number and as `text`, and its `spread`."""
+    rows, main = summary.rows.astype({"published_percent": float}), summary.main
+    means = rows[main.mean_column]
+    return rows.assign(
+        quantity=main.axis_title, mean=means, text=means.map(main.text), spread=spread(rows)
+    )
+
+
+def _x_axis(summary: Summary) -> str | None:
+    numeric = [axis for axis in summary.axes if _is_a_scale(summary.rows[axis])]
+    return max(numeric, key=lambda axis: summary.rows[axis].nunique(), default=None)
+
+
+def _is_a_scale(values: pd.Series) -> bool:
+    return is_numeric_dtype(values) and not is_bool_dtype(values) and values.nunique() > 1
+
+
+def _panels(rows: pd.DataFrame, axes: list[str]) -> dict[str, pd.DataFrame]:
+    if not axes:
+        return {"": rows}
+    return {
+        ", ".join(
+            f"{a} {axis_label(a, value)}" for a, value in zip(axes, point, strict=True)
+        ): panel
+        for point, panel in rows.groupby(axes, dropna=False, sort=False)
+    }
+
+
+def _published_apart(panels: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    apart = {}
+    for title, rows in panels.items():
+        ours = rows.assign(spread=np.nan, published_percent=np.nan)
+        theirs = ours.assign(mean=rows["published_percent"])
+        apart[f"Our means {title}".strip()] = ours
+        if theirs["mean"].notna().any():
+            apart[f"Published {title}".strip()] = theirs
+    return apart
+
+
+def _points_figure(panels: list[pd.DataFrame], names: list[str], swept: list[str]) -> Figure:
+    figure, all_axes = panel_grid([""] * len(panels), height=0.7 + 0.3 * len(panels[0]))
+    for axes, rows in zip(all_axes, panels, strict=True):
+        _draw_points(axes, rows, names, swept)
+        axes.tick_params(labelleft=axes is all_axes[0])
+    return figure
+
+
+def _draw_points(axes: Axes, rows: pd.DataFrame, names: list[str], swept: list[str]) -> None:
+    labels = []
+    for at, row in enumerate(rows.to_dict("records")):
+        mean, tint = row["mean"], colour(names.index(row["classifier"]))
+        axes.errorbar(mean, at, xerr=row["spread"], fmt="o", color=tint, capsize=3)
+        axes.annotate(row["text"], (mean, at), (0, 6), textcoords="offset points", ha="center")
+        settings = [f"{axis} {row[axis]}" for axis in swept if pd.notna(row[axis])]
+        words = map(label, [row["classifier"], *settings])
+        labels.append(", ".join(words) + " (failed)" * (not row["n_runs"]))
+    if rows["published_percent"].notna().any():
+        hollow: dict[str, Any] = _PUBLISHED | {"linestyle": "", "color": "0.2", "markersize": 6}
+        axes.plot(
+            rows["published_percent"], range(len(rows)), marker="D", label="published", **hollow
+        )
+        axes.figure.legend(loc="outside right center")
+    axes.set_yticks(range(len(rows)), labels)
+    axes.set(ylim=(len(rows) - 0.5, -0.7), xlabel=rows["quantity"].iloc[0])
+    axes.grid(axis="x")
+
+
+def _curves_figure(
+    panels: list[tuple[str, pd.DataFrame]],
+    names: list[str],
+    x: str,
+    published_per_point: bool,
+    across: int | None = None,
+) -> Figure:
+    figure, all_axes = panel_grid([title for title, _ in panels], height=3.0, across=across)
+    handles = {}
+    first_to_show: dict[str, Axes] = {}
+    for axes, (_, rows) in zip(all_axes, panels, strict=True):
+        quantity = rows["quantity"].iloc[0]
+        axes.sharey(first_to_show.setdefault(quantity, axes))
+        for name, own in rows.groupby("classifier", sort=False):
+            handles[name] = _draw_curve(axes, own, x, names.index(name), published_per_point)
+        _scale_x(axes, rows[x].dropna())
+        axes.set(xlabel=AXIS_TITLES.get(x, x), ylabel=quantity)
+        axes.grid(axis="y")
+    if _TIME in first_to_show:
+        first_to_show[_TIME].set_ylim(bottom=0)
+    if any(rows["published_percent"].notna().any() for _, rows in panels):
+        shape = "D" if published_per_point else ""
+        handles["published"] = Line2D([], [], color="0.2", marker=shape, **_PUBLISHED)
+    figure.legend(handles.values(), map(label, handles), loc="outside right center")
+    return figure
+
+
+def _draw_curve(
+    axes: Axes, rows: pd.DataFrame, x: str, index: int, published_per_point: bool
+) -> Line2D:
+    curve, tint = rows.dropna(subset=x).sort_values(x), colour(index)
+    at, mean = curve[x].astype(float), curve["mean"]
+    if curve.empty:  # the axis does not concern this classifier
+        line = axes.axhline(rows["mean"].iloc[0], color=tint, linestyle="--", linewidth=1)
+    else:
+        shape = marker(index) if len(curve) <= _MAX_MARKED_POINTS else ""
+        (line,) = axes.plot(at, mean, color=tint, marker=shape)
+        low, high = mean - curve["spread"], mean + curve["spread"]
+        axes.fill_between(at, low, high, color=tint, alpha=0.15, linewidth=0)
+    if published_per_point and not curve.empty:
+        axes.plot(at, curve["published_percent"], color=tint, marker="D", **_PUBLISHED)
+    else:
+        for level in rows["published_percent"].dropna().unique():
+            axes.axhline(level, color=tint, **_PUBLISHED)
+    return line
+
+
+def _scale_x(axes: Axes, values: pd.Series) -> None:
+    distinct = values.drop_duplicates().astype(float)
+    if len(distinct) <= _MAX_MARKED_POINTS and 0 < 15 * distinct.min() < distinct.max():
+        axes.set_xscale("log")
+        axes.set_xticks(distinct, [f"{value:g}" for value in distinct])
+        axes.minorticks_off()
+    else:
+        whole = all(distinct % 1 == 0)
+        axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
+
+
+PREDICTION_TIME = Plot(
+    "Score and prediction time.", lambda material: prediction_time_figure(material.summary)
+)

@@ -1,0 +1,36 @@
+"""Figures that have a square panel for each set of arrays."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from r2mkl.experiment.cache.store import Entry
+from r2mkl.report.figures.plot import Material
+from r2mkl.report.figures.style import caption, panel_grid
+from r2mkl.report.summary import Summary
+
+
+@dataclass(frozen=True)
+class PanelDrawing:
+    """`inches` gives the side of the panel that some arrays need."""
+
+    draw: Callable[[Axes, Entry], None]
+    note: str = "From the training rows of the first split."
+    inches: Callable[[Entry], float] = lambda arrays: 2.7
+
+    def figure(
+        self, panels: Mapping[str, Entry], summary: Summary, notes: Sequence[str] = ()
+    ) -> Figure:
+        side = max(map(self.inches, panels.values()))
+        figure, all_axes = panel_grid(list(panels), height=side, width=side)
+        for axes, arrays in zip(all_axes, panels.values(), strict=True):
+            self.draw(axes, arrays)
+        caption(figure, summary.title, [self.note, *notes, *summary.provenance])
+        return figure
+
+    def of_probe(self, material: Material) -> Figure | None:
+        """Draw what the figure's probe found."""
+        panels = material.results.panels.get(material.name)
+        return self.figure(panels, material.summary) if panels else None

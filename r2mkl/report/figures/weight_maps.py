@@ -1,0 +1,203 @@
+"""Weights drawn over the images that their pixels or cells tile."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import ceil, prod, sqrt
+from typing import TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm, to_rgb
+from matplotlib.figure import Figure
+from PIL import Image
+
+from r2mkl.core.text import shortened
+from r2mkl.core.types import Array, Floats
+from r2mkl.experiment.results.files import Results
+from r2mkl.experiment.results.weights import Backdrop
+from r2mkl.report.figures.accuracy import AXIS_TITLES
+from r2mkl.report.figures.plot import Material, Plot
+from r2mkl.report.figures.prediction_panels import thinned
+from r2mkl.report.figures.style import caption, label
+from r2mkl.report.figures.weight_panels import WeightPanel, shown_weight_panels
+from r2mkl.report.summary import Summary
+from r2mkl.report.table import axis_label
+
+Backdrops: TypeAlias = Mapping[str, Backdrop]
+
+_TINT, _MOST_OPAQUE = np.array(to_rgb("#F03C02")), 0.9
+_MOST_POINTS, _MOST_CLASS_ROWS, _MOST_CLASSES = 10, 12, 144
+_TILE_INCHES = 0.62
+_TILE_NAME_LENGTH = 13
+_READING = "The tint is a weight's share, averaged over runs, against the largest in its tile."
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """RGB `tiles` by (row, column), with labels for the `rows` and `columns`, or `names` each."""
+
+    title: str
+    tiles: dict[tuple[int, int], Floats]
+    rows: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    along: str = ""
+    names: Mapping[tuple[int, int], str] = field(default_factory=dict)
+
+    @property
+    def shape(self) -> Array:
+        return np.max(list(self.tiles), axis=0) + 1
+
+    @property
+    def pitch(self) -> Array:
+        """The pixels from one tile to the next, down and across."""
+        height, width, _ = np.max([tile.shape for tile in self.tiles.values()], axis=0)
+        return np.array([height + width // (4 if self.names else 16), width + width // 16])
+
+
+def _overall_maps(material: Material) -> Figure | None:
+    """A sheet for each data set, with a row for each classifier, over the mean of its classes."""
+    panels, backdrops, sheets = _tiling(material.results), material.results.backdrops, []
+    for dataset, own in _by(panels, lambda panel: panel.dataset).items():
+        grid, image = backdrops[dataset].grid, backdrops[dataset].means.mean(axis=0)
+        tiles = [
+            (each.classifier, each, tinted(image, each.mean.mean(axis=0), grid)) for each in own
+        ]
+        sheets.append(_sweep_sheet(dataset * (len(backdrops) > 1), tiles))
+    return _figure(sheets, material.summary, "Each tile shows the mean training image.")
+
+
+def _class_maps(material: Material) -> Figure | None:
+    """A sheet for each classifier: a few classes along the sweep, or many at one of its points."""
+    panels, backdrops = _tiling(material.results), material.results.backdrops
+    note = "Each tile shows a class's mean training image."
+    if sum(len(backdrop.classes) for backdrop in backdrops.values()) > _MOST_CLASS_ROWS:
+        sweeps = _by(panels, lambda panel: f"{panel.classifier} {panel.dataset}").values()
+        # All classes share a budget, so a tight one would give them all the same map.
+        chosen = [max(sweep, key=lambda panel: panel.frequency.mean()) for sweep in sweeps]
+        sheets = [_class_sheet(panel, backdrops[panel.dataset]) for panel in chosen]
+        if len(chosen) < len(panels):
+            note += " Of the sweep, this is the point that keeps the most cells."
+    else:
+        sheets = [
+            _sweep_sheet(name, [tile for panel in own for tile in _class_rows(panel, backdrops)])
+            for name, own in _by(panels, lambda panel: panel.classifier).items()
+        ]
+    if not all(panel.classes for panel in panels):
+        note += " Classes that are told apart by one set of weights all show that set."
+    return _figure(sheets, material.summary, note)
+
+
+def tinted(image: Array, shares: Floats, grid: Array) -> Floats:
+    """Lay `shares`, of shape (cells,), row by row over a grey `image` with values up to 255."""
+    cell = -(-np.array(image.shape) // grid)
+    height, width = (cell * grid).tolist()
+    resized = Image.fromarray(image.astype("f4")).resize((width, height), Image.Resampling.BILINEAR)
+    grey = 0.15 + 0.85 * np.asarray(resized)[..., None] / 255
+    strength = np.sqrt(shares / (shares.max() or 1)).reshape(grid)
+    opacity = _MOST_OPAQUE * np.kron(strength, np.ones(cell))[..., None]
+    return (1 - opacity) * grey + opacity * _TINT
+
+
+def _tiling(results: Results) -> list[WeightPanel]:
+    """Keep the panels with a weight for each cell, and of a long sweep only some."""
+    backdrops = results.backdrops
+    fitting = [
+        panel
+        for panel in shown_weight_panels(results)
+        if panel.dataset in backdrops and len(panel.names) == prod(backdrops[panel.dataset].grid)
+    ]
+    sweeps = _by(fitting, lambda panel: f"{panel.classifier} {panel.dataset}").values()
+    return [panel for sweep in sweeps for panel in thinned(sweep, _MOST_POINTS)]
+
+
+def _by(
+    panels: Iterable[WeightPanel], key: Callable[[WeightPanel], str]
+) -> dict[str, list[WeightPanel]]:
+    groups: dict[str, list[WeightPanel]] = {}
+    for panel in panels:
+        groups.setdefault(key(panel), []).append(panel)
+    return groups
+
+
+def _class_tiles(panel: WeightPanel, backdrop: Backdrop) -> dict[str, Floats]:
+    own, overall = dict(zip(panel.classes, panel.mean, strict=False)), panel.mean.mean(axis=0)
+    return {
+        name: tinted(image, own.get(name, overall), backdrop.grid)
+        for name, image in zip(map(str, backdrop.classes.tolist()), backdrop.means, strict=True)
+    }
+
+
+def _class_rows(panel: WeightPanel, backdrops: Backdrops) -> list[tuple[str, WeightPanel, Floats]]:
+    """A class that occurs in several data sets gets a row for each."""
+    names = [name for backdrop in backdrops.values() for name in backdrop.classes.tolist()]
+    where = f", {panel.dataset}" * (len(set(names)) < len(names))
+    tiles = _class_tiles(panel, backdrops[panel.dataset])
+    return [(name + where, panel, tile) for name, tile in tiles.items()]
+
+
+def _class_sheet(panel: WeightPanel, backdrop: Backdrop) -> _Sheet:
+    tiles = _class_tiles(panel, backdrop)
+    names = list(tiles)[:_MOST_CLASSES]
+    places = {divmod(at, ceil(sqrt(1.4 * len(names)))): name for at, name in enumerate(names)}
+    title = panel.title + f": the first {len(names)} classes" * (len(names) < len(tiles))
+    return _Sheet(title, {place: tiles[name] for place, name in places.items()}, names=places)
+
+
+def _sweep_sheet(title: str, tiles: Sequence[tuple[str, WeightPanel, Floats]]) -> _Sheet:
+    """Place each tile in the row that it names, and in the column of its panel's sweep point."""
+    axes = [axis for axis in tiles[0][1].point if axis != "dataset"]
+
+    def column_of(panel: WeightPanel) -> str:
+        return ", ".join(axis_label(axis, panel.point[axis]) for axis in axes)
+
+    unset_last = sorted(tiles, key=lambda tile: None in tile[1].point.values())
+    rows = list(dict.fromkeys(row for row, _, _ in tiles))
+    columns = list(dict.fromkeys(column_of(panel) for _, panel, _ in unset_last))
+    placed = {(rows.index(row), columns.index(column_of(at))): tile for row, at, tile in tiles}
+    along = ", ".join(AXIS_TITLES.get(axis, axis) for axis in axes)
+    return _Sheet(title, placed, rows, columns, along)
+
+
+def _figure(sheets: Sequence[_Sheet], summary: Summary, note: str) -> Figure | None:
+    if not sheets:
+        return None
+    sizes = [_TILE_INCHES * sheet.shape * sheet.pitch / sheet.pitch[1] for sheet in sheets]
+    height, width = np.max(sizes, axis=0) + np.array([0.7, 1.1 * bool(sheets[0].rows)])
+    across = min(len(sheets), max(1, int(11 // width)))
+    down = ceil(len(sheets) / across)
+    figure = Figure(figsize=(max(6.0, 1.0 + width * across), 0.9 + height * down))
+    for at, sheet in enumerate(sheets, start=1):
+        _draw(figure.add_subplot(down, across, at), sheet)
+    ends = [np.full(3, 0.8), (1 - _MOST_OPAQUE) * 0.8 + _MOST_OPAQUE * _TINT]
+    key = ScalarMappable(PowerNorm(0.5, 0, 1), LinearSegmentedColormap.from_list("tint", ends))
+    shrink = min(0.8, 2.2 / (height * down))
+    figure.colorbar(key, ax=figure.axes, label="Relative weight", shrink=shrink, pad=0.02)
+    caption(figure, summary.title, [note, _READING, *summary.provenance])
+    return figure
+
+
+def _draw(axes: Axes, sheet: _Sheet) -> None:
+    """One image holds all tiles: a hundred axes would take seconds to lay out."""
+    pitch = sheet.pitch
+    canvas = np.ones((*(sheet.shape * pitch), 3))
+    for place, tile in sheet.tiles.items():
+        (top, left), (height, width, _) = place * pitch, tile.shape
+        canvas[top : top + height, left : left + width] = tile
+        if name := sheet.names.get(place):
+            text = shortened(name, _TILE_NAME_LENGTH)
+            axes.text(left + width / 2, top + height + 1, text, size=5.2, ha="center", va="top")
+    axes.imshow(canvas, interpolation="none")
+    for axis, names, step in zip(
+        (axes.yaxis, axes.xaxis), (sheet.rows, sheet.columns), pitch, strict=True
+    ):
+        axis.set_ticks((np.arange(len(names)) + 0.47) * step, list(map(label, names)), size=8)
+    is_crowded = max(map(len, sheet.columns), default=0) > len("own choice")
+    axes.tick_params(length=0)
+    axes.tick_params(axis="x", rotation=90 * is_crowded)
+    axes.set(title=label(sheet.title), xlabel=sheet.along)
+    axes.spines[:].set_visible(False)
+
+
+WEIGHT_MAPS = Plot("Where the weight lies.", _overall_maps)
+CLASS_WEIGHT_MAPS = Plot("Where each class's weight lies.", _class_maps)

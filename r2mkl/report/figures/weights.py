@@ -1,0 +1,90 @@
+"""Which kernels got the weight: bars for a single set of weights, a heat map for one per class."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from r2mkl.core.text import shortened
+from r2mkl.report.figures.plot import Material, Plot
+from r2mkl.report.figures.prediction_panels import thinned
+from r2mkl.report.figures.style import caption, colour, panel_grid
+from r2mkl.report.figures.weight_panels import WeightPanel, shown_weight_panels
+
+_MOST_KERNELS = 15
+_MOST_PANELS = 9
+_MOST_CLASS_NAMES = 105
+_MAX_NAME_LENGTH = 24
+_SHARE = "Share of the weight (%)"
+_BARS = (
+    "Bars are mean shares of the weight, ± one standard deviation over runs. On the right is how "
+    "often the weight was not zero."
+)
+_HEAT = "In a heat map, each class has its own weights, averaged over runs."
+_READING = "A weight says what a model used, not what causes the label."
+
+
+def _figure(material: Material) -> Figure | None:
+    if not (panels := shown_weight_panels(material.results)):
+        return None
+    shown, summary = thinned(panels, _MOST_PANELS), material.summary
+    titles, height = list(map(_title, shown)), max(map(_inches, shown))
+    figure, all_axes = panel_grid(titles, height, across=2 if len(shown) == 4 else None)
+    for axes, panel in zip(all_axes, shown, strict=True):
+        (_draw_heat_map if panel.classes else _draw_bars)(axes, panel)
+    notes = [*dict.fromkeys(_HEAT if panel.classes else _BARS for panel in shown), _READING]
+    if len(shown) < len(panels):
+        notes.append(f"These are {len(shown)} of the {len(panels)} panels in kernel_weights.csv.")
+    caption(figure, summary.title, notes + summary.provenance)
+    return figure
+
+
+def _title(panel: WeightPanel) -> str:
+    n_shown, n_kernels = len(panel.leading(_MOST_KERNELS)), len(panel.names)
+    return panel.title + f": top {n_shown} of {n_kernels:,}" * (n_shown < n_kernels)
+
+
+def _inches(panel: WeightPanel) -> float:
+    if panel.classes:
+        return max(2.7, 1.4 + 0.095 * min(len(panel.classes), _MOST_CLASS_NAMES))
+    return 0.9 + 0.17 * len(panel.leading(_MOST_KERNELS))
+
+
+def _short(names: Sequence[str]) -> list[str]:
+    return [shortened(name, _MAX_NAME_LENGTH) for name in names]
+
+
+def _draw_bars(axes: Axes, panel: WeightPanel) -> None:
+    kept = panel.leading(_MOST_KERNELS)
+    places, mean, sd = range(len(kept)), 100 * panel.mean[0, kept], 100 * panel.sd[0, kept]
+    axes.barh(places, mean, height=min(0.65, 0.2 + 0.04 * len(kept)), color=colour(5))
+    reach = np.minimum(sd, mean), np.minimum(sd, 100 - mean)
+    axes.errorbar(mean, places, xerr=np.abs(reach), fmt="none", color="0.2", linewidth=0.8)
+    axes.set_yticks(places, _short(panel.names[kept].tolist()), size=8)
+    axes.set(ylim=(len(kept) - 0.4, -0.6), xlim=(0, None), xlabel=_SHARE)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+    right, n_runs = axes.get_yaxis_transform(), len(panel.shares)
+    for at, frequency in enumerate(panel.frequency[0, kept]):
+        text = f"{frequency * n_runs:.0f}/{n_runs}     "  # apart from the next panel's names
+        axes.text(1.02, at, text, transform=right, va="center", size=7, color="0.3")
+
+
+def _draw_heat_map(axes: Axes, panel: WeightPanel) -> None:
+    kept = np.sort(panel.leading(_MOST_KERNELS))  # in one order, so that panels can be compared
+    image = axes.imshow(
+        100 * panel.mean[:, kept], cmap="Blues", vmin=0, aspect="auto", interpolation="none"
+    )
+    slimness = max(20, len(panel.classes) // 2)
+    axes.figure.colorbar(image, ax=axes, label=_SHARE, shrink=0.6, aspect=slimness)
+    step = ceil(len(panel.classes) / _MOST_CLASS_NAMES)
+    size = 8 if len(panel.classes) <= 16 else 6
+    axes.set_yticks(range(0, len(panel.classes), step), _short(panel.classes[::step]), size=size)
+    axes.set_xticks(range(len(kept)), _short(panel.names[kept].tolist()), size=8, rotation=90)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+KERNEL_WEIGHTS = Plot("Which kernels got the weight.", _figure)

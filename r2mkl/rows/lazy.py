@@ -1,0 +1,129 @@
+"""Matrices too large to hold, whose rows are computed or read when they are needed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
+
+Index: TypeAlias = slice | Ints
+
+_TILE_VALUES = 2**22
+_MIN_TILE_ROWS = 1024  # with fewer, a matrix product spends its time on packing the other factor
+
+
+@dataclass(frozen=True)
+class LazyRows:
+    """The rows `index` of the matrix that `compute` gives any rows of, as a C-ordered array.
+
+    Selecting rows computes nothing, and `np.asarray` computes them all. So code that goes through
+    `read_tiles` takes an array or these alike. `n_read` counts the values that go into a row.
+    The rows are computed on `device`, where `read` leaves them.
+    """
+
+    compute: Callable[[Index], Tensor]
+    index: range | Ints
+    width: int
+    dtype: np.dtype[Any]
+    n_read: int = 0
+    device: Device = HOST
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.index), self.width
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, rows: Index) -> "LazyRows":
+        if isinstance(rows, slice):
+            return replace(self, index=self.index[rows])
+        every = self.index
+        listed = (
+            np.arange(every.start, every.stop, every.step) if isinstance(every, range) else every
+        )
+        return replace(self, index=listed[rows])
+
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> Floats:
+        return to_host(self.read(bool(copy)))
+
+    def read(self, copy: bool = False) -> Tensor:
+        pieces = list(device_tiles(len(self), max(self.width, self.n_read), self.device))
+        if len(pieces) <= 1 and not copy:
+            return self._computed()
+        whole = self.device.empty(self.shape, self.dtype)
+        for tile in pieces:
+            whole[tile] = self[tile]._computed()
+        return whole
+
+    def _computed(self) -> Tensor:
+        rows = self.index
+        if isinstance(rows, range) and rows.step > 0:
+            return self.compute(slice(rows.start, rows.stop, rows.step))
+        return self.compute(np.asarray(rows, np.intp))
+
+
+Rows: TypeAlias = Array | LazyRows
+
+
+def computed(
+    function: Callable[..., Tensor], *sources: Rows, width: int, dtype: Any = np.float32
+) -> LazyRows:
+    """Stand for `function(*sources)`, where each row depends only on that row of the sources."""
+
+    def compute(rows: Index) -> Tensor:
+        return function(*(read(source[rows]) for source in sources))
+
+    n_read, device = sum(source.shape[1] for source in sources), device_of(sources[0])
+    return LazyRows(compute, range(len(sources[0])), width, np.dtype(dtype), n_read, device)
+
+
+def on_device(rows: Rows, device: Device) -> Rows:
+    """Stand for the host's `rows` on a device, to which they are sent whenever they are read."""
+    if device == HOST:
+        return rows
+    return replace(computed(device.put, rows, width=rows.shape[1], dtype=rows.dtype), device=device)
+
+
+def as_rows(matrix: Tensor) -> Rows:
+    """A tensor becomes lazy rows, so that only code which reads tiles ever meets one."""
+    if (device := device_of(matrix)) == HOST:
+        return matrix
+
+    def select(rows: Index) -> Tensor:
+        return matrix[rows if isinstance(rows, slice) else device.put(rows)]
+
+    dtype = np.dtype(str(matrix.dtype).removeprefix("torch."))
+    return LazyRows(select, range(len(matrix)), matrix.shape[1], dtype, device=device)
+
+
+def read(rows: Rows) -> Tensor:
+    """Return all the rows as one array on their device."""
+    return rows.read() if isinstance(rows, LazyRows) else np.asarray(rows)
+
+
+def tile_rows(width: int) -> int:
+    return max(_MIN_TILE_ROWS, _TILE_VALUES // width)
+
+
+def tiles(n_rows: int, size: int) -> Iterator[slice]:
+    """Cut rows into pieces of `size`, to bound temporaries and keep them in cache."""
+    return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
+
+
+def device_tiles(
+    n_rows: int, width: int, device: Device, min_rows: int | None = None
+) -> Iterator[slice]:
+    """Cut rows whose temporaries are `width` wide into pieces of the size that suits a device."""
+    if min_rows is None:
+        return tiles(n_rows, device.tile_scale * tile_rows(width))
+    return tiles(n_rows, max(min_rows, device.tile_scale * _TILE_VALUES // width))
+
+
+def read_tiles(X: Rows) -> Iterator[tuple[slice, Tensor]]:
+    """Yield the rows as arrays. The cut depends on the shape alone, and so does any rounding."""
+    for tile in device_tiles(len(X), X.shape[1], device_of(X)):
+        yield tile, read(X[tile])

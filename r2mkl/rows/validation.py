@@ -1,0 +1,44 @@
+"""scikit-learn's input checks, for rows that may be too many to hold."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
+
+from r2mkl.rows.dask_arrays import DaskArray, current_client, is_dask_array, map_rows, whole_rows
+from r2mkl.rows.lazy import LazyRows, Rows, computed
+
+FLOAT_TYPES = (np.float64, np.float32)
+
+
+def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Rows:
+    """Return C-ordered float rows, and note or check their width. Lazy rows stay lazy.
+
+    A memory-mapped array that would have to be copied is converted, and checked, as it is read.
+    A Dask array is computed, and held by its cluster for as long as the result lives.
+    """
+    if is_dask_array(X):
+        return current_client().persist(checked_chunks(estimator, X, reset=reset))
+    if isinstance(X, np.memmap) and X.ndim == 2 and not _is_ready(X):
+        dtype = np.float32 if np.can_cast(X.dtype, np.float32) else np.float64
+        convert = partial(check_array, dtype=dtype, order="C", input_name="X")
+        X = computed(convert, X, width=X.shape[1], dtype=dtype)
+    if isinstance(X, LazyRows):
+        validate_data(estimator, np.asarray(X[:1]), reset=reset)
+        return X
+    return validate_data(estimator, X, dtype=FLOAT_TYPES, order="C", reset=reset)
+
+
+def checked_chunks(estimator: Any, X: DaskArray, *, reset: bool) -> DaskArray:
+    """Note or check the width now, and convert and check each chunk when it is computed."""
+    X = whole_rows(X)
+    validate_data(estimator, np.zeros((1, X.shape[1])), reset=reset)
+    dtype = X.dtype if X.dtype in FLOAT_TYPES else np.float64
+    convert = partial(check_array, dtype=dtype, order="C", input_name="X", ensure_min_samples=0)
+    return map_rows(convert, X, X.shape[1], dtype)
+
+
+def _is_ready(X: np.memmap[Any, Any]) -> bool:
+    return X.dtype in FLOAT_TYPES and X.flags.c_contiguous

@@ -1,0 +1,85 @@
+"""The SVM with few support vectors, from those rows of its kernel matrix alone.
+
+SMO solves the problem among a working set of rows. The same rows of the kernel give every other
+row's margin; those that violate optimality join the set, until none does. So the result meets the
+same test as one from the whole matrix.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from r2mkl.core.types import Floats, Ints
+from r2mkl.solvers.kernel_svm.smo import (
+    SVMProblem,
+    SVMSolution,
+    offsets,
+    solve_svm,
+    subtract_rows,
+    summarise,
+)
+
+_NEAR_MISSES = 16  # rows that join beside the violators, which often saves a round
+
+
+@dataclass(frozen=True)
+class WorkingSet:
+    """A solution whose support vectors are among `rows` (w,), and the kernel among those (w, w).
+
+    Unless `is_optimal`, the set grew too large, and `svm` is only a start for the whole matrix.
+    """
+
+    svm: SVMSolution
+    rows: Ints
+    K: Floats
+    is_optimal: bool
+
+
+def solve_on_working_set(
+    kernel_rows: Callable[[Ints], Floats],
+    problem: SVMProblem,
+    *,
+    start: Floats | None,
+    tol: float,
+    max_rows: int,
+) -> WorkingSet:
+    """Solve `problem` as `solve_svm` does, given that `kernel_rows(rows)` is K[rows]."""
+    n, limits = len(problem.targets), (problem.lower, problem.upper, problem.epsilon)
+    coef = np.zeros(n) if start is None else start.copy()
+    rows: Ints = np.flatnonzero(coef)
+    if not len(rows):
+        raising, lowering = offsets(coef, *limits)
+        rows = _seed(problem.targets + raising, problem.targets + lowering)
+    strip, n_iter = kernel_rows(rows), 0
+    while True:
+        K = strip.take(rows, axis=1)
+        part = solve_svm(K, problem.on_rows(rows), start=coef[rows], tol=tol)
+        coef[rows], n_iter = part.coef, n_iter + part.n_iter
+        residual = problem.targets.copy()
+        subtract_rows(residual, strip, np.arange(len(rows)), part.coef)
+        raising, lowering = offsets(coef, *limits)
+        joining = _joining(residual + raising, residual + lowering, rows, part.intercept, tol)
+        if not len(joining) or len(rows) + len(joining) > max_rows:
+            intercept, objective = summarise(problem.targets, coef, residual, *limits)
+            svm = SVMSolution(coef, intercept, objective, n_iter, part.converged)
+            return WorkingSet(svm, rows, K, is_optimal=not len(joining))
+        rows, strip = np.append(rows, joining), np.concatenate([strip, kernel_rows(joining)])
+
+
+def _seed(earns: Floats, costs: Floats) -> Ints:
+    """The best rows to raise and the best to lower."""
+    ranked = np.argsort([-earns, costs], stable=True)
+    return np.unique(ranked[:, :_NEAR_MISSES])
+
+
+def _joining(earns: Floats, costs: Floats, rows: Ints, intercept: float, tol: float) -> Ints:
+    """Choose among the other rows: none if none is in a violating pair, else the worst."""
+    others = np.delete(np.arange(len(earns)), rows)
+    best, cheapest, earns, costs = earns.max(), costs.min(), earns[others], costs[others]
+    if not np.any((earns - cheapest >= tol) | (best - costs >= tol)):
+        return others[:0]
+    excess = np.maximum(earns - intercept, intercept - costs)
+    # Most violators of a poor solution are no support vectors, so the set grows by half at most.
+    count = min(np.count_nonzero(excess > 0) + _NEAR_MISSES, len(rows) // 2 + 1)
+    return others[np.argsort(-excess, stable=True)[:count]]

@@ -1,0 +1,269 @@
+"""Linear SVMs, many at once, by preconditioned non-linear conjugate gradient.
+
+Each problem minimises  1/2 |w|^2 + C sum_i c_i loss(max(0, 1 - y_i (w'x_i + b)))  over w and b.
+An iteration reads the rows twice for all problems together: for the scores of the direction, and
+for the gradient.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from r2mkl.core.cost import Cost
+from r2mkl.core.threads import thread_budget, thread_team
+from r2mkl.core.types import Floats
+from r2mkl.rows.blocks import Blocks
+from r2mkl.rows.devices import Tensor, device_of
+from r2mkl.rows.lazy import Rows, read_tiles, tile_rows
+from r2mkl.solvers.linear_svm.margins import LabelledRows, Margins, ShiftedMargins
+from r2mkl.solvers.linear_svm.preconditioner import Preconditioner
+from r2mkl.solvers.linear_svm.row_span import RowSpan
+from r2mkl.solvers.spectrum import has_small_span, sample_size
+
+Loss: TypeAlias = Literal["squared_hinge", "hinge"]
+
+_USUAL_ITERATIONS = {"squared_hinge": 30, "hinge": 100}
+_SAFETY = 4  # a factor on every estimate of the fall still to come
+_FIRST_CAP, _CAP_FACTOR, _LAST_CAP = 1.0, 0.6, 3e-4  # the width of the rounded kink
+_LINE_TOLERANCE = 1e-2  # of the slope at step 0
+_MAX_PROBES = 30
+_MAX_GROWTH = 1000
+_TINY = np.finfo(float).tiny
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    """Shapes: coef (n_problems, width); intercept and objective (n_problems,)."""
+
+    coef: Floats
+    intercept: Floats
+    objective: Floats
+    n_iter: int
+    converged: bool
+
+    def scores(self, X: Rows) -> Tensor:
+        """Return shape (n_rows, n_problems), in the precision of `X` and on its device."""
+        device = device_of(X)
+        coef, intercept = device.put(self.coef.T, X.dtype), device.put(self.intercept, X.dtype)
+        return device.xp.concatenate([tile @ coef + intercept for _, tile in read_tiles(X)])
+
+
+@dataclass(frozen=True)
+class _Iterate:
+    """`promised` is each objective's fall under the preconditioner's quadratic model."""
+
+    weights: Floats
+    objective: Floats
+    promised: Floats
+
+    def as_fit(self, objective: Floats, n_iter: int, converged: bool) -> LinearFit:
+        coef, intercept = self.weights[:, :-1].copy(), self.weights[:, -1].copy()
+        return LinearFit(coef, intercept, objective, n_iter, converged)
+
+
+class _Sizes(NamedTuple):
+    n_rows: int
+    width: int
+    n_problems: int
+
+
+class _Descent:
+    """Minimises the smooth loss of `margins`, starting from zero weights."""
+
+    def __init__(
+        self, blocks: Blocks[LabelledRows], sizes: _Sizes, margins: Blocks[Margins]
+    ) -> None:
+        self._n_rows, width, n_problems = sizes
+        self._total_weight = float(
+            blocks.sum(lambda rows: rows.weights.sum(axis=0, keepdims=True))[0]
+        )
+        self._preconditioner = Preconditioner(blocks, self._n_rows, width)
+        self._margins = margins
+        self._weights = np.zeros((n_problems, width + 1))
+
+    def iterates(self, C: float) -> Iterator[_Iterate]:
+        """Yield the present point, and then those of conjugate steps from it, without end."""
+        margins, preconditioner, weights = self._margins, self._preconditioner, self._weights
+        steps: Floats = np.zeros(len(weights))
+        directions = _ConjugateDirections()
+        mean_weight = self._total_weight / self._n_rows
+        while True:
+            gradient, objective, active_weight = _move(margins, weights, steps, C)
+            if preconditioner.update(margins, active_weight / self._total_weight, C):
+                directions = _ConjugateDirections()
+            scaled = preconditioner.solve(gradient, np.maximum(active_weight, mean_weight), C)
+            yield _Iterate(weights, objective, promised=_dot(gradient, scaled) / 2)
+            direction = directions.next(gradient, scaled)
+            steps = _line_search(margins, weights, direction, C)
+            weights += steps[:, None] * direction
+
+
+@thread_team()
+def solve_linear_svm(
+    blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: int, loss: Loss = "squared_hinge"
+) -> LinearFit:
+    """Iterate until every objective is judged to be within a share `tol` of its optimum."""
+    solve = _solve_hinge if loss == "hinge" else _solve_squared_hinge
+    sizes = _sizes(blocks)
+    if not has_small_span(sizes.n_rows, sizes.width):
+        return solve(blocks, sizes, C, tol, max_iter)
+    span = RowSpan(blocks)
+    fit = solve(span.blocks, _sizes(span.blocks), C, tol, max_iter)
+    coef, intercept = span.turn_back(fit.coef, fit.intercept)
+    return replace(fit, coef=coef, intercept=intercept)
+
+
+def _sizes(blocks: Blocks[LabelledRows]) -> _Sizes:
+    sizes = blocks.gather(lambda rows: np.array([[*rows.X.shape, len(rows.signs)]]))
+    return _Sizes(int(sizes[:, 0].sum()), *sizes[0, 1:].tolist())
+
+
+def _solve_squared_hinge(
+    blocks: Blocks[LabelledRows], sizes: _Sizes, C: float, tol: float, max_iter: int
+) -> LinearFit:
+    iterates = _Descent(blocks, sizes, blocks.map(Margins)).iterates(C)
+    history: list[Floats] = []
+    while True:
+        point = next(iterates)
+        history.append(point.objective)
+        converged = _has_converged(history, point.promised, tol)
+        if converged or len(history) > max_iter:
+            return point.as_fit(point.objective, len(history) - 1, converged)
+
+
+def _solve_hinge(
+    blocks: Blocks[LabelledRows], sizes: _Sizes, C: float, tol: float, max_iter: int
+) -> LinearFit:
+    """The method of multipliers: minimise a rounded hinge, correct its shifts, and sharpen it."""
+    cap = _FIRST_CAP
+    margins = blocks.map(partial(ShiftedMargins, cap=cap))
+    descent = _Descent(blocks, sizes, margins)
+    iterates, recomputed = descent.iterates(C / (2 * cap)), False
+    for n_iter in count():
+        point = next(iterates)
+        loss, gap = C * margins.sum(ShiftedMargins.hinge_sums)
+        objective = _dot(point.weights[:, :-1], point.weights[:, :-1]) / 2 + loss
+        converged = bool(np.all(gap + _SAFETY * point.promised <= tol * objective))
+        if (converged and recomputed) or n_iter >= max_iter:
+            break
+        if converged:  # the hinge is not flat enough to forgive the slacks' drift
+            margins.map(partial(ShiftedMargins.recompute, weights=_single(point.weights)))
+            iterates, recomputed = descent.iterates(C / (2 * cap)), True
+        elif np.all(_SAFETY * point.promised <= np.maximum(gap, tol * objective) / 2):
+            cap = max(cap * _CAP_FACTOR, _LAST_CAP)
+            margins.map(partial(ShiftedMargins.reshift, cap=cap))
+            margins.remember(partial(_reshift_at, _single(point.weights), cap), keep=True)
+            iterates = descent.iterates(C / (2 * cap))
+    return point.as_fit(objective, n_iter, converged)
+
+
+def solver_cost(n_rows: int, width: int, n_problems: int, max_iter: int, loss: Loss) -> Cost:
+    """Of two passes, one is a full matrix product and one skips most margins."""
+    sample = min(n_rows, sample_size(width)) * width
+    passes = 1 + 2 * min(max_iter, _USUAL_ITERATIONS[loss])
+    per_value = 20 + 1.5 * max(n_problems, 20)
+    per_margin = 14 if loss == "hinge" else 10  # bytes
+    tiles = 16 * thread_budget() * min(n_rows, tile_rows(width)) * width
+    return Cost(
+        flops=passes * per_value * n_rows * width + 10.0 * sample * min(width, 512),
+        memory=n_problems * (per_margin * n_rows + 100.0 * width) + max(16 * sample, tiles),
+        passes=passes,
+    )
+
+
+def _move(
+    margins: Blocks[Margins], weights: Floats, steps: Floats, C: float
+) -> tuple[Floats, Floats, Floats]:
+    """Bring the margins to `weights`; return the gradient, objective and active weight there."""
+    sums = margins.sum(partial(Margins.move, steps=steps))
+    margins.remember(partial(_catch_up, _single(weights), None))
+    slopes = weights[:, :-1]
+    gradient = -2 * C * sums[:, :-2]
+    gradient[:, :-1] += slopes
+    return gradient, _dot(slopes, slopes) / 2 + C * sums[:, -2], sums[:, -1]
+
+
+def _has_converged(history: list[Floats], promised: Floats, tol: float) -> bool:
+    """Judge the distance to the optimum by two estimates, each with a margin of safety.
+
+    The fall that the preconditioner's quadratic model promises is too little when that model is
+    poor. The fall that the history extrapolates to is too little when changes of the active set cut
+    the steps short. The duality gap would be a proof, but closes only at twice the iterations.
+    """
+    window = max(1, len(history) // 4)
+    if len(history) <= 2 * window:
+        return False
+    older, old, now = history[-1 - 2 * window], history[-1 - window], history[-1]
+    fall, earlier_fall = np.abs(old - now), np.abs(older - old)
+    # If each window's fall is the same share r of the one before, r / (1 - r) of it is to come.
+    to_come = fall * fall / np.maximum(earlier_fall - fall, fall / 3 + _TINY)
+    return bool(np.all(_SAFETY * np.maximum(to_come, promised) <= tol * now))
+
+
+class _ConjugateDirections:
+    """Polak-Ribiere directions, which restart by themselves where conjugacy is lost."""
+
+    def __init__(self) -> None:
+        self._previous: tuple[Floats, Floats, Floats] | None = None
+
+    def next(self, gradient: Floats, scaled: Floats) -> Floats:
+        direction = -scaled
+        if self._previous is not None:
+            old_gradient, old_norm, old_direction = self._previous
+            beta = np.maximum(_dot(scaled, gradient - old_gradient), 0) / old_norm
+            mixed = direction + beta[:, None] * old_direction
+            direction = np.where(_dot(mixed, gradient)[:, None] < 0, mixed, direction)
+        norm = _dot(gradient, scaled)
+        self._previous = gradient, np.where(norm > 0, norm, np.inf), direction
+        return direction
+
+
+def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C: float) -> Floats:
+    """Minimise each piecewise quadratic along its direction, by Newton steps within a bracket."""
+    lean, length = (
+        _dot(weights[:, :-1], direction[:, :-1]),
+        _dot(direction[:, :-1], direction[:, :-1]),
+    )
+    steps, low, high = np.zeros_like(lean), np.zeros_like(lean), np.full_like(lean, np.inf)
+    aimed = _single(direction)
+    pull, stiffness = 2 * C * margins.sum(partial(Margins.aim, direction=aimed))
+    margins.remember(partial(_catch_up, _single(weights), aimed))
+    slope = lean - pull
+    flat_enough = _LINE_TOLERANCE * np.abs(slope)
+    searching = slope < 0
+    for _ in range(_MAX_PROBES):
+        if not searching.any():
+            break
+        # Where the loss is straight there is no curvature to go by, and the step just grows.
+        flattest = np.abs(slope) / (_MAX_GROWTH * (1 + steps)) + _TINY
+        newton = steps - slope / np.maximum(length + stiffness, flattest)
+        inside = (low < newton) & (newton < high)
+        steps = np.where(searching, np.where(inside, newton, (low + high) / 2), steps)
+        pull, stiffness = 2 * C * margins.sum(partial(Margins.probe, steps=steps))
+        slope = lean + steps * length - pull
+        low, high = np.where(slope < 0, steps, low), np.where(slope < 0, high, steps)
+        searching &= (np.abs(slope) > flat_enough) & (high - low > 1e-6 * steps)
+    return steps
+
+
+def _catch_up(weights: Floats, direction: Floats | None, margins: Blocks[Margins]) -> None:
+    margins.map(lambda block: block.recompute(weights))
+    if direction is not None:
+        margins.map(partial(Margins.aim, direction=direction))
+
+
+def _reshift_at(weights: Floats, cap: float, margins: Blocks[ShiftedMargins]) -> None:
+    _catch_up(weights, None, margins)
+    margins.map(partial(ShiftedMargins.reshift, cap=cap))
+
+
+def _single(weights: Floats) -> Floats:
+    return weights.astype(np.float32, order="C")
+
+
+def _dot(A: Floats, B: Floats) -> Floats:
+    return np.einsum("ij,ij->i", A, B)

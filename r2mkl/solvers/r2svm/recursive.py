@@ -1,0 +1,60 @@
+"""Train and apply a Random Recursive SVM, one layer at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+from r2mkl.core.types import Floats
+from r2mkl.rows.blocks import Blocks, LocalBlocks
+from r2mkl.solvers.linear_svm.conjugate_gradient import LinearFit
+from r2mkl.solvers.linear_svm.margins import LabelledRows
+from r2mkl.solvers.r2svm.stacking import Stack, Wiring
+
+
+def train_layers(
+    blocks: Blocks[tuple[LabelledRows, Stack]],
+    wiring: Wiring,
+    solve: Callable[[Blocks[LabelledRows]], LinearFit],
+    known: Sequence[LinearFit],
+) -> Iterator[LinearFit]:
+    """Yield the layers above the `known` ones without end, each trained when it is asked for."""
+
+    def next_layer() -> LinearFit:
+        return solve(blocks.map(lambda pair: replace(pair[0], X=pair[1].inputs)))
+
+    for depth, layer in enumerate(known, start=1):
+        _climb(blocks, wiring, depth, layer)
+    for depth in count(len(known) + 1):
+        yield (layer := next_layer())
+        _climb(blocks, wiring, depth, layer)
+
+
+def apply_layers(
+    blocks: Blocks[tuple[None, Stack]], wiring: Wiring, layers: Iterable[LinearFit]
+) -> Iterator[Callable[[], Floats]]:
+    """For each layer yield a function that, until the next is asked for, gives its scores.
+
+    They have shape (n_rows, n_problems), and the precision of the rows.
+    """
+
+    def scores(layer: LinearFit) -> Floats:
+        return blocks.gather(lambda pair: pair[1].scores(layer))
+
+    below = None
+    for depth, layer in enumerate(layers):
+        if below is not None:
+            _climb(blocks, wiring, depth, below)
+        yield partial(scores, layer)
+        below = layer
+
+
+def _climb(
+    blocks: Blocks[tuple[object, Stack]], wiring: Wiring, depth: int, layer: LinearFit
+) -> None:
+    def climb(local: LocalBlocks[tuple[object, Stack]]) -> LocalBlocks[None]:
+        matrix = wiring.matrix(depth, layer.coef)  # quicker to draw in each process than to send
+        return local.map(lambda pair: pair[1].climb(layer, matrix))
+
+    blocks.map_locally(climb)
+    blocks.remember(climb, keep=True)

@@ -1,0 +1,163 @@
+"""How an R2SVM turns the rows d and the scores o_1, ..., o_l into the input of layer l + 1.
+
+A stack is one block's state in that recursion. It can be rebuilt from the rows, the layers'
+weights and the seed, and it holds one layer's input at a time. Training and prediction share it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from r2mkl.core.types import Floats
+from r2mkl.rows.devices import Tensor, aligned_copy, device_of, is_tensor, to_host
+from r2mkl.rows.lazy import Rows, as_rows, computed, tiles
+from r2mkl.rows.placement import Place
+from r2mkl.solvers.linear_svm.conjugate_gradient import LinearFit
+
+Projection: TypeAlias = Literal["random", "deterministic", "concatenate"]
+_TILE_VALUES = 2**16
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where stacks keep the current layer's input, the lower layers' scores, and a running sum."""
+
+    inputs: Place
+    scores: Place
+    sums: Place
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Everything that defines the recursion beside the layers' weights; see `R2SVMClassifier`."""
+
+    projection: Projection
+    beta: float
+    keep_projections: bool
+    n_features: int
+    copies: int
+    seed: int
+
+    def stack(self, rows: Rows, places: Places) -> "Stack":
+        if self.projection == "concatenate":
+            return _Concatenation(rows, places)
+        return (_FreshShift if self.redraws else _RunningShift)(rows, places)
+
+    def matrix(self, depth: int, coef: Floats) -> Floats:
+        """Return beta W, which projects the scores once `depth` layers stand; `coef` is the last's.
+
+        It has a row for each score that it projects, and a column for each unit of the next layer.
+        """
+        theta, width = _class_columns(coef.T).T, self.n_features * self.copies
+        if self.projection == "random":
+            # RandomState's stream is frozen, so a seed gives the same W in every NumPy version.
+            rng = np.random.RandomState([self.seed, depth])
+            W = rng.standard_normal((len(theta) * (depth if self.redraws else 1), width))
+            # Copies of a column differ only by their shifts, which must spread over the sigmoid.
+            W *= np.sqrt(self.copies)
+        elif self.projection == "deterministic":
+            # Lemma 3.1 moves a row by theta / |theta|^2, which raises its score by one.
+            squares = np.square(theta).sum(axis=1, keepdims=True)
+            W = np.tile(theta / np.where(squares > 0, squares, np.inf), width // theta.shape[1])
+        else:
+            W = np.empty((0, width))
+        return (self.beta * W).astype(np.float32)
+
+    @property
+    def redraws(self) -> bool:
+        return self.projection == "random" and not self.keep_projections
+
+
+class Stack(ABC):
+    """`inputs` is the current layer's input, of shape (n_rows, width), at first the rows."""
+
+    def __init__(self, rows: Rows, places: Places) -> None:
+        self.inputs = self._rows = rows
+        self._places, self._device = places, device_of(rows)
+        self._history: list[Rows] = []
+
+    def scores(self, layer: LinearFit) -> Floats:
+        """Return the current layer's scores, of shape (n_rows, n_problems)."""
+        return to_host(layer.scores(self.inputs))
+
+    def climb(self, layer: LinearFit, matrix: Floats) -> None:
+        """Make `inputs` the next layer's, given the current layer and the wiring's matrix."""
+        scores = _class_columns(layer.scores(self.inputs))
+        self._history.append(self._places.scores(as_rows(scores)))
+        del self.inputs  # so that the next input can take its space
+        self.inputs = self._places.inputs(self._next_inputs(self._device.put(matrix)))
+
+    @abstractmethod
+    def _next_inputs(self, matrix: Tensor) -> Rows: ...
+
+    def _computed(self, function: Callable[..., Tensor], *sources: Rows, width: int) -> Rows:
+        return computed(function, *sources, width=width, dtype=self._rows.dtype)
+
+
+class _Concatenation(Stack):
+    """x = [d, o_1, ..., o_l]"""
+
+    def _next_inputs(self, matrix: Tensor) -> Rows:
+        parts = self._rows, *self._history
+        width = sum(part.shape[1] for part in parts)
+        return self._computed(_side_by_side, *parts, width=width)
+
+
+class _FreshShift(Stack):
+    """x = sigmoid(d + [o_1, ..., o_l] W), with a whole new W for each layer."""
+
+    def _next_inputs(self, matrix: Tensor) -> Rows:
+        def inputs(rows: Tensor, *history: Tensor) -> Tensor:
+            return _sigmoid(_shifted(rows, _side_by_side(*history), matrix))
+
+        return self._computed(inputs, self._rows, *self._history, width=matrix.shape[1])
+
+
+class _RunningShift(Stack):
+    """x = sigmoid(d + o_1 W_1 + ... + o_l W_l). The sum takes the place of the rows."""
+
+    def _next_inputs(self, matrix: Tensor) -> Rows:
+        width, shift = matrix.shape[1], partial(_shifted, matrix=matrix)
+        total = self._computed(shift, self._rows, self._history.pop(), width=width)
+        self._rows = self._places.sums(total)
+        return self._computed(_sigmoid_of_copy, self._rows, width=width)
+
+
+def _side_by_side(*parts: Tensor) -> Tensor:
+    return device_of(parts[0]).xp.hstack(parts)
+
+
+def _class_columns(scores: Tensor) -> Tensor:
+    """Give each class a column: the single score f of two classes stands for (-f, f)."""
+    return _side_by_side(-scores, scores) if scores.shape[1] == 1 else scores
+
+
+def _shifted(rows: Tensor, scores: Tensor, matrix: Tensor) -> Tensor:
+    """Return rows + scores @ matrix, where the rows are repeated to the width of the matrix."""
+    device, dtype = device_of(scores), f"float{8 * scores.itemsize}"
+    shifted = device.empty((len(rows), matrix.shape[1]), dtype)
+    device.xp.matmul(scores, device.put(matrix, dtype), out=shifted)
+    copies = shifted.reshape(len(rows), -1, rows.shape[1])
+    copies += rows[:, None]
+    return shifted
+
+
+def _sigmoid_of_copy(values: Tensor) -> Tensor:
+    return values.sigmoid() if is_tensor(values) else _sigmoid(aligned_copy(values))
+
+
+def _sigmoid(values: Tensor) -> Tensor:
+    """Work in place; on the host, on pieces that stay in cache."""
+    if is_tensor(values):
+        return values.sigmoid_()
+    for tile in tiles(len(values), max(1, _TILE_VALUES // values.shape[1])):
+        z = values[tile]
+        # Clipped, so that exp cannot overflow and no output is a subnormal number, which is slow.
+        np.clip(z, -30, 30, out=z)
+        np.exp(z, out=z)
+        z /= z + 1
+    return values

@@ -1,0 +1,180 @@
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from r2mkl.core.errors import InputError
+from r2mkl.datasets.published import uci
+from r2mkl.datasets.published.catalogue import catalogue
+from r2mkl.datasets.published.lzw import uncompress
+from r2mkl.datasets.registry import SOURCES
+
+RNG = np.random.default_rng(0)
+MUSK = RNG.integers(-99, 99, size=(476, 166))
+MUSK_TEXT = "".join(
+    f"M-{i // 4},{i}_1+1,{','.join(map(str, row))},{i // 4 % 2}.\n" for i, row in enumerate(MUSK)
+).encode()
+SONAR_LINES = [",".join(["0.5"] * 60 + ["MR"[i % 2]]) for i in range(208)]
+
+
+def compress(data, max_width=16):
+    """Unix compress, which here clears its table whenever that is full."""
+    output, group, width = bytearray([0x1F, 0x9D, 0x80 | max_width]), [], 9
+
+    def flush(n_bytes):
+        output.extend(sum(c << k * width for k, c in enumerate(group)).to_bytes(n_bytes, "little"))
+        group.clear()
+
+    def emit(code, ends_group=False):
+        group.append(code)
+        if ends_group or len(group) == 8:
+            flush(width)
+
+    table, code = {}, data[0]
+    for byte in data[1:]:
+        if (code, byte) in table:
+            code = table[code, byte]
+            continue
+        free = 257 + len(table)
+        widens = free == 1 << width and width < max_width
+        emit(code, widens)
+        width += widens
+        table[code, byte], code = free, byte
+        if free == 1 << max_width:
+            emit(256, True)
+            table, width = {}, 9
+    group.append(code)
+    flush(-(-len(group) * width // 8))
+    return bytes(output)
+
+
+@pytest.fixture
+def folder():
+    path = catalogue()["sonar"].folder
+    path.mkdir(parents=True)
+    return path
+
+
+@pytest.fixture
+def served(server, monkeypatch):
+    """The files of a stand-in for the UCI repository, by path."""
+    local = {
+        name: replace(entry, url=f"{server.url}/{entry.file_name}")
+        for name, entry in catalogue().items()
+    }
+    monkeypatch.setattr(uci, "catalogue", lambda: local)
+    return server.files
+
+
+@pytest.mark.skipif(not shutil.which("gzip"), reason="needs gzip, which also reads .Z")
+@pytest.mark.parametrize(
+    ("data", "max_width"),
+    [(MUSK_TEXT, 16), (MUSK_TEXT, 11), (b"a" * 5000, 16), (b"a", 16)],
+    ids=["widening", "clearing", "one run", "one byte"],
+)
+def test_uncompress_agrees_with_gzip(data, max_width):
+    packed = compress(data, max_width)
+    gzip = subprocess.run(["gzip", "-d"], input=packed, capture_output=True, check=True)
+    assert uncompress(packed) == gzip.stdout == data
+
+
+def test_musk_is_downloaded_once_and_uncompressed(served):
+    served["/clean1.data.Z"] = compress(MUSK_TEXT)
+    np.testing.assert_array_equal(uci.musk().X, MUSK)
+    served.clear()
+    dataset = uci.musk(groups="molecule")
+    assert list(dataset.groups[3:5]) == ["M-0", "M-1"]
+    assert list(dataset.y[3:5]) == ["non-musk", "musk"]
+    assert dataset.caveat == "clean1.data.Z differs from the original"
+
+
+def test_a_failed_download_leaves_nothing_and_says_what_to_do(served, folder):
+    with pytest.raises(InputError, match=r"404.*save it as .*sonar\.all-data"):
+        uci.sonar()
+    assert not list(folder.iterdir())
+
+
+def test_offline_says_where_the_file_goes():
+    with pytest.raises(InputError, match=r"R2MKL_OFFLINE.*uci.wpbc\.data"):
+        uci.wpbc()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_any_line_ends(folder, line_end):
+    (folder / "sonar.all-data").write_bytes(line_end.join(["", *SONAR_LINES, "", ""]).encode())
+    assert uci.sonar().X.shape == (208, 60)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("0.5,M", "line 3: 2 cells, not 61"),
+        (SONAR_LINES[0].replace("0.5", "?", 1), r"line 3: band1 is '\?', not a number"),
+        (SONAR_LINES[0].replace("0.5", "inf", 1), "line 3: band1 is 'inf'"),
+        (SONAR_LINES[0].replace("M", "\xe9"), "line 3: the class is"),
+        ("", "ends at line 208 with 207 rows, not 208"),
+    ],
+    ids=["short", "missing", "infinite", "class", "lost"],
+)
+def test_damage_is_located(folder, line, message):
+    lines = [*SONAR_LINES[:2], line, *SONAR_LINES[3:]]
+    (folder / "sonar.all-data").write_text("\n".join(lines), encoding="latin1")
+    with pytest.raises(InputError, match=rf"sonar\.all-data.*{message}"):
+        uci.sonar()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"<html>", "no Unix compress header"),
+        (b"\x1f\x9d\x90\xff\xff", "undefined"),
+        (compress(MUSK_TEXT[:1000]), "line 2"),
+    ],
+    ids=["web page", "noise", "cut short"],
+)
+def test_a_damaged_archive_is_named(folder, content, message):
+    (folder / "clean1.data.Z").write_bytes(content)
+    with pytest.raises(InputError, match=rf"clean1\.data\.Z.*{message}"):
+        uci.musk()
+
+
+def test_unknown_groups_are_refused():
+    with pytest.raises(InputError, match="person"):
+        uci.parkinsons(groups="molecule")
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "label", "text"),
+    [
+        ("ionosphere", "ionosphere.data", 34, []),
+        ("musk", "clean1.data", 168, [0, 1]),
+        ("parkinsons", "parkinsons.data", "status", ["name"]),
+        ("sonar", "sonar.all-data", 60, []),
+        ("wpbc", "wpbc.data", 1, []),
+    ],
+)
+def test_the_real_files_read_as_in_pandas(real_data, name, file, label, text):
+    header = 0 if name == "parkinsons" else None
+    frame = pd.read_csv(real_data("uci") / file, header=header, na_values="?").dropna()
+    dataset = SOURCES[name]()
+    features = frame.drop(columns=[label, *text])
+    np.testing.assert_allclose(dataset.X, features, rtol=1e-12)
+    np.testing.assert_array_equal(pd.factorize(dataset.y)[0], pd.factorize(frame[label])[0])
+    assert len(set(dataset.feature_names)) == features.shape[1]
+    assert header is None or dataset.feature_names == tuple(features)
+    assert (dataset.caveat, dataset.groups) == ("", None)
+
+
+def test_the_leak_free_variants_of_the_real_files(real_data):
+    real_data("uci")
+    for dataset in uci.musk("molecule"), uci.parkinsons("person"):
+        classes = pd.Series(dataset.y).groupby(dataset.groups)
+        assert classes.nunique().max() == 1
+        assert classes.size().min() > 1
+    measurements = uci.wpbc(id_and_time=False)
+    assert measurements.X.shape == (194, 32)
+    assert set(uci.wpbc().feature_names) - set(measurements.feature_names) == {"id", "time"}
+    assert "time" in measurements.caveat

@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from r2mkl.experiment.config.loading import load_config
+from r2mkl.experiment.plan.planner import make_plan
+
+# By candidate (C of 1, 2, 3), then by depth. The second is never best, but best on average.
+ACCURACIES = np.array([[0.9, 0.1, 0.5], [0.8, 0.8, 0.4], [0.1, 0.9, 0.5]])
+
+
+@pytest.mark.parametrize(("each", "chosen"), [("true", [1, 3, 1]), ("false", [2, 2, 2])])
+def test_a_sweep_is_tuned_by_point_or_as_a_whole(write_config, each, chosen):
+    config = write_config(f"""
+        dataset: iris
+        classifiers: {{r2svm: {{C: {{tune: [1, 2, 3]}}}}}}
+        evaluation: {{tune_each_point: {each}}}
+        sweep: {{n_layers: 1..3}}
+    """)
+    (job,) = make_plan(load_config(config)).jobs
+    choices = job.choose(list(ACCURACIES))
+    assert [choice.settings["C"] for choice in choices] == chosen
+    assert [choice.training.estimator.C for choice in choices] == chosen
+    assert [choice.training.values[choice.stage] for choice in choices] == [1, 2, 3]
+    assert len({choice.training.key for choice in choices}) == len(set(chosen))
