@@ -13,7 +13,7 @@ import click
 
 from r2mkl.cli.file_kinds import require_data
 from r2mkl.cli.table_options import pop_dataset, table_options
-from r2mkl.core.messages import recorded
+from r2mkl.core.progress import recorded
 from r2mkl.core.text import counted, printable, quoted, some
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "whitespace": "whitespace"}

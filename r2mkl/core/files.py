@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+import tempfile
 import time
 import uuid
 from collections.abc import Iterator
@@ -83,3 +84,11 @@ def _remove_abandoned(folder: Path) -> None:
                 with partial.open("rb") as file:
                     fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             partial.unlink()
+
+
+def probe_folder(folder: Path) -> None:
+    """Raise the `OSError` that making `folder` and writing to it would, and leave nothing there."""
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100 (`resolve` would hide a broken link)
+    existing = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    with tempfile.TemporaryDirectory(prefix=".r2mkl-", dir=existing) as stand_in:
+        Path(stand_in, folder.relative_to(existing)).mkdir(parents=True, exist_ok=True)

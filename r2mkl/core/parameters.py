@@ -1,5 +1,9 @@
 """Check constructor arguments against their annotations.
 
+import re
+
+from pydantic import AfterValidator
+from pydantic_core import PydanticCustomError
 The annotation is the only statement of what a parameter accepts: `fit` and the config loader both
 check against it.
 """
@@ -60,3 +64,14 @@ def check_params(estimator: object) -> None:
     """Check every constructor argument that `estimator` stores."""
     for name in parameter_names(type(estimator)):
         check_value(type(estimator), name, getattr(estimator, name))
+
+
+def matching(pattern: str, in_words: str) -> AfterValidator:
+    """Annotate a `str` that `pattern` must match in full. `in_words` completes "must be"."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise PydanticCustomError("pattern", "Text should be {form}", {"form": in_words})
+        return text
+
+    return AfterValidator(check)

@@ -1,5 +1,6 @@
-"""Let long loops report progress without knowing who, if anyone, displays it."""
+"""What work tells its user as it goes: progress bars, and a record of its log messages."""
 
+import logging
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -33,3 +34,27 @@ def track(label: str, items: Collection[Item]) -> Iterator[Item]:
         for item in items:
             yield item
             advance(1)
+
+
+class _Recorder(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.records: list[logging.LogRecord] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.records.append(record)
+        # A handler's mere presence turns off Python's fallback to standard error.
+        is_alone = logging.getLogger("r2mkl").handlers == [self] and not logging.root.handlers
+        if is_alone and logging.lastResort and record.levelno >= logging.WARNING:
+            logging.lastResort.handle(record)
+
+
+@contextmanager
+def recorded() -> Iterator[list[logging.LogRecord]]:
+    """Give the records of this scope, which are shown as they would be without it."""
+    log, recorder = logging.getLogger("r2mkl"), _Recorder()
+    log.addHandler(recorder)
+    try:
+        yield recorder.records
+    finally:
+        log.removeHandler(recorder)

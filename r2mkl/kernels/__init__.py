@@ -1,1 +1,4 @@
-"""Base kernels, their combinations, and regularisers of their weights."""
+"""Base kernels, and their matrices in forms that fit in memory.
+
+Start at `base`; `terms` holds many kernels at once. It may import `solvers`, `rows` and `core`.
+"""

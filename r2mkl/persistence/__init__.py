@@ -1,1 +1,4 @@
-"""Fitted objects as JSON and arrays, for cache entries and model files."""
+"""Fitted objects as JSON and arrays, for model files and cache entries.
+
+Start at `model_file`. It may import `datasets`, `models`, `features` and the layers below.
+"""

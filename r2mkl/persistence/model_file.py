@@ -17,10 +17,9 @@ from sklearn.utils.validation import check_is_fitted
 from r2mkl import __version__
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError, suspecting
-from r2mkl.core.files import DiskFullError, atomic_write
+from r2mkl.core.files import DiskFullError, atomic_write, probe_folder
 from r2mkl.core.npy import read_array
 from r2mkl.core.types import Array
-from r2mkl.core.writable import probe_folder
 from r2mkl.persistence.classes import CLASSES
 from r2mkl.persistence.codec import Json, describe, rebuild
 from r2mkl.persistence.migrations import format_version

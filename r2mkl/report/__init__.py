@@ -1,1 +1,4 @@
-"""From stored results to tables and figures."""
+"""From stored results to tables, figures and a page.
+
+Start at `build`. It may import the `results` and `config` of `experiment`, and `core`.
+"""

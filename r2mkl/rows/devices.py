@@ -13,8 +13,7 @@ import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.memory import available_memory
-from r2mkl.core.parameters import check_value
-from r2mkl.core.patterns import matching
+from r2mkl.core.parameters import check_value, matching
 from r2mkl.core.types import Array
 
 DeviceName: TypeAlias = (

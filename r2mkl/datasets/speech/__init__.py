@@ -1,1 +1,4 @@
-"""Corpora of recorded speech with time-aligned labels."""
+"""Recorded speech with time-aligned labels.
+
+Start at `corpus`. It may import the files of `datasets`, and the layers below.
+"""

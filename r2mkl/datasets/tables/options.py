@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import Field
 
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.parameters import check_params, parameter_names
-from r2mkl.core.patterns import matching
+from r2mkl.core.parameters import check_params, matching, parameter_names
 
 Decimal: TypeAlias = Literal[".", ","]
 Lines: TypeAlias = Annotated[int, Field(ge=0)]

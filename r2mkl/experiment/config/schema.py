@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.parameters import Count, Fraction, Positive, parameter_names
-from r2mkl.core.patterns import matching
+from r2mkl.core.parameters import Count, Fraction, Positive, matching, parameter_names
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.registry import SOURCES
 from r2mkl.experiment.config.claims import Claim

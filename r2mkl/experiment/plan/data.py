@@ -12,7 +12,7 @@ from sklearn.base import is_regressor
 from sklearn.utils import get_tags
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.messages import recorded
+from r2mkl.core.progress import recorded
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.tables.columns.checks import column_warnings
 from r2mkl.experiment.cache.keys import digest

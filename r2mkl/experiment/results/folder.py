@@ -7,7 +7,7 @@ from typing import Any
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.file_set import settled
-from r2mkl.core.writable import probe_folder
+from r2mkl.core.files import probe_folder
 from r2mkl.experiment.cache.keys import digest
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.figures import figures_of, known_figures

@@ -1,1 +1,4 @@
-"""The feature selectors that kernel learning is compared with."""
+"""The feature selectors and simple predictors that other methods are compared with.
+
+Start at `base`. It may import `kernel_svm`, the files of `models`, and the layers below.
+"""
