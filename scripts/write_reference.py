@@ -12,6 +12,7 @@ from pydantic import ConfigDict, TypeAdapter
 from sklearn.base import BaseEstimator
 
 import r2mkl
+from r2mkl.core import docstrings
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.registry import SOURCES
 from r2mkl.experiment.config.column_choice import Reach
@@ -79,15 +80,9 @@ def summary(target: object) -> str:
     return prose(inspect.cleandoc(target.__doc__ or "").partition("\n\n")[0])
 
 
-def meanings(target: Callable[..., Any], section: str = "Args") -> dict[str, str]:
-    """Read the lines `name, other: meaning` of a docstring, and of those of its base classes."""
-    found = {}
-    for owner in reversed(getattr(target, "__mro__", [target])):
-        text = inspect.cleandoc(owner.__doc__ or "")
-        listed = text.partition(f"\n{section}:\n")[2].partition("\n\n")[0]
-        for names, meaning in re.findall(r"^ {4}(\w[\w, ]*): (.*(?:\n {8}.*)*)", listed, re.M):
-            found |= dict.fromkeys(names.split(", "), prose(meaning))
-    return found
+def meanings(target: Callable[..., Any], heading: str = "Parameters") -> dict[str, str]:
+    described = docstrings.entries(target.__doc__, heading)
+    return {name: prose(entry.text) for name, entry in described.items()}
 
 
 def choices(schema: Mapping[str, Any]) -> Iterator[str]:

@@ -16,16 +16,24 @@ Members: TypeAlias = Mapping[str, Sequence[int]]
 class Layout:
     """Travels with the rows, from a data set through the pipeline to a classifier.
 
-    Attributes:
-        names: one for each column, or none.
-        views: the columns of each file or branch of the pipeline. They do not overlap.
-        groups: the columns of each kernel that kernel learning weighs. They may overlap. A view
-            that no group reaches into is a group by itself.
-        categories: for each column that holds codes 0, 1, ..., what the codes stand for.
-        confounds: the columns whose effect is to be removed, and that no classifier may see.
-        kernels: the views that hold a precomputed kernel. The first column of one says which of its
-            other columns, counted from 0, is the row's own subject; it is NaN for a new subject.
-        grid: rows and columns, if the groups (or else the columns) tile an image, row by row.
+    Attributes
+    ----------
+    names
+        One for each column, or none.
+    views
+        The columns of each file or branch of the pipeline. They do not overlap.
+    groups
+        The columns of each kernel that kernel learning weighs. They may overlap. A view that no
+        group reaches into is a group by itself.
+    categories
+        For each column that holds codes 0, 1, ..., what the codes stand for.
+    confounds
+        The columns whose effect is to be removed, and that no classifier may see.
+    kernels
+        The views that hold a precomputed kernel. The first column of one says which of its other
+        columns, counted from 0, is the row's own subject; it is NaN for a new subject.
+    grid
+        Rows and columns, if the groups (or else the columns) tile an image, row by row.
     """
 
     names: Sequence[str] = ()

@@ -2,7 +2,7 @@
 
 import re
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, AfterValidator
 from pydantic_core import PydanticCustomError
 The annotation is the only statement of what a parameter accepts: `fit` and the config loader both
 check against it.
@@ -15,8 +15,8 @@ from functools import cache
 from typing import Annotated, Any, TypeAlias, get_type_hints
 
 import numpy as np
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from r2mkl.core.errors import InputError
 

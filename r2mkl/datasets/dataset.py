@@ -16,23 +16,39 @@ from r2mkl.features.speech.frames import Frames
 class Dataset:
     """Labelled rows.
 
-    Attributes:
-        X: feature rows (n_rows, n_features), images (n_rows, height, width, channels) or frames.
-        y: class labels, or numbers if `is_numeric`, of shape (n_rows,).
-        is_test: the publisher's own split, where there is one, as booleans of shape (n_rows,).
-        groups: of shape (n_rows,). Rows of one group are never parted by a split.
-        published_test_size: the share that published figures hold out, if they split at random.
-        caveat: how these rows differ from those that published figures were measured on.
-        is_development: the publisher's validation rows, which tune and never train; as `is_test`.
-        stratified: false where classes are too many and too rare for splits to balance them.
-        foldings: coarser ways to score, by name. Each maps every label to a coarser one, or to
-            None if its rows do not count.
-        name: what results call these rows unless the config says; if empty, the source's name.
-        layout: what the columns of feature rows are. Their missing cells are NaN.
-        feature_names: short for the layout's names.
-        ids: what the user calls each row, as text of shape (n_rows,).
-        schema: plain data by which new rows are read; for tables, a `tables.schema.Schema`.
-        subset: which files or records of a published set these are, unless they are all of it.
+    Attributes
+    ----------
+    X
+        Feature rows (n_rows, n_features), images (n_rows, height, width, channels) or frames.
+    y
+        Class labels, or numbers if `is_numeric`, of shape (n_rows,).
+    is_test
+        The publisher's own split, where there is one, as booleans of shape (n_rows,).
+    groups
+        Of shape (n_rows,). Rows of one group are never parted by a split.
+    published_test_size
+        The share that published figures hold out, if they split at random.
+    caveat
+        How these rows differ from those that published figures were measured on.
+    is_development
+        The publisher's validation rows, which tune and never train; as `is_test`.
+    stratified
+        False where classes are too many and too rare for splits to balance them.
+    foldings
+        Coarser ways to score, by name. Each maps every label to a coarser one, or to None if its
+        rows do not count.
+    name
+        What results call these rows unless the config says; if empty, the source's name.
+    layout
+        What the columns of feature rows are. Their missing cells are NaN.
+    feature_names
+        Short for the layout's names.
+    ids
+        What the user calls each row, as text of shape (n_rows,).
+    schema
+        Plain data by which new rows are read; for tables, a `tables.schema.Schema`.
+    subset
+        Which files or records of a published set these are, unless they are all of it.
     """
 
     X: Array | Frames

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError, TaskError, unknown
 from r2mkl.datasets.new_inputs import describe_inputs
 from r2mkl.experiment.cache.store import Cache
@@ -75,7 +76,7 @@ def fit_model(
 def _move_to_host(estimators: Iterable[Any]) -> None:
     """A saved model must also predict where there is no GPU."""
     for estimator in every_step(estimators):
-        if hasattr(estimator, "device"):
+        if capabilities_of(estimator).device:
             estimator.device = None
 
 

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Floats
 from r2mkl.rows.dask_arrays import is_dask_array, map_rows
@@ -15,6 +16,7 @@ from r2mkl.rows.lazy import Rows
 from r2mkl.rows.validation import checked_chunks, checked_rows
 
 
+@offers(cost=True)
 class RowTransformer(TransformerMixin, BaseEstimator):
     """Takes 2-D input and keeps float32 as float32. Each row's output depends on it alone."""
 

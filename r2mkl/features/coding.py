@@ -1,6 +1,6 @@
 """Sparse codes of vectors by a learnt codebook and a threshold."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Literal, Self, TypeAlias
 
@@ -8,8 +8,10 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
@@ -24,29 +26,43 @@ from r2mkl.solvers.omp import Atoms, learn_atoms, unit_rows
 Codebook: TypeAlias = Literal["omp", "random_patches"]
 
 
-@dataclass(eq=False, repr=False)
+@offers(device=True)
+@estimator_class()
 class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     """Whiten a row, take its products z with the atoms, and threshold them on both sides.
 
     The output is [max(z - alpha, 0), max(-z - alpha, 0)], which has 2 * n_codes columns.
 
-    Args:
-        n_codes: the number of atoms.
-        alpha: the threshold.
-        codebook: "omp" learns atoms by OMP-1; "random_patches" draws them from the whitened rows.
-        n_rounds: the most rounds of OMP-1.
-        min_gain: it stops once a round raises the explained energy by no more than this share.
-        zca_epsilon: added to the variances before whitening.
-        max_rows: learn the whitening and the atoms from at most this many random rows.
-        random_state: seeds those rows and the first atoms.
-        device: "cuda", "cuda:1" or "cpu" to learn the atoms and to code with torch.
+    Parameters
+    ----------
+    n_codes
+        The number of atoms.
+    alpha
+        The threshold.
+    codebook
+        "omp" learns atoms by OMP-1; "random_patches" draws them from the whitened rows.
+    n_rounds
+        The most rounds of OMP-1.
+    min_gain
+        It stops once a round raises the explained energy by no more than this share.
+    zca_epsilon
+        Added to the variances before whitening.
+    max_rows
+        Learn the whitening and the atoms from at most this many random rows.
+    random_state
+        Seeds those rows and the first atoms.
+    device
+        "cuda", "cuda:1" or "cpu" to learn the atoms and to code with torch.
 
-    Attributes:
-        atoms_: array of shape (n_codes, n_features)
-            Unit vectors in the whitened space.
-        filters_, offsets_: arrays of shape (n_features, n_codes) and (n_codes,)
-            Whitening and atoms in one map: z = x @ filters_ + offsets_.
-        explained_: list of the sums over the rows of (atom'x)^2, one for each round that was run
+    Attributes
+    ----------
+    atoms_
+        Array of shape (n_codes, n_features) Unit vectors in the whitened space.
+    filters_, offsets_
+        Arrays of shape (n_features, n_codes) and (n_codes,) Whitening and atoms in one map: z = x @
+        filters_ + offsets_.
+    explained_
+        List of the sums over the rows of (atom'x)^2, one for each round that was run
     """
 
     n_codes: Count = 50

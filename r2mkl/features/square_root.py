@@ -4,10 +4,12 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 
 
+@estimator_class()
 class SquareRoot(OneToOneFeatureMixin, RowTransformer):
     """Replace x by sign(x) sqrt(|x|), so that a few large counts or codes rule no distance."""
 

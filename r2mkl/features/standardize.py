@@ -7,6 +7,7 @@ from sklearn.base import OneToOneFeatureMixin
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 from r2mkl.rows.cutting import row_blocks
@@ -14,13 +15,16 @@ from r2mkl.rows.devices import HOST
 from r2mkl.rows.moments import column_moments
 
 
+@estimator_class()
 class Standardizer(OneToOneFeatureMixin, RowTransformer):
     """Give each column zero mean and unit variance; a constant column is only centred.
 
     Equivalent to scikit-learn's `StandardScaler`, which needs a float64 copy of float32 input.
 
-    Attributes:
-        mean_, scale_: arrays of shape (n_features,)
+    Attributes
+    ----------
+    mean_, scale_
+        Arrays of shape (n_features,)
     """
 
     def fit(self, X: Any, y: object = None) -> Self:

@@ -4,10 +4,12 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 
 
+@estimator_class()
 class RowStandardizer(OneToOneFeatureMixin, RowTransformer):
     """Give each row zero mean and unit variance; a constant row becomes zeros.
 

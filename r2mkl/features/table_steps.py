@@ -1,7 +1,7 @@
 """The steps that turn a table as it was read into plain numbers, inside each fold."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import prod
 from typing import Any, Self
 
@@ -10,8 +10,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.layout import Layout
 from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Floats, Ints
@@ -21,11 +23,14 @@ _ROUNDING = 1e-6  # of a column's spread
 _NEGLIGIBLE_EIGENVALUE = 1e-7  # of the largest: a kernel from a text file has few digits
 
 
+@offers(cost=True)
 class TableStep(TransformerMixin, BaseEstimator):
     """Takes rows whose missing cells are NaN. The runner sets `layout`, which describes them.
 
-    Attributes:
-        origins_: for each output column, the input column that it comes from.
+    Attributes
+    ----------
+    origins_
+        For each output column, the input column that it comes from.
     """
 
     layout: Layout | None = None
@@ -66,14 +71,16 @@ class TableStep(TransformerMixin, BaseEstimator):
         return tags
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class CategoryEncoder(TableStep):
     """Give each category that the training rows have a column of zeros and ones.
 
     A missing cell stays missing in all of them, and any other category is zero in all.
 
-    Attributes:
-        codes_: for each output column, its category's code; NaN if it is no category.
+    Attributes
+    ----------
+    codes_
+        For each output column, its category's code; NaN if it is no category.
     """
 
     layout: Layout | None = None
@@ -99,14 +106,16 @@ class CategoryEncoder(TableStep):
         return replace(derived, names=names, categories={})
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class MeanImputer(TableStep):
     """Fill each missing cell with its column's training mean.
 
     A column without any training value tells a model nothing, and becomes zero throughout.
 
-    Attributes:
-        mean_: of shape (n_features,); NaN for such a column.
+    Attributes
+    ----------
+    mean_
+        Of shape (n_features,); NaN for such a column.
     """
 
     def _fit(self, X: Floats, layout: Layout) -> None:
@@ -119,14 +128,17 @@ class MeanImputer(TableStep):
         return filled
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class ConfoundRemover(TableStep):
     """Subtract from every column its least-squares fit on the confounds, and drop those.
 
-    Attributes:
-        coef_: of shape (confounds, other columns).
-        is_spent_: for each other column, whether the confounds explain all of it. It then becomes
-            zero, since standardising would blow its rounding error up into a copy of them.
+    Attributes
+    ----------
+    coef_
+        Of shape (confounds, other columns).
+    is_spent_
+        For each other column, whether the confounds explain all of it. It then becomes zero, since
+        standardising would blow its rounding error up into a copy of them.
     """
 
     layout: Layout | None = None
@@ -153,16 +165,19 @@ class ConfoundRemover(TableStep):
         return residuals
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class KernelFeatures(TableStep):
     """Replace each precomputed kernel by features whose inner products are a multiple of it.
 
     With K = V diag(e) V' among the training subjects, a row's features are k V / sqrt(e), where k
     is its kernel with those subjects. They are scaled to a mean variance of one.
 
-    Attributes:
-        plain_: the columns that belong to no kernel, which come first.
-        subjects_, maps_: for each kernel, the columns of k, and the matrix that multiplies it.
+    Attributes
+    ----------
+    plain_
+        The columns that belong to no kernel, which come first.
+    subjects_, maps_
+        For each kernel, the columns of k, and the matrix that multiplies it.
     """
 
     layout: Layout | None = None

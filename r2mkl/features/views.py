@@ -1,7 +1,6 @@
 """Pipelines that branch into named views."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.layout import Layout
 from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Array, Floats
@@ -33,7 +33,7 @@ def joined_layout(parts: Mapping[str, tuple[Layout, int]], given: Layout) -> Lay
     return Layout(names, views, groups)
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class ViewSelector(TableStep):
     """Keep the columns of some of the `views` that `layout` lists."""
 
@@ -47,18 +47,24 @@ class ViewSelector(TableStep):
         return X.take(self.origins_, axis=1)
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Give the input to each branch's steps, and put their outputs side by side.
 
-    Args:
-        branches: each view's steps, by its name. With none, a view is the input itself. By
-            default there is one view, "all", of the standardised input.
+    Parameters
+    ----------
+    branches
+        Each view's steps, by its name. With none, a view is the input itself. By default there is
+        one view, "all", of the standardised input.
 
-    Attributes:
-        branches_: the fitted steps.
-        column_groups_: the output columns of each kernel, for `MKLClassifier` and its kin.
-        layout_: the names of the output columns, such as "hog/1", and their views.
+    Attributes
+    ----------
+    branches_
+        The fitted steps.
+    column_groups_
+        The output columns of each kernel, for `MKLClassifier` and its kin.
+    layout_
+        The names of the output columns, such as "hog/1", and their views.
     """
 
     branches: Mapping[str, Sequence[Any]] | None = None

@@ -1,12 +1,12 @@
 """ZCA whitening."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
@@ -17,18 +17,24 @@ from r2mkl.rows.lazy import LazyRows
 _MAX_DENSE_WIDTH = 2048
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     """Map x to (x - mean) V diag(e + epsilon)^(-1/2) V', where V diag(e) V' is the covariance.
 
-    Args:
-        epsilon: added to each variance, so that directions with hardly any are not blown up.
+    Parameters
+    ----------
+    epsilon
+        Added to each variance, so that directions with hardly any are not blown up.
 
-    Attributes:
-        mean_: array of shape (n_features,)
-        matrix_: that map, symmetric and of shape (n_features, n_features). It is None for over
-            2,048 columns and under half as many rows, when `axes_` and `gains_` stand for it.
-        axes_, gains_: the map is then I / sqrt(epsilon) + axes_ diag(gains_) axes_'.
+    Attributes
+    ----------
+    mean_
+        Array of shape (n_features,)
+    matrix_
+        That map, symmetric and of shape (n_features, n_features). It is None for over 2,048 columns
+        and under half as many rows, when `axes_` and `gains_` stand for it.
+    axes_, gains_
+        The map is then I / sqrt(epsilon) + axes_ diag(gains_) axes_'.
     """
 
     epsilon: Positive = 0.1

@@ -66,11 +66,14 @@ class CrossTerms:
 class TermTable:
     """Terms between n rows and m rows that are computed once, to serve many weights.
 
-    Attributes:
-        left, right: of shapes (R, n) and (R, m); their rows that `owner` gives to a term multiply
-            out to it.
-        full: the other terms, of shape (n, m).
-        own_left, own_right: each term between a row and itself, of shapes (M, n) and (M, m).
+    Attributes
+    ----------
+    left, right
+        Of shapes (R, n) and (R, m); their rows that `owner` gives to a term multiply out to it.
+    full
+        The other terms, of shape (n, m).
+    own_left, own_right
+        Each term between a row and itself, of shapes (M, n) and (M, m).
     """
 
     left: Tensor

@@ -44,10 +44,14 @@ class Terms(Protocol):
 class TrainingTerms:
     """Terms among the n training rows.
 
-    Attributes:
-        factor: of shape (R, n); the rows F that `owner`, of shape (R,), gives to m have F'F = G_m.
-        full: the terms without a factor.
-        scales: of shape (M,): what each base kernel was multiplied by to give its term.
+    Attributes
+    ----------
+    factor
+        Of shape (R, n); the rows F that `owner`, of shape (R,), gives to m have F'F = G_m.
+    full
+        The terms without a factor.
+    scales
+        Of shape (M,): what each base kernel was multiplied by to give its term.
     """
 
     factor: Tensor

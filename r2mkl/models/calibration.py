@@ -1,6 +1,5 @@
 """Probabilities from a classifier's decision scores."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import NonNegative, check_params
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.models.labels import n_binary_problems, weigh_classes
@@ -18,7 +18,7 @@ from r2mkl.models.labels import n_binary_problems, weigh_classes
 _ROUNDING = 1e-6  # scores whose relative differences are smaller, as float32's errors, are equal
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class Calibrator(ClassifierMixin, BaseEstimator):
     """Turns scores s into the probabilities softmax(slope * s + offsets).
 
@@ -27,13 +27,18 @@ class Calibrator(ClassifierMixin, BaseEstimator):
     with n rows has the target (n + 1) / (n + 2), so separable scores give no certainty. The slope
     is never negative: scores that are no better than chance give about the classes' shares.
 
-    Args:
-        offset_penalty: with more than two classes, the summed cross-entropy gains
-            offset_penalty / 2 * |offsets - log(class shares)|^2.
+    Parameters
+    ----------
+    offset_penalty
+        With more than two classes, the summed cross-entropy gains offset_penalty / 2 * |offsets -
+        log(class shares)|^2.
 
-    Attributes:
-        slope_: one over the temperature.
-        offsets_: of shape (classes,).
+    Attributes
+    ----------
+    slope_
+        One over the temperature.
+    offsets_
+        Of shape (classes,).
     """
 
     offset_penalty: NonNegative = 1.0

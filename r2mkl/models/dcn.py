@@ -1,7 +1,7 @@
 """The Deep Convex Network (Deng and Yu 2011)."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,8 +10,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core import progress
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Positive, Seed, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
@@ -33,7 +35,8 @@ from r2mkl.solvers.spectrum import has_small_span, orthonormal_basis
 _DECAY_PER_FEATURE = 0.02
 
 
-@dataclass(eq=False, repr=False)
+@offers(cost=True)
+@estimator_class()
 class DCNClassifier(StagedClassifier, BaseEstimator):
     """A stack of one-hidden-layer modules, each fed the input and the outputs of all those below.
 
@@ -42,25 +45,40 @@ class DCNClassifier(StagedClassifier, BaseEstimator):
     The features should be standardised. Training reads C-ordered float32 input in place, and a
     float32 copy of any other.
 
-    Args:
-        n_layers: the number of modules.
-        n_hidden: the number of sigmoids in each.
-        tuning: "none" leaves W as it starts. "module" tunes each module's W as it is added.
-            "joint" does so too, and then tunes all modules so far for the error of the top one.
-        ridge: the penalty on U.
-        weight_decay: the penalty on W; "auto" is 0.02 times the number of features.
-        random_state: seeds the starting weights and the preconditioner's sample of rows.
-        n_steps: the L-BFGS steps of each tuning. This is a budget, and using it up is no fault.
-        init: whether the bottom W starts "random" or from an "rbm". A higher module starts from
-            the W below it.
-        init_scale: the standard deviation of input W at a random start.
-        rbm_epochs: the RBM's passes over the rows.
+    Parameters
+    ----------
+    n_layers
+        The number of modules.
+    n_hidden
+        The number of sigmoids in each.
+    tuning
+        "none" leaves W as it starts. "module" tunes each module's W as it is added. "joint" does so
+        too, and then tunes all modules so far for the error of the top one.
+    ridge
+        The penalty on U.
+    weight_decay
+        The penalty on W; "auto" is 0.02 times the number of features.
+    random_state
+        Seeds the starting weights and the preconditioner's sample of rows.
+    n_steps
+        The L-BFGS steps of each tuning. This is a budget, and using it up is no fault.
+    init
+        Whether the bottom W starts "random" or from an "rbm". A higher module starts from the W
+        below it.
+    init_scale
+        The standard deviation of input W at a random start.
+    rbm_epochs
+        The RBM's passes over the rows.
 
-    Attributes:
-        networks_: for each depth, the list of its `Module`s, which have `lower` and `upper`.
-        basis_: for few wide rows, an array of shape (n_features, rank) that spans them; the
-            modules then see X @ basis_. Otherwise None.
-        layer_seconds_: list, the time that each depth added.
+    Attributes
+    ----------
+    networks_
+        For each depth, the list of its `Module`s, which have `lower` and `upper`.
+    basis_
+        For few wide rows, an array of shape (n_features, rank) that spans them; the modules then
+        see X @ basis_. Otherwise None.
+    layer_seconds_
+        List, the time that each depth added.
     """
 
     n_layers: Count = 3

@@ -8,7 +8,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -16,6 +16,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.parameters import check_params, check_value
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.models.convergence import warn_unconverged
@@ -94,6 +95,7 @@ class _Elimination(Generic[S]):
         )
 
 
+@offers(cost=True, path="max_features", weights=True)
 class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
     """Base of the estimators that predict from at most `max_features` candidates.
 
@@ -104,13 +106,16 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
     A subclass stores those parameters, and defines `_pose`, `_adopt` and `predict`. It is also a
     scikit-learn selector: `transform` keeps the columns in use.
 
-    Attributes:
-        selected_: indices of the candidates in use, ascending.
-        n_selected_: their number.
-        converged_: whether every training on the way converged.
+    Attributes
+    ----------
+    selected_
+        Indices of the candidates in use, ascending.
+    n_selected_
+        Their number.
+    converged_
+        Whether every training on the way converged.
     """
 
-    path_parameter: ClassVar[str] = "max_features"
     max_features: int | None
     drop_fraction: float | None = None
 
@@ -145,9 +150,9 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
         values: Sequence[int | None],
         with_scores: bool = False,
     ) -> Iterator[Stage]:
-        """Yield a stage for each budget in `values`; see `HasPath`."""
+        """Yield a stage for each budget in `values`; see `r2mkl.models.path`."""
         for budget in values:
-            check_value(type(self), self.path_parameter, budget)
+            check_value(type(self), "max_features", budget)
         model = clone(self).set_params(max_features=None)
         check_params(model)
         start = time.perf_counter()

@@ -1,13 +1,14 @@
 """The least-squares classifier with an RBF kernel."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.limits import require_memory
 from r2mkl.core.parameters import Count, Positive, check_params
 from r2mkl.core.threads import thread_team
@@ -23,21 +24,30 @@ _TILE_SIDE = 1536
 _SOLVER_FLOPS_PER_ENTRY = 3000  # as matrix-product work
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@offers(cost=True)
+@estimator_class(kw_only=True)
 class KernelRidgeClassifier(ScoringClassifier, BaseEstimator):
     """Fits each class's -1 and +1, against all others, by ridge regression with an RBF kernel.
 
     Training holds the whole kernel matrix, in the precision of `X`, and the model holds every row.
 
-    Args:
-        ridge: added to the kernel matrix's diagonal.
-        width: gamma is 1 / (width * columns), which suits standardised features.
-        tol: the residual of the linear system that is accepted, as a share of the targets.
-        max_iter: the most iterations of conjugate gradients.
+    Parameters
+    ----------
+    ridge
+        Added to the kernel matrix's diagonal.
+    width
+        Gamma is 1 / (width * columns), which suits standardised features.
+    tol
+        The residual of the linear system that is accepted, as a share of the targets.
+    max_iter
+        The most iterations of conjugate gradients.
 
-    Attributes:
-        rows_: the training rows, of shape (samples, features).
-        weights_, intercept_: of shapes (samples, problems) and (problems,).
+    Attributes
+    ----------
+    rows_
+        The training rows, of shape (samples, features).
+    weights_, intercept_
+        Of shapes (samples, problems) and (problems,).
     """
 
     ridge: Positive = 0.02

@@ -62,8 +62,10 @@ class ScoringClassifier(ClassifierMixin):
 
     `_scores(X)` checks `X`, and returns shape (samples, classes), or (samples, 1) for two classes.
 
-    Attributes:
-        classes_: the labels, sorted.
+    Attributes
+    ----------
+    classes_
+        The labels, sorted.
     """
 
     classes_: Array

@@ -1,6 +1,6 @@
 """The linear SVM."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.convergence import warn_unconverged
@@ -20,7 +21,7 @@ from r2mkl.solvers.linear_svm.conjugate_gradient import Loss, solve_linear_svm, 
 from r2mkl.solvers.linear_svm.margins import LabelledRows
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class LinearSVMClassifier(LinearSolverClassifier):
     """One-vs-all linear SVM, by default with the squared hinge loss.
 
@@ -29,22 +30,35 @@ class LinearSVMClassifier(LinearSolverClassifier):
     C-ordered float32 input in place, and converts any other. `X` may be memory-mapped, or a Dask
     array, whose rows stay on their workers.
 
-    Args:
-        C: the weight of the loss, as in scikit-learn.
-        tol: stop when every objective is judged to be within this share of its optimum.
-        max_iter: the most iterations.
-        class_weight: "balanced", or a weight for each label.
-        loss: "hinge" leaves out the square, and takes several times as many iterations.
-        memory_gb: the memory that `fit` may take beside `X`; by default half of what is free. It
-            decides where intermediate arrays live, which affects only rounding. On a cluster it
-            holds for each worker, and with a `device` for that device's memory.
-        device: "cuda", "cuda:1" or "cpu" to compute with torch. Results are NumPy arrays.
+    Parameters
+    ----------
+    C
+        The weight of the loss, as in scikit-learn.
+    tol
+        Stop when every objective is judged to be within this share of its optimum.
+    max_iter
+        The most iterations.
+    class_weight
+        "balanced", or a weight for each label.
+    loss
+        "hinge" leaves out the square, and takes several times as many iterations.
+    memory_gb
+        The memory that `fit` may take beside `X`; by default half of what is free. It decides where
+        intermediate arrays live, which affects only rounding. On a cluster it holds for each
+        worker, and with a `device` for that device's memory.
+    device
+        "cuda", "cuda:1" or "cpu" to compute with torch. Results are NumPy arrays.
 
-    Attributes:
-        coef_: array of shape (n_problems, n_features); n_problems is 1 for two classes.
-        intercept_, objective_: arrays of shape (n_problems,).
-        n_iter_: the iterations taken.
-        converged_: whether every problem reached `tol`.
+    Attributes
+    ----------
+    coef_
+        Array of shape (n_problems, n_features); n_problems is 1 for two classes.
+    intercept_, objective_
+        Arrays of shape (n_problems,).
+    n_iter_
+        The iterations taken.
+    converged_
+        Whether every problem reached `tol`.
     """
 
     C: Positive = 1.0

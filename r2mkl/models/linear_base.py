@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.errors import InputError
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.parameters import check_params
@@ -24,6 +25,7 @@ from r2mkl.solvers.linear_svm.margins import LabelledRows
 Examples: TypeAlias = tuple[Rows, Ints, Floats]  # rows, their class indices and their weights
 
 
+@offers(cost=True, shards=True, device=True, memory_budget=True)
 class LinearSolverClassifier(ScoringClassifier, BaseEstimator):
     """A method that takes `LocalBlocks` runs where those live, on a clone without fitted state."""
 

@@ -1,9 +1,14 @@
-"""How an estimator offers many values of one parameter for the price of about one training."""
+"""How an estimator offers many values of one parameter for the price of about one training.
+
+It declares that parameter as its `path`, and has `predict_path(X, y, X_new, values, with_scores)`.
+That trains on `X` and `y`, and yields one `Stage` for each value, in order: what a plain `fit` at
+that value would predict for `X_new`, whatever the other values are. The estimator is unchanged.
+"""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import Any
 
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.labels import ScoringClassifier
@@ -13,10 +18,14 @@ from r2mkl.models.labels import ScoringClassifier
 class Stage:
     """What the model at one value of the path parameter predicts, and facts about its fit.
 
-    Attributes:
-        scores: the decision values, of shape (samples, classes) or (samples, 1), if asked for.
-        weights: for a method that selects, each candidate's, of shape (problems or 1, candidates).
-        weighed: the candidates' names, unless they are the columns.
+    Attributes
+    ----------
+    scores
+        The decision values, of shape (samples, classes) or (samples, 1), if asked for.
+    weights
+        For a method that selects, each candidate's, of shape (problems or 1, candidates).
+    weighed
+        The candidates' names, unless they are the columns.
     """
 
     predictions: Array
@@ -38,20 +47,3 @@ def stage_of(model: Any, X_new: Array, fit_seconds: float, with_scores: bool) ->
         predictions = model.predict(X_new)
     converged, seconds = getattr(model, "converged_", True), time.perf_counter() - start
     return Stage(predictions, fit_seconds, converged, scores=scores, predict_seconds=seconds)
-
-
-@runtime_checkable
-class HasPath(Protocol):
-    """An estimator whose sweeps and tuning over `path_parameter` share their work."""
-
-    path_parameter: ClassVar[str]
-
-    def predict_path(
-        self, X: Array, y: Array, X_new: Array, values: Sequence[Any], with_scores: bool = False
-    ) -> Iterator[Stage]:
-        """Train on `X` and `y`, and yield one stage per value, in the order of `values`.
-
-        A stage is what a plain `fit` at that value would predict for `X_new`, whatever the other
-        values are. The estimator itself is left as it was.
-        """
-        ...

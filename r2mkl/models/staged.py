@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from sklearn.base import clone
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.labels import ScoringClassifier
 from r2mkl.models.path import Stage
@@ -13,6 +14,7 @@ from r2mkl.models.path import Stage
 Layer = TypeVar("Layer")
 
 
+@offers(path="n_layers")
 class StagedClassifier(ScoringClassifier):
     """`_staged_scores(X)` checks `X`, and yields the scores of a fit at each depth.
 
@@ -20,7 +22,6 @@ class StagedClassifier(ScoringClassifier):
     """
 
     layer_seconds_: list[float]
-    path_parameter: ClassVar[str] = "n_layers"
     _staged_scores: Callable[..., Iterator[Floats]]
 
     def staged_decision_function(self, X: Any) -> Iterator[Floats]:
@@ -34,7 +35,7 @@ class StagedClassifier(ScoringClassifier):
     def predict_path(
         self, X: Array, y: Array, X_new: Array, values: Sequence[int], with_scores: bool = False
     ) -> Iterator[Stage]:
-        """Yield a stage for each depth in `values`, all from one training; see `HasPath`."""
+        """Yield a stage for each depth in `values`, all from one training."""
         model = clone(self).set_params(n_layers=max(values)).fit(X, y)
         start = time.perf_counter()
         staged = [

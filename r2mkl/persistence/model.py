@@ -30,11 +30,16 @@ class Model:
 
     `X` is a data frame, whose columns are matched by name, or rows as the first step takes them.
 
-    Attributes:
-        steps, estimator: the fitted pipeline, and the classifier or regressor at its end.
-        calibrator: turns scores into probabilities, if the model was fitted with them.
-        inputs: the form of the training files.
-        about: the classifier's name, what validation chose, and the score of that choice.
+    Attributes
+    ----------
+    steps, estimator
+        The fitted pipeline, and the classifier or regressor at its end.
+    calibrator
+        Turns scores into probabilities, if the model was fitted with them.
+    inputs
+        The form of the training files.
+    about
+        The classifier's name, what validation chose, and the score of that choice.
     """
 
     steps: Sequence[Any]

@@ -33,7 +33,7 @@ class Drawings:
 
     @classmethod
     def of(cls, figures: Iterable[tuple[str, "Figure"]]) -> Self:
-        from r2mkl.report import style  # loads matplotlib
+        from r2mkl.report.figures import style  # loads matplotlib
 
         files, pictures = {}, {}
         with style.paper_style():

@@ -65,11 +65,15 @@ def resampled_interval(differences: Floats, n_test: float, n_others: float) -> I
 def corrected_t(values: Floats, test_ratio: float, least_sd: float = 0) -> tuple[Interval, float]:
     """Bound the mean of any metric over splits, and give the two-sided p-value of a mean of zero.
 
-    Args:
-        values: each split's score, or the difference of two, of shape (n_splits,).
-        test_ratio: a split's test rows over its other rows. Nadeau and Bengio add it to
-            1 / n_splits, because splits that share rows are not independent.
-        least_sd: a share moves by whole rows, so splits can tie by chance; that is no certainty.
+    Parameters
+    ----------
+    values
+        Each split's score, or the difference of two, of shape (n_splits,).
+    test_ratio
+        A split's test rows over its other rows. Nadeau and Bengio add it to 1 / n_splits, because
+        splits that share rows are not independent.
+    least_sd
+        A share moves by whole rows, so splits can tie by chance; that is no certainty.
     """
     freedom, mean = len(values) - 1, float(values.mean())
     error = max(values.std(ddof=1), least_sd) * np.sqrt(1 / len(values) + test_ratio)

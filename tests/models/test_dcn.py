@@ -7,7 +7,7 @@ from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from r2mkl import DCNClassifier, InputError
-from r2mkl.models.path import HasPath
+from r2mkl.core.capabilities import capabilities_of
 
 DIGITS, LABELS = load_digits(return_X_y=True)
 DIGITS = scale(DIGITS)
@@ -52,7 +52,7 @@ def test_each_module_sees_all_outputs_below_and_only_joint_tuning_revisits_it(tu
 @TUNINGS
 def test_a_stage_is_a_plain_fit_at_that_depth(tuning):
     model, X_new, depths = small(tuning=tuning), TEST[0], [2, 3, 1]
-    assert isinstance(model, HasPath)
+    assert capabilities_of(model).path == "n_layers"
     path = list(model.predict_path(*TRAIN, X_new, depths))
     assert not hasattr(model, "networks_")
     staged = list(model.fit(*TRAIN).staged_decision_function(X_new))

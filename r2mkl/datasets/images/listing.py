@@ -49,11 +49,16 @@ class ImageList:
     ) -> Dataset:
         """Read the images in the order of the rows. A column is a name, `first` or `last`.
 
-        Args:
-            size: as for `stack_images`.
-            file: the column of paths, which are relative to the CSV file.
-            label, groups: the columns of classes, and of subjects.
-            eyes: the columns by which to align faces, in pixels of the upright image.
+        Parameters
+        ----------
+        size
+            As for `stack_images`.
+        file
+            The column of paths, which are relative to the CSV file.
+        label, groups
+            The columns of classes, and of subjects.
+        eyes
+            The columns by which to align faces, in pixels of the upright image.
         """
         if self.rows.empty:
             raise InputError(f"{self.path} lists no images; it needs a header, then a row for each")

@@ -22,14 +22,22 @@ Target: TypeAlias = Literal["auto", "classes", "number"]
 class Format:
     """How a file was saved. Whatever is None is worked out from its contents.
 
-    Attributes:
-        header: whether the first row names the columns.
-        separator: one character, `tab` or `whitespace`.
-        sheet: a worksheet's name or number from 1, or the matrix to read of several.
-        skip: the lines above the table.
-        skip_footer: the rows below it, not counting blank ones.
-        transpose: whether each column is a subject.
-        missing: the marks of a missing cell. The usual ones then count only among numbers.
+    Attributes
+    ----------
+    header
+        Whether the first row names the columns.
+    separator
+        One character, `tab` or `whitespace`.
+    sheet
+        A worksheet's name or number from 1, or the matrix to read of several.
+    skip
+        The lines above the table.
+    skip_footer
+        The rows below it, not counting blank ones.
+    transpose
+        Whether each column is a subject.
+    missing
+        The marks of a missing cell. The usual ones then count only among numbers.
     """
 
     header: bool | None = None

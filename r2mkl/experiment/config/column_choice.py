@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 from sklearn.base import clone
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.layout import Layout
 from r2mkl.core.types import Ints
@@ -17,11 +18,15 @@ from r2mkl.core.types import Ints
 class Reach:
     """The keys of a classifier in a config that concern its input.
 
-    Attributes:
-        views: the views that it gets; by default all.
-        without: the views that it does not get.
-        kernel_per: what kernel learning gives a kernel of its own. Where the columns have no
-            groups or views, "group" is "column".
+    Attributes
+    ----------
+    views
+        The views that it gets; by default all.
+    without
+        The views that it does not get.
+    kernel_per
+        What kernel learning gives a kernel of its own. Where the columns have no groups or views,
+        "group" is "column".
     """
 
     views: Annotated[Sequence[str], Field(min_length=1)] | None = None
@@ -52,7 +57,7 @@ class Reach:
         if views := self.among(layout.views):
             columns = layout.columns_of(views)
             layout, width = layout.derived(columns), len(columns)
-        if hasattr(model, "column_groups") and not model.store:
+        if capabilities_of(model).column_groups and not model.store:
             model.column_groups = groups = self._groups(model, layout, width)
             if isinstance(model.kernel, dict) and groups and views:  # it may name the others too
                 model.kernel = {name: own for name, own in model.kernel.items() if name in groups}

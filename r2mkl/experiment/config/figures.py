@@ -16,12 +16,18 @@ Subject: TypeAlias = Literal["model", "pipeline", "weights", "backdrops", "times
 class FigureSpec:
     """Where a figure's parts are, and what a run must do for it.
 
-    Attributes:
-        plot: its `Plot`.
-        subjects: what it shows beside the table and the predictions, which every run stores.
-        need: the `Need` that a plan must meet.
-        probe: the function that looks into a "model" or the "pipeline", for `<name>.npz`.
-        numbers: the function from `Results` to the frame, if any, for `<name>.csv`.
+    Attributes
+    ----------
+    plot
+        Its `Plot`.
+    subjects
+        What it shows beside the table and the predictions, which every run stores.
+    need
+        The `Need` that a plan must meet.
+    probe
+        The function that looks into a "model" or the "pipeline", for `<name>.npz`.
+    numbers
+        The function from `Results` to the frame, if any, for `<name>.csv`.
     """
 
     plot: str

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError, unknown, within
 from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment.config import yaml_text
@@ -154,7 +155,7 @@ def _with_only(config: Config, names: Sequence[str]) -> Config:
         for axis, values in config.sweep.items()
         if any(affects(config, axis, name) for name in classifiers)
     }
-    has_weights = any(hasattr(config.classifier(name).target, "get_support") for name in names)
+    has_weights = any(capabilities_of(config.classifier(name).target).weights for name in names)
     moot = [] if has_weights else figures_of("weights", config.figures)
     figures = [name for name in config.figures if name not in moot]
     kept = {"classifiers": classifiers, "sweep": sweep, "figures": figures}

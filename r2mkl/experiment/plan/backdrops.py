@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.layout import Layout
 from r2mkl.core.types import Array
 from r2mkl.experiment.plan.jobs import Job
@@ -15,7 +16,7 @@ _MOST_PIXELS = 64  # along a side
 
 
 def frames_images(steps: Sequence[Any]) -> bool:
-    return any(hasattr(step, "framed") for step in steps)
+    return any(capabilities_of(step).frames_images for step in steps)
 
 
 def backdrops(jobs: Iterable[Job]) -> dict[str, Backdrop]:
@@ -31,7 +32,7 @@ def backdrops(jobs: Iterable[Job]) -> dict[str, Backdrop]:
 def backdrop_of(steps: Sequence[Any], images: Array, y: Array) -> Backdrop:
     """Fit `steps` up to the one that has a grid, and let that one frame the images."""
     for step in map(clone, steps):
-        if hasattr(step, "framed"):
+        if capabilities_of(step).frames_images:
             break
         images = step.fit_transform(images, y)
     classes, grid = np.unique(y), step.fit(images, y).output_layout(Layout()).grid

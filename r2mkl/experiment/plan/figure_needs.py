@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import cast
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.config.figures import FIGURES
 from r2mkl.experiment.plan.backdrops import frames_images
 from r2mkl.experiment.plan.jobs import Job
 from r2mkl.features.registry import STEPS
-from r2mkl.models.feature_budget import BudgetedSelector
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,11 @@ def _codes_patches(job: Job) -> bool:
 
 
 def _learns_one_kernel(job: Job) -> bool:
-    return hasattr(job.estimator, "objective_function") and job.features.n_classes == 2
+    return capabilities_of(job.estimator).objective and job.features.n_classes == 2
 
 
 def _selects(jobs: Sequence[Job]) -> bool:
-    return any(isinstance(job.estimator, BudgetedSelector) for job in jobs)
+    return any(capabilities_of(job.estimator).weights for job in jobs)
 
 
 def _selects_in_images(jobs: Sequence[Job]) -> bool:

@@ -8,8 +8,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.config.column_choice import Reach
@@ -19,8 +19,6 @@ from r2mkl.experiment.plan.pipeline import Features
 from r2mkl.experiment.plan.splits import Holdout
 from r2mkl.experiment.tasks.base import Task
 from r2mkl.experiment.tasks.train import Predict, Probe, Validate
-from r2mkl.models.linear_base import LinearSolverClassifier
-from r2mkl.models.path import HasPath
 
 _FIT_OVERHEAD = 2e9  # the interpreter's share of any training, as matrix-product work
 
@@ -72,14 +70,14 @@ class Job:
 
     @property
     def is_sharded(self) -> bool:
-        can_shard = isinstance(self.estimator, LinearSolverClassifier) and self.reach == Reach()
+        can_shard = capabilities_of(self.estimator).shards and self.reach == Reach()
         return self.features.task.sharded and can_shard
 
     @property
     def groups(self) -> Array | None:
         """The training rows' groups, if there are any and the estimator takes them."""
         groups = self.features.data.groups
-        if groups is None or not has_fit_parameter(self.estimator, "groups"):
+        if groups is None or not capabilities_of(self.estimator).groups:
             return None
         return groups[self.features.split.train]
 
@@ -154,7 +152,8 @@ class Job:
         return Probe(*self._task_fields(settings, [value], [len(rows)]), rows, probe_of(name))
 
     def _path_setting(self, value: Any) -> dict[str, Any]:
-        return {self.estimator.path_parameter: value} if isinstance(self.estimator, HasPath) else {}
+        path = capabilities_of(self.estimator).path
+        return {path: value} if path else {}
 
     def _task_fields(
         self, settings: dict[str, Any], values: Sequence[Any], sizes: Sequence[int]

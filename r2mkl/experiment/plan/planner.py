@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from sklearn.base import is_regressor
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.parameters import parameter_names
@@ -142,7 +143,7 @@ class _Planner:
 def _part_from_path(classifier: Component) -> tuple[dict[str, Any], list[Any]]:
     """Return the other parameters, and the path parameter's options: [None] if there is none."""
     params = dict(classifier.params)
-    if path := getattr(classifier.target, "path_parameter", None):
+    if path := capabilities_of(classifier.target).path:
         return params, options(params.pop(path, getattr(classifier.target(), path)))
     return params, [None]
 
@@ -157,7 +158,7 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
     holdouts = validation_splits(data, config.evaluation, split) if tunes else []
     figures = figures_of("model", config.figures) if split.is_first else []
     estimator = _build(classifier, fixed, seed, config.device)
-    if config.memory_gb and getattr(estimator, "memory_gb", 0) is None:
+    if config.memory_gb and capabilities_of(estimator).memory_budget and not estimator.memory_gb:
         estimator.memory_gb = config.memory_gb
         estimator.memory_gb = features.spare_gb(estimator, config.memory_gb)
     if data.groups is not None and params.get("early_stopping"):

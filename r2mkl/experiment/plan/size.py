@@ -5,6 +5,7 @@ from math import prod
 from typing import Any
 
 from r2mkl.core import limits
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.config.schema import Component, Config
 from r2mkl.experiment.config.values import is_tuned, options
@@ -34,7 +35,7 @@ def require_plannable(points: Iterable[Config]) -> None:
 
 def _beside_the_path(classifier: Component) -> dict[str, Any]:
     """Leave out the parameter for which one training serves every value."""
-    path = getattr(classifier.target, "path_parameter", None)
+    path = capabilities_of(classifier.target).path
     return {key: value for key, value in classifier.params.items() if key != path}
 
 

@@ -21,13 +21,20 @@ _TEST_PARTS = ("rows", "n_others", "classes", "labels", "groups", "ids")
 class TestSet:
     """Some rows of a data set.
 
-    Attributes:
-        rows: their indices, of shape (n_test,).
-        n_others: how many rows the data set has besides.
-        classes: all labels of the data set, sorted; none if they are numbers.
-        labels: the true classes as indices into `classes`, or the numbers, of shape (n_test,).
-        groups: codes from 0 up, of shape (n_test,), if the data set has groups.
-        ids: of shape (n_test,), if the data set names its rows.
+    Attributes
+    ----------
+    rows
+        Their indices, of shape (n_test,).
+    n_others
+        How many rows the data set has besides.
+    classes
+        All labels of the data set, sorted; none if they are numbers.
+    labels
+        The true classes as indices into `classes`, or the numbers, of shape (n_test,).
+    groups
+        Codes from 0 up, of shape (n_test,), if the data set has groups.
+    ids
+        Of shape (n_test,), if the data set names its rows.
     """
 
     rows: Ints

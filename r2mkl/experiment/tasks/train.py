@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.layout import Layout
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.experiment.cache.keys import code_digest, identity
@@ -17,7 +18,7 @@ from r2mkl.experiment.config.column_choice import Reach
 from r2mkl.experiment.metrics import METRICS, Answers
 from r2mkl.experiment.tasks.base import Store, Task
 from r2mkl.experiment.tasks.encode import encoded, encoded_layout
-from r2mkl.models.path import HasPath, Stage, stage_of
+from r2mkl.models.path import Stage, stage_of
 from r2mkl.rows.dask_arrays import take_rows
 from r2mkl.rows.lazy import Rows
 
@@ -87,7 +88,7 @@ class _Training(Task):
         model, (X, y) = lesson.model, lesson.rows(rows)
         if self.cost.flops > _WORTH_A_CHECKPOINT and _can_resume(model):
             model.checkpoint = cache.checkpoints(code_digest(type(model).__module__))
-        if isinstance(model, HasPath):
+        if capabilities_of(model).path:
             return list(model.predict_path(X, y, X_new, self.values, with_scores))
         start = time.perf_counter()
         model.fit(X, y, **lesson.fit_params(rows))
@@ -96,7 +97,11 @@ class _Training(Task):
 
 def _can_resume(model: Any) -> bool:
     """Whether it takes a checkpoint, was given none, and would draw the same layers again."""
-    return getattr(model, "checkpoint", "") is None and model.random_state is not None
+    return (
+        capabilities_of(model).checkpoint
+        and model.checkpoint is None
+        and model.random_state is not None
+    )
 
 
 @dataclass(frozen=True)

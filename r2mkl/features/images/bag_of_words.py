@@ -1,7 +1,7 @@
 """Histograms of visual words, with a vocabulary learnt class by class."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from math import ceil, prod
 from typing import Any, Literal, NamedTuple, Self
 
@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Seed
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats, Ints
@@ -49,23 +50,32 @@ _DESCRIPTORS = {
 }
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class BagOfWords(ImageStep):
     """Describe points of each image, and count how often each word is the nearest to one.
 
     The output is float32, ordered by class, then word. A row sums to 1, or is all zero if the
     descriptor finds no point in the image. Colour is ignored.
 
-    Args:
-        descriptor: "geometric_blur", "shape_context", "sift", "spin", "mr8" or "patches".
-        words_per_class: the centres that k-means finds among each class's descriptors.
-        size: the longer side, in pixels, to which each image is scaled first.
-        samples_per_class: about the most descriptors that k-means sees of one class.
-        random_state: seeds the sample of descriptors, and k-means.
+    Parameters
+    ----------
+    descriptor
+        "geometric_blur", "shape_context", "sift", "spin", "mr8" or "patches".
+    words_per_class
+        The centres that k-means finds among each class's descriptors.
+    size
+        The longer side, in pixels, to which each image is scaled first.
+    samples_per_class
+        About the most descriptors that k-means sees of one class.
+    random_state
+        Seeds the sample of descriptors, and k-means.
 
-    Attributes:
-        words_: of shape (words, values). A class with too few distinct descriptors has fewer.
-        columns_: each word's column in the output, of shape (words,).
+    Attributes
+    ----------
+    words_
+        Of shape (words, values). A class with too few distinct descriptors has fewer.
+    columns_
+        Each word's column in the output, of shape (words,).
     """
 
     descriptor: Literal["geometric_blur", "shape_context", "sift", "spin", "mr8", "patches"] = (

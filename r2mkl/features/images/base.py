@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Annotated, Any, Self, TypeVar
 
@@ -14,7 +13,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from r2mkl.core import progress
+from r2mkl.core.capabilities import offers
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats
@@ -28,12 +29,15 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _BATCH = 8
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@offers(cost=True)
+@estimator_class(kw_only=True)
 class ImageStep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Takes grey or channels-last images, in one array or, if their sizes differ, in a list.
 
-    Args:
-        image_shape: the shape of one image, if images come as the rows of an array or data frame.
+    Parameters
+    ----------
+    image_shape
+        The shape of one image, if images come as the rows of an array or data frame.
     """
 
     image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None

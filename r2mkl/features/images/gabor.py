@@ -41,11 +41,16 @@ def _blur(side: int) -> Floats:
 class _Scale:
     """The filters of one scale, among the m lowest frequencies of each axis.
 
-    Attributes:
-        frequencies: their indices in the whole spectrum, as from `np.ix_`.
-        gains: of shape (orientations, m, m).
-        inside: the s samples of a response that lie on the image.
-        down, across: of shapes (rows, s) and (s, columns); they average samples over cells.
+    Attributes
+    ----------
+    frequencies
+        Their indices in the whole spectrum, as from `np.ix_`.
+    gains
+        Of shape (orientations, m, m).
+    inside
+        The s samples of a response that lie on the image.
+    down, across
+        Of shapes (rows, s) and (s, columns); they average samples over cells.
     """
 
     frequencies: tuple[Array, ...]

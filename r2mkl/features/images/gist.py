@@ -1,7 +1,7 @@
 """GIST (Oliva and Torralba 2001): how much oriented structure each cell of an image holds."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -11,8 +11,10 @@ import numpy as np
 from PIL import Image, ImageOps
 from pydantic import Field
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.layout import Layout
 from r2mkl.core.parameters import Count, Positive
 from r2mkl.core.types import Array, Floats
@@ -22,7 +24,8 @@ from r2mkl.features.images.gabor import N_FILTERS, GaborBank, prefilter
 _FLOPS_PER_PIXEL = 15_000
 
 
-@dataclass(eq=False, repr=False)
+@offers(frames_images=True)
+@estimator_class()
 class Gist(FixedImageStep):
     """Average the magnitudes of 32 Gabor filters over each cell of a grid. It learns nothing.
 
@@ -30,10 +33,14 @@ class Gist(FixedImageStep):
     sizes differ, in a list. The output is float32, ordered by cell (row by row), then by 4 scales
     (fine to coarse), then by 8 orientations (from vertical stripes, turning anticlockwise).
 
-    Args:
-        grid: rows and columns of cells.
-        size: the side of the square to which each image is scaled and cropped.
-        power: each value is raised to it; 0.5 keeps strong edges from drowning weak ones.
+    Parameters
+    ----------
+    grid
+        Rows and columns of cells.
+    size
+        The side of the square to which each image is scaled and cropped.
+    power
+        Each value is raised to it; 0.5 keeps strong edges from drowning weak ones.
     """
 
     grid: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (8, 8)

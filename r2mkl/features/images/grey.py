@@ -1,25 +1,28 @@
 """Grey images of one size and contrast."""
 
-from dataclasses import dataclass
 from math import prod
 from typing import Literal, Self
 
 import numpy as np
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count
 from r2mkl.core.types import Array, Floats
 from r2mkl.features.images.base import FixedImageStep, brightness, scaled
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class GreyImages(FixedImageStep, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn each image grey, and stretch it to values from 0 to 1: (images, height, width, 1).
 
-    Args:
-        size: the side of the square to which each image is scaled; None keeps the size.
-        projection: "brightness", or "principal" for the direction in which each image's own
-            colours vary most, which keeps red on an equally bright green visible.
+    Parameters
+    ----------
+    size
+        The side of the square to which each image is scaled; None keeps the size.
+    projection
+        "brightness", or "principal" for the direction in which each image's own colours vary most,
+        which keeps red on an equally bright green visible.
     """
 
     size: Count | None = None

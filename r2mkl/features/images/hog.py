@@ -1,29 +1,34 @@
 """Histograms of oriented gradients (Dalal and Triggs 2005)."""
 
-from dataclasses import dataclass
 from math import prod
 
 from skimage.feature import hog
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count
 from r2mkl.core.types import Array, Floats
 from r2mkl.features.images.base import FixedImageStep, brightness, scaled
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class HOG(FixedImageStep):
     """Scale each image to a grey square, and histogram its gradients on a grid of cells.
 
     A gradient and its opposite count alike, so dark on light equals light on dark. The output is
     float32, ordered by block, then cell within the block, then orientation.
 
-    Args:
-        cells: the side of the grid.
-        cell_size: the side of a cell, in pixels of the scaled image.
-        block_size: the side, in cells, of the overlapping blocks that are normalised as one.
-        orientations: the bins of each histogram.
+    Parameters
+    ----------
+    cells
+        The side of the grid.
+    cell_size
+        The side of a cell, in pixels of the scaled image.
+    block_size
+        The side, in cells, of the overlapping blocks that are normalised as one.
+    orientations
+        The bins of each histogram.
     """
 
     cells: Count = 6

@@ -1,6 +1,6 @@
 """Patch codes pooled and whitened to suit a kernel on distances."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from math import prod
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.special import softmax
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats
@@ -20,7 +21,7 @@ from r2mkl.rows.lazy import tiles
 _BATCH = 16  # images whose cells a thread holds at once
 
 
-@dataclass(eq=False, repr=False)
+@estimator_class()
 class WindowedPatchCoder(PatchCoder):
     """Pool a `PatchCoder`'s cells in overlapping windows, and whiten each window's codes.
 
@@ -31,18 +32,28 @@ class WindowedPatchCoder(PatchCoder):
 
     The output is float32 and centred, ordered by window, then component.
 
-    Args:
-        windows: rows and columns of windows.
-        window_width: a window's standard deviation, as a share of the distance between windows.
-        n_components: the most values to keep of each window.
-        damping: components with less than this share of the variance are hardly whitened.
-        mirror: also code the image flipped left to right, and give the larger of each pair of
-            values, then the smaller. An image and its mirror image then have the same output.
-        n_images: the most images to draw for the whitening.
+    Parameters
+    ----------
+    windows
+        Rows and columns of windows.
+    window_width
+        A window's standard deviation, as a share of the distance between windows.
+    n_components
+        The most values to keep of each window.
+    damping
+        Components with less than this share of the variance are hardly whitened.
+    mirror
+        Also code the image flipped left to right, and give the larger of each pair of values, then
+        the smaller. An image and its mirror image then have the same output.
+    n_images
+        The most images to draw for the whitening.
 
-    Attributes:
-        projection_: the map, of shape (codes of a cell, components).
-        mean_: what is subtracted from the output, of shape (n_features_out,).
+    Attributes
+    ----------
+    projection_
+        The map, of shape (codes of a cell, components).
+    mean_
+        What is subtracted from the output, of shape (n_features_out,).
     """
 
     pooling: Grid = (9, 9)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from math import prod
 from typing import Annotated, Any, Self, TypeAlias
 
@@ -12,8 +12,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from r2mkl.core import progress
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, NonNegative, Positive, Seed, parameter_names
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.features.coding import Codebook, ThresholdCoder
@@ -26,7 +28,8 @@ from r2mkl.rows.devices import DeviceName, resolve_device
 Grid: TypeAlias = Annotated[Sequence[Count], Field(min_length=2, max_length=2)]
 
 
-@dataclass(eq=False, repr=False)
+@offers(device=True)
+@estimator_class()
 class PatchCoder(ImageStep):
     """Contrast-normalise and code every patch of an image, and average the codes over a grid.
 
@@ -34,19 +37,28 @@ class PatchCoder(ImageStep):
     sizes differ, in a list. The output is float32, ordered by cell, then sign, then atom:
     2 * n_codes values for each cell, or n_codes if not `signed`.
 
-    Args:
-        patch_size, stride: the side of a patch and the step between patches, in pixels.
-        n_codes, alpha, codebook, n_rounds, min_gain, zca_epsilon, device: as for `ThresholdCoder`.
-        pooling: rows and columns of the grid.
-        signed: False adds up an atom's two signs, so that dark on light is coded almost as light
-            on dark.
-        n_patches: the most patches to draw for whitening and the codebook.
-        contrast_epsilon: added to a patch's variance before dividing by its square root. It is
-            stated for pixels of 0 to 255 and rescaled to the range of the training pixels.
-        random_state: seeds the draw of patches, and the codebook.
+    Parameters
+    ----------
+    patch_size, stride
+        The side of a patch and the step between patches, in pixels.
+    n_codes, alpha, codebook, n_rounds, min_gain, zca_epsilon, device
+        As for `ThresholdCoder`.
+    pooling
+        Rows and columns of the grid.
+    signed
+        False adds up an atom's two signs, so that dark on light is coded almost as light on dark.
+    n_patches
+        The most patches to draw for whitening and the codebook.
+    contrast_epsilon
+        Added to a patch's variance before dividing by its square root. It is stated for pixels of 0
+        to 255 and rescaled to the range of the training pixels.
+    random_state
+        Seeds the draw of patches, and the codebook.
 
-    Attributes:
-        coder_: the `ThresholdCoder` of normalised patches, which are flattened channels-last.
+    Attributes
+    ----------
+    coder_
+        The `ThresholdCoder` of normalised patches, which are flattened channels-last.
     """
 
     patch_size: Count = 6

@@ -1,7 +1,6 @@
 """Small grey copies of images, whose pixels are the features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import prod
 from typing import Annotated, Any, TypeAlias
 
@@ -9,8 +8,10 @@ import numpy as np
 from PIL import Image
 from pydantic import Field
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.layout import Layout
 from r2mkl.core.parameters import Count
 from r2mkl.core.types import Array, Floats
@@ -19,16 +20,20 @@ from r2mkl.features.images.base import FixedImageStep, brightness
 _Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@offers(frames_images=True)
+@estimator_class(kw_only=True)
 class Thumbnail(FixedImageStep):
     """Crop images, turn them grey and shrink them. Each becomes one float32 row, top line first.
 
     A pixel is a weighted mean of those around its centre, so values keep the images' range.
     Nothing is learnt, and the images may differ in size.
 
-    Args:
-        size: height and width.
-        crop: the left, top, right and bottom edges of the part to keep, as shares of the image.
+    Parameters
+    ----------
+    size
+        Height and width.
+    crop
+        The left, top, right and bottom edges of the part to keep, as shares of the image.
     """
 
     size: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (21, 12)

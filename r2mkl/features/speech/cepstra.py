@@ -25,10 +25,14 @@ _ENERGY_RANGE = np.log(1e5).item()  # 50 dB
 class Cepstra:
     """The values of every frame of the utterances that some rows come from.
 
-    Attributes:
-        table: float32 of shape (n, 39), utterance after utterance.
-        rows: the place of each of those rows in `table`.
-        first, last: for each row, the places of the end frames of its utterance.
+    Attributes
+    ----------
+    table
+        Float32 of shape (n, 39), utterance after utterance.
+    rows
+        The place of each of those rows in `table`.
+    first, last
+        For each row, the places of the end frames of its utterance.
     """
 
     table: Floats

@@ -19,12 +19,18 @@ class Frames:
 
     An utterance of n samples has 1 + (n - window) // step frames, or none if n < window.
 
-    Attributes:
-        samples: every utterance, end to end: int16, or float32 on the same scale.
-        sample_bounds: where each utterance starts and the last ends, shape (n_utterances + 1,).
-        rate: samples per second.
-        window, step: the length of a frame and the distance between frames, in samples.
-        numbers: the frame of each row, counted through all utterances, shape (n_frames,).
+    Attributes
+    ----------
+    samples
+        Every utterance, end to end: int16, or float32 on the same scale.
+    sample_bounds
+        Where each utterance starts and the last ends, shape (n_utterances + 1,).
+    rate
+        Samples per second.
+    window, step
+        The length of a frame and the distance between frames, in samples.
+    numbers
+        The frame of each row, counted through all utterances, shape (n_frames,).
     """
 
     samples: Array

@@ -1,6 +1,6 @@
 """Speech features: the cepstra of a frame and of its neighbours."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from math import prod
 from typing import Annotated, Any, Self
 
@@ -10,8 +10,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, check_params
 from r2mkl.core.types import Floats
 from r2mkl.features.speech.cepstra import N_CEPSTRA, N_FILTERS, N_VALUES, Cepstra, cepstra, fft_size
@@ -20,7 +22,8 @@ from r2mkl.features.standardize import Standardizer
 from r2mkl.rows.cutting import row_slices
 
 
-@dataclass(eq=False, repr=False)
+@offers(cost=True)
+@estimator_class()
 class MFCC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Describe each frame of speech by 39 values of it and of each of its neighbours.
 
@@ -28,15 +31,23 @@ class MFCC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     the rows. The output is float32 of shape (n_frames, 39 * context), earliest frame first. A
     frame has 12 mel cepstra and its energy, then their first and their second differences.
 
-    Args:
-        context: the odd number of frames in a row. An utterance's end frames are repeated.
-        standardize: give each of the 39 values zero mean and unit variance on the training rows.
-        n_filters: the number of mel filters.
-        rate: samples per second of waveforms. `Frames` know their own.
+    Parameters
+    ----------
+    context
+        The odd number of frames in a row. An utterance's end frames are repeated.
+    standardize
+        Give each of the 39 values zero mean and unit variance on the training rows.
+    n_filters
+        The number of mel filters.
+    rate
+        Samples per second of waveforms. `Frames` know their own.
 
-    Attributes:
-        mean_, scale_: arrays of shape (39,)
-        framing_: the rate, window and step of the training frames.
+    Attributes
+    ----------
+    mean_, scale_
+        Arrays of shape (39,)
+    framing_
+        The rate, window and step of the training frames.
     """
 
     context: Count = 11

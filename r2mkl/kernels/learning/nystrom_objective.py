@@ -35,14 +35,22 @@ def group_shares(groups: Sequence[Ints], n_columns: int) -> csr_array:
 class NystromObjective:
     """T(d) for one SVM, or for several that share their kernel.
 
-    Attributes:
-        X: centred float32 rows, of shape (n, D).
-        signs: int8 labels of shape (n, SVMs), each -1 or +1.
-        row_weights: c, float32 of shape (n,).
-        landmarks: centred like `X`, of shape (m, D).
-        shares: turns the weights of M groups into those of the columns; of shape (M, D).
-        units: a typical size of each weight, of shape (M,).
-        kept: the groups whose weights are the argument; all others are zero.
+    Attributes
+    ----------
+    X
+        Centred float32 rows, of shape (n, D).
+    signs
+        Int8 labels of shape (n, SVMs), each -1 or +1.
+    row_weights
+        C, float32 of shape (n,).
+    landmarks
+        Centred like `X`, of shape (m, D).
+    shares
+        Turns the weights of M groups into those of the columns; of shape (M, D).
+    units
+        A typical size of each weight, of shape (M,).
+    kept
+        The groups whose weights are the argument; all others are zero.
     """
 
     X: Floats

@@ -20,10 +20,14 @@ from r2mkl.solvers.projected_gradient import minimise, stationarity
 class Learnt:
     """Kernel weights and the SVMs that use them.
 
-    Attributes:
-        path: the weights after each step, of shape (steps + 1, all terms).
-        values: the objective there, of shape (steps + 1,).
-        stationarity, gap: how far from optimal the end is; NaN where that has no meaning.
+    Attributes
+    ----------
+    path
+        The weights after each step, of shape (steps + 1, all terms).
+    values
+        The objective there, of shape (steps + 1,).
+    stationarity, gap
+        How far from optimal the end is; NaN where that has no meaning.
     """
 
     path: Floats

@@ -1,9 +1,9 @@
 """AdaBoost as a feature selector: every weak classifier reads one feature."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Positive
 from r2mkl.core.types import Floats
 from r2mkl.models.baselines.boosted import BoostedClassifier
@@ -13,19 +13,26 @@ from r2mkl.solvers.baselines.boosting import Pool, Vote, boost
 from r2mkl.solvers.baselines.stumps import StumpLearner
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class BoostingClassifier(BoostedClassifier):
     """Discrete AdaBoost over one-feature classifiers; one-vs-all for more than two classes.
 
-    Args:
-        learner: "svm" trains one RBF SVM per feature, once, and boosting only picks and weighs
-            them. "stump" fits a new threshold in every round.
-        n_rounds: the most rounds of boosting.
-        C, gamma: of the SVMs, as in `KernelSVMClassifier`.
-        max_features: boosting stops just before one more feature would enter.
+    Parameters
+    ----------
+    learner
+        "svm" trains one RBF SVM per feature, once, and boosting only picks and weighs them. "stump"
+        fits a new threshold in every round.
+    n_rounds
+        The most rounds of boosting.
+    C, gamma
+        Of the SVMs, as in `KernelSVMClassifier`.
+    max_features
+        Boosting stops just before one more feature would enter.
 
-    Attributes:
-        votes_: for each binary problem, the rule and the weight of each round.
+    Attributes
+    ----------
+    votes_
+        For each binary problem, the rule and the weight of each round.
     """
 
     learner: Literal["svm", "stump"] = "svm"

@@ -6,6 +6,7 @@ import numpy as np
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Fraction, Positive
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.baselines.base import SelectingClassifier
@@ -44,19 +45,27 @@ class _TopOfRanking:
         return _RankedSVM(importances, svm.fit(self.X[:, kept], self.labels))
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class BAHSICClassifier(SelectingClassifier[_RankedSVM]):
     """An RBF SVM on the features that backward elimination finds the labels depend on most.
 
-    Args:
-        C: the weight of the SVM's loss.
-        width: on m features, HSIC and the SVM both use exp(-|x - z|^2 / (width m)).
-        step: the share of the remaining features that each round of the ranking drops, plus one.
-        max_features: how many to keep. The method only ranks, so None keeps them all.
+    Parameters
+    ----------
+    C
+        The weight of the SVM's loss.
+    width
+        On m features, HSIC and the SVM both use exp(-|x - z|^2 / (width m)).
+    step
+        The share of the remaining features that each round of the ranking drops, plus one.
+    max_features
+        How many to keep. The method only ranks, so None keeps them all.
 
-    Attributes:
-        ranking_: of shape (features,); 1 for the most useful.
-        svm_: the `KernelSVMClassifier`, on the selected columns and class indices.
+    Attributes
+    ----------
+    ranking_
+        Of shape (features,); 1 for the most useful.
+    svm_
+        The `KernelSVMClassifier`, on the selected columns and class indices.
     """
 
     C: Positive = 10.0

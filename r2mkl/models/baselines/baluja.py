@@ -1,12 +1,12 @@
 """Boosted comparisons of two pixels (Baluja and Rowley 2007)."""
 
-from dataclasses import dataclass
 from math import comb, inf
 
 from sklearn.utils import Tags, check_random_state
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Seed
 from r2mkl.core.types import Floats
 from r2mkl.models.baselines.boosted import BoostedClassifier
@@ -15,22 +15,29 @@ from r2mkl.solvers.baselines.boosting import Vote, boost
 from r2mkl.solvers.baselines.comparisons import ComparisonLearner
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class PixelComparisonClassifier(BoostedClassifier):
     """Discrete AdaBoost over pairs of pixels; one-vs-all for more than two classes.
 
     A rule asks whether one pixel is brighter than the other, or whether they are within 5, 10, 25
     or 50 of each other. So the columns must be raw grey levels from 0 to 255.
 
-    Args:
-        n_rounds: the most rounds of boosting.
-        n_pairs: the most pairs that a round tries. If there are more, it draws this many at random.
-        max_features: boosting stops just before a rule that would bring the distinct pixels over
-            this number. A rule can add two, so one of the budget may stay unused.
-        random_state: seeds the draw of pairs.
+    Parameters
+    ----------
+    n_rounds
+        The most rounds of boosting.
+    n_pairs
+        The most pairs that a round tries. If there are more, it draws this many at random.
+    max_features
+        Boosting stops just before a rule that would bring the distinct pixels over this number. A
+        rule can add two, so one of the budget may stay unused.
+    random_state
+        Seeds the draw of pairs.
 
-    Attributes:
-        votes_: for each binary problem, the rule and the weight of each round.
+    Attributes
+    ----------
+    votes_
+        For each binary problem, the rule and the weight of each round.
     """
 
     n_rounds: Count = 1000

@@ -45,8 +45,10 @@ class _Ensembles:
 class BoostedClassifier(SelectingClassifier[_Ensembles]):
     """A weighted vote of rules that each read a few features.
 
-    Attributes:
-        votes_: for each binary problem, the rule and the weight of each round.
+    Attributes
+    ----------
+    votes_
+        For each binary problem, the rule and the weight of each round.
     """
 
     @abstractmethod

@@ -7,11 +7,14 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.types import Floats
 from r2mkl.models.labels import ScoringClassifier, weigh_classes
 
 
+@offers(cost=True)
 class _Constant(BaseEstimator):
     answer_: Floats
 
@@ -28,6 +31,7 @@ class _Constant(BaseEstimator):
         return tags
 
 
+@estimator_class()
 class MajorityClassifier(ScoringClassifier, _Constant):
     """Always predicts the most frequent training class."""
 
@@ -39,6 +43,7 @@ class MajorityClassifier(ScoringClassifier, _Constant):
         return self
 
 
+@estimator_class()
 class MeanRegressor(RegressorMixin, _Constant):
     """Always predicts the mean training target."""
 

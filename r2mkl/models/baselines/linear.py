@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Fraction, Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
@@ -53,20 +54,29 @@ class _OneVsAll:
         )
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class SparseLinearClassifier(SelectingClassifier[_Hyperplanes]):
     """One hyperplane for two classes, else one per class; a budget counts the features of all.
 
-    Args:
-        C: the weight of the loss; a smaller one keeps fewer features.
-        max_features: the most features to keep; None leaves that to the penalty.
-        drop_fraction: the share of features dropped between refits; None drops all at once.
-        max_iter: the most Newton steps in one training.
+    Parameters
+    ----------
+    C
+        The weight of the loss; a smaller one keeps fewer features.
+    max_features
+        The most features to keep; None leaves that to the penalty.
+    drop_fraction
+        The share of features dropped between refits; None drops all at once.
+    max_iter
+        The most Newton steps in one training.
 
-    Attributes:
-        coef_: of shape (hyperplanes, features), and zero for the features left out.
-        intercept_: of shape (hyperplanes,).
-        n_iter_: the most Newton steps that a hyperplane took in the last training.
+    Attributes
+    ----------
+    coef_
+        Of shape (hyperplanes, features), and zero for the features left out.
+    intercept_
+        Of shape (hyperplanes,).
+    n_iter_
+        The most Newton steps that a hyperplane took in the last training.
     """
 
     C: Positive = 1.0

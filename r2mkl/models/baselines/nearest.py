@@ -1,6 +1,5 @@
 """The nearest neighbour."""
 
-from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -8,8 +7,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import check_params
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats
@@ -21,15 +22,20 @@ from r2mkl.rows.validation import FLOAT_TYPES
 _BATCH_ROWS = 256
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@offers(cost=True)
+@estimator_class(kw_only=True)
 class NearestNeighbourClassifier(ScoringClassifier, BaseEstimator):
     """Gives a row the class of the nearest training row; in a tie, the first class.
 
-    Args:
-        distance: "euclidean", or "chi2" for sum((x - z)^2 / (x + z)) between histograms.
+    Parameters
+    ----------
+    distance
+        "euclidean", or "chi2" for sum((x - z)^2 / (x + z)) between histograms.
 
-    Attributes:
-        rows_, labels_: the training rows (samples, features) and their class indices (samples,).
+    Attributes
+    ----------
+    rows_, labels_
+        The training rows (samples, features) and their class indices (samples,).
     """
 
     distance: Literal["euclidean", "chi2"] = "euclidean"

@@ -1,7 +1,7 @@
 """GMKL for more rows than an n x n matrix allows: a linear SVM on Nystrom's features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Literal
 
@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Fraction, Positive, Seed
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats, Ints
@@ -37,37 +38,59 @@ _MAX_VARIANCE = 1e24  # beyond it, the float32 sums of a gradient may overflow
 _USUAL_EVALUATIONS, _USUAL_SVM_ITERATIONS = 40, 8
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class ApproximateGMKLClassifier(ScoringClassifier, KernelSelector[NystromLearnt]):
     """Learns K = exp(-sum_l d_l (x_l - z_l)^2) in time and memory that are linear in the rows.
 
     Unlike `GMKLClassifier`, its SVM has the squared hinge loss, and is a sum of kernels at
     `n_landmarks` random training rows.
 
-    Args:
-        C: the weight of the squared hinge loss.
-        sigma: the weight of the regulariser.
-        n_landmarks: the rank of the kernel. Training holds four bytes per row and landmark.
-        column_groups: each named group's columns, by index or name; by default one per column.
-            A group has one weight, on the mean of its columns' squared differences.
-        regularizer: "l1" or a `Regularizer`, whose `kernel` is that among the landmarks.
-        max_features: the most groups to keep; None leaves that to the regulariser.
-        drop_fraction: the share of groups dropped between refits; None drops all at once.
-        class_weight: "balanced", or a factor on `C` for each class.
-        share_weights: learn one set of weights for all classes, not one for each.
-        tol: the `stationarity_` at which a descent stops.
-        max_iter: the most steps of one descent.
-        random_state: draws the landmarks.
+    Parameters
+    ----------
+    C
+        The weight of the squared hinge loss.
+    sigma
+        The weight of the regulariser.
+    n_landmarks
+        The rank of the kernel. Training holds four bytes per row and landmark.
+    column_groups
+        Each named group's columns, by index or name; by default one per column. A group has one
+        weight, on the mean of its columns' squared differences.
+    regularizer
+        "l1" or a `Regularizer`, whose `kernel` is that among the landmarks.
+    max_features
+        The most groups to keep; None leaves that to the regulariser.
+    drop_fraction
+        The share of groups dropped between refits; None drops all at once.
+    class_weight
+        "balanced", or a factor on `C` for each class.
+    share_weights
+        Learn one set of weights for all classes, not one for each.
+    tol
+        The `stationarity_` at which a descent stops.
+    max_iter
+        The most steps of one descent.
+    random_state
+        Draws the landmarks.
 
-    Attributes:
-        kernel_weights_: d, of shape (binary problems, groups).
-        kernel_names_: of shape (groups,).
-        landmarks_: training rows, of shape (m, features).
-        dual_coef_, intercept_: of shapes (binary problems, m) and (binary problems,).
-        objective_, stationarity_: one for each set of weights.
-        objective_history_: for each set of weights, the objective along the last descent.
-        n_iter_: the length of the longest history.
-        converged_: as for `GMKLClassifier`.
+    Attributes
+    ----------
+    kernel_weights_
+        D, of shape (binary problems, groups).
+    kernel_names_
+        Of shape (groups,).
+    landmarks_
+        Training rows, of shape (m, features).
+    dual_coef_, intercept_
+        Of shapes (binary problems, m) and (binary problems,).
+    objective_, stationarity_
+        One for each set of weights.
+    objective_history_
+        For each set of weights, the objective along the last descent.
+    n_iter_
+        The length of the longest history.
+    converged_
+        As for `GMKLClassifier`.
     """
 
     # What the runner asks of whatever takes `column_groups`.

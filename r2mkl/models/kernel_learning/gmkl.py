@@ -1,22 +1,24 @@
 """Generalised multiple kernel learning: kernels combined by a product, or any other family."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count
 from r2mkl.kernels.learning.families import KernelFamily, PolynomialOfSum, Product, Sum
 from r2mkl.models.kernel_learning.learner import KernelLearner
 from r2mkl.models.kernel_learning.tasks import Classification, Regression
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class _GMKL(KernelLearner):
     """The choice of a kernel family.
 
-    Args:
-        family: how the weights combine the kernels: "product", "sum", "polynomial", or a
-            `KernelFamily`.
-        power: the "polynomial" family is (1 + sum) ** power.
+    Parameters
+    ----------
+    family
+        How the weights combine the kernels: "product", "sum", "polynomial", or a `KernelFamily`.
+    power
+        The "polynomial" family is (1 + sum) ** power.
     """
 
     family: Literal["product", "sum", "polynomial"] | KernelFamily = "product"
@@ -27,7 +29,7 @@ class _GMKL(KernelLearner):
         return named[self.family] if isinstance(self.family, str) else self.family
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class GMKLClassifier(_GMKL, Classification):
     """An SVM that learns its kernel, by default K = exp(-sum_l d_l (x_l - z_l)^2).
 
@@ -36,7 +38,7 @@ class GMKLClassifier(_GMKL, Classification):
     """
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class GMKLRegressor(_GMKL, Regression):
     """Support vector regression with the learnt kernel of `GMKLClassifier`.
 

@@ -3,7 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
@@ -12,8 +12,10 @@ from pydantic import Field
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Fraction, NonNegative, Positive, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats, Ints
@@ -46,48 +48,82 @@ _BATCH_ROWS = 512
 _TABLE_ENTRIES = 2**24  # of the base kernels that one batch of new rows holds
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@offers(objective=True, column_groups=True, device=True)
+@estimator_class(kw_only=True)
 class KernelLearner(KernelSelector[Learnt]):
     """Minimises sigma * r(d) + the SVM's dual under the kernel K(d), over weights d >= 0.
 
-    Args:
-        C: the weight of the loss, as in scikit-learn.
-        kernel: "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance" or a
-            `BaseKernel`; a list of these; or a dict that gives each group its own.
-        column_groups: each named group's columns, by index or name; by default one per column.
-        gamma: a number, "auto" (1 / columns), "scale" (1 / (columns * variance)) or "mean"
-            (1 / mean distance between training rows), for each group by itself.
-        widths: divides `gamma`; a list gives every group one kernel per width.
-        degree, coef0: of the polynomial base kernel.
-        store: precomputed matrices, or their `.npy` files, by group. `X` then holds row indices.
-        normalize: scale each base kernel to unit variance on the training rows.
-        sigma: the weight of the regulariser.
-        regularizer: r(d): "l1", "l2", "lp", "elastic_net", "log_det", or a `Regularizer`.
-        prior_mean: what "l2" pulls the weights towards; one number, or one per kernel.
-        p: the exponent of "lp", and of MKL's "lp_norm".
-        l1_ratio: the share of l1 in "elastic_net".
-        constraint: "nonnegative", or "simplex" for weights that also sum to one.
-        max_features: the most kernels to keep; None leaves that to the regulariser.
-        drop_fraction: the share of kernels dropped between refits; None drops all at once.
-        solver: "spg" (spectral projected gradient) or "armijo" (plain projected gradient).
-        initial_weights: where the descent starts, as one number or one per kernel.
-        tol: the `stationarity_` at which it stops. The SVMs are solved ten times as tightly.
-        max_iter: the most steps of one descent.
-        dtype: the precision of the training kernels.
-        device: where torch computes kernels and gradients, such as "cuda"; by default NumPy does.
+    Parameters
+    ----------
+    C
+        The weight of the loss, as in scikit-learn.
+    kernel
+        "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance" or a
+        `BaseKernel`; a list of these; or a dict that gives each group its own.
+    column_groups
+        Each named group's columns, by index or name; by default one per column.
+    gamma
+        A number, "auto" (1 / columns), "scale" (1 / (columns * variance)) or "mean" (1 / mean
+        distance between training rows), for each group by itself.
+    widths
+        Divides `gamma`; a list gives every group one kernel per width.
+    degree, coef0
+        Of the polynomial base kernel.
+    store
+        Precomputed matrices, or their `.npy` files, by group. `X` then holds row indices.
+    normalize
+        Scale each base kernel to unit variance on the training rows.
+    sigma
+        The weight of the regulariser.
+    regularizer
+        R(d): "l1", "l2", "lp", "elastic_net", "log_det", or a `Regularizer`.
+    prior_mean
+        What "l2" pulls the weights towards; one number, or one per kernel.
+    p
+        The exponent of "lp", and of MKL's "lp_norm".
+    l1_ratio
+        The share of l1 in "elastic_net".
+    constraint
+        "nonnegative", or "simplex" for weights that also sum to one.
+    max_features
+        The most kernels to keep; None leaves that to the regulariser.
+    drop_fraction
+        The share of kernels dropped between refits; None drops all at once.
+    solver
+        "spg" (spectral projected gradient) or "armijo" (plain projected gradient).
+    initial_weights
+        Where the descent starts, as one number or one per kernel.
+    tol
+        The `stationarity_` at which it stops. The SVMs are solved ten times as tightly.
+    max_iter
+        The most steps of one descent.
+    dtype
+        The precision of the training kernels.
+    device
+        Where torch computes kernels and gradients, such as "cuda"; by default NumPy does.
 
-    Attributes:
-        kernel_weights_: d, of shape (binary problems, kernels).
-        kernel_names_: of shape (kernels,).
-        support_: indices of the support vectors, of shape (S,).
-        support_vectors_: those rows, of shape (S, features).
-        dual_coef_, intercept_: of shapes (binary problems, S) and (binary problems,).
-        objective_, stationarity_, duality_gap_: one for each set of weights; NaN if meaningless.
-        objective_history_, weight_history_: for each set of weights, the objective (steps + 1,)
-            and d (steps + 1, kernels) along the last descent.
-        n_iter_: the length of the longest history.
-        converged_: whether every descent ended at `tol`, or where the objective stood still at a
-            `stationarity_` of at most 0.5. Only `stationarity_` tells which.
+    Attributes
+    ----------
+    kernel_weights_
+        D, of shape (binary problems, kernels).
+    kernel_names_
+        Of shape (kernels,).
+    support_
+        Indices of the support vectors, of shape (S,).
+    support_vectors_
+        Those rows, of shape (S, features).
+    dual_coef_, intercept_
+        Of shapes (binary problems, S) and (binary problems,).
+    objective_, stationarity_, duality_gap_
+        One for each set of weights; NaN if meaningless.
+    objective_history_, weight_history_
+        For each set of weights, the objective (steps + 1,) and d (steps + 1, kernels) along the
+        last descent.
+    n_iter_
+        The length of the longest history.
+    converged_
+        Whether every descent ended at `tol`, or where the objective stood still at a
+        `stationarity_` of at most 0.5. Only `stationarity_` tells which.
     """
 
     C: Positive = 3.0

@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Fraction
 from r2mkl.core.types import Array
 from r2mkl.kernels.learning.alignment import align
@@ -28,7 +29,7 @@ _OF_DESCENT = ("solver", "initial_weights", "max_iter")
 _UNUSED = {"regularized": (), "lp_norm": _OF_PENALTY}  # a rule uses none of either
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class _MKL(KernelLearner):
     method: Method = "regularized"
 
@@ -68,22 +69,23 @@ class _MKL(KernelLearner):
         }[self.method]
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class MKLClassifier(_MKL, Classification):
     """An SVM that learns the kernel K = sum_m d_m K_m, by default of one RBF kernel per column.
 
     `KernelLearner` and `Classification` describe the other parameters, and the attributes.
 
-    Args:
-        method: how d is chosen. Only the first uses `sigma`, `regularizer` and `constraint`,
-            and only the first two descend. A setting that is given in vain gets a warning.
-            "regularized": minimise the objective; SimpleMKL's problem with `constraint="simplex"`.
-            "lp_norm": minimise the SVM's dual subject to |d|_p <= 1.
-            "uniform": the mean kernel.
-            "alignment": maximise the centred alignment with the labels, with d >= 0.
-            "signed_alignment": the same with any signs, so that K may be indefinite.
-            "easy": EasyMKL.
-        easy_lambda: EasyMKL's blend from the classes' nearest points (0) to their means (1).
+    Parameters
+    ----------
+    method
+        How d is chosen. Only the first uses `sigma`, `regularizer` and `constraint`, and only the
+        first two descend. A setting that is given in vain gets a warning. "regularized": minimise
+        the objective; SimpleMKL's problem with `constraint="simplex"`. "lp_norm": minimise the
+        SVM's dual subject to |d|_p <= 1. "uniform": the mean kernel. "alignment": maximise the
+        centred alignment with the labels, with d >= 0. "signed_alignment": the same with any signs,
+        so that K may be indefinite. "easy": EasyMKL.
+    easy_lambda
+        EasyMKL's blend from the classes' nearest points (0) to their means (1).
     """
 
     method: Literal[Method, "easy"] = "regularized"  # type: ignore[assignment]
@@ -95,12 +97,14 @@ class MKLClassifier(_MKL, Classification):
         return super()._weighting()
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class MKLRegressor(_MKL, Regression):
     """Support vector regression with the learnt kernel of `MKLClassifier`.
 
     `KernelLearner` and `Regression` describe the other parameters, and the attributes.
 
-    Args:
-        method: how d is chosen; any of `MKLClassifier`'s but "easy".
+    Parameters
+    ----------
+    method
+        How d is chosen; any of `MKLClassifier`'s but "easy".
     """

@@ -35,9 +35,12 @@ class KernelSolution(Generic[Part]):
 class KernelProblem(Generic[Goal, Part]):
     """One objective per set of kernel weights, all over the same kernels.
 
-    Attributes:
-        learn: chooses an objective's weights; what it learnt on more kernels is a warm start.
-        narrow: gives the objectives on the kept kernels alone.
+    Attributes
+    ----------
+    learn
+        Chooses an objective's weights; what it learnt on more kernels is a warm start.
+    narrow
+        Gives the objectives on the kept kernels alone.
     """
 
     objectives: Sequence[Goal]

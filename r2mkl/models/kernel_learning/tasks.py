@@ -1,11 +1,10 @@
 """Classification and regression: the SVMs inside kernel learning, and how to read their output."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import NonNegative, Positive
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.kernel_learning.learner import KernelLearner
@@ -19,13 +18,16 @@ from r2mkl.models.labels import (
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class Classification(ScoringClassifier, KernelLearner):
     """One SVM for two classes, and otherwise one per class against the rest.
 
-    Args:
-        class_weight: "balanced", or a factor on `C` for each class.
-        share_weights: learn one set of kernel weights for all classes, not one for each.
+    Parameters
+    ----------
+    class_weight
+        "balanced", or a factor on `C` for each class.
+    share_weights
+        Learn one set of kernel weights for all classes, not one for each.
     """
 
     class_weight: ClassWeight = None
@@ -38,17 +40,22 @@ class Classification(ScoringClassifier, KernelLearner):
         return [problems] if self.share_weights else [[problem] for problem in problems]
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@estimator_class(kw_only=True)
 class Regression(RegressorMixin, KernelLearner):
     """One support vector regression. Its defaults suit a standardised target.
 
-    Args:
-        epsilon: the error that costs nothing, in the target's unit.
-        standardize_target: fit on the target's z-scores, and turn predictions back. The other
-            parameters and the attributes are then in that unit.
+    Parameters
+    ----------
+    epsilon
+        The error that costs nothing, in the target's unit.
+    standardize_target
+        Fit on the target's z-scores, and turn predictions back. The other parameters and the
+        attributes are then in that unit.
 
-    Attributes:
-        target_mean_, target_scale_: what was taken off the target; else 0 and 1.
+    Attributes
+    ----------
+    target_mean_, target_scale_
+        What was taken off the target; else 0 and 1.
     """
 
     C: Positive = 1.0

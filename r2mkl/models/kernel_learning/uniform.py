@@ -1,13 +1,14 @@
 """The baselines that learn nothing: the sum and the product of equally weighted kernels."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import Self
 
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Positive, check_params
 from r2mkl.core.types import Array, Floats
 from r2mkl.models.kernel_learning.mkl import MKLClassifier
@@ -15,17 +16,24 @@ from r2mkl.models.kernel_svm.classifier import KernelSVMClassifier
 from r2mkl.models.labels import ScoringClassifier
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@offers(cost=True)
+@estimator_class(kw_only=True)
 class _Uniform(ScoringClassifier, BaseEstimator):
     """An SVM on one equally weighted RBF kernel per column.
 
-    Args:
-        C: the weight of the hinge loss, as in scikit-learn.
-        width: divides each column's squared difference.
+    Parameters
+    ----------
+    C
+        The weight of the hinge loss, as in scikit-learn.
+    width
+        Divides each column's squared difference.
 
-    Attributes:
-        svm_: the fitted estimator that does the work.
-        converged_: whether its solver reached its tolerance.
+    Attributes
+    ----------
+    svm_
+        The fitted estimator that does the work.
+    converged_
+        Whether its solver reached its tolerance.
     """
 
     C: Positive = 10.0
@@ -51,6 +59,7 @@ class _Uniform(ScoringClassifier, BaseEstimator):
         return self.svm_.decision_function(X).reshape(len(X), -1)
 
 
+@estimator_class()
 class UniformMKLClassifier(_Uniform):
     """An SVM on K = mean_l exp(-(x_l - z_l)^2 / width): MKL without the learning."""
 
@@ -58,6 +67,7 @@ class UniformMKLClassifier(_Uniform):
         return MKLClassifier(C=self.C, widths=self.width, method="uniform", share_weights=True)
 
 
+@estimator_class()
 class UniformGMKLClassifier(_Uniform):
     """An SVM on K = exp(-mean_l (x_l - z_l)^2 / width): GMKL without the learning."""
 

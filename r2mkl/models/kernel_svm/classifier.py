@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import perf_counter
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.parameters import Count, NonNegative, Positive, check_params, check_value
 from r2mkl.core.threads import thread_budget, thread_team
@@ -37,41 +39,58 @@ _FLOPS_PER_PAIR = 5e6  # the interpreter's share
 _DECOMPOSITION_PASSES = 8  # over a pair's matrix
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@offers(cost=True, path="C", device=True, memory_budget=True)
+@estimator_class(kw_only=True)
 class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
     """An exact kernel SVM; with more than two classes, one per pair of them, which vote.
 
     The kernel is computed in the precision of `X`, and each entry once if memory allows.
 
-    Args:
-        C: the weight of the hinge loss, as in scikit-learn.
-        kernel: "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance", or a
-            `BaseKernel`.
-        gamma: a number, "auto" (1 / columns), "scale" (1 / (columns * variance)) or "mean"
-            (1 / mean distance between training rows).
-        width: divides gamma, which lets one grid serve any number of columns.
-        degree, coef0: of the polynomial kernel.
-        store: for the precomputed kernels, the matrix between all rows or its `.npy` file. `X` is
-            then one column of row indices.
-        class_weight: "balanced", or a factor on `C` for each class.
-        tol: the violation of optimality that is accepted, as in LIBSVM.
-        max_iter: the most SMO steps for one pair; by default a million and 100 per row.
-        memory_gb: the most that `fit` may take beside its input; by default half of what is
-            available.
-        device: where torch computes the kernel, such as "cuda"; by default NumPy does.
+    Parameters
+    ----------
+    C
+        The weight of the hinge loss, as in scikit-learn.
+    kernel
+        "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance", or a
+        `BaseKernel`.
+    gamma
+        A number, "auto" (1 / columns), "scale" (1 / (columns * variance)) or "mean" (1 / mean
+        distance between training rows).
+    width
+        Divides gamma, which lets one grid serve any number of columns.
+    degree, coef0
+        Of the polynomial kernel.
+    store
+        For the precomputed kernels, the matrix between all rows or its `.npy` file. `X` is then one
+        column of row indices.
+    class_weight
+        "balanced", or a factor on `C` for each class.
+    tol
+        The violation of optimality that is accepted, as in LIBSVM.
+    max_iter
+        The most SMO steps for one pair; by default a million and 100 per row.
+    memory_gb
+        The most that `fit` may take beside its input; by default half of what is available.
+    device
+        Where torch computes the kernel, such as "cuda"; by default NumPy does.
 
-    Attributes:
-        support_: indices of the support vectors, of shape (S,).
-        support_vectors_: of shape (S, features). If a copy would exceed `memory_gb`, the model
-            refers to `X`, which must then stay as it is.
-        dual_coef_: their signed coefficients, of shape (pairs, S). Pairs are in the order (0, 1),
-            (0, 2), ..., (1, 2), ..., and a positive score favours the second class.
-        intercept_, n_iter_: of shape (pairs,).
-        kernel_: the `BaseKernel`, with the `gamma` that the training rows gave.
-        converged_: whether every pair reached `tol`.
+    Attributes
+    ----------
+    support_
+        Indices of the support vectors, of shape (S,).
+    support_vectors_
+        Of shape (S, features). If a copy would exceed `memory_gb`, the model refers to `X`, which
+        must then stay as it is.
+    dual_coef_
+        Their signed coefficients, of shape (pairs, S). Pairs are in the order (0, 1), (0, 2), ...,
+        (1, 2), ..., and a positive score favours the second class.
+    intercept_, n_iter_
+        Of shape (pairs,).
+    kernel_
+        The `BaseKernel`, with the `gamma` that the training rows gave.
+    converged_
+        Whether every pair reached `tol`.
     """
-
-    path_parameter: ClassVar[str] = "C"
 
     C: Positive = 1.0
     kernel: Kernel = "rbf"

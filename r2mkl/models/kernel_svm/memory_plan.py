@@ -43,13 +43,20 @@ class Meeting:
 class Layout:
     """What is held when. Only `side`, `too_large` and `working_set` can change any rounding.
 
-    Attributes:
-        edges: class c has the sorted rows from `edges[c]` to `edges[c + 1]`.
-        meetings: those that fit; `n_lanes` of them are worked on at once.
-        too_large: the pairs that are solved by decomposition, on `working_set` rows at a time.
-        kept: the bands whose own block is computed once and kept.
-        side, n_threads: of the tiles.
-        peak: in bytes.
+    Attributes
+    ----------
+    edges
+        Class c has the sorted rows from `edges[c]` to `edges[c + 1]`.
+    meetings
+        Those that fit; `n_lanes` of them are worked on at once.
+    too_large
+        The pairs that are solved by decomposition, on `working_set` rows at a time.
+    kept
+        The bands whose own block is computed once and kept.
+    side, n_threads
+        Of the tiles.
+    peak
+        In bytes.
     """
 
     edges: list[int]

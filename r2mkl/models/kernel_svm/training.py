@@ -20,10 +20,14 @@ from r2mkl.solvers.kernel_svm.smo import SVMProblem, SVMSolution, solve_svm
 class Machines:
     """The SVMs of all pairs at V values of C. Pairs are in the order of `np.triu_indices`.
 
-    Attributes:
-        coef: of shape (n, V, classes): a row's coefficient in the SVM against each other class.
-        intercept, n_iter, converged: of shape (V, pairs).
-        seconds: of shape (V,): the time for the kernel and for that value's SMO.
+    Attributes
+    ----------
+    coef
+        Of shape (n, V, classes): a row's coefficient in the SVM against each other class.
+    intercept, n_iter, converged
+        Of shape (V, pairs).
+    seconds
+        Of shape (V,): the time for the kernel and for that value's SMO.
     """
 
     coef: Floats

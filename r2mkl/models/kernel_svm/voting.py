@@ -19,10 +19,14 @@ _BATCH_VALUES = 2**25  # partial scores that are held at once
 class Voters:
     """The SVMs at V values of C, which share the kernel between new rows and support vectors.
 
-    Attributes:
-        support: the S support vectors, sorted by their `labels` of shape (S,).
-        coef: of shape (S, V, classes): each one's coefficient against every other class.
-        intercept: of shape (V, pairs).
+    Attributes
+    ----------
+    support
+        The S support vectors, sorted by their `labels` of shape (S,).
+    coef
+        Of shape (S, V, classes): each one's coefficient against every other class.
+    intercept
+        Of shape (V, pairs).
     """
 
     kernel: TiledKernel

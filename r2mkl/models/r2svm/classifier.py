@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, replace
 from functools import partial
 from math import prod
 from operator import itemgetter
@@ -13,8 +13,10 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from r2mkl.core import progress
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.parameters import Count, Fraction, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats, Ints
@@ -33,7 +35,8 @@ from r2mkl.solvers.r2svm.stacking import Projection
 _COPY_SHARE = 0.2  # of the memory budget
 
 
-@dataclass(eq=False, repr=False)
+@offers(checkpoint=True)
+@estimator_class()
 class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
     """A stack of linear SVMs, each of which sees the input moved by the scores of those below.
 
@@ -41,31 +44,49 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
     scores of layer l, the next layer's input is sigmoid(d + beta W [o_1; ...; o_l]). `X` may be
     memory-mapped, or a Dask array, whose rows stay on their workers.
 
-    Args:
-        n_layers: the number of SVMs.
-        beta: how far the scores move the input.
-        C, tol, max_iter, class_weight, loss: as for `LinearSVMClassifier`, in every layer.
-        projection: "random" draws W from N(0, 1). "deterministic" uses each class's own weights,
-            theta / |theta|^2. "concatenate" appends the scores to d, with no sigmoid.
-        random_state: seeds the projections and the early-stopping split.
-        keep_projections: draw one W for each layer's scores and keep it, instead of a whole new W
-            for each layer. Time is then linear in depth, for one more array the size of the input.
-        min_width: above layer 1, narrower input is repeated r times to reach this width, and a
-            random W is drawn from N(0, r), since a few sigmoids cannot bend a boundary.
-        early_stopping: hold out `validation_fraction` of the rows, stop once `n_iter_no_change`
-            layers in a row fail to raise their accuracy, and keep the layers up to the best.
-        memory_gb: the memory that it may take beside `X`; by default half of what is free. What
-            does not fit goes to a scratch file or is computed again, to the same `tol`.
-        checkpoint: a folder in which each layer is saved. A fit with the same rows, settings and
-            `random_state` goes on from the layers that it finds there.
-        device: as for `LinearSVMClassifier`. Inputs and scores stay there between layers.
+    Parameters
+    ----------
+    n_layers
+        The number of SVMs.
+    beta
+        How far the scores move the input.
+    C, tol, max_iter, class_weight, loss
+        As for `LinearSVMClassifier`, in every layer.
+    projection
+        "random" draws W from N(0, 1). "deterministic" uses each class's own weights, theta /
+        |theta|^2. "concatenate" appends the scores to d, with no sigmoid.
+    random_state
+        Seeds the projections and the early-stopping split.
+    keep_projections
+        Draw one W for each layer's scores and keep it, instead of a whole new W for each layer.
+        Time is then linear in depth, for one more array the size of the input.
+    min_width
+        Above layer 1, narrower input is repeated r times to reach this width, and a random W is
+        drawn from N(0, r), since a few sigmoids cannot bend a boundary.
+    early_stopping
+        Hold out `validation_fraction` of the rows, stop once `n_iter_no_change` layers in a row
+        fail to raise their accuracy, and keep the layers up to the best.
+    memory_gb
+        The memory that it may take beside `X`; by default half of what is free. What does not fit
+        goes to a scratch file or is computed again, to the same `tol`.
+    checkpoint
+        A folder in which each layer is saved. A fit with the same rows, settings and `random_state`
+        goes on from the layers that it finds there.
+    device
+        As for `LinearSVMClassifier`. Inputs and scores stay there between layers.
 
-    Attributes:
-        layers_: list of `LinearFit`, with `coef`, `intercept`, `n_iter` and `converged`.
-        n_layers_: int
-        n_iter_: array of shape (n_layers_,)
-        validation_scores_: with early stopping, the held-out accuracy of each layer trained.
-        converged_: bool
+    Attributes
+    ----------
+    layers_
+        List of `LinearFit`, with `coef`, `intercept`, `n_iter` and `converged`.
+    n_layers_
+        Int
+    n_iter_
+        Array of shape (n_layers_,)
+    validation_scores_
+        With early stopping, the held-out accuracy of each layer trained.
+    converged_
+        Bool
     """
 
     n_layers: Count = 10

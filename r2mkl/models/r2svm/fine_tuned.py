@@ -1,7 +1,7 @@
 """A Random Recursive SVM that is widened, and then tuned through the whole stack."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
@@ -11,8 +11,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core import progress
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Fraction, NonNegative, Positive, Seed, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
@@ -36,33 +38,53 @@ _FLOPS_PER_UPDATE = 200  # of a weight, as matrix-product work; with few rows it
 _BYTES_PER_WEIGHT = 40  # the weights, their averages, Adam's state and the gradient
 
 
-@dataclass(eq=False, repr=False)
+@offers(cost=True)
+@estimator_class()
 class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
     """An `R2SVMClassifier` whose weights and projections are then all trained together.
 
     The stack first gains units that leave its scores as they are. Stochastic descent then lowers
     the top layer's squared hinge loss. The features should be standardised, and fit in memory.
 
-    Args:
-        n_layers, beta, C: of the R2SVM that it starts from.
-        n_epochs: the passes over the rows. With 0 the scores are the R2SVM's.
-        random_state: seeds the R2SVM, the added weights, the batches, the noise and the split.
-        n_channels: the outputs that each layer but the top gains beside its class scores.
-        n_rectifiers: the units max(0, z) that each layer but the first gains beside its sigmoids.
-        learning_rate, weight_decay: AdamW's.
-        noise: the standard deviation of the noise that is added to a row each time it is used.
-        batch_size: the rows of a step, but at most a 32nd of all.
-        early_stopping: hold out some rows, and keep the weights of the epoch that does best there.
-        validation_fraction: the share of the rows that is held out.
-        n_iter_no_change: stop once this many epochs in a row fail to raise their accuracy.
-        class_weight: "balanced", or a factor on the loss of each class's rows.
+    Parameters
+    ----------
+    n_layers, beta, C
+        Of the R2SVM that it starts from.
+    n_epochs
+        The passes over the rows. With 0 the scores are the R2SVM's.
+    random_state
+        Seeds the R2SVM, the added weights, the batches, the noise and the split.
+    n_channels
+        The outputs that each layer but the top gains beside its class scores.
+    n_rectifiers
+        The units max(0, z) that each layer but the first gains beside its sigmoids.
+    learning_rate, weight_decay
+        AdamW's.
+    noise
+        The standard deviation of the noise that is added to a row each time it is used.
+    batch_size
+        The rows of a step, but at most a 32nd of all.
+    early_stopping
+        Hold out some rows, and keep the weights of the epoch that does best there.
+    validation_fraction
+        The share of the rows that is held out.
+    n_iter_no_change
+        Stop once this many epochs in a row fail to raise their accuracy.
+    class_weight
+        "balanced", or a factor on the loss of each class's rows.
 
-    Attributes:
-        r2svm_: the `R2SVMClassifier` that it started from, trained on class indices.
-        stack_: the tuned `WideStack`.
-        n_epochs_: the epochs behind `stack_`.
-        validation_scores_: with early stopping, the held-out accuracy after 0, 1, ... epochs.
-        converged_: whether the R2SVM did. The epochs are a budget, and using it up is no fault.
+    Attributes
+    ----------
+    r2svm_
+        The `R2SVMClassifier` that it started from, trained on class indices.
+    stack_
+        The tuned `WideStack`.
+    n_epochs_
+        The epochs behind `stack_`.
+    validation_scores_
+        With early stopping, the held-out accuracy after 0, 1, ... epochs.
+    converged_
+        Whether the R2SVM did. The epochs are a budget, and using it up is no fault.
     """
 
     n_layers: Count = 3

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from copy import copy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from functools import cache, partial
 from itertools import accumulate
 from typing import Annotated, Any, Self
@@ -13,7 +13,9 @@ from pydantic import Field
 from sklearn.utils import check_random_state
 
 from r2mkl.core import progress
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
+from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.convergence import warn_unconverged
@@ -41,28 +43,42 @@ _LEAST_GAIN = 0.001  # of accuracy, that is worth more layers
 _USUAL_DEPTH, _USUAL_C_TRIALS = 4, 6
 
 
-@dataclass(eq=False, repr=False)
+@offers(groups=True)
+@estimator_class()
 class R2SVMClassifierCV(RecursiveClassifier):
     """A tuned linear SVM, averaged with as many R2SVM layers as help on held-out rows.
 
     Cross-validation chooses layer 1's C, then one C for the layers above, and then the depth, which
     may be 1. The scores are the mean of all layers'. The features should be standardised.
 
-    Args:
-        n_layers: the greatest depth.
-        random_state: seeds the projections and the folds.
-        n_folds: the parts that the rows are dealt into. Only as many are held out as it takes to
-            score 5,000 rows and 20 groups.
-        n_iter_no_change: stop once this many layers in a row fail to raise the held-out score.
-        beta, min_width, tol, max_iter, class_weight, memory_gb, device: as for `R2SVMClassifier`.
+    Parameters
+    ----------
+    n_layers
+        The greatest depth.
+    random_state
+        Seeds the projections and the folds.
+    n_folds
+        The parts that the rows are dealt into. Only as many are held out as it takes to score 5,000
+        rows and 20 groups.
+    n_iter_no_change
+        Stop once this many layers in a row fail to raise the held-out score.
+    beta, min_width, tol, max_iter, class_weight, memory_gb, device
+        As for `R2SVMClassifier`.
 
-    Attributes:
-        C_, upper_C_: the C of layer 1, and of those above it.
-        layers_: list of `LinearFit`, trained on all the rows.
-        n_layers_: the depth chosen.
-        n_iter_: array of shape (n_layers_,).
-        validation_scores_: the smoothed held-out accuracy at each depth that was tried.
-        converged_: whether all of `layers_` reached `tol`.
+    Attributes
+    ----------
+    C_, upper_C_
+        The C of layer 1, and of those above it.
+    layers_
+        List of `LinearFit`, trained on all the rows.
+    n_layers_
+        The depth chosen.
+    n_iter_
+        Array of shape (n_layers_,).
+    validation_scores_
+        The smoothed held-out accuracy at each depth that was tried.
+    converged_
+        Whether all of `layers_` reached `tol`.
     """
 
     n_layers: Count = 40

@@ -16,11 +16,15 @@ from r2mkl.report.measures import Measure
 class Folds:
     """One measure, as shown, of the classifiers that ran on every split.
 
-    Attributes:
-        scores: a row for each split and a column for each classifier; NaN where it is undefined.
-        baselines: those that ignore the rows, and so may tie on every split by design.
-        test_ratio: a split's test rows over the data's other rows. It is None if the splits all
-            test on the same rows, since their spread then says nothing about other rows.
+    Attributes
+    ----------
+    scores
+        A row for each split and a column for each classifier; NaN where it is undefined.
+    baselines
+        Those that ignore the rows, and so may tie on every split by design.
+    test_ratio
+        A split's test rows over the data's other rows. It is None if the splits all test on the
+        same rows, since their spread then says nothing about other rows.
     """
 
     measure: Measure

@@ -22,10 +22,14 @@ _ROUNDING = 1e-5  # of a float32 slack
 class LabelledRows:
     """One block of a set of binary problems that share their rows, all on one device.
 
-    Attributes:
-        X: C-ordered float32 rows of shape (n_rows, width)
-        signs: int8 array of shape (n_problems, n_rows), each -1 or +1
-        weights: float32 array of shape (n_rows,)
+    Attributes
+    ----------
+    X
+        C-ordered float32 rows of shape (n_rows, width)
+    signs
+        Int8 array of shape (n_problems, n_rows), each -1 or +1
+    weights
+        Float32 array of shape (n_rows,)
     """
 
     X: Rows

@@ -17,12 +17,18 @@ class _Record(BaseModel):
 class FileSchema(_Record):
     """One training file. It is a view if it has features.
 
-    Attributes:
-        columns: all that it has, in order, by which a file without a header is read.
-        features: those that are columns of the matrix. A kernel's are its training subjects.
-        categories: what the codes of each categorical feature stand for.
-        id, label: those of its columns, if it has them.
-        missing: the marks of a missing cell that the user named.
+    Attributes
+    ----------
+    columns
+        All that it has, in order, by which a file without a header is read.
+    features
+        Those that are columns of the matrix. A kernel's are its training subjects.
+    categories
+        What the codes of each categorical feature stand for.
+    id, label
+        Those of its columns, if it has them.
+    missing
+        The marks of a missing cell that the user named.
     """
 
     name: str
@@ -47,8 +53,10 @@ class Schema(_Record):
 
     `model_dump(mode="json")` gives plain data, and `model_validate` reads it.
 
-    Attributes:
-        confounds: the name of each, and its categories unless it holds numbers.
+    Attributes
+    ----------
+    confounds
+        The name of each, and its categories unless it holds numbers.
     """
 
     version: Literal[1] = 1

@@ -27,9 +27,12 @@ from r2mkl.datasets.tables.wording import option
 class Reading:
     """A data set, and how it came about.
 
-    Attributes:
-        sheets: by the files' names, with a row for each training row of the data set.
-        unmatched: the IDs that each file lacks and another has.
+    Attributes
+    ----------
+    sheets
+        By the files' names, with a row for each training row of the data set.
+    unmatched
+        The IDs that each file lacks and another has.
     """
 
     dataset: Dataset

@@ -27,11 +27,16 @@ _TYPED = -1
 class Cells:
     """Three arrays of one shape, which are indexed together.
 
-    Attributes:
-        numbers: NaN where a cell is no number.
-        kinds: EMPTY, NUMBER and so on. Infinity is a WORD.
-        index: where each cell's text is in `pool`, or -1 if it was stored as a number.
-        decimal: the decimal mark of the texts.
+    Attributes
+    ----------
+    numbers
+        NaN where a cell is no number.
+    kinds
+        EMPTY, NUMBER and so on. Infinity is a WORD.
+    index
+        Where each cell's text is in `pool`, or -1 if it was stored as a number.
+    decimal
+        The decimal mark of the texts.
     """
 
     numbers: Floats

@@ -24,12 +24,18 @@ _log = logging.getLogger(__name__)
 class Rows:
     """Rows of any lengths, none of them blank.
 
-    Attributes:
-        cells: of all rows, end to end.
-        starts: where each row begins in `cells`.
-        widths: how many cells it has.
-        extents: how many without the empty ones at its end.
-        places: where it is in the file.
+    Attributes
+    ----------
+    cells
+        Of all rows, end to end.
+    starts
+        Where each row begins in `cells`.
+    widths
+        How many cells it has.
+    extents
+        How many without the empty ones at its end.
+    places
+        Where it is in the file.
     """
 
     cells: Cells

@@ -18,16 +18,26 @@ from r2mkl.datasets.tables.sheets.cells import Cells
 class Sheet:
     """Named columns of cells.
 
-    Attributes:
-        names: "1", "2" and so on if the file has no header.
-        cells: of shape (rows, columns).
-        places: where each row is in the file, counted from 1 in `unit`s.
-        details: what was understood of the file, such as its format and separator.
-        has_row_names: whether the first column only names the rows.
-        aliases: the columns that `first` and `last` mean, where the format says which is the label.
-        categorical: the columns that the format declares to be so.
-        is_sparse: whether a column that the file never mentions is zero.
-        n_blank_after: how many columns without a name or a value followed the last.
+    Attributes
+    ----------
+    names
+        "1", "2" and so on if the file has no header.
+    cells
+        Of shape (rows, columns).
+    places
+        Where each row is in the file, counted from 1 in `unit`s.
+    details
+        What was understood of the file, such as its format and separator.
+    has_row_names
+        Whether the first column only names the rows.
+    aliases
+        The columns that `first` and `last` mean, where the format says which is the label.
+    categorical
+        The columns that the format declares to be so.
+    is_sparse
+        Whether a column that the file never mentions is zero.
+    n_blank_after
+        How many columns without a name or a value followed the last.
     """
 
     path: str

@@ -1,0 +1,48 @@
+"""What an estimator offers beyond scikit-learn's interface.
+
+A class declares it with `offers`. The runner asks `capabilities_of`, and never looks for methods or
+attributes itself.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What an estimator or a pipeline step offers. One from another library offers none of it."""
+
+    cost: bool = False  # `estimate_cost(shape, n_classes)` gives a `Cost`
+    path: str | None = None  # `predict_path` serves many values of this parameter in one training
+    weights: bool = False  # it weighs features or kernels, and its stages report those weights
+    objective: bool = False  # `objective_function(X, y)` gives what kernel learning minimises
+    groups: bool = False  # it holds rows out by itself, so `fit` and `predict_path` take `groups`
+    column_groups: bool = False  # that parameter takes the views of the columns
+    device: bool = False  # that parameter names the torch device
+    memory_budget: bool = False  # the parameter `memory_gb` limits what `fit` takes
+    checkpoint: bool = False  # that parameter names a folder from which a fit resumes
+    shards: bool = False  # it trains on a Dask array whose rows stay on their workers
+    frames_images: bool = False  # `framed(images)` gives the pictures that its features tile
+
+
+def capabilities_of(estimator: object) -> Capabilities:
+    """Return what an estimator, or its class, and that class's bases declare."""
+    cls = estimator if isinstance(estimator, type) else type(estimator)
+    declared: dict[str, Any] = {}
+    for owner in reversed(cls.__mro__):
+        declared |= vars(owner).get("_declared_capabilities", {})
+    return Capabilities(**declared)
+
+
+def offers(**capabilities: Any) -> Callable[[Class], Class]:
+    """Declare fields of `Capabilities` for a class, in addition to those of its bases."""
+    Capabilities(**capabilities)  # refuses a misspelt name
+
+    def decorate(cls: Any) -> Any:
+        cls._declared_capabilities = capabilities
+        return cls
+
+    return decorate
