@@ -15,15 +15,20 @@ def package(tmp_path):
 @pytest.mark.parametrize(
     ("edited", "stale"),
     [
-        ("report/style.py", set()),
-        ("solvers/skinny.py", {"models.linear", "models.r2svm"}),
-        ("solvers/omp.py", {"features.patches"}),
-        ("solvers/stacking.py", {"models.r2svm"}),
+        ("report/figures/style.py", set()),
+        ("solvers/skinny.py", {"models.linear", "models.r2svm.classifier"}),
+        ("solvers/omp.py", {"features.images.patches"}),
+        ("solvers/r2svm/stacking.py", {"models.r2svm.classifier"}),
     ],
 )
 def test_an_edit_outdates_just_what_runs_it(package, monkeypatch, edited, stale):
     monkeypatch.setattr(source, "PACKAGE", package)
-    modules = ["features.patches", "models.linear", "models.r2svm", "experiment.training"]
+    modules = [
+        "features.images.patches",
+        "models.linear",
+        "models.r2svm.classifier",
+        "experiment.tasks.train",
+    ]
     before = {name: source.source_digest.__wrapped__(f"r2mkl.{name}") for name in modules}
     with (package / edited).open("a") as file:
         file.write("CHANGED = 1\n")
