@@ -108,21 +108,21 @@ def _row_hashes(X: Any) -> Array:
         columns = map_rows(lambda chunk: _row_hashes(chunk)[:, None], X, 1, np.uint64)
         return columns.compute()[:, 0]
     width = int(np.prod(X.shape[1:]))
-    every_row = np.arange(len(X))
+    every_row, every_column = np.arange(len(X)), np.arange(width)
     if isinstance(X, LazyRows) or width <= _SCREENED_COLUMNS:
-        return _dense_hashes(X, every_row)
+        return _dense_hashes(X, every_row, every_column)
     # A few columns tell most rows apart, so only the others are read in full.
     spread = np.linspace(0, width - 1, _SCREENED_COLUMNS).astype(int)
-    hashes = _dense_hashes(X[:, *np.unravel_index(spread, X.shape[1:])], every_row)
+    hashes = _dense_hashes(X[:, *np.unravel_index(spread, X.shape[1:])], every_row, spread)
     _, members, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     suspects = np.flatnonzero(counts[members] > 1)
-    hashes[suspects] = _dense_hashes(X, suspects)
+    hashes[suspects] = _dense_hashes(X, suspects, every_column)
     return hashes
 
 
-def _dense_hashes(X: Any, rows: Ints) -> Array:
-    width = int(np.prod(X.shape[1:]))
-    hashes, columns = np.empty(len(rows), np.uint64), np.arange(width)
+def _dense_hashes(X: Any, rows: Ints, columns: Ints) -> Array:
+    """Hash some `rows` of `X`, whose cells stand in these `columns` of the whole matrix."""
+    hashes, width = np.empty(len(rows), np.uint64), len(columns)
     for tile in tiles(len(rows), max(_TILE_VALUES // max(width, 1), 64)):
         values = np.asarray(X[rows[tile]]).reshape(tile.stop - tile.start, width)
         hashes[tile] = _cell_hashes(values, columns).sum(axis=1)
