@@ -1,30 +1,52 @@
 """Base kernels: the similarities between rows that an SVM uses and kernel learning combines."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from math import comb
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array, issparse
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Floats
 from r2mkl.kernels.distances import (
     chi_squared,
+    column_moments,
+    inner_products,
+    manhattan,
     mean_chi_squared,
-    mean_squared_euclidean,
+    mean_manhattan,
     squared_euclidean,
+    squared_from_products,
 )
-from r2mkl.kernels.elementwise import decay, gram_to_distances
+from r2mkl.kernels.elementwise import decay, precision_of
 from r2mkl.kernels.low_rank import factor_one_column
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of
 
 
 class BaseKernel(ABC):
-    """A positive semi-definite function of two rows. `X` has shape (n, D) and `Z` (m, D).
+    """The base class of kernels: positive semi-definite functions k(x, z) of two rows.
 
-    Subclass it and define `__call__`; an instance then serves as any estimator's `kernel`. The
-    other methods have defaults, and are for checks and for speed.
+    Subclass it and define `__call__`. An instance then serves as the `kernel` of the kernel SVM,
+    of MKL and of GMKL. The other methods have defaults, and serve checks and speed. In all of them
+    `X` has shape (n, D) and `Z` has shape (m, D).
+
+    Notes
+    -----
+    A subclass is always computed on the host. It gets NumPy arrays, or SciPy CSR arrays if a
+    kernel SVM is trained on sparse rows. Several threads may call it at once.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import BaseKernel, KernelSVMClassifier
+    >>> class Intersection(BaseKernel):
+    ...     def __call__(self, X, Z):
+    ...         return np.minimum(X[:, None], Z).sum(axis=2)
+    >>> histograms = [[3, 0], [2, 1], [1, 2], [0, 3]]
+    >>> KernelSVMClassifier(kernel=Intersection()).fit(histograms, [0, 0, 1, 1]).predict([[0, 4]])
+    array([1])
     """
 
     @abstractmethod
@@ -55,7 +77,7 @@ class BaseKernel(ABC):
         return self
 
     def operand(self, X: Tensor, origin: Floats) -> Any:
-        """Prepare rows, which may be overwritten, for many calls of `tile`.
+        """Prepare rows for many calls of `tile`.
 
         `origin`, of shape (D,), is amid the training rows and the same for all operands.
         """
@@ -74,6 +96,8 @@ class Linear(BaseKernel):
     origin: Floats | float = 0.0
 
     def __call__(self, X: Floats, Z: Floats) -> Floats:
+        if issparse(X):  # only kernel learning, whose rows are dense, sets an origin
+            return self.scale * inner_products(X, Z)
         left = self.features(X)
         return left.T @ (left if Z is X else self.features(Z))  # lets BLAS use the symmetry
 
@@ -101,7 +125,7 @@ class Polynomial(BaseKernel):
     coef0: float = 1.0
 
     def __call__(self, X: Floats, Z: Floats) -> Floats:
-        return ((X * self.gamma) @ Z.T + self.coef0) ** self.degree
+        return (inner_products(X * self.gamma, Z) + self.coef0) ** self.degree
 
     def features(self, X: Floats) -> Floats | None:
         if X.shape[1] > 1:
@@ -109,6 +133,17 @@ class Polynomial(BaseKernel):
         x, degree = X[:, 0] * self.gamma**0.5, self.degree
         binomial = (comb(degree, k) * self.coef0 ** (degree - k) for k in range(degree + 1))
         return np.array([weight**0.5 * x**k for k, weight in enumerate(binomial)])
+
+
+@dataclass(frozen=True)
+class Sigmoid(BaseKernel):
+    """tanh(gamma * x'z + coef0), which is not positive semi-definite in general"""
+
+    gamma: float = 1.0
+    coef0: float = 0.0
+
+    def __call__(self, X: Floats, Z: Floats) -> Floats:
+        return device_of(X).xp.tanh(inner_products(X * self.gamma, Z) + self.coef0)
 
 
 @dataclass(frozen=True)
@@ -149,6 +184,9 @@ class _Exponent(BaseKernel):
 
 
 class _Centred(NamedTuple):
+    """Rows as they were given, the same less an origin, and the squared norms of the latter."""
+
+    given: Tensor
     rows: Tensor
     squared_norms: Tensor
 
@@ -160,9 +198,10 @@ class RBF(DistanceKernel):
         return squared_euclidean(X, Z)
 
     def mean_distance(self, X: Floats) -> float:
-        if X.shape[1] == 1:
+        if issparse(X):
             return super().mean_distance(X)
-        return mean_squared_euclidean(X)
+        _, variances = column_moments(X)
+        return 2 * float(variances.sum())
 
     def factor(self, X: Floats, tol: float) -> Floats | None:
         return factor_one_column(X, self.gamma, tol, relative=False)
@@ -171,18 +210,29 @@ class RBF(DistanceKernel):
         return Linear(self.gamma).exponent(X)
 
     def operand(self, X: Tensor, origin: Floats) -> Tensor | _Centred:
-        if type(self) is not RBF or X.shape[1] == 1:  # a subclass may have other distances
+        # A subclass may have other distances.
+        if type(self) is not RBF or X.shape[1] == 1 or issparse(X):
             return X
         device = device_of(X)
-        X -= device.put(origin)
-        return _Centred(X, device.xp.linalg.vecdot(X, X))
+        centred = X - device.put(origin, precision_of(X))
+        return _Centred(X, centred, device.xp.linalg.vecdot(centred, centred))
 
     def tile(self, left: Any, right: Any) -> Tensor:
         if not isinstance(left, _Centred):
             return self(left, right)
-        gram = left.rows @ right.rows.T
-        distances = gram_to_distances(gram, left.squared_norms, right.squared_norms)
+        gram, norms = left.rows @ right.rows.T, (left.squared_norms, right.squared_norms)
+        distances = squared_from_products(gram, *norms, left.given, right.given)
         return decay(distances, float(self.gamma))
+
+
+class Laplace(DistanceKernel):
+    """exp(-gamma * sum(|x - z|))"""
+
+    def distances(self, X: Floats, Z: Floats) -> Floats:
+        return manhattan(X, Z)
+
+    def mean_distance(self, X: Floats) -> float:
+        return super().mean_distance(X) if issparse(X) else mean_manhattan(X)
 
 
 class ChiSquared(DistanceKernel):
@@ -192,16 +242,56 @@ class ChiSquared(DistanceKernel):
         return chi_squared(_histograms(X), _histograms(Z))
 
     def mean_distance(self, X: Floats) -> float:
-        return mean_chi_squared(_histograms(X))
+        return super().mean_distance(X) if issparse(X) else mean_chi_squared(_histograms(X))
 
     def factor(self, X: Floats, tol: float) -> Floats | None:
         return factor_one_column(_histograms(X), self.gamma, tol, relative=True)
 
 
+@dataclass(frozen=True)
+class Rescaled(BaseKernel):
+    """`kernel` between the rows (x - shifts) * scales. A column whose scale is zero is ignored."""
+
+    kernel: BaseKernel
+    shifts: Floats = field(compare=False)
+    scales: Floats = field(compare=False)
+
+    def rescale(self, X: Tensor) -> Tensor:
+        """Return the rows as `kernel` sees them. Only columns with few zeros have a shift."""
+        if issparse(X):
+            shifts = csr_array(np.ones((X.shape[0], 1))) @ csr_array(self.shifts[None])
+            return (X - shifts) @ diags_array(self.scales)
+        put, precision = device_of(X).put, precision_of(X)
+        return (X - put(self.shifts, precision)) * put(self.scales, precision)
+
+    def __call__(self, X: Floats, Z: Floats) -> Floats:
+        left = self.rescale(X)
+        return self.kernel(left, left if Z is X else self.rescale(Z))
+
+    def diagonal(self, X: Floats) -> Floats:
+        return self.kernel.diagonal(self.rescale(X))
+
+    def features(self, X: Floats) -> Floats | None:
+        return self.kernel.features(self.rescale(X))
+
+    def factor(self, X: Floats, tol: float) -> Floats | None:
+        return self.kernel.factor(self.rescale(X), tol)
+
+    def exponent(self, X: Floats) -> BaseKernel:
+        return replace(self, kernel=self.kernel.exponent(self.rescale(X)))
+
+    def operand(self, X: Tensor, origin: Floats) -> Any:
+        return self.kernel.operand(self.rescale(X), (origin - self.shifts) * self.scales)
+
+    def tile(self, left: Any, right: Any) -> Tensor:
+        return self.kernel.tile(left, right)
+
+
 def home_of(kernel: BaseKernel, device: Device) -> Device:
     """Return `device` if the kernel takes its arrays, and else the host. No subclass does."""
-    inner = kernel.kernel if isinstance(kernel, _Exponent) else kernel
-    return device if type(inner) in (Linear, Polynomial, RBF) else HOST
+    if isinstance(kernel, _Exponent | Rescaled):
+        return home_of(kernel.kernel, device)
+    return device if type(kernel) in (Linear, Polynomial, Sigmoid, RBF, Laplace) else HOST
 
 
 def matrix_on(device: Device, kernel: BaseKernel, X: Tensor, Z: Tensor) -> Tensor:

@@ -1,22 +1,34 @@
 """Distances between all the rows of `X` (n, D) and of `Z` (m, D), with no copy as large as they."""
 
 import numpy as np
+from scipy.sparse import issparse
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.threads import thread_team
-from r2mkl.core.types import Floats
-from r2mkl.kernels.elementwise import gram_to_distances
-from r2mkl.rows.devices import Tensor, device_of
+from r2mkl.core.types import Array, Floats
+from r2mkl.kernels import sparse
+from r2mkl.kernels.elementwise import gram_to_distances, precision_of
+from r2mkl.rows.devices import Tensor, device_of, is_tensor
 from r2mkl.rows.lazy import tiles
 
 _BATCH_COLUMNS = 1024  # which are centred and multiplied within the cache
 _ORIGIN_ROWS = 16
 _BLOCK_ROWS = 16
 _SORTED_COLUMNS = 64
+_STRIP_ROWS, _STRIP_COLUMNS = 256, 32  # of `Z`, which stay in the cache as `X` passes
+_DIFFERENCES = 2**22  # values that are subtracted at once
+
+
+def inner_products(X: Tensor, Z: Tensor) -> Tensor:
+    """x'z"""
+    return sparse.inner_products(X, Z) if issparse(X) else X @ Z.T
 
 
 def squared_euclidean(X: Tensor, Z: Tensor) -> Tensor:
     """|x - z|^2"""
+    if issparse(X):
+        norms = sparse.squared_norms(X), sparse.squared_norms(Z)
+        return squared_from_products(sparse.inner_products(X, Z), *norms, X, Z)
     xp = device_of(X).xp
     if X.shape[1] == 1:
         return xp.square(X - Z.T)
@@ -34,23 +46,112 @@ def squared_euclidean(X: Tensor, Z: Tensor) -> Tensor:
     for columns in others:
         for total, part in zip(sums, products(columns), strict=True):
             total += part
-    return gram_to_distances(*sums)
+    return squared_from_products(*sums, X, Z)
+
+
+def squared_from_products(
+    gram: Tensor, left: Tensor, right: Tensor, X: Tensor, Z: Tensor
+) -> Tensor:
+    """Turn `gram` into |x - z|^2, given the squared norms `left` (n,) and `right` (m,).
+
+    All three are taken about one origin. Where two rows are much nearer to each other than to it,
+    as beside a huge column, `left + right - 2 * gram` has lost over a third of its digits. Those
+    entries are computed again from the differences of the rows `X` and `Z`.
+    """
+    distances = gram_to_distances(gram, left, right)
+    share = float(np.finfo(precision_of(distances)).eps) ** (1 / 3)
+    if not (is_tensor(X) or issparse(X)):
+        _recompute_cancelled(distances, share * left, share * right, X, Z)
+        return distances
+    rows, columns = device_of(distances).xp.where(distances < share * (left[:, None] + right))
+    row_size = X.nnz // X.shape[0] + 1 if issparse(X) else X.shape[1]
+    for part in tiles(len(rows), _DIFFERENCES // row_size + 1):
+        differences = X[rows[part]] - Z[columns[part]]
+        distances[rows[part], columns[part]] = (differences * differences).sum(axis=1)
+    return distances
+
+
+@compiled(fastmath={"reassoc", "contract"})
+def _recompute_cancelled(
+    distances: Floats, left: Floats, right: Floats, X: Floats, Z: Floats
+) -> None:
+    """Compute the distances that are below `left[:, None] + right` again."""
+    for i in range(len(left)):
+        row, own, x, n_cancelled = distances[i], left[i], X[i], 0
+        for j in range(len(right)):  # this loop is vectorised, and mostly spares the next
+            n_cancelled += row[j] < own + right[j]
+        for j in range(len(right) if n_cancelled else 0):
+            if row[j] < own + right[j]:
+                z, total = Z[j], distances.dtype.type(0)
+                for k in range(len(x)):
+                    difference = x[k] - z[k]
+                    total += difference * difference
+                row[j] = total
+
+
+@compiled(fastmath={"contract"})
+def column_moments(X: Array) -> tuple[Floats, Floats]:
+    """Return each column's mean and variance. Sums about a row lose no digits to an offset."""
+    first = X[0].astype(np.float64)
+    sums, squares = np.zeros(len(first)), np.zeros(len(first))
+    for row in X:
+        for k in range(len(row)):
+            offset = row[k] - first[k]
+            sums[k] += offset
+            squares[k] += offset * offset
+    return first + sums / len(X), np.maximum(squares / len(X) - np.square(sums / len(X)), 0)
+
+
+def manhattan(X: Tensor, Z: Tensor) -> Tensor:
+    """sum(|x - z|)"""
+    if issparse(X):
+        return sparse.manhattan(X, Z)
+    if is_tensor(X):
+        return device_of(X).xp.cdist(X, Z, p=1)
+    dtype = np.result_type(X, Z, np.float32)
+    left, distances = np.ascontiguousarray(X, dtype), np.empty((len(X), len(Z)), dtype)
+
+    def fill(rows: slice) -> None:
+        distances[:, rows] = _manhattan(left, np.ascontiguousarray(Z[rows].T, dtype))
+
+    with thread_team() as team:
+        team.map(fill, list(tiles(len(Z), _STRIP_ROWS)))
+    return distances
 
 
 @compiled(fastmath=True)
-def mean_squared_euclidean(X: Floats) -> float:
-    """The mean of |x - z|^2 over all pairs of rows, which is twice the total variance."""
-    sums, squares, first = np.zeros(X.shape[1]), 0.0, X[0]
-    for row in X:
-        for k in range(len(row)):
-            offset = np.float64(row[k]) - first[k]
-            sums[k] += offset
-            squares += offset * offset
-    return 2 * (squares / len(X) - np.square(sums / len(X)).sum())
+def _manhattan(X: Floats, by_column: Floats) -> Floats:
+    """`by_column` has shape (D, m). Four columns share each pass over a row of the result."""
+    n_columns, n_right = by_column.shape
+    distances, in_fours = np.zeros((len(X), n_right), X.dtype), n_columns - n_columns % 4
+    for start in range(0, in_fours, _STRIP_COLUMNS):
+        for i in range(len(X)):
+            row = distances[i]
+            for k in range(start, min(start + _STRIP_COLUMNS, in_fours), 4):
+                a, b, c, d = X[i, k], X[i, k + 1], X[i, k + 2], X[i, k + 3]
+                for j in range(n_right):
+                    pair = abs(a - by_column[k, j]) + abs(b - by_column[k + 1, j])
+                    row[j] += pair + abs(c - by_column[k + 2, j]) + abs(d - by_column[k + 3, j])
+    for i in range(len(X)):
+        for k in range(in_fours, n_columns):
+            row, x = distances[i], X[i, k]
+            for j in range(n_right):
+                row[j] += abs(x - by_column[k, j])
+    return distances
+
+
+def mean_manhattan(X: Floats) -> float:
+    """The mean of `manhattan(X, X)`: each gap in a sorted column counts for the pairs across it."""
+    below = np.arange(1, len(X))
+    n_across = 2.0 * below * (len(X) - below)
+    gaps = (np.diff(np.sort(X[:, part].T)) for part in tiles(X.shape[1], _SORTED_COLUMNS))
+    return float(sum((each @ n_across).sum() for each in gaps)) / len(X) ** 2
 
 
 def chi_squared(X: Floats, Z: Floats) -> Floats:
     """sum((x - z)^2 / (x + z)) for non-negative rows, where 0 / 0 is 0"""
+    if issparse(X):
+        return sparse.chi_squared(X, Z)
     dtype = np.result_type(X, Z, np.float32)
     left = np.ascontiguousarray(X, dtype)
     right = left if Z is X else np.ascontiguousarray(Z, dtype)

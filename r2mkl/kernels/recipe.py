@@ -8,37 +8,60 @@ import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.parameters import Positive
-from r2mkl.core.types import Floats
-from r2mkl.kernels.base import RBF, BaseKernel, ChiSquared, DistanceKernel, Linear, Polynomial
+from r2mkl.core.types import Array
+from r2mkl.kernels.base import (
+    RBF,
+    BaseKernel,
+    ChiSquared,
+    DistanceKernel,
+    Laplace,
+    Linear,
+    Polynomial,
+    Rescaled,
+    Sigmoid,
+)
 from r2mkl.kernels.precomputed import PrecomputedDistance, PrecomputedKernel, StoredMatrix
+from r2mkl.kernels.sparse import Sparse
+from r2mkl.kernels.widths import ColumnMoments, nonzero_constants, robust_scaling, sample_rows
 
 # Each is a dataclass. Its fields `gamma`, `degree`, `coef0` and `matrix` are filled by a `Recipe`.
 KERNELS: dict[str, type[Any]] = {
     "linear": Linear,
     "polynomial": Polynomial,
     "rbf": RBF,
+    "laplace": Laplace,
     "chi2": ChiSquared,
     "precomputed": PrecomputedKernel,
     "precomputed_distance": PrecomputedDistance,
 }
+# The plain SVM also takes `SVC`'s, which need not be positive semi-definite.
+SVM_KERNELS = KERNELS | {"poly": Polynomial, "sigmoid": Sigmoid}
 
 if TYPE_CHECKING:
     KernelName: TypeAlias = str
+    SVMKernelName: TypeAlias = str
 else:
     KernelName = Literal[*KERNELS]
+    SVMKernelName = Literal[*SVM_KERNELS]
 Kernel: TypeAlias = KernelName | BaseKernel
-Gamma: TypeAlias = Positive | Literal["auto", "scale", "mean"]
+Gamma: TypeAlias = Positive | Literal["robust", "scale", "mean", "auto"]
 MatrixSource: TypeAlias = np.ndarray | str | Path
-
-_SAMPLE_ROWS = 1000  # enough for a mean distance
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The settings that named kernels draw on.
 
-    `gamma` is a number or a rule: "auto" is 1 / columns, "scale" 1 / (columns * variance), and
-    "mean" 1 / (mean distance between training rows). It is then divided by `width`.
+    `gamma` is a number or one of these rules, and is then divided by `width`:
+
+    - "auto" is 1 / columns.
+    - "scale" is 1 / (columns * variance of all values).
+    - "mean" is 1 / (mean distance between training rows).
+    - "robust" is "scale" after `widths.robust_scaling`, which leaves most data as it is. For a
+      distance other than the squared Euclidean one, it is "mean" after that scaling.
+
+    The linear kernel and the distance kernels always ignore a column that is constant, and not
+    zero, in the training rows. That changes only what they make of another value there.
     """
 
     gamma: Gamma
@@ -46,15 +69,20 @@ class Recipe:
     coef0: float
     width: float = 1.0
 
-    def build(self, kernel: Kernel, X: Floats, matrix: StoredMatrix | None = None) -> BaseKernel:
+    def build(
+        self, kernel: Kernel, X: Array | Sparse, matrix: StoredMatrix | None = None
+    ) -> BaseKernel:
         """Return `kernel` set up for, and checked on, the training rows `X` of shape (n, D)."""
-        built = kernel if isinstance(kernel, BaseKernel) else self._named(kernel, X, matrix)
-        built.check(X)
-        return built
+        if isinstance(kernel, str):
+            unit = self._unit(kernel, matrix)
+            kernel = self._for_features(unit, X) if matrix is None else self._for_indices(unit, X)
+        kernel.check(X)
+        return kernel
 
-    def _named(self, name: KernelName, X: Floats, matrix: StoredMatrix | None) -> BaseKernel:
-        kind = KERNELS[name]
-        wanted = {field.name for field in fields(kind)}
+    def _unit(self, name: str, matrix: StoredMatrix | None) -> Any:
+        """Return the named kernel with every setting but `gamma`."""
+        kind = SVM_KERNELS[name]
+        wanted = _settings_of(kind)
         if matrix is not None and "matrix" not in wanted:
             raise InputError(
                 f"kernel={name!r} cannot use the stored matrix {matrix.name!r}; "
@@ -66,22 +94,54 @@ class Recipe:
                 "has shape (n, 1) and holds row indices"
             )
         offered = {"degree": self.degree, "coef0": self.coef0, "matrix": matrix}
-        unit = kind(**{key: offered[key] for key in wanted & offered.keys()})
-        if "gamma" not in wanted:
-            return unit
-        # With a matrix, X holds indices, whose variance and count say nothing.
-        rule = replace(self, gamma="mean") if matrix and isinstance(self.gamma, str) else self
-        metric = unit if isinstance(unit, DistanceKernel) else RBF()
-        return replace(unit, gamma=rule._gamma(metric, X))
+        return kind(**{key: offered[key] for key in wanted & offered.keys()})
 
-    def _gamma(self, unit: DistanceKernel, X: Floats) -> float:
+    def _for_indices(self, unit: Any, X: Array) -> BaseKernel:
+        """`X` holds indices into a matrix, whose variance and count say nothing."""
+        rule = replace(self, gamma="mean") if isinstance(self.gamma, str) else self
+        return rule._with_gamma(unit, X)
+
+    def _for_features(self, unit: Any, X: Array | Sparse) -> BaseKernel:
+        if self.gamma == "robust" and "gamma" in _settings_of(unit):
+            return self._robust(unit, X)
+        kernel = self._with_gamma(unit, X)
+        if isinstance(kernel, Linear | DistanceKernel):
+            return _rescaled(kernel, np.zeros(X.shape[1]), 1.0 - nonzero_constants(X))
+        return kernel
+
+    def _robust(self, unit: Any, X: Array | Sparse) -> BaseKernel:
+        scaling = robust_scaling(X)
+        shifts, spread = scaling.shifts, scaling.spread
+        if isinstance(unit, DistanceKernel) and not isinstance(unit, RBF):
+            shifts = np.zeros(X.shape[1])  # which would make histograms negative
+            scaled = Rescaled(unit, shifts, scaling.scales).rescale(sample_rows(X).astype(float))
+            spread = unit.mean_distance(scaled)
+        return _rescaled(self._with_spread(unit, spread), shifts, scaling.scales)
+
+    def _with_gamma(self, unit: Any, X: Array | Sparse) -> BaseKernel:
+        if "gamma" not in _settings_of(unit):
+            return unit
         match self.gamma:
             case "auto":
-                spread = float(X.shape[1])
+                return self._with_spread(unit, X.shape[1])
             case "scale":
-                spread = X.shape[1] * float(X.var())
+                return self._with_spread(unit, ColumnMoments.of(X).spread())
             case "mean":
-                spread = unit.mean_distance(X[:: len(X) // _SAMPLE_ROWS + 1])
+                metric = unit if isinstance(unit, DistanceKernel) else RBF()
+                sample = sample_rows(X)
+                floats = sample if sample.dtype.kind == "f" else sample.astype(float)
+                return self._with_spread(unit, metric.mean_distance(floats))
             case number:
-                return float(number) / self.width
-        return 1 / ((spread or 1.0) * self.width)
+                return replace(unit, gamma=float(number) / self.width)
+
+    def _with_spread(self, unit: Any, spread: float) -> BaseKernel:
+        return replace(unit, gamma=1 / ((spread or 1.0) * self.width))
+
+
+def _settings_of(kernel: Any) -> set[str]:
+    return {field.name for field in fields(kernel)}
+
+
+def _rescaled(kernel: BaseKernel, shifts: Array, scales: Array) -> BaseKernel:
+    is_needed = shifts.any() or (scales != 1).any()
+    return Rescaled(kernel, shifts, scales) if is_needed else kernel

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from math import ceil
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -135,8 +136,11 @@ def central_row(X: Floats) -> Floats:
 
 
 def tile_bytes(side: int, n_features: int, itemsize: int) -> int:
-    """Bound what one thread of a sweep holds: a panel, a row tile and the kernel's temporaries."""
-    return itemsize * side * ((_PANEL_TILES + 5) * n_features + 5 * side)
+    """Bound what one thread of a sweep holds: a panel, a row tile and the kernel's temporaries.
+
+    A kernel may keep two forms of each tile of rows.
+    """
+    return itemsize * side * ((2 * _PANEL_TILES + 5) * n_features + 5 * side)
 
 
 def map_at_most(
@@ -157,7 +161,7 @@ def map_at_most(
 
 def _cut(n_rows: int, most: int) -> list[slice]:
     """Cut into the fewest even pieces of at most `most` rows."""
-    count = -(-n_rows // most)
+    count = ceil(n_rows / most)
     edges = [n_rows * index // max(count, 1) for index in range(count + 1)]
     return [slice(*pair) for pair in pairwise(edges)]
 

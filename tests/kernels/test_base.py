@@ -1,22 +1,38 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise
 from threadpoolctl import threadpool_limits
 
 from r2mkl.core.errors import InputError
 from r2mkl.kernels import distances
-from r2mkl.kernels.base import RBF, ChiSquared, Linear, Polynomial
+from r2mkl.kernels.base import RBF, ChiSquared, Laplace, Linear, Polynomial, Sigmoid, matrix_on
+from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
+from r2mkl.rows.devices import resolve_device, to_host
 
 rng = np.random.default_rng(0)
 X, Z = rng.uniform(0, 3, size=(300, 3)), rng.uniform(0, 3, size=(7, 3))
 X[:5] = 0
-KERNELS = [
+WITH_FACTORS = [
     (Linear(), pairwise.linear_kernel),
     (Polynomial(0.5, 3, 2), lambda X, Z: pairwise.polynomial_kernel(X, Z, 3, 0.5, 2)),
     (RBF(0.7), lambda X, Z: pairwise.rbf_kernel(X, Z, 0.7)),
     (ChiSquared(0.7), lambda X, Z: pairwise.chi2_kernel(X, Z, 0.7)),
 ]
+KERNELS = [
+    *WITH_FACTORS,
+    (Laplace(0.7), lambda X, Z: pairwise.laplacian_kernel(X, Z, 0.7)),
+    (Sigmoid(0.1, -0.5), lambda X, Z: pairwise.sigmoid_kernel(X, Z, 0.1, -0.5)),
+]
+
+
+@pytest.fixture(params=[None, "cpu"])
+def device(request):
+    if request.param:
+        pytest.importorskip("torch", reason="needs the torch extra")
+    return resolve_device(request.param)
 
 
 @pytest.mark.parametrize("n_columns", [1, 3])
@@ -28,7 +44,7 @@ def test_values_match_scikit_learn(kernel, reference, n_columns):
 
 
 @pytest.mark.parametrize("tol", [1e-6, 1e-14])
-@pytest.mark.parametrize(("kernel", "reference"), KERNELS)
+@pytest.mark.parametrize(("kernel", "reference"), WITH_FACTORS)
 def test_one_column_has_a_short_accurate_factor(kernel, reference, tol):
     column = X[:, :1]
     factor = kernel.factor(column, tol)
@@ -73,3 +89,33 @@ def test_a_narrow_kernel_has_no_short_factor():
 def test_chi_squared_refuses_negative_values():
     with pytest.raises(InputError, match="negative"):
         ChiSquared()(X - 1, Z)
+
+
+@pytest.mark.parametrize("n_columns", [1, 4, 71])
+def test_the_laplace_kernel_for_any_number_of_columns(n_columns, device):
+    rows = np.random.default_rng(0).normal(size=(300, n_columns))
+    K = to_host(matrix_on(device, Laplace(0.1), rows[:9], rows))
+    assert_allclose(K, pairwise.laplacian_kernel(rows[:9], rows, 0.1), atol=1e-14)
+    assert Laplace().mean_distance(rows) == pytest.approx(cdist(rows, rows, "cityblock").mean())
+
+
+@pytest.mark.parametrize("index_type", [np.int32, np.int64])
+@pytest.mark.parametrize(("kernel", "reference"), KERNELS)
+def test_sparse_rows_give_the_values_of_dense_ones(kernel, reference, index_type):
+    dense = X * (X > 1.5)
+    rows = csr_array(dense)
+    rows.indices, rows.indptr = rows.indices.astype(index_type), rows.indptr.astype(index_type)
+    assert_allclose(kernel(rows, rows[:20]), reference(dense, dense[:20]), atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "huge"),
+    [(np.float32, [0, 5e4, 1e6]), (np.float32, [0, 0.3, 1, 1e9]), (np.float64, [0, 1e9, 1.7e12])],
+)
+def test_the_rbf_kernel_keeps_its_digits_beside_a_huge_column(dtype, huge, device):
+    rows = np.column_stack([X, np.resize(huge, len(X))]).astype(dtype)
+    exact = np.exp(-0.2 * cdist(rows, rows, "sqeuclidean"))
+    tiled, every = TiledKernel(RBF(0.2), central_row(rows), 128, 1), Subset(rows, np.arange(300))
+    assert_allclose(tiled.fill_within(np.empty_like(exact), every, device), exact, atol=2e-5)
+    assert_allclose(to_host(matrix_on(device, RBF(0.2), rows, rows)), exact, atol=2e-5)
+    assert_allclose(RBF(0.2)(*2 * [csr_array(rows, dtype=float)]), exact, atol=2e-5)

@@ -27,9 +27,7 @@ from r2mkl.models.kernel_svm.training import Machines, Trainer
 from r2mkl.models.kernel_svm.voting import Voters
 from r2mkl.models.labels import ClassWeight, ScoringClassifier, weigh_classes
 from r2mkl.models.path import Stage
-from r2mkl.rows.cutting import row_blocks
 from r2mkl.rows.devices import DeviceName, resolve_device
-from r2mkl.rows.moments import column_moments
 from r2mkl.rows.validation import FLOAT_TYPES
 
 _CHECK_BYTES_PER_ENTRY = 40  # what the check of a stored matrix holds
@@ -209,8 +207,4 @@ class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
             if _CHECK_BYTES_PER_ENTRY * len(X) ** 2 > budget:
                 X = X[:: len(X) // _CHECKED_ROWS + 1]
             return recipe.build(self.kernel, X, StoredMatrix("store", self.store))
-        if self.gamma == "scale" and self.kernel in ("polynomial", "rbf", "chi2"):
-            means, variances = column_moments(row_blocks(X))  # `X.var()` would copy X
-            spread = X.shape[1] * float(variances.mean() + (means - means[0]).var())
-            recipe = replace(recipe, gamma=1 / (spread or 1.0))
         return recipe.build(self.kernel, X)

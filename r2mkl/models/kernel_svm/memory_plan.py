@@ -14,7 +14,7 @@ from typing import Self
 from r2mkl.core.errors import InputError
 from r2mkl.kernels.tiled import tile_bytes
 
-_SIDES = (1024, 512, 256, 128, 64, 32, 16, 8)
+_SIDES = (1024, 512, 256, 128, 64, 32, 16, 8, 4)
 _TILE_SHARE = 0.25  # of the budget, for one thread's tiles
 _SMO_VECTORS = 24
 
