@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -18,6 +18,9 @@ from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_blas_is_held = threading.Lock()
+_this_thread = threading.local()
 
 
 class Team:
@@ -83,36 +86,25 @@ def _blas() -> ThreadpoolController:
 
 
 def thread_budget() -> int:
+    """Return the number of threads that BLAS may use."""
     return min((library["num_threads"] for library in _blas().info()), default=os.cpu_count() or 1)
 
 
-class _SerialBlas:
-    """Holds BLAS to one thread. The limit is process-wide, so overlapping users share it."""
+@contextmanager
+def _serial_blas() -> Iterator[int]:
+    """Hold BLAS to one thread unless another scope does; yield the threads that this sets free.
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._limit = ExitStack()
-
-    def __enter__(self) -> int:
-        """Return the number of threads that were set free."""
-        with self._lock:
-            self._users += 1
-            if self._users > 1:
-                return 1
-            budget = thread_budget()
-            self._limit.enter_context(_blas().limit(limits=1))
-            return budget
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.close()
-
-
-_serial_blas = _SerialBlas()
-_this_thread = threading.local()
+    The thread that sets the limit is the one that lifts it, since threadpoolctl ignores any other.
+    """
+    if not _blas_is_held.acquire(blocking=False):
+        yield 1
+        return
+    try:
+        budget = thread_budget()
+        with _blas().limit(limits=1):
+            yield budget
+    finally:
+        _blas_is_held.release()
 
 
 @contextmanager
@@ -121,7 +113,7 @@ def thread_team() -> Iterator[Team]:
     if hasattr(_this_thread, "team"):
         yield _this_thread.team
         return
-    with _serial_blas as size, ThreadPoolExecutor(size) as pool:
+    with _serial_blas() as size, ThreadPoolExecutor(size) as pool:
         _this_thread.team = Team(pool, size)
         try:
             yield _this_thread.team

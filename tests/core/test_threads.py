@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 import time
 
@@ -18,6 +20,40 @@ def test_a_team_takes_over_the_blas_budget_and_gives_it_back():
         with thread_team() as team:
             assert (team.size, blas_threads()) == (3, {1})
         assert blas_threads() == {3}
+
+
+OVERLAPPING_TEAMS = """
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_limits
+from r2mkl.core.threads import thread_budget, thread_team
+
+setter = threading.Thread(target=threadpool_limits, args=(3,))  # as OMP_NUM_THREADS=3 would
+setter.start()
+setter.join()
+first_in, second_in, first_out = (threading.Event() for _ in range(3))
+
+def first():
+    with thread_team():
+        first_in.set()
+        second_in.wait(10)
+    first_out.set()
+
+def second():
+    first_in.wait(10)
+    with thread_team():
+        second_in.set()
+        first_out.wait(10)
+
+with ThreadPoolExecutor(2) as pool:
+    for task in [pool.submit(first), pool.submit(second)]:
+        task.result()
+    print(thread_budget())
+"""
+
+
+def test_teams_of_several_threads_leave_blas_as_they_found_it():
+    assert subprocess.check_output([sys.executable, "-c", OVERLAPPING_TEAMS]).strip() == b"3"
 
 
 def test_members_work_at_the_same_time_and_results_keep_their_order():
