@@ -1,5 +1,6 @@
 """scikit-learn's input checks, for rows that may be too many to hold."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -7,10 +8,23 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
+from r2mkl.core.errors import InputError
 from r2mkl.rows.dask_arrays import DaskArray, current_client, is_dask_array, map_rows, whole_rows
 from r2mkl.rows.lazy import LazyRows, Rows, computed
 
 FLOAT_TYPES = (np.float64, np.float32)
+
+
+def refuse_list_of_matrices(X: Any) -> None:
+    """Raise `InputError` if `X` is several views or kernels where one matrix is expected."""
+    parts = list(X.values()) if isinstance(X, Mapping) else X
+    if isinstance(parts, list | tuple) and any(np.ndim(part) == 2 for part in parts[:2]):
+        raise InputError(
+            f"X is a {type(X).__name__} of {len(parts)} matrices, but must be one matrix with a "
+            "row for each sample. Put views side by side, as np.hstack(views) does, and give MKL "
+            "or GMKL their columns as column_groups. Give precomputed kernels as store, with "
+            "row indices as X"
+        )
 
 
 def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Rows:
@@ -19,6 +33,7 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Rows:
     A memory-mapped array that would have to be copied is converted, and checked, as it is read.
     A Dask array is computed, and held by its cluster for as long as the result lives.
     """
+    refuse_list_of_matrices(X)
     if is_dask_array(X):
         return current_client().persist(checked_chunks(estimator, X, reset=reset))
     if isinstance(X, np.memmap) and X.ndim == 2 and not _is_ready(X):
