@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Callable
 from functools import cache
 from math import ceil
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
+from sklearn.model_selection import train_test_split
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Floats, Ints
@@ -17,41 +17,65 @@ _ENOUGH_GROUPS = 20  # a few speakers can favour a model by chance, however many
 
 
 def held_out_folds(
-    labels: Ints, weights: Floats, groups: Any, n_folds: int, seed: int
+    labels: Ints, weights: Floats, groups: Ints | None, n_folds: int, seed: int
 ) -> list[Ints]:
     """Deal the rows that have weight into folds, and return as many of those as hold enough.
 
-    Groups stay whole, and are dealt class by class, going by their first rows. A class that falls
-    wholly into one fold is taken out of it, since nothing would be left to learn it from.
+    `groups`, as `split_groups` gives them, stay whole. They are dealt class by class, going by
+    their first rows. A class that falls wholly into one fold is taken out of it, since nothing
+    would be left to learn it from. So there is no fold if each class is one row or one group.
     """
-    groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
-    if groups.shape != labels.shape:
-        raise InputError(f"groups must have shape {labels.shape}; got {groups.shape}")
-    rows = np.flatnonzero(weights)
-    _, firsts, members = np.unique(groups[rows], return_index=True, return_inverse=True)
-    order = np.lexsort((np.random.RandomState(seed).rand(len(firsts)), labels[rows[firsts]]))
+    rows, members, classes = _weighted_groups(labels, weights, groups)
+    order = np.lexsort((np.random.RandomState(seed).rand(len(classes)), classes))
     fold_of = (np.argsort(order) % n_folds)[members]
     folds = []
     for fold in range(n_folds):
         held = rows[(fold_of == fold) & np.isin(labels[rows], labels[rows[fold_of != fold]])]
-        folds += [held] if len(held) else []
-    if not folds:
-        raise InputError(
-            "nothing can be held out, as each class is one row or one group; add rows, or use "
-            "R2SVMClassifier"
+        if len(held):
+            folds.append(held)
+    return folds[: n_held_out(n_folds, len(rows), len(classes))]
+
+
+def hold_out(
+    labels: Ints, weights: Floats, groups: Ints | None, share: float, seed: int
+) -> tuple[Ints, Ints]:
+    """Return the rows to train on, and a stratified `share` of the rows or of whole `groups`.
+
+    Neither part has a row of weight zero.
+    """
+    rows, members, classes = _weighted_groups(labels, weights, groups)
+    # Groups that mix classes may be too few to stratify by their first rows, and need not be.
+    strata = classes if np.array_equal(classes[members], labels[rows]) else None
+    try:
+        kept, held = train_test_split(
+            np.arange(len(classes)), test_size=share, stratify=strata, random_state=seed
         )
-    _warn_of_small_classes(labels[rows], members, n_folds)
-    return folds[: n_held_out(n_folds, len(rows), len(firsts))]
+    except ValueError as error:
+        parts = "rows" if groups is None else "groups or distinct rows"
+        raise InputError(f"too few {parts} to hold some out for early_stopping: {error}") from error
+    if groups is None:
+        return rows[kept], rows[held]
+    return rows[np.isin(members, kept)], rows[np.isin(members, held)]
 
 
-def _warn_of_small_classes(labels: Ints, groups: Ints, n_folds: int) -> None:
-    sizes = np.unique(np.unique([labels, groups], axis=1)[0], return_counts=True)[1]
+def _weighted_groups(labels: Ints, weights: Floats, groups: Ints | None) -> tuple[Ints, Ints, Ints]:
+    """Return the rows that have weight, each one's group, and each group's first row's class."""
+    rows = np.flatnonzero(weights)
+    names = rows if groups is None else groups[rows]
+    _, firsts, members = np.unique(names, return_index=True, return_inverse=True)
+    return rows, members, labels[rows[firsts]]
+
+
+def warn_of_small_classes(labels: Ints, weights: Floats, groups: Ints | None, n_folds: int) -> None:
+    """Warn if a class has too few rows or groups to be in every fold."""
+    rows, members, _ = _weighted_groups(labels, weights, groups)
+    sizes = np.unique(np.unique([labels[rows], members], axis=1)[0], return_counts=True)[1]
     if n_small := np.count_nonzero(sizes < n_folds):
         warnings.warn(
             f"some folds lack {n_small} of the {len(sizes)} classes, which have fewer rows or "
             f"groups than n_folds={n_folds}; the smallest has {sizes.min()}. Lower n_folds, or add "
             "rows",
-            stacklevel=4,
+            stacklevel=3,
         )
 
 

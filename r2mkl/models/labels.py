@@ -57,14 +57,19 @@ def one_vs_all(labels: Ints, n_classes: int, dtype: DTypeLike = float) -> Array:
     return 2 * (labels == positives[:, None]).astype(dtype) - 1
 
 
+def predicted_indices(scores: Floats) -> Ints:
+    """Turn scores of shape (n, binary problems) into class indices (n,)."""
+    return (scores[:, 0] > 0).astype(int) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+
 class ScoringClassifier(ClassifierMixin):
     """Predicts the class with the highest score; a single score favours the second of two.
 
-    `_scores(X)` checks `X`, and returns shape (samples, classes), or (samples, 1) for two classes.
+    `_scores(X)` checks `X`, and returns shape (n_samples, n_classes), or (n_samples, 1) for two.
 
     Attributes
     ----------
-    classes_
+    classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
     """
 
@@ -72,17 +77,15 @@ class ScoringClassifier(ClassifierMixin):
     _scores: Callable[..., Floats]
 
     def decision_function(self, X: Any) -> Floats:
-        """Return scores of shape (samples, classes), or (samples,) for two classes."""
+        """Return scores of shape (n_samples, n_classes), or (n_samples,) for two classes."""
         return self._decisions(self._scores(X))
 
     def predict(self, X: Any) -> Array:
-        """Return labels of shape (samples,)."""
+        """Return labels of shape (n_samples,)."""
         return self._labels(self._scores(X))
 
     def _decisions(self, scores: Floats) -> Floats:
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def _labels(self, scores: Floats) -> Array:
-        if scores.shape[1] == 1:
-            return self.classes_[(scores[:, 0] > 0).astype(int)]
-        return self.classes_[scores.argmax(axis=1)]
+        return self.classes_[predicted_indices(scores)]

@@ -70,7 +70,7 @@ class LinearSVMClassifier(LinearSolverClassifier):
     memory_gb: Positive | None = None
     device: DeviceName = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on `X` (samples, features) and `y` (samples,); `sample_weight` multiplies `C`."""
         X, labels, weights = self._training_data(X, y, sample_weight)
         offset = _large_offsets(X)
@@ -84,6 +84,7 @@ class LinearSVMClassifier(LinearSolverClassifier):
         self.converged_ = fit.converged
         if not self.converged_:
             warn_unconverged(self)
+        self._calibrate(X, y, sample_weight, groups)
         return self
 
     def _start(

@@ -12,7 +12,8 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.models.labels import ClassWeight, ScoringClassifier, one_vs_all, weigh_classes
+from r2mkl.models.calibration import ProbabilityClassifier
+from r2mkl.models.labels import ClassWeight, one_vs_all, weigh_classes
 from r2mkl.rows.blocks import Blocks, LocalBlocks
 from r2mkl.rows.cutting import zipped_blocks
 from r2mkl.rows.dask_arrays import worker_memory
@@ -26,7 +27,7 @@ Examples: TypeAlias = tuple[Rows, Ints, Floats]  # rows, their class indices and
 
 
 @offers(cost=True, shards=True, device=True, memory_budget=True)
-class LinearSolverClassifier(ScoringClassifier, BaseEstimator):
+class LinearSolverClassifier(ProbabilityClassifier, BaseEstimator):
     """A method that takes `LocalBlocks` runs where those live, on a clone without fitted state."""
 
     class_weight: ClassWeight

@@ -33,10 +33,17 @@ class StagedClassifier(ScoringClassifier):
         return map(self._labels, self._staged_scores(X))
 
     def predict_path(
-        self, X: Array, y: Array, X_new: Array, values: Sequence[int], with_scores: bool = False
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int],
+        with_scores: bool = False,
+        groups: Any = None,
     ) -> Iterator[Stage]:
         """Yield a stage for each depth in `values`, all from one training."""
-        model = clone(self).set_params(n_layers=max(values)).fit(X, y)
+        fit_params = {} if groups is None else {"groups": groups}
+        model = clone(self).set_params(n_layers=max(values)).fit(X, y, **fit_params)
         start = time.perf_counter()
         staged = [
             (model._labels(scores), scores if with_scores else None, time.perf_counter() - start)

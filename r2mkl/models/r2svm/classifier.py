@@ -21,13 +21,14 @@ from r2mkl.core.memory import memory_budget
 from r2mkl.core.parameters import Count, Fraction, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.convergence import warn_unconverged
-from r2mkl.models.early_stopping import hold_out
+from r2mkl.models.cross_validation import hold_out
 from r2mkl.models.labels import ClassWeight
 from r2mkl.models.r2svm.base import RecursiveClassifier, select_rows
 from r2mkl.models.r2svm.checkpoint import Checkpoint
 from r2mkl.models.staged import StagedClassifier, timed
 from r2mkl.rows.devices import DeviceName
 from r2mkl.rows.lazy import Rows
+from r2mkl.rows.repeats import split_groups
 from r2mkl.solvers.linear_svm.conjugate_gradient import LinearFit, Loss, solve_linear_svm
 from r2mkl.solvers.r2svm.recursive import train_layers
 from r2mkl.solvers.r2svm.stacking import Projection
@@ -108,7 +109,7 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
     checkpoint: str | Path | None = None
     device: DeviceName = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         X, labels, weights = self._training_data(X, y, sample_weight)
         self._warn_if_saturated(X)
         if self.checkpoint is not None and self.random_state is None:
@@ -119,7 +120,7 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
         self.layer_seconds_: list[float] = []
         self.validation_scores_: list[float] = []
         if self.early_stopping:
-            self._grow_while_improving(X, labels, weights)
+            self._grow_while_improving(X, labels, weights, split_groups(X, groups))
         else:
             deque(self._grow(X, labels, weights), maxlen=0)
         self.n_layers_ = self._depth_within(self.n_layers)
@@ -128,6 +129,7 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
         self.converged_ = self._converged_up_to(self.n_layers_)
         if not self.converged_:
             warn_unconverged(self)
+        self._calibrate(X, y, sample_weight, groups)
         return self
 
     def _grow(self, X: Rows, labels: Ints, weights: Floats) -> Iterator[LinearFit]:
@@ -148,8 +150,10 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
             self.layer_seconds_.append(seconds)
             yield layer
 
-    def _grow_while_improving(self, X: Rows, labels: Ints, weights: Floats) -> None:
-        kept, held = hold_out(labels, weights, self.validation_fraction, self.wiring_.seed)
+    def _grow_while_improving(
+        self, X: Rows, labels: Ints, weights: Floats, groups: Ints | None
+    ) -> None:
+        kept, held = hold_out(labels, weights, groups, self.validation_fraction, self.wiring_.seed)
         select = partial(select_rows, X, copy=self._copies_to_split(X.shape))
         (X_kept, kept), (X_held, held) = select(kept), select(held)
         layers = self._grow(X_kept, labels[kept], weights[kept])

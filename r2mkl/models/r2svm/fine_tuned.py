@@ -18,15 +18,16 @@ from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Fraction, NonNegative, Positive, Seed, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.models.early_stopping import hold_out
+from r2mkl.models.calibration import ProbabilityClassifier
+from r2mkl.models.cross_validation import hold_out
 from r2mkl.models.labels import (
     ClassWeight,
-    ScoringClassifier,
     n_binary_problems,
     one_vs_all,
     weigh_classes,
 )
 from r2mkl.models.r2svm.classifier import R2SVMClassifier
+from r2mkl.rows.repeats import split_groups
 from r2mkl.rows.validation import FLOAT_TYPES
 from r2mkl.solvers.r2svm.fine_tuning import MIN_STEPS, Regimen, tune_stack
 from r2mkl.solvers.r2svm.wide_stack import WideStack, widen
@@ -40,7 +41,7 @@ _BYTES_PER_WEIGHT = 40  # the weights, their averages, Adam's state and the grad
 
 @offers(cost=True)
 @estimator_class()
-class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
+class FineTunedR2SVMClassifier(ProbabilityClassifier, BaseEstimator):
     """An `R2SVMClassifier` whose weights and projections are then all trained together.
 
     The stack first gains units that leave its scores as they are. Stochastic descent then lowers
@@ -104,13 +105,13 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
     n_iter_no_change: Count = 5
     class_weight: ClassWeight = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on `X` (samples, features) and `y` (samples,), weighing rows by `sample_weight`."""
         check_params(self)
         X, y = validate_data(self, X, y, dtype=np.float32, order="C")
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
         seed = int(check_random_state(self.random_state).randint(2**31))
-        kept, held = self._split(labels, weights, seed)
+        kept, held = self._split(X, labels, weights, groups, seed)
         X_kept = X if len(kept) == len(X) else X[kept]
         self.r2svm_ = self._r2svm(seed).fit(X_kept, labels[kept], weights[kept])
 
@@ -126,6 +127,7 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
             raise InputError(
                 "fine-tuning overflowed; standardise the features, or lower learning_rate"
             ) from None
+        self._calibrate(X, y, sample_weight, groups)
         return self
 
     @property
@@ -135,11 +137,14 @@ class FineTunedR2SVMClassifier(ScoringClassifier, BaseEstimator):
     def _r2svm(self, seed: int) -> R2SVMClassifier:
         return R2SVMClassifier(self.n_layers, self.beta, self.C, random_state=seed)
 
-    def _split(self, labels: Ints, weights: Floats, seed: int) -> tuple[Ints, Ints]:
+    def _split(
+        self, X: Floats, labels: Ints, weights: Floats, groups: Any, seed: int
+    ) -> tuple[Ints, Ints]:
         """Return the rows to train on and those to hold out; neither has any of weight zero."""
         if not self.early_stopping:
             return np.flatnonzero(weights), np.arange(0)
-        kept, held = hold_out(labels, weights, self.validation_fraction, seed)
+        groups = split_groups(X, groups)
+        kept, held = hold_out(labels, weights, groups, self.validation_fraction, seed)
         if len(np.unique(labels[kept])) < len(self.classes_):
             raise InputError("validation_fraction holds out every row of a class; lower it")
         return kept, held

@@ -13,8 +13,8 @@ from pydantic import Field
 from sklearn.utils import check_random_state
 
 from r2mkl.core import progress
-from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, NonNegative, Positive, Seed
 from r2mkl.core.types import Floats, Ints
@@ -24,12 +24,14 @@ from r2mkl.models.cross_validation import (
     held_out_folds,
     n_held_out,
     smoothed_accuracy,
+    warn_of_small_classes,
 )
 from r2mkl.models.labels import ClassWeight
 from r2mkl.models.linear_base import Examples, some_rows
 from r2mkl.models.r2svm.base import RecursiveClassifier, select_rows
 from r2mkl.rows.devices import DeviceName
 from r2mkl.rows.lazy import Rows
+from r2mkl.rows.repeats import split_groups
 from r2mkl.solvers.linear_svm.conjugate_gradient import LinearFit, solve_linear_svm
 from r2mkl.solvers.r2svm.recursive import train_layers
 
@@ -43,7 +45,6 @@ _LEAST_GAIN = 0.001  # of accuracy, that is worth more layers
 _USUAL_DEPTH, _USUAL_C_TRIALS = 4, 6
 
 
-@offers(groups=True)
 @estimator_class()
 class R2SVMClassifierCV(RecursiveClassifier):
     """A tuned linear SVM, averaged with as many R2SVM layers as help on held-out rows.
@@ -100,7 +101,14 @@ class R2SVMClassifierCV(RecursiveClassifier):
         self._warn_if_saturated(X)
         seed = int(check_random_state(self.random_state).randint(2**31))
         self.wiring_ = self._wiring(X.shape[1], seed)
+        groups = split_groups(X, groups)
         folds = held_out_folds(labels, weights, groups, self.n_folds, seed)
+        if not folds:
+            raise InputError(
+                "nothing can be held out, as each class is one row or one group; add rows, or use "
+                "R2SVMClassifier"
+            )
+        warn_of_small_classes(labels, weights, groups, self.n_folds)
         self._tune(examples, folds)
         first = next(self._layers_above([], examples, self.C_))
         layers = self._layers_from([first], examples, self.upper_C_)
@@ -111,6 +119,7 @@ class R2SVMClassifierCV(RecursiveClassifier):
         self.converged_ = all(layer.converged for layer in self.layers_)
         if not self.converged_:
             warn_unconverged(self)
+        self._calibrate(X, y, sample_weight, groups)
         return self
 
     def _tune(self, examples: Examples, folds: list[Ints]) -> None:

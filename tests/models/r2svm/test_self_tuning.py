@@ -68,16 +68,17 @@ def test_validation_scores_come_from_models_that_never_saw_the_rows():
     ]
 
 
-def test_groups_keep_copies_of_a_row_from_flattering_it():
+def test_neither_copies_of_a_row_nor_a_groups_rows_flatter_it():
     X, y = np.random.RandomState(0).normal(size=(40, 60)), np.arange(40) % 2
     X, y, groups = np.repeat(X, 4, axis=0), np.repeat(y, 4), np.arange(160) // 4
+    assert model(n_layers=1).fit(X, y).validation_scores_[0] < 0.7
+    X += np.random.RandomState(1).normal(0, 0.01, X.shape)
     assert model(n_layers=1).fit(X, y).validation_scores_[0] > 0.85
     assert model(n_layers=1).fit(X, y, groups=groups).validation_scores_[0] < 0.7
 
 
 def test_a_class_of_one_row_is_never_held_out():
-    with pytest.warns(UserWarning, match="lack 2 of the 3 classes"):
-        folds = held_out_folds(np.repeat([0, 1, 2], [9, 1, 2]), np.ones(12), None, 3, seed=0)
+    folds = held_out_folds(np.repeat([0, 1, 2], [9, 1, 2]), np.ones(12), None, 3, seed=0)
     assert sorted(np.hstack(folds)) == [*range(9), 10, 11]
 
 
@@ -112,7 +113,6 @@ def test_folds_are_stratified_and_leave_out_rows_without_weight():
     assert_array_equal(np.sort(np.hstack(folds)), np.arange(60))
 
 
-@pytest.mark.filterwarnings("ignore:some folds lack")
 @pytest.mark.parametrize(("n_groups", "n_held"), [(30_000, 1), (300, 1), (50, 2), (12, 5), (3, 3)])
 def test_only_enough_folds_are_held_out_and_groups_stay_whole(n_groups, n_held):
     rows = np.arange(30_000)
