@@ -5,6 +5,7 @@ import tarfile
 import tempfile
 import zlib
 from collections.abc import Iterator
+from http import HTTPStatus
 from pathlib import Path
 
 import pooch
@@ -16,6 +17,8 @@ from r2mkl.core.errors import InputError
 from r2mkl.datasets.published.catalogue import Entry
 
 _TIMEOUT_SECONDS = 30
+_RETRIES = 4  # pooch pauses 1 s before the first, 2 s before the second, and so on
+_PASSING_FAULTS = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 def is_offline() -> bool:
@@ -35,8 +38,15 @@ def download(entry: Entry, folder: Path) -> Path:
             f"{entry.name} is not in {folder}, and R2MKL_OFFLINE forbids downloads. {remedy}"
         )
     pooch.get_logger().setLevel("WARNING")
+    store = pooch.Pooch(
+        folder,
+        base_url="",
+        registry={path.name: entry.checksum},
+        urls={path.name: entry.url},
+        retry_if_failed=_RETRIES,
+    )
     try:
-        pooch.retrieve(entry.url, entry.checksum, path.name, folder, downloader=_stream)
+        store.fetch(path.name, downloader=_stream)
     except OSError as error:
         raise InputError(f"could not download {entry.name}: {error}. {remedy}") from error
     except ValueError as error:
@@ -52,7 +62,10 @@ def _has_checksum(path: Path, checksum: str) -> bool:
 
 
 def _stream(url: str, output: str, _: object) -> None:
+    """Download with a progress bar. pooch retries after any error of `requests`, and no other."""
     with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        if 400 <= (status := response.status_code) < 500 and status not in _PASSING_FAULTS:
+            raise OSError(f"the server answered {status} {response.reason}")
         response.raise_for_status()
         size = int(response.headers.get("Content-Length", 0))
         label = f"downloading {url.rsplit('/', 1)[1]}"

@@ -1,22 +1,24 @@
 """The five UCI sets of the feature-selection tables, read from their original files."""
 
 import hashlib
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+import ncompress
 import numpy as np
 
 from r2mkl.core import limits
+from r2mkl.core.decoding import decode
 from r2mkl.core.errors import InputError
 from r2mkl.core.parameters import check_value
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.published.catalogue import catalogue
 from r2mkl.datasets.published.download import download
-from r2mkl.datasets.published.lzw import uncompress
 
 _LABEL = "class"
 
@@ -170,10 +172,24 @@ def _parse(path: Path, layout: _Layout) -> list[list[str]]:
 def _read_lines(path: Path) -> list[str]:
     try:
         limits.require_size(path.stat().st_size, limits.TEXT_BYTES, "it", "fetch it again")
-        content = uncompress(path.read_bytes()) if path.suffix == ".Z" else path.read_bytes()
+        content = _uncompress(path.read_bytes()) if path.suffix == ".Z" else path.read_bytes()
+        return decode(content, remedy="it is damaged").split("\n")
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {error}") from error
-    return [line.decode(errors="replace") for line in content.splitlines()]
+
+
+def _uncompress(packed: bytes) -> bytes:
+    unpacked = _LimitedBuffer()
+    ncompress.decompress(packed, unpacked)
+    return unpacked.getvalue()
+
+
+class _LimitedBuffer(io.BytesIO):
+    """A .Z file does not declare its size, so the limit is checked as it is unpacked."""
+
+    def write(self, data: Any, /) -> int:
+        limits.require_size(self.tell(), limits.TEXT_BYTES, "its text", "fetch it again")
+        return super().write(data)
 
 
 def _problem(row: list[str], layout: _Layout) -> str | None:

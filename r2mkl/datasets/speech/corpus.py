@@ -12,9 +12,8 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.parameters import Positive, check_params
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.speech.alignments import read_alignment
+from r2mkl.datasets.speech.alignments import Segment, read_alignment
 from r2mkl.datasets.speech.recordings import read_recordings
-from r2mkl.datasets.speech.segment import Segment, fault
 from r2mkl.datasets.speech.utterances import Utterance
 from r2mkl.features.speech.cepstra import cepstra
 from r2mkl.features.speech.frames import Frames
@@ -106,9 +105,10 @@ def _read_alignments(
     alignments, durations = [], (np.diff(frames.sample_bounds) / frames.rate).tolist()
     for utterance, duration in zip(utterances, durations, strict=True):
         segments = read_alignment(utterance.alignment, frames.rate, duration, options.tier)
-        for _, _, label, line in segments:
+        for _, _, label, place in segments:
             if phones is not None and options.phone_of(label) not in phones:
-                raise fault(utterance.alignment, line, unknown("phone", label, phones))
+                problem = unknown("phone", label, phones)
+                raise InputError(f"{utterance.alignment}: {place}: {problem}")
         alignments.append(segments)
     return alignments
 

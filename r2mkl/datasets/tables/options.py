@@ -10,6 +10,7 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.parameters import check_params, matching, parameter_names
 
 Decimal: TypeAlias = Literal[".", ","]
+HeaderRows: TypeAlias = Annotated[int, Field(ge=1)]
 Lines: TypeAlias = Annotated[int, Field(ge=0)]
 Marks: TypeAlias = Sequence[str | float]
 Separator: TypeAlias = Annotated[
@@ -26,6 +27,8 @@ class Format:
     ----------
     header
         Whether the first row names the columns.
+    header_rows
+        The rows of the header: the names, and any units or descriptions below them.
     separator
         One character, `tab` or `whitespace`.
     sheet
@@ -41,6 +44,7 @@ class Format:
     """
 
     header: bool | None = None
+    header_rows: HeaderRows | None = None
     separator: Separator | None = None
     decimal: Decimal | None = None
     encoding: str | None = None

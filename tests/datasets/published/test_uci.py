@@ -1,15 +1,14 @@
-import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from ncompress import compress
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.published import uci
 from r2mkl.datasets.published.catalogue import catalogue
-from r2mkl.datasets.published.lzw import uncompress
 from r2mkl.datasets.registry import SOURCES
 
 RNG = np.random.default_rng(0)
@@ -18,37 +17,6 @@ MUSK_TEXT = "".join(
     f"M-{i // 4},{i}_1+1,{','.join(map(str, row))},{i // 4 % 2}.\n" for i, row in enumerate(MUSK)
 ).encode()
 SONAR_LINES = [",".join(["0.5"] * 60 + ["MR"[i % 2]]) for i in range(208)]
-
-
-def compress(data, max_width=16):
-    """Unix compress, which here clears its table whenever that is full."""
-    output, group, width = bytearray([0x1F, 0x9D, 0x80 | max_width]), [], 9
-
-    def flush(n_bytes):
-        output.extend(sum(c << k * width for k, c in enumerate(group)).to_bytes(n_bytes, "little"))
-        group.clear()
-
-    def emit(code, ends_group=False):
-        group.append(code)
-        if ends_group or len(group) == 8:
-            flush(width)
-
-    table, code = {}, data[0]
-    for byte in data[1:]:
-        if (code, byte) in table:
-            code = table[code, byte]
-            continue
-        free = 257 + len(table)
-        widens = free == 1 << width and width < max_width
-        emit(code, widens)
-        width += widens
-        table[code, byte], code = free, byte
-        if free == 1 << max_width:
-            emit(256, True)
-            table, width = {}, 9
-    group.append(code)
-    flush(-(-len(group) * width // 8))
-    return bytes(output)
 
 
 @pytest.fixture
@@ -67,18 +35,6 @@ def served(server, monkeypatch):
     }
     monkeypatch.setattr(uci, "catalogue", lambda: local)
     return server.files
-
-
-@pytest.mark.skipif(not shutil.which("gzip"), reason="needs gzip, which also reads .Z")
-@pytest.mark.parametrize(
-    ("data", "max_width"),
-    [(MUSK_TEXT, 16), (MUSK_TEXT, 11), (b"a" * 5000, 16), (b"a", 16)],
-    ids=["widening", "clearing", "one run", "one byte"],
-)
-def test_uncompress_agrees_with_gzip(data, max_width):
-    packed = compress(data, max_width)
-    gzip = subprocess.run(["gzip", "-d"], input=packed, capture_output=True, check=True)
-    assert uncompress(packed) == gzip.stdout == data
 
 
 def test_musk_is_downloaded_once_and_uncompressed(served):
@@ -114,10 +70,11 @@ def test_any_line_ends(folder, line_end):
         ("0.5,M", "line 3: 2 cells, not 61"),
         (SONAR_LINES[0].replace("0.5", "?", 1), r"line 3: band1 is '\?', not a number"),
         (SONAR_LINES[0].replace("0.5", "inf", 1), "line 3: band1 is 'inf'"),
-        (SONAR_LINES[0].replace("M", "\xe9"), "line 3: the class is"),
+        (SONAR_LINES[0].replace("M", "X"), "line 3: the class is"),
+        (SONAR_LINES[0].replace("M", "\xe9"), "line 3: the byte 0xe9 is not UTF-8"),
         ("", "ends at line 208 with 207 rows, not 208"),
     ],
-    ids=["short", "missing", "infinite", "class", "lost"],
+    ids=["short", "missing", "infinite", "class", "byte", "lost"],
 )
 def test_damage_is_located(folder, line, message):
     lines = [*SONAR_LINES[:2], line, *SONAR_LINES[3:]]
@@ -129,8 +86,8 @@ def test_damage_is_located(folder, line, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"<html>", "no Unix compress header"),
-        (b"\x1f\x9d\x90\xff\xff", "undefined"),
+        (b"<html>", "not in LZW"),
+        (b"\x1f\x9d\x90\xff\xff", "corrupt"),
         (compress(MUSK_TEXT[:1000]), "line 2"),
     ],
     ids=["web page", "noise", "cut short"],
@@ -138,6 +95,13 @@ def test_damage_is_located(folder, line, message):
 def test_a_damaged_archive_is_named(folder, content, message):
     (folder / "clean1.data.Z").write_bytes(content)
     with pytest.raises(InputError, match=rf"clean1\.data\.Z.*{message}"):
+        uci.musk()
+
+
+def test_an_archive_that_unpacks_beyond_the_limit_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_BYTES", 100_000)
+    (folder / "clean1.data.Z").write_bytes(compress(b"0" * 1_000_000))
+    with pytest.raises(InputError, match="its text exceeds the limit"):
         uci.musk()
 
 

@@ -98,31 +98,50 @@ def test_tier_chooses_among_the_tiers(read):
         read("a.TextGrid", SHORT, tier="word")
 
 
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("0 10 s2 -1.0 ay -5.0 EYE\n10 20 s3 -4.0\n20 30 s2 -2.5 t -2.5\n", "ay_s2,ay_s3,t_s2"),
+        ("0 10 s2 ay\n10 20 s3\n", "ay_s2,ay_s3"),
+        ("0 10 ay -5.0 EYE\n10 20 t -2.5\n", "ay,t"),
+        ("0 10 s1\n10 20 s2\n", "s1,s2"),
+        ('0 10 dog bark\n10 20 "dog growl" -3\n20 30 dog 2\n', "dog bark,dog growl,dog 2"),
+    ],
+    ids=["states", "states without scores", "phones and words", "no models", "spaces"],
+)
+def test_the_levels_of_an_htk_label(read, text, labels):
+    assert [label for _, _, label in read("a.lab", text)] == labels.split(",")
+
+
+def test_a_time_with_an_exponent(read):
+    assert read("a.TextGrid", LONG.replace("0.25", "2.5e-05"))[0] == (0, 2.5e-5, "a")
+
+
 FAULTS = [
-    ("a.phn", "0 10 a\n\n10 b\n", ", line 3: expected `start end label`"),
-    ("a.phn", "0 20 a\n10 30 b\n", ", line 2: .*before the last ends"),
-    ("a.phn", "20 30 a\n0 10 b\n", ", line 2: .*before the last ends"),
-    ("a.phn", "0 nan a\n", ", line 1: a segment cannot run"),
-    ("a.phn", "0 16000 a\n", ", line 1: .*ends at 2 s, but the audio lasts 1 s"),
-    ("a.phn", "\n", " holds no segments"),
-    ("a.lab", "what was said\n", ", line 1: expected"),
-    ("a.lab", "#\n0.5 125 a\n0.4 125 b\n", ", line 3: a segment cannot run"),
-    ("a.TextGrid", LONG.replace("xmin = 0.25", "xmin = 0.2"), ", line 20: .*before the last"),
-    ("a.TextGrid", LONG.replace("0.5", "0,5"), ", line 21: expected a number; got 0,5"),
-    ("a.TextGrid", LONG.replace('"a"', "a"), ", line 20: expected text"),
-    ("a.TextGrid", LONG.replace("size = 2", "size = 3"), ", line 22: .*ends too early"),
-    ("a.TextGrid", LONG.replace("TextGrid", "Pitch"), ", line 2: this is not a TextGrid"),
-    ("a.TextGrid", SHORT.replace(">\n3", ">\n" + "9" * 5000), ", line 7: expected a count"),
-    ("a.TextGrid", SHORT.replace("phones", "x"), ": set `tier`.*'words', 'x'"),
+    ("a.phn", "0 10 a\n\n10 b\n", "line 3: expected `start end label`"),
+    ("a.phn", "0 20 a\n10 30 b\n", "line 2: .*before the last ends"),
+    ("a.phn", "20 30 a\n0 10 b\n", "line 2: .*before the last ends"),
+    ("a.phn", "0 nan a\n", "line 1: a segment cannot run"),
+    ("a.phn", "0 16000 a\n", "line 1: .*ends at 2 s, but the audio lasts 1 s"),
+    ("a.phn", "\n", "it holds no segments"),
+    ("a.lab", "what was said\n", "line 1: expected"),
+    ("a.lab", "#\n0.5 125 a\n0.4 125 b\n", "line 3: a segment cannot run"),
+    ("a.TextGrid", LONG.replace("xmin = 0.25", "xmin = 0.2"), "interval 2: .*before the last"),
+    ("a.TextGrid", LONG.replace("0.5", "0,5"), "it is no TextGrid"),
+    ("a.TextGrid", LONG.replace('"a"', "a"), "it is no TextGrid"),
+    ("a.TextGrid", LONG.replace("size = 2", "size = 3"), ".*declares 3 intervals, and 2 can"),
+    ("a.TextGrid", SHORT[:-12], ".*declares 3 intervals, and 1 can"),
+    ("a.TextGrid", SHORT.replace("phones", "x"), "set `tier`.*'words', 'x'"),
+    ("a.TextGrid", SHORT.replace("words", "phones"), "2 tiers are named 'phones'"),
 ]
 
 
 @pytest.mark.parametrize(("name", "text", "message"), FAULTS, ids=range(len(FAULTS)))
-def test_faults_name_their_file_and_line(read, name, text, message):
-    with pytest.raises(InputError, match=name + message):
+def test_faults_name_their_file_and_place(read, name, text, message):
+    with pytest.raises(InputError, match=f"{name}: {message}"):
         read(name, text)
 
 
 def test_other_encodings_are_refused(read):
-    with pytest.raises(InputError, match="not UTF-8 or UTF-16"):
-        read("a.phn", "0 10 é\n", "latin-1")
+    with pytest.raises(InputError, match="line 2: the byte 0xe9 is not UTF-8"):
+        read("a.phn", "0 10 a\n10 20 é\n", "latin-1")

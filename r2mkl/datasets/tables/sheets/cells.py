@@ -134,6 +134,12 @@ class Cells:
             texts[position] = number_text(number)
         return texts
 
+    def distinct(self) -> tuple[list[str], Ints]:
+        """Return the distinct texts of a row or column as they appear, and each cell's."""
+        codes: dict[str, int] = {}
+        positions = [codes.setdefault(text, len(codes)) for text in self.texts()]
+        return list(codes), np.array(positions, int)
+
 
 def number_text(number: float) -> str:
     return "" if number != number else repr(number + 0.0).removesuffix(".0")

@@ -34,6 +34,10 @@ class Sheet:
         The columns that `first` and `last` mean, where the format says which is the label.
     categorical
         The columns that the format declares to be so.
+    annotations
+        The names of the columns that the format declares to be no features.
+    groups
+        The name of the column that ties rows together, if the format has one.
     is_sparse
         Whether a column that the file never mentions is zero.
     n_blank_after
@@ -50,6 +54,8 @@ class Sheet:
     has_row_names: bool = False
     aliases: Mapping[str, int] = field(default_factory=dict)
     categorical: frozenset[int] = frozenset()
+    annotations: frozenset[str] = frozenset()
+    groups: str | None = None
     is_sparse: bool = False
     n_blank_after: int = 0
 
