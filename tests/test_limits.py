@@ -19,14 +19,12 @@ import pytest
 import soundfile
 from pyarrow import parquet
 from scipy.io import savemat
-from tests.datasets.tables.test_formats import dumped, workbook
-from tests.datasets.test_uci import compress
 
 from r2mkl import InputError
 from r2mkl.core import limits
 from r2mkl.datasets.published.download import unpack
-from r2mkl.datasets.published.lzw import uncompress
 from r2mkl.datasets.speech.alignments import read_alignment
+from tests.datasets.tables.sheets.test_formats import dumped, workbook
 from tests.fuzz.mutation import members_of, zipped
 
 ROOT = Path(__file__).parents[1]
@@ -193,10 +191,8 @@ def test_an_archive_cannot_write_through_a_link(tmp_path, link):
 
 def test_texts_have_a_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "TEXT_BYTES", 1000)
-    with pytest.raises(InputError, match="exceeds the limit"):
-        uncompress(compress(bytes(5000)))
     (path := tmp_path / "a.phn").write_text("0 0 a\n" * 200)
-    with pytest.raises(InputError, match=r"a\.phn exceeds the limit"):
+    with pytest.raises(InputError, match=r"a\.phn: it exceeds the limit"):
         read_alignment(path, 8000, 1.0, None)
 
 

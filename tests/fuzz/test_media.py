@@ -1,16 +1,13 @@
 import io
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 from PIL import Image
-from tests.datasets.test_uci import compress
 
 from r2mkl.datasets.images.file import open_image
 from r2mkl.datasets.images.stack import stack_images
-from r2mkl.datasets.published.lzw import uncompress
 from r2mkl.datasets.speech.audio import audio
 from tests.datasets.speech.test_alignments import SHORT
 from tests.fuzz.mutation import fuzz, mutated_bytes, mutated_file, mutated_text
@@ -69,13 +66,3 @@ def test_an_image(suffix):
         stack_images([Path("picture")], open_image, 4, "the folder")
 
     fuzz(attempt, 30, naming="picture")
-
-
-def test_lzw_raises_only_what_its_caller_catches():
-    packed = compress(bytes(range(256)) * 3 + b"ab" * 99, max_width=10)
-
-    def attempt(rng):
-        with suppress(ValueError):
-            uncompress(mutated_bytes(rng, packed))
-
-    fuzz(attempt, 100)

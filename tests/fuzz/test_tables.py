@@ -3,13 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tests.datasets.tables.test_formats import SAVED, dumped
 
 from r2mkl.datasets.npz import npz
 from r2mkl.datasets.tables.columns.checks import column_warnings
 from r2mkl.datasets.tables.columns.summary import summarise
 from r2mkl.datasets.tables.load import read_tables
 from r2mkl.datasets.tables.new_rows.reading import read_new_rows
+from tests.datasets.tables.sheets.test_formats import SAVED, dumped
 from tests.fuzz.mutation import fuzz, mutated_file
 
 CSV = 'id,a,site,y\np,1.5,"x, y",ill\nq,?,z,well\nr,-3e2,z,ill\ns,4,"x, y",well\n'
