@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 from typing import Any
 
 import click
@@ -67,3 +69,12 @@ def main(debug: bool) -> None:
     Exit status: 0 done, 1 a task failed, 2 bad input.
     """
     atexit.register(gc.freeze)  # or exiting takes a quarter second to look for cycles
+    _set_output_encoding()
+
+
+def _set_output_encoding() -> None:
+    """Write UTF-8 to files and pipes, and spell out the characters that a terminal lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
