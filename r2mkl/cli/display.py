@@ -100,7 +100,7 @@ def show_table(report: "Report", folder: Path) -> None:
         show_grid(table.header, table.rows, table.n_labels)
         click.echo("\n".join(["", *(note for note in table.notes if note not in shown)]))
         shown += table.notes
-    click.echo(f"Tables and figures: {folder}\nReport: {folder / 'report.html'}\n")
+    click.echo(f"Tables and figures: {folder}\nReport: {report.page}\n")
 
 
 def show_model(about: Mapping[str, Any], path: Path) -> None:

@@ -20,22 +20,22 @@ _held: ContextVar[tuple[os.stat_result, ...]] = ContextVar("locked folders", def
 
 
 @contextmanager
-def settled(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Keep other processes from replacing the files in this scope, and let it see one whole set.
 
     Scopes on one folder may be nested.
     """
-    with _locked(folder):
+    with _exclusive(folder):
         _move_into_place(folder)
         yield
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Like `settled`, for writing: a folder that is absent is made, so that it can be locked."""
+def locked_for_writing(folder: Path) -> Iterator[None]:
+    """Like `locked`, for writing: a folder that is absent is made, so that it can be locked."""
     with needing_room(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    with settled(folder):
+    with locked(folder):
         yield
 
 
@@ -43,7 +43,7 @@ def replace_files(folder: Path, contents: Mapping[str, bytes], obsolete: Iterabl
     """Write `contents` by name, and delete the other files that are `obsolete`."""
     removals = {name + _REMOVAL: b"" for name in obsolete if name not in contents}
     staged = folder / _STAGED
-    with claimed(folder), needing_room(folder):
+    with locked_for_writing(folder), needing_room(folder):
         shutil.rmtree(staged, ignore_errors=True)
         try:
             staged.mkdir()
@@ -72,7 +72,7 @@ def _move_into_place(folder: Path) -> None:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _exclusive(folder: Path) -> Iterator[None]:
     """Lock the folder itself, which leaves no file, and works where nothing may be written."""
     with ExitStack() as stack:
         if sys.platform != "win32":
@@ -85,3 +85,6 @@ def _locked(folder: Path) -> Iterator[None]:
                     fcntl.flock(descriptor, fcntl.LOCK_EX)
                     stack.callback(_held.reset, _held.set((*_held.get(), status)))
         yield
+
+
+claimed = locked_for_writing

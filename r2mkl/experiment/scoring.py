@@ -1,7 +1,9 @@
 """From stored predictions to the rows of the table. Only here are the test labels looked at."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -11,6 +13,7 @@ from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
 from r2mkl.experiment.config.figures import figures_of
 from r2mkl.experiment.plan.jobs import Cell, Choice, Job
 from r2mkl.experiment.plan.planner import Plan
+from r2mkl.experiment.results.pooling import class_means, lack_a_class
 from r2mkl.experiment.results.predictions import Prediction, TestSet
 from r2mkl.experiment.results.weights import Weights
 
@@ -56,6 +59,8 @@ def scored_row(job: Job, choice: Choice, test: TestSet, entry: Entry) -> Row:
 
 def table_of(plan: Plan, rows: list[Row]) -> pd.DataFrame:
     values = [row.cell.columns | row.measures for row in rows]
+    for at in _lacking_a_class(rows):
+        values[at] |= dict.fromkeys(class_means(plan.metrics))
     identity = ["experiment", "dataset", "classifier", *plan.axes]
     identity += [name for name in PUBLISHED_AXES if any(name in row for row in values)]
     identity += ["repeat", "fold"] if any(row["fold"] is not None for row in values) else ["repeat"]
@@ -68,6 +73,16 @@ def table_of(plan: Plan, rows: list[Row]) -> pd.DataFrame:
     ]
     columns = list(dict.fromkeys([*identity, *accuracies, *plan.metrics, *measures, *ending]))
     return pd.DataFrame(cells, columns=columns).convert_dtypes()
+
+
+def _lacking_a_class(rows: list[Row]) -> Iterator[int]:
+    """Index the rows whose split lacks a class, and so has no mean over the classes."""
+    by_dataset: dict[str, dict[int, Prediction]] = {}
+    for at, row in enumerate(rows):
+        if row.prediction:
+            by_dataset.setdefault(row.cell.columns["dataset"], {})[at] = row.prediction
+    for runs in by_dataset.values():
+        yield from compress(runs, lack_a_class(list(runs.values())))
 
 
 def _flat(value: Any) -> Any:

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from r2mkl.core.file_set import settled
-from r2mkl.core.files import atomic_write, write_text
+from r2mkl.core.file_set import locked
 from r2mkl.core.spreadsheet import csv_text
 from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.figures import figures_of
-from r2mkl.experiment.config.paths import CONFIG
 from r2mkl.experiment.results.files import Results, load_results
-from r2mkl.experiment.results.folder import PAGE
+from r2mkl.experiment.results.folder import PAGE, config_as_run, config_path
+from r2mkl.experiment.results.writing import write_report_files
 from r2mkl.report import markup
 from r2mkl.report.claims import Finding, judge_claims
 from r2mkl.report.claims_table import claim_numbers, lay_out_claims
@@ -48,6 +47,7 @@ class Report(Table):
 
     claims: Table | None
     finding: str = ""
+    page: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -64,31 +64,40 @@ def write_report(folder: Path, cache: Cache | None = None) -> Report:
 
     With a `cache`, figures of the same results are not drawn twice.
     """
-    with settled(folder):  # or another run could replace the results under this report
-        if (results := load_results(folder)).was_edited:
-            _log.warning(
-                "%s was edited after the run, so the report's method may not be that of its "
-                "numbers; undo the edit, or `r2mkl run` that file",
-                folder / CONFIG,
-            )
-        return _write(_analyse(results), folder, cache)
-
-
-def _write(analysis: _Analysis, folder: Path, cache: Cache | None) -> Report:
-    report, tests = _report(analysis), _test_tables(analysis)
-    for name, text in _csv_files(analysis):
-        write_text(folder / f"{name}.csv", text)
-    write_text(folder / "summary.md", markup.markdown(report, tests, report.finding))
-    write_text(folder / "summary.tex", markup.latex(report, tests, report.finding))
-    if report.claims:
-        write_text(folder / "claims.md", markup.markdown(report.claims))
-    figures = _figures(analysis)
-    drawn = Drawings.cached(figures, analysis.results, cache) if cache else Drawings.of(figures)
-    for name, content in drawn.files.items():
-        with atomic_write(folder / name) as file:
-            file.write(content)
-    write_text(folder / PAGE, _page(analysis, report, tests, drawn.pictures).html())
+    with locked(folder):  # or another run could replace the results under this report
+        analysis = _analyse(_results_as_run(folder))
+        report, figures = _report(analysis), _figures(analysis)
+        drawn = Drawings.cached(figures, analysis.results, cache) if cache else Drawings.of(figures)
+        texts = {name: text.encode() for name, text in _texts(analysis, report, drawn.pictures)}
+        report.page = write_report_files(folder, texts | drawn.files)[PAGE]
     return report
+
+
+def _results_as_run(folder: Path) -> Results:
+    if not (results := load_results(folder)).was_edited:
+        return results
+    results = replace(results, config=config_as_run(folder))
+    effect = "may not describe" if results.was_edited else "describes"
+    _log.warning(
+        "%s was edited after the run; the report %s the settings that ran, and `r2mkl run` of "
+        "that file gives the new ones' results",
+        config_path(folder),
+        effect,
+    )
+    return results
+
+
+def _texts(
+    analysis: _Analysis, report: Report, pictures: Mapping[str, Picture]
+) -> Iterator[tuple[str, str]]:
+    tests = _test_tables(analysis)
+    for name, text in _csv_files(analysis):
+        yield f"{name}.csv", text
+    yield "summary.md", markup.markdown(report, tests, report.finding)
+    yield "summary.tex", markup.latex(report, tests, report.finding)
+    if report.claims:
+        yield "claims.md", markup.markdown(report.claims)
+    yield PAGE, _page(analysis, report, tests, pictures).html()
 
 
 def _analyse(results: Results) -> _Analysis:

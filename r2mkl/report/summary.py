@@ -11,6 +11,7 @@ import pandas as pd
 from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
 from r2mkl.experiment.results.files import Results
+from r2mkl.report.averaging import averaging_notes
 from r2mkl.report.intervals import standard_error
 from r2mkl.report.measures import Measure, measures_of
 from r2mkl.report.published import Published, published_for
@@ -22,6 +23,7 @@ class Summary:
 
     If `clustered`, standard errors allow for the groups among the test rows. `quoted` are the
     published accuracies that have no row. `is_shipped` tells our experiments from a user's.
+    `averaging` says which figures are not plain means over all runs and classes.
     """
 
     title: str
@@ -32,6 +34,7 @@ class Summary:
     clustered: bool = False
     quoted: dict[str, float] = field(default_factory=dict)
     is_shipped: bool = False
+    averaging: list[str] = field(default_factory=list)
 
     @property
     def main(self) -> Measure:
@@ -77,11 +80,16 @@ def summarize(results: Results) -> Summary:
         lines.append(runs.iloc[0][keys].to_dict() | _line(results, runs, measures, published))
         quoted |= published.quoted if published else {}
     rows = pd.DataFrame(lines).astype(results.table.dtypes[keys])
-    title = results.config.get("description") or results.config["name"]
-    clustered = any(each and each.test.groups is not None for each in results.predictions)
-    shipped = results.config["name"] in shipped_configs()
     return Summary(
-        title, results.axes, rows, measures, results.foldings, clustered, quoted, shipped
+        title=results.config.get("description") or results.config["name"],
+        axes=results.axes,
+        rows=rows,
+        measures=measures,
+        foldings=results.foldings,
+        clustered=any(each and each.test.groups is not None for each in results.predictions),
+        quoted=quoted,
+        is_shipped=results.config["name"] in shipped_configs(),
+        averaging=averaging_notes(results, measures),
     )
 
 
@@ -90,10 +98,9 @@ def _line(
 ) -> dict[str, Any]:
     ok, main = runs[runs["status"] == "ok"], measures[0]
     n_selected, fit_seconds = ok[["n_selected", "fit_seconds"]].astype(float).mean()
-    means = {
-        each.mean_column: each.scale * ok[each.column].astype(float).mean() for each in measures
-    }
-    sds = {each.sd_column: each.scale * ok[each.column].astype(float).std() for each in measures}
+    scores = [each.scale * results.scores_of(ok, each.column) for each in measures]
+    means = {each.mean_column: own.mean() for each, own in zip(measures, scores, strict=True)}
+    sds = {each.sd_column: own.std() for each, own in zip(measures, scores, strict=True)}
     error = 100 * _accuracy_error(results, ok) if main.column == "accuracy" else np.nan
     return {
         main.mean_column: means.pop(main.mean_column),

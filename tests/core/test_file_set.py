@@ -2,14 +2,14 @@ import os
 import shutil
 from pathlib import Path
 
-from r2mkl.core.file_set import replace_files, settled
+from r2mkl.core.file_set import locked, replace_files
 
 OLD = {"a": b"old", "b": b"old", "stale.png": b"old", "mine": b"kept"}
 NEW = {"a": b"new", "b": b"new", "c": b"new"}
 
 
 def visible(folder):
-    with settled(folder):
+    with locked(folder):
         return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 

@@ -6,14 +6,19 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from r2mkl.core.file_set import settled
-from r2mkl.experiment.results.folder import files_of
+from r2mkl.core.file_set import locked
+from r2mkl.experiment.results.folder import report_files, result_files
+from r2mkl.experiment.results.manifest import MANIFEST
 from r2mkl.report import build
 from tests.report.test_report import store
 
 
 def names_in(folder):
     return {path.name for path in folder.iterdir()}
+
+
+def files_of(config):
+    return {"config.yaml", MANIFEST, *result_files(config), *report_files(config)}
 
 
 def test_a_run_and_its_report_write_the_files_that_the_next_run_removes(
@@ -33,7 +38,7 @@ def test_a_run_and_its_report_write_the_files_that_the_next_run_removes(
     assert names_in(tmp_path) == files_of(config)
 
     build.write_report(store(tmp_path, {}))
-    assert names_in(tmp_path) == files_of({}) - {"predictions.npz"}
+    assert names_in(tmp_path) == files_of({}) - {"predictions.npz"} | {"previous"}
 
 
 def is_locked(folder):
@@ -49,14 +54,15 @@ def is_locked(folder):
 
 
 def test_no_other_run_can_replace_the_results_while_their_report_is_written(tmp_path, monkeypatch):
-    locked = []
-    monkeypatch.setattr(build, "write_text", lambda path, _: locked.append(is_locked(path.parent)))
+    seen = []
+    monkeypatch.setattr(build, "_figures", lambda _: [("accuracy", Figure((1, 1)))])
+    monkeypatch.setattr(build.markup, "latex", lambda *_: str(seen.append(is_locked(tmp_path))))
     build.write_report(store(tmp_path, {}))
-    assert set(locked) == {True}
+    assert seen == [True]
     assert not is_locked(tmp_path)
 
 
 def test_the_lock_outlasts_a_scope_within_it(tmp_path):
-    with settled(tmp_path):
+    with locked(tmp_path):
         store(tmp_path, {})
         assert is_locked(tmp_path)

@@ -72,7 +72,7 @@ def test_the_page_is_whole_light_and_the_same_every_time(written, awkward_result
     assert (tmp_path / "report.html").read_bytes() == (folder / "report.html").read_bytes()
     replace(awkward_results, config={"name": "x"}, weights=[]).save(tmp_path)
     stems = {path.stem for path in tmp_path.iterdir()}
-    assert stems == {"config", "predictions", "results", "run", "previous"}  # no old report
+    assert stems == {"config", "predictions", "results", "run", "r2mkl-files", "previous"}
     assert not (tmp_path / "predictions.csv").exists()
 
 

@@ -5,8 +5,7 @@ import json
 import logging
 import zlib
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,26 +13,28 @@ import numpy as np
 import pandas as pd
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.file_set import claimed, replace_files, settled
+from r2mkl.core.file_set import locked, locked_for_writing
 from r2mkl.core.spreadsheet import csv_text, unguarded
 from r2mkl.experiment.cache.archive import DAMAGE
 from r2mkl.experiment.cache.store import Entry
-from r2mkl.experiment.config import yaml_text
-from r2mkl.experiment.config.paths import CONFIG, anchored, portable
 from r2mkl.experiment.results.folder import (
-    CONFIG_HEADER,
     PERMUTATIONS,
     PREDICTIONS,
-    PREVIOUS,
     RECORD,
     TABLE,
     WEIGHTS,
     config_digest,
-    earlier_files,
     stored_config,
+)
+from r2mkl.experiment.results.pooling import (
+    class_means,
+    lack_a_class,
+    pseudo_values,
+    tested_classes,
 )
 from r2mkl.experiment.results.predictions import Prediction, pack, unpack
 from r2mkl.experiment.results.weights import Backdrop, Weights, pack_weights, unpack_weights
+from r2mkl.experiment.results.writing import write_results
 
 FORMAT_VERSION = 1
 _log = logging.getLogger(__name__)
@@ -107,49 +108,57 @@ class Results:
         stored = [self.predictions[row] for row in runs.index] if self.predictions else []
         return [prediction for prediction in stored if prediction]
 
+    def scores_of(self, runs: pd.DataFrame, metric: str) -> pd.Series:
+        """Give each of some finished runs of one classifier a value, whose mean is its score.
+
+        That is the column `metric`, unless a split lacks a class; see `pooling`.
+        """
+        predictions, class_mean = self.predictions_of(runs), class_means([metric]).get(metric)
+        if class_mean is None or not any(lack_a_class(predictions)):
+            return runs[metric].astype(float)
+        if metric == "balanced_accuracy" and self.type_of(runs["classifier"].iloc[0]) == "majority":
+            # One class has a recall of 1 and the others of 0, whichever of them a split tests.
+            return pd.Series(1 / len(tested_classes(predictions)), runs.index)
+        return pd.Series(pseudo_values(class_mean, predictions), runs.index)
+
+    def type_of(self, classifier: str) -> str:
+        return self.config.get("classifiers", {}).get(classifier, {}).get("type", classifier)
+
     def save(self, folder: Path) -> None:
         """Replace the results in `folder` all at once.
 
-        Those are first set aside if this run failed, or had other settings or data.
+        Earlier results move to a subfolder, unless these repeat them.
         """
-        with claimed(folder):
-            with suppress(InputError, KeyError, TypeError):  # there are none, or they are damaged
-                if self._would_lose(earlier := load_results(folder), folder):
-                    earlier._set_aside(folder)
-            self._write(folder)
+        with locked_for_writing(folder):
+            write_results(folder, self.config, self._files(), is_repeat=self._repeats(folder))
 
-    def _set_aside(self, folder: Path) -> None:
-        previous = folder / PREVIOUS
-        replace(self, config=anchored(self.config, folder))._write(previous)
-        _log.info("the earlier results, of %r, are kept in %s", self.config["name"], previous)
-
-    def _would_lose(self, earlier: "Results", folder: Path) -> bool:
-        """Results with failed rows never take the place of others that were set aside."""
-        if self.succeeded and earlier._subject == self._subject:
+    def _repeats(self, folder: Path) -> bool:
+        """Whether `folder` holds a run of the same settings and data, with no other scores."""
+        try:
+            earlier = load_results(folder)
+        except InputError:
             return False
-        has_rows = bool(earlier.table["status"].eq("ok").any())
-        return earlier.succeeded or (has_rows and not (folder / PREVIOUS / TABLE).exists())
+        if earlier._subject != self._subject or earlier.table.shape != self.table.shape:
+            return False
+        finished = earlier.table["status"].eq("ok").to_numpy(bool)
+        before, after = (each.table[self.metrics].to_numpy(float) for each in (earlier, self))
+        return np.allclose(before[finished], after[finished], 1e-9, 0, equal_nan=True)
 
     @property
-    def _subject(self) -> list[str]:
-        fingerprints = [data["fingerprint"] for data in self.record["data"]]
-        return [self.config["name"], self._config_digest, *fingerprints]
+    def _subject(self) -> list[Any]:
+        """All that says what was run and reported, but the title."""
+        fingerprints = [data["fingerprint"] for data in self.record.get("data", [])]
+        keys = ("name", "figures", "claims", "comparison")
+        return [self._config_digest, fingerprints, [self.config.get(key) or None for key in keys]]
 
-    def _write(self, folder: Path) -> None:
-        replace_files(folder, self._files(folder), obsolete=earlier_files(folder))
-
-    def _files(self, folder: Path) -> dict[str, bytes]:
+    def _files(self) -> dict[str, bytes]:
         record = self.record | {
             "figures": list(self.panels),
             "predictions": PREDICTIONS if self.predictions else None,
             "weights": WEIGHTS if self.weights else None,
             "permutations": None if self.permutations is None else PERMUTATIONS,
         }
-        texts = {
-            CONFIG: CONFIG_HEADER + yaml_text.dump(portable(self.config, folder)),
-            TABLE: csv_text(self.table),
-            RECORD: json.dumps(record, indent=2) + "\n",
-        }
+        texts = {TABLE: csv_text(self.table), RECORD: json.dumps(record, indent=2) + "\n"}
         texts |= {} if self.permutations is None else {PERMUTATIONS: csv_text(self.permutations)}
         archives = {f"{name}.npz": _packed_panels(panels) for name, panels in self.panels.items()}
         archives |= {PREDICTIONS: pack(self.predictions)} if self.predictions else {}
@@ -175,7 +184,7 @@ def point_of(runs: pd.DataFrame, columns: Iterable[str]) -> dict[str, Any]:
 
 def load_results(folder: Path) -> Results:
     try:
-        with settled(folder):
+        with locked(folder):
             return _stored_results(folder)
     except KeyError as error:
         raise InputError(f"{folder / RECORD} lacks the key {error}") from error
@@ -191,13 +200,17 @@ def _stored_results(folder: Path) -> Results:
     folded = [f"accuracy_{name}" for name in record.get("foldings", [])]
     if absent := sorted({*_COLUMN_TYPES, *record["axes"], *_metrics(record), *folded} - set(table)):
         raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
-    panels = {name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]}
-    has_predictions, metric = record.get("predictions"), _metrics(record)[0]
-    predictions = _stored_predictions(folder, table, metric) if has_predictions else []
     weights, backdrops = _stored_weights(folder, table) if record.get("weights") else ([], {})
-    null = _read_table(folder / PERMUTATIONS) if record.get("permutations") else None
-    parts = table.convert_dtypes(), record, panels, predictions, weights, backdrops, null
-    return Results(stored_config(folder), *parts)
+    return Results(
+        config=stored_config(folder),
+        table=table.convert_dtypes(),
+        record=record,
+        panels={name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]},
+        predictions=_stored_predictions(folder, table) if record.get("predictions") else [],
+        weights=weights,
+        backdrops=backdrops,
+        permutations=_read_table(folder / PERMUTATIONS) if record.get("permutations") else None,
+    )
 
 
 def _read_arrays(path: Path) -> Entry:
@@ -218,8 +231,9 @@ def _stored_weights(
     return weights, backdrops
 
 
-def _stored_predictions(folder: Path, table: pd.DataFrame, metric: str) -> list[Prediction | None]:
-    """Trust the file only if it gives every row of the table its value of `metric`."""
+def _stored_predictions(folder: Path, table: pd.DataFrame) -> list[Prediction | None]:
+    """Read the predictions, if they give every row of the table its accuracy or its error."""
+    metric = "mae" if "mae" in table else "accuracy"
     try:
         predictions = unpack(_read_arrays(folder / PREDICTIONS))
         found = np.array([each.measure(metric) if each else np.nan for each in predictions])

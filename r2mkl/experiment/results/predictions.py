@@ -77,8 +77,12 @@ class Prediction:
     def of(cls, test: TestSet, labels: Array, scores: Floats | None = None) -> Self:
         return cls(test, _codes(test.classes, labels), scores)
 
+    @property
+    def answers(self) -> Answers:
+        return Answers(self.test.labels, self.codes, self.scores)
+
     def measure(self, metric: str) -> float:
-        return METRICS[metric].measure(Answers(self.test.labels, self.codes, self.scores))
+        return METRICS[metric].measure(self.answers)
 
     @property
     def correct(self) -> Array:

@@ -39,7 +39,9 @@ def scores_figure(comparison: Comparison, summary: Summary) -> Figure:
         for role in dict.fromkeys(row.role for row in rows)
     }
     figure.legend(keys.values(), keys, loc="outside right center")
-    caption(figure, summary.title, [scores_note(comparison), *summary.provenance])
+    caption(
+        figure, summary.title, [scores_note(comparison), *summary.averaging, *summary.provenance]
+    )
     return figure
 
 

@@ -39,7 +39,10 @@ class Folds:
         failed = table["classifier"][table["status"] != "ok"]
         runs = table[~table["classifier"].isin(failed)]
         split = [column for column in ("repeat", "fold") if column in runs]
-        scores = runs.pivot(index=split, columns="classifier", values=measure.column).astype(float)
+        values = pd.Series(np.nan, runs.index)
+        for _, own in runs.groupby("classifier"):
+            values[own.index] = results.scores_of(own, measure.column)
+        scores = runs.assign(value=values).pivot(index=split, columns="classifier", values="value")
         n_test = runs["n_test"].astype(float).mean()
         n_others = results.record["data"][0]["shape"][0] - n_test
         ratio = n_test / n_others if len(scores) > 1 and _is_resampled(results) else None

@@ -44,12 +44,12 @@ def scores_table(comparison: Comparison, summary: Summary) -> Table:
             cells[0] = f"{own['n_failed']} of {own['n_failed'] + own['n_runs']} failed"
         rows.append([row.name + "*" * bool(own["n_not_converged"]), *cells])
     applies = {
-        scores_note(comparison): True,
         _OPTIMISM: len(comparison.methods) > 1,
         "A row that failed on any split is left out of the tests.": facts["n_failed"].any(),
         NOT_CONVERGED: facts["n_not_converged"].any(),
     }
-    notes = [note for note in applies if applies[note]]
+    notes = [scores_note(comparison), *summary.averaging]
+    notes += [note for note in applies if applies[note]]
     header = [summary.main.learner.title(), *(folds.measure.title for folds in comparison.folds)]
     return Table(summary.title, header, rows, 1, notes + summary.provenance)
 

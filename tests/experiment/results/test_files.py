@@ -16,7 +16,8 @@ from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config.loading import load_config
 from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.results.files import load_results
-from r2mkl.experiment.results.folder import default_folder, require_usable
+from r2mkl.experiment.results.folder import default_folder
+from r2mkl.experiment.results.writing import require_usable
 from r2mkl.experiment.run import run_plan
 from r2mkl.report import drawings
 from r2mkl.report.build import write_report
@@ -147,22 +148,6 @@ def test_an_unsuitable_figure_is_refused_before_any_work(run, figure):
     with pytest.raises(InputError, match=f"the figure '{figure}' needs"):
         run(PLAIN + f"figures: [{figure}]")
     assert not Cache().files()
-
-
-def test_failed_runs_never_displace_finished_rows(run):
-    broken = "bad: {type: linear, class_weight: {nobody: 1}}"
-    partly, wholly = (
-        PLAIN.replace("weak", f"{broken}, weak"),
-        f"dataset: iris\nclassifiers: {{{broken}}}",
-    )
-
-    def kept_after(*configs):
-        for config in configs:
-            run(config)
-        return load_results(OUT / "previous").table["status"].tolist()
-
-    assert kept_after(partly, wholly, wholly) == ["ok", "failed", "ok"]
-    assert kept_after(PLAIN, partly, wholly) == ["ok", "ok"]
 
 
 class Trap:
