@@ -1,7 +1,6 @@
 """The permutation test: the whole nested procedure again, on labels that carry no information."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -88,7 +87,7 @@ def _null_scores(plan: Plan, results: Results, number: int) -> Floats:
 def _null_plan(config: Config, source: Source, number: int, draw: int = 0) -> Plan:
     """Groups of unequal sizes can leave a class too small to split. Such a shuffle is redrawn."""
     seed, data = derive_seed(config.evaluation.seed, "permutation", number, draw), source.data
-    null = Source.of(source.name, replace(data, y=shuffled(data.y, data.groups, seed)))
+    null = source.relabelled(shuffled(data.y, data.groups, seed))
     try:
         return make_plan(config, lambda _: null)
     except InputError:

@@ -40,6 +40,9 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
                 "warnings": list(source.warnings),
                 "views": {name: len(own) for name, own in source.data.layout.views.items()},
                 "subset": source.data.subset,
+                "grouped_by": source.grouped_by,
+                "n_repeats": source.n_repeats,
+                "n_copies": source.n_copies,
             }
             for source in plan.sources
         ],

@@ -15,7 +15,7 @@ _TILE_VALUES = 2**16
 _SCREENED_COLUMNS = 16
 _FEW_COLUMNS = 200
 _FEWEST_DISTINCT_ROWS = 10  # for folds within folds
-_LARGEST_SHARE = 0.2  # a fold's share of the rows
+LARGEST_SHARE = 0.2  # of the rows that one set of copies can have: a fold's
 _SAMPLED_ROWS = 2000
 
 
@@ -68,7 +68,7 @@ def copies(X: Any, first_equal: Ints) -> Ints | None:
     if n_distinct == n_rows or n_distinct < _FEWEST_DISTINCT_ROWS or _equal_by_chance(X, sizes):
         return None
     # A row that would fill a fold alone, such as one of zeros, is a common value and no sample.
-    is_common = sizes > max(_LARGEST_SHARE * n_rows, _FEWEST_DISTINCT_ROWS)
+    is_common = sizes > max(LARGEST_SHARE * n_rows, _FEWEST_DISTINCT_ROWS)
     if sizes[~is_common].max() == 1:
         return None
     return np.where(is_common[first_equal], np.arange(n_rows), first_equal)

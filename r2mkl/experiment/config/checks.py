@@ -93,6 +93,8 @@ def _check_groups(config: Config) -> None:
     source, groups = config.source, config.evaluation.groups
     if "groups" in source.params:
         raise ConfigError(("dataset", "groups"), "groups belongs under evaluation")
+    if not isinstance(config.dataset.get("independent_rows", False), bool):
+        raise ConfigError(("dataset", "independent_rows"), "independent_rows must be true or false")
     if groups is not None:
         names = parameter_names(source.target)
         with blame("evaluation", "groups"):

@@ -13,7 +13,14 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.text import some
 from r2mkl.experiment.config.checks import checked, well_formed
 from r2mkl.experiment.config.coordinates import axis_columns
-from r2mkl.experiment.config.schema import CLASSIFIER_KEYS, Config, ConfigError, Evaluation, blame
+from r2mkl.experiment.config.schema import (
+    CLASSIFIER_KEYS,
+    DATASET_KEYS,
+    Config,
+    ConfigError,
+    Evaluation,
+    blame,
+)
 from r2mkl.experiment.config.values import expand, is_switched, switch
 from r2mkl.experiment.config.yaml_text import Key
 from r2mkl.features.registry import STEPS
@@ -60,7 +67,7 @@ def _belongs_elsewhere(key: str) -> str | None:
 
 def _spellings(config: Config) -> dict[str, list[Key]]:
     paths: list[Key] = [("evaluation", name) for name in Evaluation.model_fields]
-    paths += [("dataset", "source"), ("dataset", "name")]
+    paths += [("dataset", key) for key in DATASET_KEYS]
     classifiers = [config.classifier(name) for name in config.classifiers]
     paths += [each.key for each in classifiers]
     paths += [(*each.key, key) for each in classifiers for key in CLASSIFIER_KEYS]

@@ -19,6 +19,7 @@ from r2mkl.features.registry import STEPS
 from r2mkl.models.registry import CLASSIFIERS
 from r2mkl.rows.devices import DeviceName
 
+DATASET_KEYS = ("source", "name", "independent_rows")  # those that the source does not get
 CLASSIFIER_KEYS = ("type", "after", *parameter_names(Reach))  # those that are not its parameters
 BRANCHING = "views"  # the step whose keys are the names of views, each with steps of its own
 
@@ -81,7 +82,7 @@ class Evaluation(_Section):
     folds: Annotated[int, Field(ge=2)] | None = None
     """Cross-validate in this many folds, in place of one split."""
     groups: str | None = None
-    """A column whose equal values keep rows together in every split."""
+    """A column whose equal values keep rows together in every split, as repeated rows are kept."""
     sample: Count | None = None
     """Use only this many training rows, as `--sample` does."""
     train_per_class: Count | None = None
@@ -108,7 +109,9 @@ class Config(_Section):
     description: str = ""
     """The title of tables and figures."""
     dataset: dict[str, Any]
-    """A `source` with its keys, and optionally a `name` for the results; or just a source."""
+    """A `source` with its keys, or just a source. A `name` is what the results call it.
+    `independent_rows: true` splits as published protocols do: it may part a subject's rows and
+    copies of a row, and so flatters the scores."""
     pipeline: list[Annotated[dict[str, dict[str, Any]], Field(min_length=1, max_length=1)]] = []
     """The steps that make the features, in order. Each is a name, or a name with its keys."""
     classifiers: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
@@ -147,9 +150,7 @@ class Config(_Section):
 
     @property
     def source(self) -> Component:
-        params = {
-            key: value for key, value in self.dataset.items() if key not in ("source", "name")
-        }
+        params = {key: value for key, value in self.dataset.items() if key not in DATASET_KEYS}
         return Component(SOURCES, str(self.dataset["source"]), params, ("dataset",))
 
     @property

@@ -1,8 +1,9 @@
 """A config's data set: loading it, and whether a pipeline starts as it needs."""
 
+import inspect
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, Self, TypeAlias
@@ -13,12 +14,15 @@ from sklearn.utils import get_tags
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.progress import recorded
+from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.tables.columns.checks import column_warnings
-from r2mkl.experiment.cache.keys import digest
+from r2mkl.experiment.cache.keys import digest, names_a_matrix
 from r2mkl.experiment.config.schema import Config
+from r2mkl.experiment.plan.copies import find_copies
 from r2mkl.features.registry import STEPS
 from r2mkl.features.speech.frames import Frames
+from r2mkl.rows.repeats import joined_groups
 
 _log = logging.getLogger(__name__)
 
@@ -28,16 +32,58 @@ FEATURE_STEPS = "patch_coding, hog, gist, bag_of_words or thumbnail"
 
 @dataclass(frozen=True)
 class Source:
-    """`warnings` were given while the data was read."""
+    """A loaded data set, whose `data.groups` keep both its subjects and its copies together.
+
+    Attributes
+    ----------
+    warnings
+        Those that were given while the data was read.
+    grouped_by
+        What the data set's own groups are, if they have a name.
+    copies
+        A number for each row that only its copies share; None if no split has to heed any.
+    n_repeats
+        How many rows equal an earlier one, be it as a copy or by nature.
+    """
 
     name: str
     data: Dataset
     fingerprint: str
     warnings: Sequence[str] = ()
+    grouped_by: str | None = None
+    copies: Ints | None = None
+    n_repeats: int = 0
 
     @classmethod
-    def of(cls, name: str, data: Dataset, warnings: Sequence[str] = ()) -> Self:
-        return cls(name, data, digest(data.X, data.y), warnings)
+    def of(cls, config: Config, data: Dataset, warnings: Sequence[str] = ()) -> Self:
+        """Prepare the rows of a config's data set, wherever they came from, for splitting."""
+        grouped_by = config.evaluation.groups
+        copies, n_repeats = find_copies(data, _kernel_files(config))
+        if config.dataset.get("independent_rows") and not grouped_by:
+            data, copies = replace(data, groups=None), None
+        if copies is not None:
+            data = replace(data, groups=joined_groups(data.groups, copies))
+        if not config.dataset.get("independent_rows"):
+            grouped_by = grouped_by or _default_groups(config)
+        return cls(
+            name=str(config.dataset.get("name", data.name or config.source.type)),
+            data=data,
+            fingerprint=digest(data.X, data.y),
+            warnings=warnings,
+            grouped_by=grouped_by,
+            copies=copies,
+            n_repeats=n_repeats,
+        )
+
+    def relabelled(self, y: Array) -> Self:
+        return replace(self, data=replace(self.data, y=y), fingerprint=digest(self.fingerprint, y))
+
+    @property
+    def n_copies(self) -> int:
+        """How many rows a split keeps with an earlier copy of them."""
+        if self.copies is None or isinstance(self.data.X, Frames):
+            return 0 if self.copies is None else self.n_repeats
+        return len(self.copies) - len(np.unique(self.copies))
 
     @cached_property
     def needs(self) -> dict[str, str]:
@@ -67,7 +113,19 @@ def load_source(config: Config) -> Source:
         for warning in column_warnings(data) if source.type == "table" else ():
             _log.warning("%s", warning)
     warnings = [each.getMessage() for each in records if each.levelno >= logging.WARNING]
-    return Source.of(str(config.dataset.get("name", data.name or source.type)), data, warnings)
+    return Source.of(config, data, warnings)
+
+
+def _default_groups(config: Config) -> str | None:
+    """Name the subjects that a published set keeps together without being asked."""
+    parameter = inspect.signature(config.source.target).parameters.get("groups")
+    return parameter.default if parameter else None
+
+
+def _kernel_files(config: Config) -> list[str]:
+    stores = [written.get("store") for written in config.classifiers.values()]
+    listed = [store.values() if isinstance(store, dict) else [store] for store in stores]
+    return sorted({file for files in listed for file in files if names_a_matrix(file)})
 
 
 def check_input(source: Source, steps: Sequence[Any]) -> None:

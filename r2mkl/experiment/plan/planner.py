@@ -27,7 +27,7 @@ from r2mkl.experiment.plan.size import require_plannable
 from r2mkl.experiment.plan.splits import Split, caveats, outer_splits, validation_splits
 from r2mkl.experiment.tasks.encode import Encode, PipelineProbe
 
-Splitter: TypeAlias = Callable[[Dataset, Evaluation], Iterable[Split]]
+Splitter: TypeAlias = Callable[[Source, Evaluation], Iterable[Split]]
 
 
 @dataclass(frozen=True)
@@ -109,10 +109,10 @@ class _Planner:
         params, path_options = _part_from_path(classifier)
         columns = _published_axes(config, classifier) | swept
         columns |= {"experiment": config.name, "dataset": source.name, "classifier": name}
-        columns |= {"caveat": caveats(source.data, config.evaluation)}
+        columns |= {"caveat": caveats(source, config.evaluation)}
         setting = digest(config.model_dump(include={"dataset", "pipeline", "evaluation"}))
         if setting not in self._features:
-            splits = self._split(source.data, config.evaluation)
+            splits = self._split(source, config.evaluation)
             self._features[setting] = [_features(source, config, split) for split in splits]
         shared = digest(
             setting, name, classifier.type, params, repr(config.reach(name)), len(path_options) > 1
@@ -161,7 +161,8 @@ def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
     if config.memory_gb and capabilities_of(estimator).memory_budget and not estimator.memory_gb:
         estimator.memory_gb = config.memory_gb
         estimator.memory_gb = features.spare_gb(estimator, config.memory_gb)
-    if data.groups is not None and params.get("early_stopping"):
+    heeds_groups = capabilities_of(estimator).groups
+    if config.evaluation.groups and params.get("early_stopping") and not heeds_groups:
         raise InputError(f"{name}: early_stopping would part the groups; tune n_layers instead")
     if is_regressor(estimator) != data.is_numeric:
         kinds = ("classes", "numbers") if data.is_numeric else ("numbers", "classes")

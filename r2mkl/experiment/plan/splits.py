@@ -9,15 +9,18 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train_test_split
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.text import counted
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.cache.keys import derive_seed
 from r2mkl.experiment.config.schema import Evaluation
+from r2mkl.experiment.plan.data import Source
 
 Holdout: TypeAlias = tuple[Ints, Ints]  # the rows to fit on, and the rows to score
 _DEFAULT_TEST_SIZE = 0.3
 _DEFAULT_VALIDATION_FOLDS = 5
 _MAX_GROUP_PARTS = 100
+_MANY_GROUPS = 500
 
 
 @dataclass(frozen=True)
@@ -39,31 +42,39 @@ class Split:
         return not (self.repeat or self.fold)
 
 
-def outer_splits(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
-    _require_variety(data)
+def outer_splits(source: Source, evaluation: Evaluation) -> Iterator[Split]:
+    _require_variety(source.data)
     for repeat in range(evaluation.repeats):
         seed = derive_seed(evaluation.seed, "split", repeat)
-        for fold, rows in enumerate(_train_and_test(data, evaluation, seed)):
-            yield _split(data, evaluation, rows, repeat, fold if evaluation.folds else None)
+        for fold, rows in enumerate(_train_and_test(source, evaluation, seed)):
+            yield _split(source, evaluation, rows, repeat, fold if evaluation.folds else None)
 
 
-def final_split(data: Dataset, evaluation: Evaluation) -> Iterator[Split]:
-    """Test nothing. Train on every row, or if the publisher's split is in use, on its part."""
-    _require_variety(data)
-    is_own = data.is_test is None or evaluation.folds or evaluation.test_size
-    rows = np.arange(len(data.y)) if is_own else _train_and_test(data, evaluation, 0)[0][0]
-    yield _split(data, evaluation, (rows, rows[:0]), 0, None)
+def final_split(source: Source, evaluation: Evaluation) -> Iterator[Split]:
+    """Test nothing. Train on every row, or on those of the given split if that is in use."""
+    _require_variety(source.data)
+    if _uses_given_split(source.data, evaluation):
+        rows = _given_split(source)[0]
+    else:
+        rows = np.arange(len(source.data.y))
+    yield _split(source, evaluation, (rows, rows[:0]), 0, None)
 
 
 def _split(
-    data: Dataset, evaluation: Evaluation, rows: Holdout, repeat: int, fold: int | None
+    source: Source, evaluation: Evaluation, rows: Holdout, repeat: int, fold: int | None
 ) -> Split:
-    parts = _without_development(data, evaluation, rows[0])
-    own, held = (_sample(_labels(data), part, evaluation) for part in parts)
+    (train, test), labels = rows, _labels(source.data)
+    parts = _without_development(source, evaluation, train)
+    own, held = (_sample(labels, part, evaluation) for part in parts)
     seed = derive_seed(evaluation.seed, "split", repeat)
-    labelled = _draw_per_class(_labels(data)[own], evaluation.train_per_class, seed)
-    development = len(own) + np.arange(len(held))
-    return Split(repeat, fold, np.append(own, held), labelled, rows[1], development)
+    return Split(
+        repeat=repeat,
+        fold=fold,
+        train=np.append(own, held),
+        labelled=_draw_per_class(labels[own], evaluation.train_per_class, seed),
+        test=test,
+        development=len(own) + np.arange(len(held)),
+    )
 
 
 def _require_variety(data: Dataset) -> None:
@@ -89,35 +100,63 @@ def validation_splits(data: Dataset, evaluation: Evaluation, split: Split) -> li
     return [(split.labelled[fit], split.labelled[held]) for fit, held in parts]
 
 
-def caveats(data: Dataset, evaluation: Evaluation) -> str:
+def caveats(source: Source, evaluation: Evaluation) -> str:
     """Say how this evaluation's rows differ from those that published figures were measured on."""
-    notes = [data.caveat]
-    if data.is_test is not None and (evaluation.folds or evaluation.test_size):
+    data, notes = source.data, [source.data.caveat]
+    if data.is_test is not None and not _uses_given_split(data, evaluation):
         notes.append("split at random, not as its publisher did")
+    elif data.is_test is not None:
+        n_training = np.count_nonzero(~data.is_test)
+        if n_copies := n_training - len(_given_split(source)[0]):
+            notes.append(f"trained without {counted(n_copies, 'row')} that the test rows repeat")
     share = None if evaluation.folds else evaluation.test_size or _DEFAULT_TEST_SIZE
     if data.published_test_size not in (None, share):
         notes.append(f"not the published protocol, which holds out {data.published_test_size:.0%}")
-    if evaluation.groups:
-        notes.append(f"split by {evaluation.groups}")
+    if source.grouped_by:
+        notes.append(f"split by {source.grouped_by}")
     if evaluation.sample:
         notes.append(f"a trial on at most {evaluation.sample:,} training rows")
     return "; ".join(filter(None, notes))
 
 
-def _train_and_test(data: Dataset, evaluation: Evaluation, seed: int) -> list[Holdout]:
+def _uses_given_split(data: Dataset, evaluation: Evaluation) -> bool:
+    """Whether the test rows are those that the publisher or the user has set apart."""
+    return data.is_test is not None and not (evaluation.folds or evaluation.test_size)
+
+
+def _train_and_test(source: Source, evaluation: Evaluation, seed: int) -> list[Holdout]:
+    data = source.data
+    if _uses_given_split(data, evaluation):
+        return [_given_split(source)]
     if evaluation.folds:
         return _folds(_strata(data), data.groups, evaluation.folds, seed, "folds")
-    if data.is_test is None or evaluation.test_size:
-        size = evaluation.test_size or _DEFAULT_TEST_SIZE
-        return [_holdout(_strata(data), data.groups, size, seed, "test_size")]
-    return [(np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test))]
+    size = evaluation.test_size or _DEFAULT_TEST_SIZE
+    return [_holdout(_strata(data), data.groups, size, seed, "test_size")]
 
 
-def _without_development(data: Dataset, evaluation: Evaluation, train: Ints) -> Holdout:
+def _given_split(source: Source) -> Holdout:
+    is_test = np.asarray(source.data.is_test)
+    return _without_copies(source, np.flatnonzero(~is_test), np.flatnonzero(is_test))
+
+
+def _without_development(source: Source, evaluation: Evaluation, train: Ints) -> Holdout:
     """Set the publisher's validation rows apart, unless the split is not the publisher's."""
-    if data.is_development is None or evaluation.folds or evaluation.test_size:
+    if source.data.is_development is None or evaluation.folds or evaluation.test_size:
         return train, train[:0]
-    return train[~data.is_development[train]], train[data.is_development[train]]
+    is_held = source.data.is_development[train]
+    return _without_copies(source, train[~is_held], train[is_held])
+
+
+def _without_copies(source: Source, fit: Ints, held: Ints) -> Holdout:
+    """Mend a given split: every held-out row stays, and its copies leave the training rows."""
+    if source.copies is None:
+        return fit, held
+    if not len(kept := fit[~np.isin(source.copies[fit], source.copies[held])]):
+        raise InputError(
+            f"{source.name}: every training row is also a test row; give other test rows, or "
+            "split at random with --set folds=5"
+        )
+    return kept, held
 
 
 def _strata(data: Dataset) -> Array:
@@ -138,32 +177,69 @@ def _folds(y: Array, groups: Array | None, count: int, seed: int, setting: str) 
             f"evaluation.{setting} needs {count} groups; there are {n_groups}. Use fewer folds, "
             f"as with --set {setting}={max(n_groups, 2)}, or finer groups"
         )
-    return list(StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(y, y, groups))
+    if not _are_small(groups):
+        splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+        folds = list(splitter.split(y, y, groups))
+        if all(len(held) for _, held in folds):  # which scikit-learn does not promise
+            return folds
+    fold_of = _dealing_order(y, groups, seed) % count
+    return [_parted(fold_of == fold) for fold in range(count)]
 
 
 def _holdout(y: Array, groups: Array | None, share: float, seed: int, setting: str) -> Holdout:
     _require_per_class(y, 2, f"{setting}: {share}")
-    rows = np.arange(len(y))
     if groups is None:
-        try:
-            held = train_test_split(rows, test_size=share, stratify=y, random_state=seed)[1]
-        except ValueError as error:
-            raise InputError(
-                f"evaluation.{setting}: {share} does not suit {len(y)} rows: {error}"
-            ) from None
+        held = _held_rows(y, share, seed, setting)
+    elif _are_small(groups) and share * len(np.unique(groups)) >= 1:
+        # Take a group whenever the share of those dealt so far passes a whole number.
+        order = _dealing_order(y, groups, seed)
+        held = np.flatnonzero(np.floor((order + 1) * share) > np.floor(order * share))
     else:
-        # Whole groups cannot hit a share exactly: deal them into even parts and take some of those.
-        smallest_class = np.unique(y, return_counts=True)[1].min()
-        exact = Fraction(share).limit_denominator(_MAX_GROUP_PARTS).denominator
-        count = max(
-            2, min(exact if exact > 1 else _MAX_GROUP_PARTS, len(np.unique(groups)), smallest_class)
-        )
-        parts = [part for _, part in _folds(y, groups, count, seed, setting)]
-        taken = np.random.RandomState(seed).permutation(count)[
-            : np.clip(round(share * count), 1, count - 1)
+        held = _held_groups(y, groups, share, seed, setting)
+    return _parted(np.isin(np.arange(len(y)), held))
+
+
+def _held_rows(y: Array, share: float, seed: int, setting: str) -> Ints:
+    try:
+        return train_test_split(np.arange(len(y)), test_size=share, stratify=y, random_state=seed)[
+            1
         ]
-        held = np.concatenate([parts[index] for index in taken])
-    return np.setdiff1d(rows, held), np.sort(held)
+    except ValueError as error:
+        raise InputError(
+            f"evaluation.{setting}: {share} does not suit {len(y)} rows: {error}"
+        ) from None
+
+
+def _held_groups(y: Array, groups: Array, share: float, seed: int, setting: str) -> Ints:
+    """Whole groups cannot hit a share exactly, so cut them into even parts and take some."""
+    smallest_class = np.unique(y, return_counts=True)[1].min()
+    denominator = Fraction(share).limit_denominator(_MAX_GROUP_PARTS).denominator
+    wanted = denominator if denominator > 1 else _MAX_GROUP_PARTS
+    count = max(2, min(wanted, len(np.unique(groups)), smallest_class))
+    parts = [held for _, held in _folds(y, groups, count, seed, setting)]
+    n_taken = np.clip(round(share * count), 1, count - 1)
+    taken = np.random.RandomState(seed).permutation(count)[:n_taken]
+    return np.concatenate([parts[index] for index in taken])
+
+
+def _are_small(groups: Array) -> bool:
+    """Whether groups balance when dealt in turn. scikit-learn's search is slow for so many."""
+    n_groups = len(np.unique(groups))
+    mean_size = len(groups) / n_groups
+    return mean_size < 2 or (mean_size < 10 and n_groups > _MANY_GROUPS)
+
+
+def _dealing_order(y: Array, groups: Array, seed: int) -> Ints:
+    """Give each row its group's place in a line: by class, then by size, and else at random."""
+    _, firsts, members, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    line = np.lexsort((np.random.RandomState(seed).rand(len(sizes)), sizes, y[firsts]))
+    return np.argsort(line)[members]
+
+
+def _parted(is_held: Array) -> Holdout:
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
 
 
 def _sample(y: Array, rows: Ints, evaluation: Evaluation) -> Ints:

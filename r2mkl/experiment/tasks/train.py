@@ -89,7 +89,9 @@ class _Training(Task):
         if self.cost.flops > _WORTH_A_CHECKPOINT and _can_resume(model):
             model.checkpoint = cache.checkpoints(code_digest(type(model).__module__))
         if capabilities_of(model).path:
-            return list(model.predict_path(X, y, X_new, self.values, with_scores))
+            return list(
+                model.predict_path(X, y, X_new, self.values, with_scores, **lesson.fit_params(rows))
+            )
         start = time.perf_counter()
         model.fit(X, y, **lesson.fit_params(rows))
         return [stage_of(model, X_new, time.perf_counter() - start, with_scores)]

@@ -4,10 +4,20 @@ import pytest
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.config.schema import Evaluation
-from r2mkl.experiment.plan.splits import caveats, outer_splits, validation_splits
+from r2mkl.experiment.plan import splits
+from r2mkl.experiment.plan.data import Source
+from r2mkl.experiment.plan.splits import validation_splits
 
 Y = np.repeat(["a", "b", "c"], [100, 60, 40])
 DATA = Dataset(np.zeros((200, 1)), Y)
+
+
+def outer_splits(data, evaluation):
+    return splits.outer_splits(Source("rows", data, ""), evaluation)
+
+
+def caveats(data, evaluation):
+    return splits.caveats(Source("rows", data, ""), evaluation)
 
 
 def counts(rows):
@@ -22,8 +32,8 @@ def test_repeats_are_different_stratified_partitions():
 
 
 def test_folds_test_every_row_once():
-    splits = list(outer_splits(DATA, Evaluation(folds=4)))
-    assert sorted(np.concatenate([split.test for split in splits])) == list(range(200))
+    folds = list(outer_splits(DATA, Evaluation(folds=4)))
+    assert sorted(np.concatenate([split.test for split in folds])) == list(range(200))
 
 
 @pytest.mark.parametrize("settings", [{"folds": 3}, {"validation_size": 0.3, "repeats": 3}])
@@ -105,3 +115,12 @@ def test_rare_classes_are_allowed_where_the_source_does_not_stratify():
         ((fit, held),) = validation_splits(data, evaluation, split)
         parts = split.train[fit], split.train[held], split.test
         assert [len(set(data.groups[rows])) for rows in parts] == [6, 2, 2]
+
+
+@pytest.mark.parametrize("settings", [{"folds": 5}, {"test_size": 0.2}])
+def test_a_few_small_groups_leave_splits_stratified(settings):
+    groups = np.arange(200)
+    groups[1:40:2] -= 1
+    for split in outer_splits(Dataset(DATA.X, Y, groups=groups), Evaluation(**settings)):
+        assert counts(split.test) == [20, 12, 8]
+        assert not set(groups[split.test]) & set(groups[split.train])
