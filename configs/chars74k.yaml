@@ -1,6 +1,6 @@
 name: chars74k
 description: Characters in natural scenes, from six descriptors and 15 training images a class
-dataset: {source: chars74k}
+dataset: {source: chars74k, independent_rows: true}
 pipeline:
   - views:
       geometric_blur: {bag_of_words: {descriptor: geometric_blur}}

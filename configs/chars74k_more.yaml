@@ -1,6 +1,6 @@
 name: chars74k_more
 description: Characters in natural scenes, with HOG and patch coding beside the six descriptors
-dataset: {source: chars74k}
+dataset: {source: chars74k, independent_rows: true}
 pipeline:
   - views:
       geometric_blur: {bag_of_words: {descriptor: geometric_blur}}

@@ -1,4 +1,4 @@
 name: feret_gender
 description: Pixel selection for gender on your own copy of FERET
 extends: fairface_gender
-dataset: {source: feret}
+dataset: {source: feret, independent_rows: true}

@@ -1,6 +1,6 @@
 name: mfeat
 description: Six views of 2,000 handwritten digits, alone and combined
-dataset: {source: mfeat}
+dataset: {source: mfeat, independent_rows: true}
 pipeline: [standardize]
 classifiers:                          # kernel learning gives each view one RBF kernel
   majority: {}

@@ -6,6 +6,11 @@ classifiers:
   r2svm: {}
   r2svm_cv: {}
 sweep:
-  dataset: [{source: ionosphere}, {source: parkinsons}, {source: musk}, {source: sonar}, {source: wpbc}]
+  dataset:
+    - {source: ionosphere, independent_rows: true}
+    - {source: parkinsons, independent_rows: true}
+    - {source: musk, independent_rows: true}
+    - {source: sonar}
+    - {source: wpbc, id_and_time: true}
 claims:
   - {text: The self-tuning R2SVM is not behind the linear SVM, classifier: r2svm_cv, not_behind: [linear]}

@@ -1,6 +1,6 @@
 name: uci_ionosphere
 description: Feature selection on Ionosphere
-dataset: {source: ionosphere}
+dataset: {source: ionosphere, independent_rows: true}
 pipeline: [standardize]
 classifiers:                          # every method chooses among four settings
   adaboost: {learner: svm, C: {tune: [1, 10]}, gamma: {tune: [0.1, 1]}}
