@@ -12,7 +12,8 @@ from typing import Any, TypeAlias
 import yaml
 
 from r2mkl.core import limits
-from r2mkl.core.errors import InputError
+from r2mkl.core.decoding import decode
+from r2mkl.core.errors import InputError, within
 
 Key: TypeAlias = tuple[Any, ...]
 
@@ -31,10 +32,9 @@ _SCALARS: list[tuple[str, str, Callable[[str], Any]]] = [
 def read(path: Path) -> tuple[Any, dict[Key, int]]:
     """As `parse`, for a file."""
     limits.require_size(path.stat().st_size, limits.CONFIG_BYTES, str(path), "it is no config")
-    try:
-        return parse(path.read_text(encoding="utf-8-sig"), str(path))
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as that") from None
+    with within(str(path)):
+        text = decode(path.read_bytes())
+    return parse(text, str(path))
 
 
 def parse(text: str, origin: str) -> tuple[Any, dict[Key, int]]:
