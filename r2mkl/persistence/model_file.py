@@ -6,7 +6,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
-from zipfile import ZipFile, ZipInfo
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -29,6 +29,7 @@ _FORMAT = "r2mkl model"
 _DESCRIPTION = "model.json"
 _FIRST_NAME_AT = 30  # in a zip file
 _FOREIGN = "it is not an r2mkl model; `r2mkl fit` and `save_model` write those"
+_ZIP_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, BadZipFile)
 _DAMAGED, _REMEDY = "it is damaged, edited or cut short", "copy or save it again"
 
 
@@ -84,6 +85,20 @@ def is_model_file(path: str | PathLike[str]) -> bool:
             with Path(path).open("rb") as file:
                 _require_description(file)
             return True
+    return False
+
+
+def is_as_saved(path: Path) -> bool:
+    """Whether it is a model file to which nothing has been added, and in which nothing is changed.
+
+    A program that edits an archive dates the members that it writes, and `save_model` does not.
+    """
+    with suppress(*_ZIP_DAMAGE), ZipFile(path) as archive:
+        members = archive.infolist()
+        names = [_DESCRIPTION, *(f"{number}.npy" for number in range(len(members) - 1))]
+        is_undated = all(each.date_time == _member("").date_time for each in members)
+        is_whole = archive.namelist() == names and not archive.comment
+        return is_whole and is_undated and archive.testzip() is None
     return False
 
 
