@@ -20,6 +20,7 @@ from r2mkl.experiment.cache.archive import DAMAGE, Archive, write_archive
 
 Entry: TypeAlias = Mapping[str, Array]
 _FORMAT = "tasks-v1"
+_KEY = "[0-9a-f]" * 32  # as a pattern of file names
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Cache:
 
     def files(self) -> list[Path]:
         """List the entries, and what killed runs left half written; never anything else."""
-        patterns = ("*.npz", PARTIAL_FILES)
+        patterns = (f"{_KEY}.npz", f"layer-*-{_KEY}*.npz", PARTIAL_FILES)
         return [path for pattern in patterns for path in (self.root / _FORMAT).rglob(pattern)]
 
     def clear(self) -> int:
