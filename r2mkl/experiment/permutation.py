@@ -97,5 +97,6 @@ def _null_plan(config: Config, source: Source, number: int, draw: int = 0) -> Pl
 
 
 def _scores(plan: Plan, results: Results) -> Floats:
-    means = results.table.groupby("classifier")[plan.metrics[0]].mean()
-    return means[list(plan.config.classifiers)].to_numpy(float)
+    runs = dict(list(results.table.groupby("classifier")))
+    metric, names = plan.metrics[0], plan.config.classifiers
+    return np.array([results.scores_of(runs[name], metric).mean() for name in names])
