@@ -111,12 +111,13 @@ def run_config(
 ) -> None:
     from r2mkl.cli import display
     from r2mkl.core import compiling
-    from r2mkl.core.file_set import claimed
+    from r2mkl.core.file_set import locked_for_writing
     from r2mkl.experiment.cache.store import Cache
     from r2mkl.experiment.plan.data import load_source
     from r2mkl.experiment.plan.pending import outlook
     from r2mkl.experiment.plan.planner import make_plan
-    from r2mkl.experiment.results.folder import default_folder, require_usable
+    from r2mkl.experiment.results.folder import default_folder
+    from r2mkl.experiment.results.writing import require_usable
     from r2mkl.experiment.run import run_plan
     from r2mkl.experiment.workers.resources import require_affordable
     from r2mkl.report.build import write_report
@@ -135,7 +136,7 @@ def run_config(
         require_usable(folder, config.model_dump())
         with options.workers(config) as workers:
             results = run_plan(plan, workers=workers)
-        with claimed(folder):  # so that the report is of this run
+        with locked_for_writing(folder):  # so that the report is of this run
             results.save(folder)
             report = write_report(folder, Cache())
     display.show_table(report, folder)
