@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table as Grid
 
 from r2mkl.core import progress
-from r2mkl.core.text import printable
+from r2mkl.core.text import printable, some
 
 if TYPE_CHECKING:
     from r2mkl.experiment.plan.data import Source
@@ -21,11 +21,10 @@ if TYPE_CHECKING:
     from r2mkl.report.build import Report
 
 _UNWRAPPED = 1000
-_MAX_NAMED = 5
 
 
 def _console(stderr: bool = False) -> Console:
-    """Names from configs and data are text, never markup; a file or pipe gets unwrapped lines."""
+    """Make a console that takes no text for markup, and wraps lines only in a terminal."""
     width = None if Console(stderr=stderr).is_terminal else _UNWRAPPED
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
@@ -94,7 +93,7 @@ def show_grid(
 def show_table(report: "Report", folder: Path) -> None:
     shown: list[str] = []
     for table in filter(None, (report, report.claims)):
-        click.echo("\n" * bool(shown) + f"{table.title}\n")
+        click.echo(f"\n{table.title}\n" if shown else f"{table.title}\n")
         if report.finding and table is report:
             _console().print(report.finding + "\n")
         show_grid(table.header, table.rows, table.n_labels)
@@ -122,7 +121,7 @@ def show_outlook(outlook: "Outlook", folder: Path) -> None:
         click.echo(f"Scratch space: about {disk / 1e9:,.1f} GB in the cache folder")
     seconds = outlook.seconds()
     shares = ", ".join(f"{name} {_duration(share)}" for name, share in seconds.items())
-    shares = printable(f" ({shares})" * bool(shares))
+    shares = printable(f" ({shares})") if shares else ""
     click.echo(f"Time: roughly {_duration(sum(seconds.values()))}{shares}")
     click.echo(f"Results would go to {folder}")
 
@@ -130,18 +129,17 @@ def show_outlook(outlook: "Outlook", folder: Path) -> None:
 def describe_source(source: "Source") -> str:
     data = source.data
     classes = sorted(map(str, data.classes.tolist()))
-    names = ", ".join(classes[:_MAX_NAMED]) + ", ..." * (len(classes) > _MAX_NAMED)
     n_rows, *shape = data.X.shape
-    target = "a number to predict" if data.is_numeric else f"{len(classes):,} classes ({names})"
-    held = "" if data.is_test is None else f", {data.is_test.sum():,} of them test rows"
-    return printable(
-        f"{source.name}: {n_rows:,} rows of {' x '.join(map(str, shape))} values{held}; "
-        f"{target}" + f"; {data.caveat}" * bool(data.caveat)
+    target = (
+        "a number to predict" if data.is_numeric else f"{len(classes):,} classes ({some(classes)})"
     )
+    held = "" if data.is_test is None else f", {data.is_test.sum():,} of them test rows"
+    size = f"{source.name}: {n_rows:,} rows of {' x '.join(map(str, shape))} values{held}"
+    return printable("; ".join(filter(None, [size, target, data.caveat])))
 
 
 def _duration(seconds: float) -> str:
-    """Use the largest unit of which there are two."""
+    """Write a time in the largest unit of which there are two."""
     units = (("days", 86_400), ("hours", 3600), ("min", 60))
     name, size = next((unit for unit in units if seconds >= 2 * unit[1]), ("s", 1))
     return f"{max(seconds / size, 1):,.0f} {name}"

@@ -70,7 +70,7 @@ class OwnData:
             {"repeats": 2, "folds": 5} | self._validation(),
             description=f"Methods compared on {self.source.name}",
             pipeline=_pipeline(self.source),
-            figures=["kernel_weights"] + ["confusion"] * (not data.is_numeric),
+            figures=["kernel_weights"] if data.is_numeric else ["kernel_weights", "confusion"],
             comparison=True,
         )
 
@@ -221,5 +221,5 @@ def _width(source: Source) -> int:
 
 
 def _tune(*values: float) -> dict[str, list[float]]:
-    """The first wins a tie."""
+    """List values to tune over, of which the first wins a tie."""
     return {"tune": list(values)}

@@ -17,7 +17,7 @@ from r2mkl.experiment.results.files import Results, load_results
 from r2mkl.experiment.results.folder import PAGE, config_as_run, config_path
 from r2mkl.experiment.results.writing import write_report_files
 from r2mkl.report import markup
-from r2mkl.report.claims import Finding, judge_claims
+from r2mkl.report.claims import JudgedClaim, judge_claims
 from r2mkl.report.claims_table import claim_numbers, lay_out_claims
 from r2mkl.report.comparison import tables
 from r2mkl.report.comparison.contrasts import Comparison, compare
@@ -54,7 +54,7 @@ class Report(Table):
 class _Analysis:
     results: Results
     summary: Summary
-    findings: Sequence[Finding]
+    claims: Sequence[JudgedClaim]
     comparison: Comparison | None
     permutations: Sequence[PermutationTest]
 
@@ -109,7 +109,7 @@ def _analyse(results: Results) -> _Analysis:
 
 def _report(analysis: _Analysis) -> Report:
     summary, comparison = analysis.summary, analysis.comparison
-    claims = lay_out_claims(analysis.findings, summary) if analysis.findings else None
+    claims = lay_out_claims(analysis.claims, summary) if analysis.claims else None
     if comparison is None:
         return Report(**vars(lay_out(summary)), claims=claims)
     finding = finding_of(comparison, analysis.permutations)
@@ -131,8 +131,8 @@ def _csv_files(analysis: _Analysis) -> Iterator[tuple[str, str]]:
         for column in (measure.mean_column, measure.sd_column)
     }
     yield "summary", csv_text(summary.rows.round(dict.fromkeys(summary.rows, 4) | decimals))
-    if analysis.findings:
-        yield "claims", csv_text(claim_numbers(analysis.findings, summary).round(4))
+    if analysis.claims:
+        yield "claims", csv_text(claim_numbers(analysis.claims, summary).round(4))
     numbers = dict(figure_numbers(analysis.results))
     if analysis.comparison:
         numbers["comparison"] = tables.score_numbers(analysis.comparison)
@@ -173,7 +173,7 @@ def _page(
     return Page(
         title=summary.title,
         name=results.config["name"],
-        finding=report.finding or overview_of(summary, analysis.findings),
+        finding=report.finding or overview_of(summary, analysis.claims),
         caveats=summary.caveats,
         sections=[Section(title, list(filter(None, own))) for title, own in items.items()],
         protocol=protocol_of(results, summary),

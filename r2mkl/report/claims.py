@@ -41,7 +41,7 @@ class Method(StrEnum):
 
 @dataclass(frozen=True)
 class Evidence:
-    """`interval` is in points of accuracy."""
+    """An `interval` in points of accuracy, and how it was found."""
 
     interval: Interval
     method: Method
@@ -49,8 +49,11 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """`rival` is None in a claim about the spread. Without `evidence`, `obstacle` says why."""
+class ClaimTest:
+    """The test of a claim against one `rival`, or None for the spread, at one sweep point.
+
+    Without `evidence`, `obstacle` says why.
+    """
 
     rival: str | None
     point: Point
@@ -60,9 +63,9 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Finding:
+class JudgedClaim:
     claim: Claim
-    comparisons: list[Comparison]
+    comparisons: list[ClaimTest]
 
     @property
     def verdict(self) -> Verdict:
@@ -73,13 +76,13 @@ class _UntestableError(Exception):
     pass
 
 
-def judge_claims(results: Results) -> list[Finding]:
-    findings = []
+def judge_claims(results: Results) -> list[JudgedClaim]:
+    claims = []
     for claim in map(_stored_claim, results.config.get("claims") or []):
         rivals: list[str | None] = [*dict.fromkeys(claim.rivals)] or [None]
         comparisons = [each for rival in rivals for each in _comparisons(results, claim, rival)]
-        findings.append(Finding(claim, comparisons))
-    return findings
+        claims.append(JudgedClaim(claim, comparisons))
+    return claims
 
 
 def _stored_claim(written: Any) -> Claim:
@@ -89,30 +92,30 @@ def _stored_claim(written: Any) -> Claim:
         fault = error.errors()[0]
         place = ".".join(map(str, ("claims", *fault["loc"])))
         raise InputError(f"{CONFIG}: {place}: {fault['msg']}") from None
-    for _, problem in claim.faults():
-        raise InputError(f"{CONFIG}: {problem}")
+    if problems := [problem for _, problem in claim.faults()]:
+        raise InputError(f"{CONFIG}: {problems[0]}")
     return claim
 
 
-def _comparisons(results: Results, claim: Claim, rival: str | None) -> Iterator[Comparison]:
+def _comparisons(results: Results, claim: Claim, rival: str | None) -> Iterator[ClaimTest]:
     columns = list(dict.fromkeys([*results.axes, *claim.where]))
     names = [claim.classifier] if rival is None else [claim.classifier, rival]
-    meetings = list(_meetings(results.table, names, columns))
+    meetings = list(_shared_points(results.table, names, columns))
     for values in product(*map(expand, claim.where.values())):
         wanted = dict(zip(claim.where, values, strict=True))
         found = [(point, sides) for point, sides in meetings if _is_at(point, wanted)]
         if not found:
-            yield Comparison(rival, wanted, Verdict.NOT_TESTED, obstacle="no such rows")
+            yield ClaimTest(rival, wanted, Verdict.NOT_TESTED, obstacle="no such rows")
         for point, sides in found:
             try:
                 evidence = _evidence(results, sides)
             except _UntestableError as error:
-                yield Comparison(rival, point, Verdict.NOT_TESTED, obstacle=str(error))
+                yield ClaimTest(rival, point, Verdict.NOT_TESTED, obstacle=str(error))
             else:
-                yield Comparison(rival, point, _verdict(claim, evidence.interval), evidence)
+                yield ClaimTest(rival, point, _verdict(claim, evidence.interval), evidence)
 
 
-def _meetings(
+def _shared_points(
     table: pd.DataFrame, names: list[str], columns: list[str]
 ) -> Iterator[tuple[Point, list[pd.DataFrame]]]:
     """Yield each point at which all of `names` have runs, and those runs.
@@ -184,4 +187,6 @@ def _verdict(claim: Claim, interval: Interval) -> Verdict:
         holds, fails = interval.low > 0, interval.high < 0
     else:
         holds, fails = interval.high < claim.sd_under, interval.low > claim.sd_under
-    return Verdict.HELD if holds else Verdict.CONTRADICTED if fails else Verdict.NOT_SHOWN
+    if holds:
+        return Verdict.HELD
+    return Verdict.CONTRADICTED if fails else Verdict.NOT_SHOWN

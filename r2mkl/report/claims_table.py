@@ -1,4 +1,4 @@
-"""The findings on a config's claims, as a table of text and as one of numbers."""
+"""The verdicts on a config's claims, as a table of text and as one of numbers."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import pandas as pd
 
 from r2mkl.experiment.config.claims import Claim
 from r2mkl.experiment.config.coordinates import point_words
-from r2mkl.report.claims import Comparison, Finding, Method, Verdict
+from r2mkl.report.claims import ClaimTest, JudgedClaim, Method, Verdict
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import Table
 
@@ -37,22 +37,22 @@ _COLUMNS = (
 )  # fmt: skip
 
 
-def lay_out_claims(findings: Sequence[Finding], summary: Summary) -> Table:
+def lay_out_claims(claims: Sequence[JudgedClaim], summary: Summary) -> Table:
     """Give each claim a line with its verdict, above a line for each of its comparisons."""
     rows = []
-    for number, finding in enumerate(findings, start=1):
-        claim, comparisons = finding.claim, finding.comparisons
+    for number, judged in enumerate(claims, start=1):
+        claim, comparisons = judged.claim, judged.comparisons
         n_held = sum(each.verdict is Verdict.HELD for each in comparisons)
         tally = f"{n_held} of {len(comparisons)} held"
-        rows.append([f"{number}. {claim.text}", tally, finding.verdict.upper(), "", ""])
+        rows.append([f"{number}. {claim.text}", tally, judged.verdict.upper(), "", ""])
         rows += [["", _subject(claim, each), each.verdict, *_figures(each)] for each in comparisons]
     header = ["Claim", "Comparison", "Verdict", "Points", "95% interval"]
-    weaker = [_NOT_BEHIND] if any(finding.claim.not_behind for finding in findings) else []
-    notes = [_READING, *weaker, *_method_notes(findings), *summary.provenance]
+    weaker = [_NOT_BEHIND] if any(judged.claim.not_behind for judged in claims) else []
+    notes = [_READING, *weaker, *_method_notes(claims), *summary.provenance]
     return Table(f"Claims: {summary.title}", header, rows, 3, notes)
 
 
-def _subject(claim: Claim, comparison: Comparison) -> str:
+def _subject(claim: Claim, comparison: ClaimTest) -> str:
     if comparison.rival is None:
         subject = f"sd of {claim.classifier} under {claim.sd_under:g}"
     else:
@@ -60,36 +60,37 @@ def _subject(claim: Claim, comparison: Comparison) -> str:
     return ", ".join([subject, *point_words(comparison.point)])
 
 
-def _figures(comparison: Comparison) -> list[str]:
+def _figures(comparison: ClaimTest) -> list[str]:
     if comparison.evidence is None:
         return ["", comparison.obstacle]
     interval, form = comparison.evidence.interval, ".2f" if comparison.rival is None else "+.2f"
     return [f"{interval.estimate:{form}}", f"{interval.low:{form}} to {interval.high:{form}}"]
 
 
-def _method_notes(findings: Sequence[Finding]) -> list[str]:
+def _method_notes(claims: Sequence[JudgedClaim]) -> list[str]:
     notes = []
     for method, description in _METHODS.items():
         numbers = [
             str(number)
-            for number, finding in enumerate(findings, start=1)
-            if any(each.evidence and each.evidence.method is method for each in finding.comparisons)
+            for number, judged in enumerate(claims, start=1)
+            if any(each.evidence and each.evidence.method is method for each in judged.comparisons)
         ]
         if numbers:
-            notes.append(f"Claim{'s' * (len(numbers) > 1)} {', '.join(numbers)}: {description}.")
+            noun = "Claims" if len(numbers) > 1 else "Claim"
+            notes.append(f"{noun} {', '.join(numbers)}: {description}.")
     return notes
 
 
-def claim_numbers(findings: Sequence[Finding], summary: Summary) -> pd.DataFrame:
+def claim_numbers(claims: Sequence[JudgedClaim], summary: Summary) -> pd.DataFrame:
     lines = []
-    for finding in findings:
-        for comparison in finding.comparisons:
+    for judged in claims:
+        for comparison in judged.comparisons:
             line = {
-                "claim": finding.claim.text,
-                "claim_verdict": finding.verdict,
-                "classifier": finding.claim.classifier,
+                "claim": judged.claim.text,
+                "claim_verdict": judged.verdict,
+                "classifier": judged.claim.classifier,
                 "beats": comparison.rival,
-                "sd_under": finding.claim.sd_under,
+                "sd_under": judged.claim.sd_under,
                 "point": json.dumps(comparison.point) if comparison.point else None,
                 "verdict": comparison.verdict,
                 "not_tested_because": comparison.obstacle,

@@ -26,7 +26,7 @@ _DIFFERS_BETWEEN_RUNS = ("finished", "seconds", "tasks_computed", "peak_memory_g
 
 @dataclass(frozen=True)
 class Drawings:
-    """`files` holds contents by file name, and `pictures` the page's copy of each figure."""
+    """Finished figures: `files` by file name, and `pictures` as the page shows them."""
 
     files: dict[str, bytes]
     pictures: dict[str, Picture]

@@ -24,7 +24,7 @@ _LATEX = str.maketrans(
 
 
 def markdown(table: Table, further: Sequence[Table] = (), finding: str = "") -> str:
-    """The first table's title heads the page, above the `finding`."""
+    """Return a page, which the first table's title heads, above the `finding`."""
     blocks = [f"# {_plain_markdown(table.title)}", _plain_markdown(finding), *_markdown_body(table)]
     for each in further:
         blocks += [f"## {_plain_markdown(each.title)}", *_markdown_body(each)]

@@ -26,7 +26,7 @@ class Measure:
 
     @property
     def mean_column(self) -> str:
-        return self.column + "_percent" * self.metric.is_share
+        return f"{self.column}_percent" if self.metric.is_share else self.column
 
     @property
     def title(self) -> str:
@@ -45,23 +45,32 @@ class Measure:
 
     @property
     def unit(self) -> str:
-        return "%" * self.metric.is_share
+        return "%" if self.metric.is_share else ""
 
     @property
     def limits(self) -> tuple[float, float]:
         """The least and the most that it can be, as shown: a share, a score or an error."""
-        return (0, 100) if self.metric.is_share else (-inf, 1) if self.metric.sign > 0 else (0, inf)
+        if self.metric.is_share:
+            return 0, 100
+        return (-inf, 1) if self.metric.sign > 0 else (0, inf)
 
     @property
     def axis_title(self) -> str:
-        return f"Test {self.noun}" + " (%)" * self.metric.is_share
+        return self.with_unit(f"Test {self.noun}")
+
+    def with_unit(self, title: str) -> str:
+        return f"{title} (%)" if self.metric.is_share else title
+
+    def in_per_cent(self, subject: str) -> str:
+        return f"{subject} in per cent" if self.metric.is_share else subject
 
     def text(self, value: float, signed: bool = False) -> str:
-        return f"{value:{'+' * signed}z.{self.decimals}f}"
+        sign = "+" if signed else ""
+        return f"{value:{sign}z.{self.decimals}f}"
 
 
 def measures_of(results: Results) -> list[Measure]:
-    """The main metric comes first."""
+    """List what the report shows, with the main metric first."""
     measures = [
         Measure(name, METRICS[name], f"sd_{name}" if at else "sd", _decimals(results, name))
         for at, name in enumerate(results.metrics)
@@ -73,7 +82,7 @@ def measures_of(results: Results) -> list[Measure]:
 
 
 def _decimals(results: Results, name: str) -> int:
-    """An error is in the target's unit, whatever that is: give a typical one three digits."""
+    """Count the decimals to show: enough for three digits of an error in the target's unit."""
     if METRICS[name].is_share:
         return 1
     sizes = results.table[name].dropna()

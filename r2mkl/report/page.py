@@ -29,7 +29,7 @@ _CELL_PARTS = re.compile(r"\(.*\)|\[.*?\]|[^(\[]+|.")
 
 @dataclass(frozen=True)
 class Picture:
-    """`width` and `height` are in the page's pixels."""
+    """A figure as the page embeds it. `width` and `height` are in the page's pixels."""
 
     title: str
     note: str
@@ -52,7 +52,7 @@ class Picture:
 
 
 def _uri(image: Image.Image) -> str:
-    """A chart has few colours, and becomes a PNG. Photographs become a JPEG, shrunk if heavy."""
+    """Encode a chart of few colours as a PNG, and a photograph as a JPEG, shrunk if heavy."""
     # Of Pillow's methods, this one keeps thin lines in their colours.
     palette = image.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     error = np.asarray(ImageChops.difference(palette.convert("RGB"), image)).mean()
@@ -77,7 +77,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """`protocol` has paragraphs by topic, and `config` is the text of the config's file."""
+    """All that the page shows. `protocol` has paragraphs by topic, and `config` is YAML."""
 
     title: str
     name: str

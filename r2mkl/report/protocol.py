@@ -41,7 +41,7 @@ def classifiers_table(results: Results) -> Table | None:
     ]
     notes = ["Settings that are not listed have their defaults."]
     title = f"{_learner(results).title()}s"
-    return Table(title, ["Row", "Type", "Settings"], rows, 3, notes) if rows else None
+    return Table(title, ["Name", "Type", "Settings"], rows, 3, notes) if rows else None
 
 
 def _learner(results: Results) -> str:
@@ -50,14 +50,14 @@ def _learner(results: Results) -> str:
 
 def _data(data: Mapping[str, Any]) -> str:
     n_rows, *shape = data["shape"]
-    size = f" of {' by '.join(f'{side:,}' for side in shape)} values" * bool(shape)
+    size = f" of {' by '.join(f'{side:,}' for side in shape)} values" if shape else ""
     views = [f"{name} ({width:,})" for name, width in data.get("views", {}).items()]
-    parts = f", in the views {listed(views, most=_MOST_LISTED)}" * bool(views)
+    parts = f", in the views {listed(views, most=_MOST_LISTED)}" if views else ""
     return f"{data['name']}: {n_rows:,} rows{size}{parts}. Fingerprint {data['fingerprint'][:12]}."
 
 
 def _target(results: Results) -> list[str]:
-    targets = {tuple(each.test.classes.tolist()): 0 for each in results.predictions if each}
+    targets = dict.fromkeys(tuple(run.test.classes.tolist()) for run in results.predictions if run)
     return [
         f"{len(own):,} classes: {listed(map(str, own))}." if own else "The target is a number."
         for own in targets
@@ -74,7 +74,7 @@ def _value(value: Any) -> str:
     if isinstance(value, dict):
         return f"({_settings(value)})"
     if isinstance(value, list):
-        rest = f" and {len(value) - _MOST_LISTED:,} more" * (len(value) > _MOST_LISTED)
+        rest = f" and {len(value) - _MOST_LISTED:,} more" if len(value) > _MOST_LISTED else ""
         return ", ".join(map(_value, value[:_MOST_LISTED])) + rest
     return value if isinstance(value, str) else json.dumps(value)
 
@@ -92,7 +92,7 @@ def _steps(steps: Sequence[Mapping[str, Any]]) -> str:
             branches = (f"{view}: {_steps(own) or 'as it is'}" for view, own in params.items())
             words.append(f"views [{' | '.join(branches)}]")
         else:
-            words.append(kind + f" ({_settings(params)})" * bool(params))
+            words.append(f"{kind} ({_settings(params)})" if params else kind)
     return " → ".join(words)
 
 
@@ -135,10 +135,10 @@ def _tuning(results: Results, summary: Summary) -> str:
         how = f"in {folds}-fold cross-validation within each split's training rows"
     else:
         how = "on the publisher's validation rows, or else by cross-validation of the training rows"
-    shared = " One setting serves a whole sweep." * (evaluation.get("tune_each_point") is False)
-    return (
-        f"Settings are chosen by {summary.main.noun}, {how}. Test rows have no part in it.{shared}"
-    )
+    text = f"Hyperparameters are chosen by {summary.main.noun}, {how}."
+    if evaluation.get("tune_each_point") is False:
+        text += " One choice serves a whole sweep."
+    return f"{text} Test rows have no part in it."
 
 
 def _uncertainty(results: Results, summary: Summary) -> str:

@@ -14,7 +14,7 @@ from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
 
 @dataclass(frozen=True)
 class Published:
-    """`accuracy` and `sd` are in per cent. So are the same table's figures `quoted` by name."""
+    """A published figure in per cent, with the same table's other figures `quoted` by name."""
 
     source: str
     accuracy: float

@@ -19,8 +19,9 @@ from r2mkl.report.published import Published, published_for
 
 @dataclass(frozen=True)
 class Summary:
-    """`rows` has the mean and the spread of each of `measures`, of which the first is the main one.
+    """The runs of each classifier and sweep point, averaged.
 
+    `rows` has the mean and the spread of each of `measures`, of which the first is the main one.
     If `clustered`, standard errors allow for the groups among the test rows. `quoted` are the
     published accuracies that have no row. `is_shipped` tells our experiments from a user's.
     `averaging` says which figures are not plain means over all runs and classes.
@@ -48,15 +49,17 @@ class Summary:
     @property
     def spread_note(self) -> str:
         runs = self.rows["n_runs"][self.rows["n_runs"] > 0]
-        how = ", clustered by group" * self.clustered
-        subject = f"Test {self.main.noun}" + " in per cent" * self.main.metric.is_share
+        subject = self.main.in_per_cent(f"Test {self.main.noun}")
+        how = ", clustered by group" if self.clustered else ""
         has_error = self.main.column == "accuracy"
         if not (runs > 1).any():
-            return subject + f" ± one standard error of the test sample{how}" * has_error + "."
+            error = f" ± one standard error of the test sample{how}" if has_error else ""
+            return f"{subject}{error}."
         counts = " or ".join(map(str, sorted(set(runs[runs > 1]))))
-        singles = f"; for a single run, ± the test sample's standard error{how}"
-        singles *= has_error and bool((runs == 1).any())
-        return f"{subject}: mean ± standard deviation over {counts} runs{singles}."
+        note = f"{subject}: mean ± standard deviation over {counts} runs"
+        if has_error and (runs == 1).any():
+            note += f"; for a single run, ± the test sample's standard error{how}"
+        return f"{note}."
 
     @property
     def caveats(self) -> list[str]:
@@ -98,9 +101,9 @@ def _line(
 ) -> dict[str, Any]:
     ok, main = runs[runs["status"] == "ok"], measures[0]
     n_selected, fit_seconds = ok[["n_selected", "fit_seconds"]].astype(float).mean()
-    scores = [each.scale * results.scores_of(ok, each.column) for each in measures]
-    means = {each.mean_column: own.mean() for each, own in zip(measures, scores, strict=True)}
-    sds = {each.sd_column: own.std() for each, own in zip(measures, scores, strict=True)}
+    scores = {each: results.scores_of(ok, each.column) for each in measures}
+    means = {each.mean_column: each.scale * own.mean() for each, own in scores.items()}
+    sds = {each.sd_column: each.scale * own.std() for each, own in scores.items()}
     error = 100 * _accuracy_error(results, ok) if main.column == "accuracy" else np.nan
     return {
         main.mean_column: means.pop(main.mean_column),

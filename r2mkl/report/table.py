@@ -14,7 +14,7 @@ NOT_CONVERGED = "* A solver stopped before it had converged."
 
 @dataclass
 class Table:
-    """The first `n_labels` columns name the rows, and the others hold figures.
+    """A table of text, whose first `n_labels` columns name the rows; the others hold figures.
 
     All of its text is made printable, so that each markup need only escape its own signs.
     """
@@ -27,9 +27,9 @@ class Table:
 
     def __post_init__(self) -> None:
         self.title = printable(self.title)
-        self.header, self.notes, *self.rows = (
-            list(map(printable, texts)) for texts in (self.header, self.notes, *self.rows)
-        )
+        self.header = list(map(printable, self.header))
+        self.rows = [list(map(printable, row)) for row in self.rows]
+        self.notes = list(map(printable, self.notes))
 
 
 def lay_out(summary: Summary) -> Table:
@@ -98,7 +98,8 @@ def _sweep_notes(summary: Summary) -> list[str]:
     if len(published) and summary.published_per_point:
         notes.append("Published figures are in parentheses.")
     elif len(published):
-        figures = {f"{row['classifier']} {_theirs(row)}": 0 for row in published.to_dict("records")}
+        records = published.to_dict("records")
+        figures = dict.fromkeys(f"{row['classifier']} {_theirs(row)}" for row in records)
         notes.append(f"Published, at the authors' own settings: {', '.join(figures)}.")
     if rows["n_selected"].notna().any():
         notes.append("Brackets give the mean number of features kept, where it is not the budget.")
@@ -115,8 +116,9 @@ def _ours(row: dict[str, Any], main: Measure) -> str:
     if not row["n_runs"]:
         return "failed"
     text = _with_spread(row[main.mean_column], row["spread"], main)
-    text += "*" * bool(row["n_not_converged"])
-    return text + (f", {row['n_failed']} failed" if row["n_failed"] else "")
+    if row["n_not_converged"]:
+        text += "*"
+    return f"{text}, {row['n_failed']} failed" if row["n_failed"] else text
 
 
 def _further(row: dict[str, Any], measure: Measure) -> str:

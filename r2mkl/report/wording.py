@@ -18,8 +18,10 @@ def listed(names: Iterable[str], conjunction: str = "and", most: int = 8) -> str
 
 
 def p_cell(p: float) -> str:
-    return f"< {_LEAST_P}" if p < _LEAST_P else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    if p < _LEAST_P:
+        return f"< {_LEAST_P}"
+    return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
 def p_words(p: float) -> str:
-    return "p " + "= " * (p >= _LEAST_P) + p_cell(p)
+    return f"p {p_cell(p)}" if p < _LEAST_P else f"p = {p_cell(p)}"

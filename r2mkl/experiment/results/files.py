@@ -48,8 +48,9 @@ _COLUMN_TYPES = {
 
 @dataclass(frozen=True)
 class Results:
-    """`panels` holds what the probes found: by figure, then by the panel's title.
+    """All that a run stores.
 
+    `panels` holds what the probes found: by figure, then by the panel's title.
     `predictions` has an item for each row of `table`, None where it failed; or it is empty.
     So has `weights`, with None also for a method that has none. `backdrops` are by data set.
     `permutations` has a `classifier`, a `permutation` and its `score` in each row; number 0 is the

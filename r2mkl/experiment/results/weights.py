@@ -14,7 +14,7 @@ _NONE = -1
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """`names` has shape (M,). `values` has shape (classes, M), or (1, M) for a single set."""
+    """One run's weights: `names` (M,), and `values` (classes, M), or (1, M) for a single set."""
 
     names: Array
     values: Floats

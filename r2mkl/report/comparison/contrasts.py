@@ -1,4 +1,4 @@
-"""The paired tests of a comparison, each with an allowance for all that could have stood there."""
+"""The paired tests of a comparison, with a Bonferroni correction for each question."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from enum import StrEnum
 from math import comb
 
 from r2mkl.experiment.results.files import Results
-from r2mkl.report.comparison.folds import Folds
-from r2mkl.report.comparison.roles import Role, Row, rows_of, views_of
+from r2mkl.report.comparison.roles import ComparedModel, Role, compared_models, views_of
+from r2mkl.report.comparison.split_scores import SplitScores
 from r2mkl.report.intervals import Interval
 from r2mkl.report.measures import Measure, measures_of
 
@@ -30,19 +30,19 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Contrast:
-    """`difference` is `first` minus `second`. Bonferroni's rule multiplies `p` by `allowance`."""
+    """A paired test of `first` minus `second`. Bonferroni's rule multiplies `p` by `n_tests`."""
 
     question: Question
-    first: Row
-    second: Row
+    first: ComparedModel
+    second: ComparedModel
     measure: Measure
     difference: Interval
     p: float
-    allowance: int
+    n_tests: int
 
     @property
     def adjusted_p(self) -> float:
-        return min(1, self.p * self.allowance)
+        return min(1, self.p * self.n_tests)
 
     @property
     def outcome(self) -> Outcome:
@@ -54,35 +54,35 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`folds` has an item for each measure. The first, the main one, makes every choice."""
+    """The models and their scores by each measure. The first, the main one, makes every choice."""
 
-    rows: Sequence[Row]
+    models: Sequence[ComparedModel]
     views: Sequence[str]
-    folds: Sequence[Folds]
+    by_measure: Sequence[SplitScores]
 
     @property
-    def main(self) -> Folds:
-        return self.folds[0]
+    def main(self) -> SplitScores:
+        return self.by_measure[0]
 
-    def ranked(self, role: Role) -> list[Row]:
+    def ranked(self, role: Role) -> list[ComparedModel]:
         """The rows in `role` that have a result from every split, best first."""
-        rows = [row for row in self.rows if row.role is role and self.main.has(row.name)]
+        rows = [row for row in self.models if row.role is role and self.main.has(row.name)]
         return sorted(rows, key=lambda row: -self.main.merit(row.name))
 
     @property
-    def methods(self) -> list[Row]:
+    def methods(self) -> list[ComparedModel]:
         """The candidates for the lead, best first. Single views stand in if nothing else ran."""
         return self.ranked(Role.METHOD) or self.ranked(Role.SINGLE)
 
-    def contrasts(self, question: Question, folds: Folds | None = None) -> list[Contrast]:
-        return _tested(question, *self._pairs(question), folds or self.main)
+    def contrasts(self, question: Question, splits: SplitScores | None = None) -> list[Contrast]:
+        return _tested(question, *self._pairs(question), splits or self.main)
 
     def all_contrasts(self) -> Iterator[Contrast]:
-        for folds in self.folds:
+        for splits in self.by_measure:
             for question in Question:
-                yield from self.contrasts(question, folds)
+                yield from self.contrasts(question, splits)
 
-    def _pairs(self, question: Question) -> tuple[list[tuple[Row, Row]], int]:
+    def _pairs(self, question: Question) -> tuple[list[tuple[ComparedModel, ComparedModel]], int]:
         """Give the rows to set against each other, and the number of chances at a false finding."""
         methods, baseline = self.methods, self.ranked(Role.BASELINE)[:1]
         singles = [row for row in self.ranked(Role.SINGLE) if row not in methods]
@@ -92,7 +92,7 @@ class Comparison:
         if question is Question.COMBINING:
             return self._combining_pairs([row for row in methods if row.combines], singles)
         if question is Question.DROPPING:
-            lacking = sorted(self.ranked(Role.DROPPED), key=self.rows.index)
+            lacking = sorted(self.ranked(Role.DROPPED), key=self.models.index)
             pairs = [
                 (row, whole) for row in lacking for whole in methods if whole.name == row.whole
             ]
@@ -102,14 +102,14 @@ class Comparison:
         return pairs, len(pairs)
 
     def _combining_pairs(
-        self, combinations: list[Row], singles: list[Row]
-    ) -> tuple[list[tuple[Row, Row]], int]:
+        self, combinations: list[ComparedModel], singles: list[ComparedModel]
+    ) -> tuple[list[tuple[ComparedModel, ComparedModel]], int]:
         """Take the best combination that beats every view, or else the best.
 
-        Having to pass all of its tests needs no allowance for their number; picking it does.
+        Having to pass all of its tests needs no correction for their number; picking it does.
         """
 
-        def beats_all(pairs: list[tuple[Row, Row]]) -> bool:
+        def beats_all(pairs: list[tuple[ComparedModel, ComparedModel]]) -> bool:
             tests = _tested(Question.COMBINING, pairs, len(combinations), self.main)
             return all(each.outcome is Outcome.BETTER for each in tests)
 
@@ -118,17 +118,28 @@ class Comparison:
 
 
 def compare(results: Results) -> Comparison:
-    rows = rows_of(results)
+    rows = compared_models(results)
     baselines = [row.name for row in rows if row.role is Role.BASELINE]
-    folds = [Folds.of(results, measure, baselines) for measure in measures_of(results)]
-    return Comparison(rows, views_of(results), folds)
+    splits = [SplitScores.of(results, measure, baselines) for measure in measures_of(results)]
+    return Comparison(rows, views_of(results), splits)
 
 
 def _tested(
-    question: Question, pairs: Sequence[tuple[Row, Row]], allowance: int, folds: Folds
+    question: Question,
+    pairs: Sequence[tuple[ComparedModel, ComparedModel]],
+    n_tests: int,
+    splits: SplitScores,
 ) -> list[Contrast]:
     return [
-        Contrast(question, first, second, folds.measure, *tested, allowance)
+        Contrast(
+            question,
+            first,
+            second,
+            splits.measure,
+            difference=tested[0],
+            p=tested[1],
+            n_tests=n_tests,
+        )
         for first, second in pairs
-        if (tested := folds.difference(first.name, second.name))
+        if (tested := splits.difference(first.name, second.name))
     ]

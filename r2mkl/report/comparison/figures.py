@@ -20,20 +20,20 @@ _MOST_PANELS = 4
 
 def scores_figure(comparison: Comparison, summary: Summary) -> Figure:
     """A panel for each metric, with the baseline's score as a line."""
-    rows, shown = comparison.rows, comparison.folds[:_MOST_PANELS]
+    rows, shown = comparison.models, comparison.by_measure[:_MOST_PANELS]
     figure, all_axes = panel_grid([""] * len(shown), 0.8 + 0.2 * len(rows), 1.6, len(shown))
-    for axes, folds in zip(all_axes, shown, strict=True):
+    for axes, splits in zip(all_axes, shown, strict=True):
         for at, row in enumerate(rows):
-            if folds.has(row.name):
-                _draw_interval(axes, at, score := folds.score(row.name), _LOOKS[row.role])
+            if splits.has(row.name):
+                _draw_interval(axes, at, score := splits.score(row.name), _LOOKS[row.role])
                 if row.role is Role.BASELINE:
                     axes.axvline(score.estimate, color="0.55", linestyle=":", linewidth=1)
-        names = [label(row.name) + " (failed)" * (row.name not in folds.scores) for row in rows]
+        names = [label(row.name) + ("" if splits.ran(row.name) else " (failed)") for row in rows]
         _name_rows(axes, names)
         axes.tick_params(labelleft=axes is all_axes[0])
-        measure = folds.measure
-        axes.set_title(measure.title + " (%)" * measure.metric.is_share)
-        axes.set_xlabel("less is better" * (measure.metric.sign < 0))
+        measure = splits.measure
+        axes.set_title(measure.with_unit(measure.title))
+        axes.set_xlabel("less is better" if measure.metric.sign < 0 else "")
     keys = {
         role: Line2D([], [], color=colour(_LOOKS[role]), marker=marker(_LOOKS[role]))
         for role in dict.fromkeys(row.role for row in rows)

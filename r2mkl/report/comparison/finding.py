@@ -7,7 +7,7 @@ import numpy as np
 from r2mkl.core.text import counted, printable
 from r2mkl.report.comparison.contrasts import LEVEL, Comparison, Contrast, Outcome, Question
 from r2mkl.report.comparison.permutations import PermutationTest
-from r2mkl.report.comparison.roles import Role, Row
+from r2mkl.report.comparison.roles import ComparedModel, Role
 from r2mkl.report.wording import listed, p_words
 
 
@@ -85,7 +85,7 @@ def _combining(comparison: Comparison) -> str:
         rival = f"{test.second.view} alone ({evidence})"
         return f"combining is not shown to help: {name} is {relation} than {rival}"
     tried = {each.second.view for each in tests}
-    ran_alone = [row.view for row in comparison.rows if row.role is Role.SINGLE]
+    ran_alone = [row.view for row in comparison.models if row.role is Role.SINGLE]
     if untried := [
         view for view in dict.fromkeys([*comparison.views, *ran_alone]) if view not in tried
     ]:
@@ -116,12 +116,13 @@ def _p(test: Contrast) -> str:
     return f"adjusted {p_words(test.adjusted_p)}"
 
 
-def _score(comparison: Comparison, row: Row) -> str:
+def _score(comparison: Comparison, row: ComparedModel) -> str:
     measure = comparison.main.measure
     return measure.text(comparison.main.score(row.name).estimate) + measure.unit
 
 
-def _score_in_full(comparison: Comparison, row: Row) -> str:
+def _score_in_full(comparison: Comparison, row: ComparedModel) -> str:
     measure, score = comparison.main.measure, comparison.main.score(row.name)
     bounds = f", 95% interval {measure.text(score.low)} to {measure.text(score.high)}"
-    return f"{measure.noun} {_score(comparison, row)}" + bounds * (not np.isnan(score.low))
+    text = f"{measure.noun} {_score(comparison, row)}"
+    return text if np.isnan(score.low) else text + bounds

@@ -6,7 +6,7 @@ import numpy as np
 
 from r2mkl.core.types import Floats
 from r2mkl.experiment.results.files import Results
-from r2mkl.report.comparison.roles import Role, rows_of
+from r2mkl.report.comparison.roles import Role, compared_models
 from r2mkl.report.measures import Measure
 
 BEST = "best of the methods"
@@ -15,7 +15,7 @@ _TIE = 1e-9  # equal means, summed in another order
 
 @dataclass(frozen=True)
 class PermutationTest:
-    """`score` is with the true labels, and `shuffled_score` the mean without; both as shown."""
+    """One method's `score` with the true labels, and its mean `shuffled_score`; both as shown."""
 
     classifier: str
     score: float
@@ -29,7 +29,7 @@ def permutation_tests(results: Results, main: Measure) -> list[PermutationTest]:
     """Test each method, and last the best of them, which is picked anew in every permutation."""
     if results.permutations is None:
         return []
-    baselines = [row.name for row in rows_of(results) if row.role is Role.BASELINE]
+    baselines = [row.name for row in compared_models(results) if row.role is Role.BASELINE]
     scores = results.permutations.pivot(index="permutation", columns="classifier", values="score")
     names = [name for name in results.permutations["classifier"].unique() if name not in baselines]
     merits = main.metric.sign * scores[names]

@@ -1,4 +1,4 @@
-"""What each row of a comparison is there for, as its config says."""
+"""What each classifier of a comparison is there for, as its config says."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,10 +19,11 @@ class Role(StrEnum):
 
 
 @dataclass(frozen=True)
-class Row:
-    """`view` is the one that it has alone, or that it lacks and the row `whole` has.
+class ComparedModel:
+    """A classifier of a comparison, and its role there.
 
-    A method `combines` if it gets several views.
+    `view` is the one that it has alone, or that it lacks and the classifier `whole` has. A method
+    `combines` if it gets several views.
     """
 
     name: str
@@ -32,7 +33,7 @@ class Row:
     combines: bool = False
 
 
-def rows_of(results: Results) -> list[Row]:
+def compared_models(results: Results) -> list[ComparedModel]:
     """List the classifiers of the results by role, and then in their own order."""
     written = results.config.get("classifiers", {})
     settings = {
@@ -50,15 +51,15 @@ def views_of(results: Results) -> list[str]:
     return list(next(iter(branches + stored), {}))
 
 
-def _row(name: str, settings: Mapping[str, dict[str, Any]], all_views: list[str]) -> Row:
+def _row(name: str, settings: Mapping[str, dict[str, Any]], all_views: list[str]) -> ComparedModel:
     own = settings[name]
     if own["type"] in _BASELINES:
-        return Row(name, Role.BASELINE)
+        return ComparedModel(name, Role.BASELINE)
     views, without = own.get("views") or [], own.get("without") or []
     if len(views) == 1:
-        return Row(name, Role.SINGLE, views[0])
+        return ComparedModel(name, Role.SINGLE, views[0])
     if len(without) == 1 and not views:
         otherwise = {key: value for key, value in own.items() if key != "without"}
         if whole := next((other for other in settings if settings[other] == otherwise), None):
-            return Row(name, Role.DROPPED, without[0], whole)
-    return Row(name, Role.METHOD, combines=len({*(views or all_views)} - {*without}) > 1)
+            return ComparedModel(name, Role.DROPPED, without[0], whole)
+    return ComparedModel(name, Role.METHOD, combines=len({*(views or all_views)} - {*without}) > 1)

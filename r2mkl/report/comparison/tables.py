@@ -8,8 +8,8 @@ import pandas as pd
 
 from r2mkl.core.text import counted
 from r2mkl.report.comparison.contrasts import LEVEL, Comparison, Contrast, Question
-from r2mkl.report.comparison.folds import Folds
 from r2mkl.report.comparison.permutations import BEST, PermutationTest
+from r2mkl.report.comparison.split_scores import SplitScores
 from r2mkl.report.measures import Measure
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import NOT_CONVERGED, Table
@@ -19,7 +19,7 @@ _OPTIMISM = (
     "The leader was picked on these same splits, so its score is slightly optimistic; adjusted "
     "p-values allow for that choice."
 )
-# Each question's title, the headings of its two sides, and what its allowance counts.
+# Each question's title, the headings of its two sides, and what its Bonferroni factor counts.
 _QUESTIONS = {
     Question.BASELINE: ("Does a method beat the baseline?", "Method", "Baseline", "methods"),
     Question.LEADER: (
@@ -37,12 +37,12 @@ _TEST_COLUMNS = (
 
 def scores_table(comparison: Comparison, summary: Summary) -> Table:
     facts, rows = summary.rows.set_index("classifier"), []
-    for row in comparison.rows:
+    for row in comparison.models:
         own = facts.loc[row.name]
-        cells = [_score_cell(folds, row.name) for folds in comparison.folds]
+        cells = [_score_cell(splits, row.name) for splits in comparison.by_measure]
         if own["n_failed"]:
             cells[0] = f"{own['n_failed']} of {own['n_failed'] + own['n_runs']} failed"
-        rows.append([row.name + "*" * bool(own["n_not_converged"]), *cells])
+        rows.append([f"{row.name}*" if own["n_not_converged"] else row.name, *cells])
     applies = {
         _OPTIMISM: len(comparison.methods) > 1,
         "A row that failed on any split is left out of the tests.": facts["n_failed"].any(),
@@ -50,13 +50,16 @@ def scores_table(comparison: Comparison, summary: Summary) -> Table:
     }
     notes = [scores_note(comparison), *summary.averaging]
     notes += [note for note in applies if applies[note]]
-    header = [summary.main.learner.title(), *(folds.measure.title for folds in comparison.folds)]
+    header = [
+        summary.main.learner.title(),
+        *(splits.measure.title for splits in comparison.by_measure),
+    ]
     return Table(summary.title, header, rows, 1, notes + summary.provenance)
 
 
 def scores_note(comparison: Comparison) -> str:
     main = comparison.main
-    subject = "Test scores" + " in per cent" * main.measure.metric.is_share
+    subject = main.measure.in_per_cent("Test scores")
     if main.test_ratio is None:
         return f"{subject}. An interval would need splits that test on different rows."
     return (
@@ -65,19 +68,19 @@ def scores_note(comparison: Comparison) -> str:
     )
 
 
-def _score_cell(folds: Folds, name: str) -> str:
-    if not folds.has(name):
+def _score_cell(splits: SplitScores, name: str) -> str:
+    if not splits.has(name):
         return ""
-    score, text = folds.score(name), folds.measure.text
-    bounds = f" [{text(score.low)}, {text(score.high)}]"
-    return text(score.estimate) + bounds * (not np.isnan(score.low))
+    score, text = splits.score(name), splits.measure.text
+    if np.isnan(score.low):
+        return text(score.estimate)
+    return f"{text(score.estimate)} [{text(score.low)}, {text(score.high)}]"
 
 
 def difference_title(measure: Measure) -> str:
-    unit = (
-        " (points)" if measure.metric.is_share else " (less is better)" * (measure.metric.sign < 0)
-    )
-    return f"{measure.noun}{unit}"
+    if measure.metric.is_share:
+        return f"{measure.noun} (points)"
+    return f"{measure.noun} (less is better)" if measure.metric.sign < 0 else measure.noun
 
 
 def contrast_tables(comparison: Comparison) -> list[Table]:
@@ -95,7 +98,7 @@ def _contrast_table(tests: Sequence[Contrast], is_first: bool) -> Table:
     header = [first, second, "Difference", "95% interval", "p", "Adjusted p", "Verdict"]
     notes = [
         f"Differences in {difference_title(measure)}: the left {measure.learner} minus the right. "
-        f"Adjusted p is p times {tests[0].allowance}, the number of {chances}."
+        f"Adjusted p is p times {tests[0].n_tests}, the number of {chances}."
     ]
     if is_first:
         notes.append(
@@ -137,13 +140,13 @@ def permutation_table(tests: Sequence[PermutationTest], main: Measure) -> Table:
 
 def score_numbers(comparison: Comparison) -> pd.DataFrame:
     lines = []
-    for row in comparison.rows:
-        for folds in comparison.folds:
+    for row in comparison.models:
+        for splits in comparison.by_measure:
             line = {"classifier": row.name, "role": row.role, "view": row.view}
-            line |= {"metric": folds.measure.mean_column}
-            if folds.has(row.name):
-                line |= asdict(folds.score(row.name))
-                line |= {"n_splits": folds.scores[row.name].count()}
+            line |= {"metric": splits.measure.mean_column}
+            if splits.has(row.name):
+                line |= asdict(splits.score(row.name))
+                line |= {"n_splits": splits.scores[row.name].count()}
             lines.append(line)
     columns = ["classifier", "role", "view", "metric", "estimate", "low", "high", "n_splits"]
     return pd.DataFrame(lines, columns=columns)
@@ -151,11 +154,19 @@ def score_numbers(comparison: Comparison) -> pd.DataFrame:
 
 def contrast_numbers(comparison: Comparison) -> pd.DataFrame:
     lines = [
-        (
-            *(test.question, test.measure.mean_column, test.first.name, test.second.name),
-            *vars(test.difference).values(),
-            *(test.p, test.allowance, test.adjusted_p, test.outcome),
-        )
+        {
+            "question": test.question,
+            "metric": test.measure.mean_column,
+            "first": test.first.name,
+            "second": test.second.name,
+            "difference": test.difference.estimate,
+            "low": test.difference.low,
+            "high": test.difference.high,
+            "p": test.p,
+            "allowance": test.n_tests,
+            "adjusted_p": test.adjusted_p,
+            "outcome": test.outcome,
+        }
         for test in comparison.all_contrasts()
     ]
     return pd.DataFrame(lines, columns=_TEST_COLUMNS)

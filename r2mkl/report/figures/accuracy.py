@@ -27,7 +27,7 @@ _PUBLISHED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.9, "markerfacecol
 
 
 def accuracy_figure(summary: Summary) -> Figure:
-    """The numeric axis with the most values runs along x, and any other gets a panel per value."""
+    """Draw the main metric along the numeric axis with the most values, in panels by any other."""
     rows, x = _scores(summary), _x_axis(summary)
     names = list(rows["classifier"].unique())
     crowded = x is not None and len(names) > _MAX_OVERLAID
@@ -37,7 +37,8 @@ def accuracy_figure(summary: Summary) -> Figure:
         panels = _panels(rows, [axis for axis in summary.axes if axis != x])
         panels = _published_apart(panels) if crowded else panels
         figure = _curves_figure(list(panels.items()), names, x, summary.published_per_point)
-    caption(figure, summary.title, [summary.spread_note] * (not crowded) + summary.provenance)
+    spread_notes = [] if crowded else [summary.spread_note]
+    caption(figure, summary.title, [*spread_notes, *summary.averaging, *summary.provenance])
     return figure
 
 
@@ -120,7 +121,7 @@ def _draw_points(axes: Axes, rows: pd.DataFrame, names: list[str], swept: list[s
         axes.annotate(row["text"], (mean, at), (0, 6), textcoords="offset points", ha="center")
         settings = [f"{axis} {row[axis]}" for axis in swept if pd.notna(row[axis])]
         words = map(label, [row["classifier"], *settings])
-        labels.append(", ".join(words) + " (failed)" * (not row["n_runs"]))
+        labels.append(", ".join(words) + ("" if row["n_runs"] else " (failed)"))
     if rows["published_percent"].notna().any():
         hollow: dict[str, Any] = _PUBLISHED | {"linestyle": "", "color": "0.2", "markersize": 6}
         axes.plot(
@@ -191,5 +192,5 @@ def _scale_x(axes: Axes, values: pd.Series) -> None:
 
 
 PREDICTION_TIME = Plot(
-    "Score and prediction time.", lambda material: prediction_time_figure(material.summary)
+    "Score and prediction time.", lambda data: prediction_time_figure(data.summary)
 )

@@ -14,7 +14,7 @@ from r2mkl.experiment.cache.store import Entry
 from r2mkl.experiment.results.files import Results
 from r2mkl.experiment.results.predictions import Prediction
 from r2mkl.report.figures.panels import PanelDrawing
-from r2mkl.report.figures.plot import Material, Plot
+from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.prediction_panels import prediction_panels, thinned
 from r2mkl.report.summary import Summary
 
@@ -49,17 +49,17 @@ def confusion_numbers(results: Results) -> pd.DataFrame | None:
     return pd.concat(frames) if frames else None
 
 
-def _figure(material: Material) -> Figure | None:
+def _figure(data: FigureData) -> Figure | None:
     """Show the featured classifiers, or else all, or as many of the best as can be read."""
-    if not (panels := prediction_panels(material.results, _matrix)):
+    if not (panels := prediction_panels(data.results, _matrix)):
         return None
     limit = min(_most_panels(panel.arrays) for panel in panels)
-    rows = material.featured[:limit] or _best(material.summary, limit)
+    rows = data.featured[:limit] or _best(data.summary, limit)
     shown = thinned([panel for panel in panels if panel.classifier in rows], limit)
-    note = f"These are {len(shown)} of the {len(panels)} panels in {material.name}.csv."
-    notes = [note] * (len(shown) < len(panels))
+    note = f"These are {len(shown)} of the {len(panels)} panels in {data.name}.csv."
+    notes = [note] if len(shown) < len(panels) else []
     by_title = {panel.title: panel.arrays for panel in shown}
-    return PanelDrawing(_draw_matrix, _NOTE, _inches).figure(by_title, material.summary, notes)
+    return PanelDrawing(_draw_matrix, _NOTE, _inches).figure(by_title, data.summary, notes)
 
 
 def _most_panels(matrix: Entry) -> int:
@@ -90,7 +90,8 @@ def _draw_matrix(axes: Axes, matrix: Entry) -> None:
     ticks = range(0, n_classes, ceil(n_classes / _MAX_CLASS_NAMES))
     names = [shortened(str(matrix["classes"][tick]), _MAX_NAME_LENGTH) for tick in ticks]
     size = 8 if numbered else 5.5
-    axes.set_xticks(ticks, names, size=size, rotation=90 * (max(map(len, names)) > 1 + numbered))
+    fits_across = max(map(len, names)) <= (2 if numbered else 1)
+    axes.set_xticks(ticks, names, size=size, rotation=0 if fits_across else 90)
     axes.set_yticks(ticks, names, size=size)
     axes.tick_params(length=0 if numbered else 1.5, pad=2)
     axes.spines[:].set_visible(False)

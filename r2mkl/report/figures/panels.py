@@ -7,14 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from r2mkl.experiment.cache.store import Entry
-from r2mkl.report.figures.plot import Material
+from r2mkl.report.figures.plot import FigureData
 from r2mkl.report.figures.style import caption, panel_grid
 from r2mkl.report.summary import Summary
 
 
 @dataclass(frozen=True)
 class PanelDrawing:
-    """`inches` gives the side of the panel that some arrays need."""
+    """How to `draw` one panel, and how many `inches` its side needs."""
 
     draw: Callable[[Axes, Entry], None]
     note: str = "From the training rows of the first split."
@@ -30,7 +30,7 @@ class PanelDrawing:
         caption(figure, summary.title, [self.note, *notes, *summary.provenance])
         return figure
 
-    def of_probe(self, material: Material) -> Figure | None:
+    def of_probe(self, data: FigureData) -> Figure | None:
         """Draw what the figure's probe found."""
-        panels = material.results.panels.get(material.name)
-        return self.figure(panels, material.summary) if panels else None
+        panels = data.results.panels.get(data.name)
+        return self.figure(panels, data.summary) if panels else None

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Material:
+class FigureData:
     """What the figure called `name` is drawn from.
 
     If some classifiers are `featured`, a figure that has no room for all should show those.
@@ -26,7 +26,7 @@ class Material:
 
 @dataclass(frozen=True)
 class Plot:
-    """`title` is the page's. `draw` gives None if the results hold nothing for it."""
+    """A figure's title on the page, and what draws it, or gives None if it has no data."""
 
     title: str
-    draw: Callable[[Material], "Figure | None"]
+    draw: Callable[[FigureData], "Figure | None"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from r2mkl.experiment.config.figures import FIGURES, known_figures
 from r2mkl.experiment.results.files import Results
-from r2mkl.report.figures.plot import Material, Plot
+from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.weight_panels import weight_numbers, weight_panels
 from r2mkl.report.summary import Summary
 
@@ -23,7 +23,7 @@ def asked_figures(
 ) -> Iterator[tuple[str, "Figure"]]:
     """Yield each figure by its name, unless the results hold nothing for it."""
     for name in known_figures([*results.config.get("figures", []), *results.panels]):
-        if figure := _plot_of(name).draw(Material(name, results, summary, featured)):
+        if figure := _plot_of(name).draw(FigureData(name, results, summary, featured)):
             yield name, figure
 
 

@@ -17,7 +17,7 @@ from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.results.files import Results
 from r2mkl.experiment.results.weights import Backdrop
 from r2mkl.report.figures.accuracy import AXIS_TITLES
-from r2mkl.report.figures.plot import Material, Plot
+from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.prediction_panels import thinned
 from r2mkl.report.figures.style import caption, label
 from r2mkl.report.figures.weight_panels import WeightPanel, shown_weight_panels
@@ -34,7 +34,7 @@ _READING = "The tint is a weight's share, averaged over runs, against the larges
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _Mosaic:
     """RGB `tiles` by (row, column), with labels for the `rows` and `columns`, or `names` each."""
 
     title: str
@@ -55,42 +55,42 @@ class _Sheet:
         return np.array([height + width // (4 if self.names else 16), width + width // 16])
 
 
-def _overall_maps(material: Material) -> Figure | None:
-    """A sheet for each data set, with a row for each classifier, over the mean of its classes."""
-    panels, backdrops, sheets = _tiling(material.results), material.results.backdrops, []
+def _overall_maps(data: FigureData) -> Figure | None:
+    """A mosaic for each data set, with a row for each classifier, over the mean of its classes."""
+    panels, backdrops, mosaics = _tiling(data.results), data.results.backdrops, []
     for dataset, own in _by(panels, lambda panel: panel.dataset).items():
         grid, image = backdrops[dataset].grid, backdrops[dataset].means.mean(axis=0)
         tiles = [
             (each.classifier, each, tinted(image, each.mean.mean(axis=0), grid)) for each in own
         ]
-        sheets.append(_sweep_sheet(dataset * (len(backdrops) > 1), tiles))
-    return _figure(sheets, material.summary, "Each tile shows the mean training image.")
+        mosaics.append(_sweep_mosaic(dataset if len(backdrops) > 1 else "", tiles))
+    return _figure(mosaics, data.summary, "Each tile shows the mean training image.")
 
 
-def _class_maps(material: Material) -> Figure | None:
-    """A sheet for each classifier: a few classes along the sweep, or many at one of its points."""
-    panels, backdrops = _tiling(material.results), material.results.backdrops
+def _class_maps(data: FigureData) -> Figure | None:
+    """A mosaic for each classifier: a few classes along the sweep, or many at one of its points."""
+    panels, backdrops = _tiling(data.results), data.results.backdrops
     note = "Each tile shows a class's mean training image."
     if sum(len(backdrop.classes) for backdrop in backdrops.values()) > _MOST_CLASS_ROWS:
         sweeps = _by(panels, lambda panel: f"{panel.classifier} {panel.dataset}").values()
         # All classes share a budget, so a tight one would give them all the same map.
         chosen = [max(sweep, key=lambda panel: panel.frequency.mean()) for sweep in sweeps]
-        sheets = [_class_sheet(panel, backdrops[panel.dataset]) for panel in chosen]
+        mosaics = [_class_mosaic(panel, backdrops[panel.dataset]) for panel in chosen]
         if len(chosen) < len(panels):
             note += " Of the sweep, this is the point that keeps the most cells."
     else:
-        sheets = [
-            _sweep_sheet(name, [tile for panel in own for tile in _class_rows(panel, backdrops)])
+        mosaics = [
+            _sweep_mosaic(name, [tile for panel in own for tile in _class_rows(panel, backdrops)])
             for name, own in _by(panels, lambda panel: panel.classifier).items()
         ]
     if not all(panel.classes for panel in panels):
         note += " Classes that are told apart by one set of weights all show that set."
-    return _figure(sheets, material.summary, note)
+    return _figure(mosaics, data.summary, note)
 
 
 def tinted(image: Array, shares: Floats, grid: Array) -> Floats:
     """Lay `shares`, of shape (cells,), row by row over a grey `image` with values up to 255."""
-    cell = -(-np.array(image.shape) // grid)
+    cell = np.ceil(np.divide(image.shape, grid)).astype(int)
     height, width = (cell * grid).tolist()
     resized = Image.fromarray(image.astype("f4")).resize((width, height), Image.Resampling.BILINEAR)
     grey = 0.15 + 0.85 * np.asarray(resized)[..., None] / 255
@@ -131,20 +131,22 @@ def _class_tiles(panel: WeightPanel, backdrop: Backdrop) -> dict[str, Floats]:
 def _class_rows(panel: WeightPanel, backdrops: Backdrops) -> list[tuple[str, WeightPanel, Floats]]:
     """A class that occurs in several data sets gets a row for each."""
     names = [name for backdrop in backdrops.values() for name in backdrop.classes.tolist()]
-    where = f", {panel.dataset}" * (len(set(names)) < len(names))
+    where = f", {panel.dataset}" if len(set(names)) < len(names) else ""
     tiles = _class_tiles(panel, backdrops[panel.dataset])
     return [(name + where, panel, tile) for name, tile in tiles.items()]
 
 
-def _class_sheet(panel: WeightPanel, backdrop: Backdrop) -> _Sheet:
+def _class_mosaic(panel: WeightPanel, backdrop: Backdrop) -> _Mosaic:
     tiles = _class_tiles(panel, backdrop)
     names = list(tiles)[:_MOST_CLASSES]
     places = {divmod(at, ceil(sqrt(1.4 * len(names)))): name for at, name in enumerate(names)}
-    title = panel.title + f": the first {len(names)} classes" * (len(names) < len(tiles))
-    return _Sheet(title, {place: tiles[name] for place, name in places.items()}, names=places)
+    title = panel.title
+    if len(names) < len(tiles):
+        title += f": the first {len(names)} classes"
+    return _Mosaic(title, {place: tiles[name] for place, name in places.items()}, names=places)
 
 
-def _sweep_sheet(title: str, tiles: Sequence[tuple[str, WeightPanel, Floats]]) -> _Sheet:
+def _sweep_mosaic(title: str, tiles: Sequence[tuple[str, WeightPanel, Floats]]) -> _Mosaic:
     """Place each tile in the row that it names, and in the column of its panel's sweep point."""
     axes = [axis for axis in tiles[0][1].point if axis != "dataset"]
 
@@ -156,19 +158,19 @@ def _sweep_sheet(title: str, tiles: Sequence[tuple[str, WeightPanel, Floats]]) -
     columns = list(dict.fromkeys(column_of(panel) for _, panel, _ in unset_last))
     placed = {(rows.index(row), columns.index(column_of(at))): tile for row, at, tile in tiles}
     along = ", ".join(AXIS_TITLES.get(axis, axis) for axis in axes)
-    return _Sheet(title, placed, rows, columns, along)
+    return _Mosaic(title, placed, rows, columns, along)
 
 
-def _figure(sheets: Sequence[_Sheet], summary: Summary, note: str) -> Figure | None:
-    if not sheets:
+def _figure(mosaics: Sequence[_Mosaic], summary: Summary, note: str) -> Figure | None:
+    if not mosaics:
         return None
-    sizes = [_TILE_INCHES * sheet.shape * sheet.pitch / sheet.pitch[1] for sheet in sheets]
-    height, width = np.max(sizes, axis=0) + np.array([0.7, 1.1 * bool(sheets[0].rows)])
-    across = min(len(sheets), max(1, int(11 // width)))
-    down = ceil(len(sheets) / across)
+    sizes = [_TILE_INCHES * mosaic.shape * mosaic.pitch / mosaic.pitch[1] for mosaic in mosaics]
+    height, width = np.max(sizes, axis=0) + np.array([0.7, 1.1 if mosaics[0].rows else 0])
+    across = min(len(mosaics), max(1, int(11 // width)))
+    down = ceil(len(mosaics) / across)
     figure = Figure(figsize=(max(6.0, 1.0 + width * across), 0.9 + height * down))
-    for at, sheet in enumerate(sheets, start=1):
-        _draw(figure.add_subplot(down, across, at), sheet)
+    for at, mosaic in enumerate(mosaics, start=1):
+        _draw(figure.add_subplot(down, across, at), mosaic)
     ends = [np.full(3, 0.8), (1 - _MOST_OPAQUE) * 0.8 + _MOST_OPAQUE * _TINT]
     key = ScalarMappable(PowerNorm(0.5, 0, 1), LinearSegmentedColormap.from_list("tint", ends))
     shrink = min(0.8, 2.2 / (height * down))
@@ -177,25 +179,25 @@ def _figure(sheets: Sequence[_Sheet], summary: Summary, note: str) -> Figure | N
     return figure
 
 
-def _draw(axes: Axes, sheet: _Sheet) -> None:
+def _draw(axes: Axes, mosaic: _Mosaic) -> None:
     """One image holds all tiles: a hundred axes would take seconds to lay out."""
-    pitch = sheet.pitch
-    canvas = np.ones((*(sheet.shape * pitch), 3))
-    for place, tile in sheet.tiles.items():
+    pitch = mosaic.pitch
+    canvas = np.ones((*(mosaic.shape * pitch), 3))
+    for place, tile in mosaic.tiles.items():
         (top, left), (height, width, _) = place * pitch, tile.shape
         canvas[top : top + height, left : left + width] = tile
-        if name := sheet.names.get(place):
+        if name := mosaic.names.get(place):
             text = shortened(name, _TILE_NAME_LENGTH)
             axes.text(left + width / 2, top + height + 1, text, size=5.2, ha="center", va="top")
     axes.imshow(canvas, interpolation="none")
     for axis, names, step in zip(
-        (axes.yaxis, axes.xaxis), (sheet.rows, sheet.columns), pitch, strict=True
+        (axes.yaxis, axes.xaxis), (mosaic.rows, mosaic.columns), pitch, strict=True
     ):
         axis.set_ticks((np.arange(len(names)) + 0.47) * step, list(map(label, names)), size=8)
-    is_crowded = max(map(len, sheet.columns), default=0) > len("own choice")
+    is_crowded = max(map(len, mosaic.columns), default=0) > len("own choice")
     axes.tick_params(length=0)
-    axes.tick_params(axis="x", rotation=90 * is_crowded)
-    axes.set(title=label(sheet.title), xlabel=sheet.along)
+    axes.tick_params(axis="x", rotation=90 if is_crowded else 0)
+    axes.set(title=label(mosaic.title), xlabel=mosaic.along)
     axes.spines[:].set_visible(False)
 
 

@@ -18,7 +18,7 @@ _MOST_LISTED = 10
 
 @dataclass(frozen=True)
 class WeightPanel(Panel):
-    """`shares` has shape (runs, sets, M), and `names` (M,).
+    """One classifier's weights over its runs: `shares` of shape (runs, sets, M), `names` (M,).
 
     `classes` name the sets, unless there is only one. `is_shown` is false for weights that were
     not learnt, or not over all views. `learner` is "classifier" or "regressor".

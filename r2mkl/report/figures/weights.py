@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from r2mkl.core.text import shortened
-from r2mkl.report.figures.plot import Material, Plot
+from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.prediction_panels import thinned
 from r2mkl.report.figures.style import caption, colour, panel_grid
 from r2mkl.report.figures.weight_panels import WeightPanel, shown_weight_panels
@@ -26,10 +26,10 @@ _HEAT = "In a heat map, each class has its own weights, averaged over runs."
 _READING = "A weight says what a model used, not what causes the label."
 
 
-def _figure(material: Material) -> Figure | None:
-    if not (panels := shown_weight_panels(material.results)):
+def _figure(data: FigureData) -> Figure | None:
+    if not (panels := shown_weight_panels(data.results)):
         return None
-    shown, summary = thinned(panels, _MOST_PANELS), material.summary
+    shown, summary = thinned(panels, _MOST_PANELS), data.summary
     titles, height = list(map(_title, shown)), max(map(_inches, shown))
     figure, all_axes = panel_grid(titles, height, across=2 if len(shown) == 4 else None)
     for axes, panel in zip(all_axes, shown, strict=True):
@@ -43,7 +43,7 @@ def _figure(material: Material) -> Figure | None:
 
 def _title(panel: WeightPanel) -> str:
     n_shown, n_kernels = len(panel.leading(_MOST_KERNELS)), len(panel.names)
-    return panel.title + f": top {n_shown} of {n_kernels:,}" * (n_shown < n_kernels)
+    return f"{panel.title}: top {n_shown} of {n_kernels:,}" if n_shown < n_kernels else panel.title
 
 
 def _inches(panel: WeightPanel) -> float:

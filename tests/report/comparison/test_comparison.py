@@ -48,7 +48,7 @@ def results(means, metric="accuracy", n_folds=10, classifiers=CLASSIFIERS):
 
 def test_roles_follow_from_the_config():
     classifiers = CLASSIFIERS | {"no b": {"type": "mkl", "C": 2, "without": ["b"]}}
-    rows = {row.name: row for row in compare(results(HELPS, classifiers=classifiers)).rows}
+    rows = {row.name: row for row in compare(results(HELPS, classifiers=classifiers)).models}
     assert [(row.role, row.view) for row in map(rows.get, ("majority", "only b", "no a"))] == [
         ("baseline", ""), ("single view", "b"), ("view dropped", "a")
     ]  # fmt: skip
@@ -73,7 +73,7 @@ def test_a_contrast_pairs_the_folds_and_allows_for_the_choice():
     gaps = 100 * np.subtract(*(scores.get_group(name).to_numpy() for name in ("no b", "mkl")))
     interval, p = corrected_t(gaps, 1 / 4)
     assert (test.difference.low, test.p) == pytest.approx((interval.low, p))
-    allowances = [comparison.contrasts(question)[0].allowance for question in Question]
+    allowances = [comparison.contrasts(question)[0].n_tests for question in Question]
     assert allowances == [3, 3, 2, 3, 2]
 
 
@@ -136,7 +136,7 @@ def test_findings_that_are_not_there_are_rare():
     for _ in range(n_trials):
         noise = rng.normal(0, 4, main.scores.shape) + rng.normal(0, 2, len(HELPS))
         scores = main.scores * 0 + [ties.get(name, 70) for name in main.scores] + noise
-        trial = replace(comparison, folds=[replace(main, scores=scores)])
+        trial = replace(comparison, by_measure=[replace(main, scores=scores)])
         for question in (Question.BASELINE, Question.LEADER, Question.DROPPING):
             found[question] += any(
                 each.outcome != "not clear" for each in trial.contrasts(question)

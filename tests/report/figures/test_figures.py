@@ -22,9 +22,9 @@ CONFIG = "{dataset: iris, classifiers: majority, figures: [%s]}"
 OUT = Path("out")
 
 
-def draw_sizes(material):
+def draw_sizes(data):
     figure = Figure((1, 1))
-    figure.add_subplot().plot(material.results.table["n_test"])
+    figure.add_subplot().plot(data.results.table["n_test"])
     return figure
 
 

@@ -13,7 +13,7 @@ from r2mkl.report.measures import Measure
 
 
 @dataclass(frozen=True)
-class Folds:
+class SplitScores:
     """One measure, as shown, of the classifiers that ran on every split.
 
     Attributes
@@ -48,6 +48,9 @@ class Folds:
         ratio = n_test / n_others if len(scores) > 1 and _is_resampled(results) else None
         return cls(measure, measure.scale * scores, baselines, n_test, ratio)
 
+    def ran(self, name: str) -> bool:
+        return name in self.scores
+
     def has(self, name: str) -> bool:
         return name in self.scores and self.scores[name].notna().any()
 
@@ -56,7 +59,7 @@ class Folds:
         return self.measure.metric.sign * self.scores[name].mean()
 
     def score(self, name: str) -> Interval:
-        """The bounds are NaN if the splits allow none."""
+        """Give the mean and its interval, whose bounds are NaN if the splits allow none."""
         values = self.scores[name]
         tested = self._tested(values, ties_by_chance=name not in self.baselines)
         if tested is None:
