@@ -84,6 +84,7 @@ def fit(
             model = fit_model(
                 config, classifier, probabilities=probabilities, workers=workers, load=load
             )
+    _refuse_to_overwrite(path)  # which may have appeared during a long training
     save_model(model, path)
     display.show_model(model.about, path)
 
@@ -116,17 +117,14 @@ def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -
 
 
 def _refuse_to_overwrite(out: Path) -> None:
-    """Only an earlier model, or an empty file, may be replaced."""
-    from r2mkl.persistence.model_file import load_model
+    """Let only an empty file be replaced, or a model that is still as it was saved."""
+    from r2mkl.persistence.model_file import is_as_saved
 
-    if out.exists() and out.stat().st_size:
-        try:
-            load_model(out)
-        except InputError as error:
-            raise InputError(
-                f"--out {out} would overwrite a file that is no readable model; choose another "
-                "name, or delete that file"
-            ) from error
+    if out.is_symlink() or (out.exists() and out.stat().st_size and not is_as_saved(out)):
+        raise InputError(
+            f"--out {out} would overwrite a file that is no model as r2mkl saved it; choose "
+            "another name, or delete that file"
+        )
 
 
 def _own_data(files: Sequence[str], options: dict[str, Any]) -> "OwnData":

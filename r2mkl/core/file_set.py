@@ -85,6 +85,3 @@ def _exclusive(folder: Path) -> Iterator[None]:
                     fcntl.flock(descriptor, fcntl.LOCK_EX)
                     stack.callback(_held.reset, _held.set((*_held.get(), status)))
         yield
-
-
-claimed = locked_for_writing

@@ -101,9 +101,3 @@ def config_as_run(folder: Path) -> dict[str, Any]:
         return config
     as_run = yaml_text.parse(manifest.config, MANIFEST)[0]
     return config | {key: as_run[key] for key in _COMPUTING if key in as_run}
-
-
-def require_usable(folder: Path, config: Mapping[str, Any]) -> None:
-    from r2mkl.experiment.results import writing
-
-    writing.require_usable(folder, config)
