@@ -27,6 +27,10 @@ class Answers:
     predicted: Array
     scores: Floats | None = None
 
+    def rows(self, chosen: Array) -> "Answers":
+        scores = None if self.scores is None else self.scores[chosen]
+        return Answers(self.truth[chosen], self.predicted[chosen], scores)
+
 
 @dataclass(frozen=True)
 class ClassMean:

@@ -1,4 +1,4 @@
-"""Notes that say what a mean is the mean of, wherever that is not all splits and all classes."""
+"""Notes on what a mean is the mean of: which splits, which classes, and how many equal rows."""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,6 +23,28 @@ def averaging_notes(results: Results, measures: Sequence[Measure]) -> list[str]:
         if of_classes and (predictions := results.predictions_of(finished)):
             notes += _absent_classes(predictions, of_classes)
     return list(dict.fromkeys(notes))
+
+
+def repeat_notes(results: Results) -> list[str]:
+    """Say of each data set how many rows equal another, and what the splits do with them."""
+    notes, described = [], results.record.get("data", [])
+    for data in described:
+        n_copies = data.get("n_copies", 0)
+        n_others = data.get("n_repeats", 0) - n_copies
+        where = f" in {data['name']}" if len(described) > 1 else ""
+        if n_copies:
+            notes.append(
+                f"Repeated rows{where}: {n_copies:,}. Each stays on its original's side of every "
+                "split, and is scored."
+            )
+        if n_others > 0:
+            is_published = results.config.get("dataset", {}).get("independent_rows")
+            why = "the config asks" if is_published else "few values make equal rows natural"
+            notes.append(
+                f"Repeated rows{where}: {n_others:,}. Each is split and scored like any other "
+                f"row, since {why}."
+            )
+    return notes
 
 
 def _undefined_splits(runs: pd.DataFrame, measures: Sequence[Measure]) -> Iterator[str]:

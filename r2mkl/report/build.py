@@ -1,12 +1,10 @@
 """Write every table and figure of a results folder, and the page that shows them."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import pandas as pd
 
 from r2mkl.core.file_set import locked
 from r2mkl.core.spreadsheet import csv_text
@@ -14,49 +12,22 @@ from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.figures import figures_of
 from r2mkl.experiment.results.files import Results, load_results
-from r2mkl.experiment.results.folder import PAGE, config_as_run, config_path
+from r2mkl.experiment.results.folder import CROSS_VALIDATION, PAGE, config_as_run, config_path
 from r2mkl.experiment.results.writing import write_report_files
 from r2mkl.report import markup
-from r2mkl.report.claims import JudgedClaim, judge_claims
-from r2mkl.report.claims_table import claim_numbers, lay_out_claims
-from r2mkl.report.comparison import tables
-from r2mkl.report.comparison.contrasts import Comparison, compare
-from r2mkl.report.comparison.finding import finding_of
-from r2mkl.report.comparison.permutations import PermutationTest, permutation_tests
-from r2mkl.report.comparison.samples import sample_numbers
+from r2mkl.report.analysis import Analysis, Report
 from r2mkl.report.drawings import Drawings
-from r2mkl.report.figures.requested import asked_figures, figure_numbers
+from r2mkl.report.figures.requested import asked_figures
 from r2mkl.report.figures.weight_panels import weight_panels, weights_table
-from r2mkl.report.overview import overview_of
 from r2mkl.report.page import Page, Picture, Section
 from r2mkl.report.protocol import classifiers_table, protocol_of
-from r2mkl.report.summary import Summary, summarize
-from r2mkl.report.table import Table, lay_out
-
-_log = logging.getLogger(__name__)
+from r2mkl.report.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LEADERS = 3  # of a comparison, whose confusion matrices are drawn
-
-
-@dataclass
-class Report(Table):
-    """The table of scores, that of the config's claims, and the finding of a comparison."""
-
-    claims: Table | None
-    finding: str = ""
-    page: Path | None = None
-
-
-@dataclass(frozen=True)
-class _Analysis:
-    results: Results
-    summary: Summary
-    claims: Sequence[JudgedClaim]
-    comparison: Comparison | None
-    permutations: Sequence[PermutationTest]
+_log = logging.getLogger(__name__)
+_ROUNDED = ("summary", "claims")  # the frames that have their own digits
 
 
 def write_report(folder: Path, cache: Cache | None = None) -> Report:
@@ -65,12 +36,34 @@ def write_report(folder: Path, cache: Cache | None = None) -> Report:
     With a `cache`, figures of the same results are not drawn twice.
     """
     with locked(folder):  # or another run could replace the results under this report
-        analysis = _analyse(_results_as_run(folder))
-        report, figures = _report(analysis), _figures(analysis)
+        analysis = Analysis.of(_results_as_run(folder))
+        report, figures = analysis.report(), _figures(analysis)
         drawn = Drawings.cached(figures, analysis.results, cache) if cache else Drawings.of(figures)
-        texts = {name: text.encode() for name, text in _texts(analysis, report, drawn.pictures)}
-        report.page = write_report_files(folder, texts | drawn.files)[PAGE]
-    return report
+        texts = dict(_tables(analysis, report))
+        page = _page(analysis, drawn.pictures)
+        if command := analysis.results.record.get("command"):
+            page = replace(page, command=command, config="")
+        else:
+            page = replace(page, command=f"r2mkl run {config_path(folder).name}")
+        files = {name: text.encode() for name, text in (texts | {PAGE: page.html()}).items()}
+        return replace(report, page=write_report_files(folder, files | drawn.files)[PAGE])
+
+
+def draw_figures(analysis: Analysis) -> dict[str, "Figure"]:
+    """Draw the report's figures, by the stems of their files."""
+    from r2mkl.report.figures.style import paper_style
+
+    with paper_style():
+        figures = dict(_figures(analysis))
+        for figure in figures.values():
+            figure.draw_without_rendering()  # so that its ticks get this style too
+    return figures
+
+
+def notebook_html(analysis: Analysis) -> str:
+    """Return the report's finding, tables and figures as a part of a page."""
+    pictures = Drawings.of(_figures(analysis)).pictures
+    return _page(analysis, pictures).html("notebook.html")
 
 
 def _results_as_run(folder: Path) -> Results:
@@ -87,95 +80,61 @@ def _results_as_run(folder: Path) -> Results:
     return results
 
 
-def _texts(
-    analysis: _Analysis, report: Report, pictures: Mapping[str, Picture]
-) -> Iterator[tuple[str, str]]:
-    tests = _test_tables(analysis)
-    for name, text in _csv_files(analysis):
-        yield f"{name}.csv", text
+def _tables(analysis: Analysis, report: Report) -> Iterator[tuple[str, str]]:
+    """Yield the text of each file of tables, by its name."""
+    for name, frame in analysis.frames():
+        is_rounded = name.removeprefix(CROSS_VALIDATION) in _ROUNDED
+        yield f"{name}.csv", csv_text(frame, None if is_rounded else "%.6g")
+    tests = analysis.test_tables()
+    if training := analysis.cross_validation:
+        tests.append(replace(training.report(), title="Cross-validation on the training rows"))
     yield "summary.md", markup.markdown(report, tests, report.finding)
     yield "summary.tex", markup.latex(report, tests, report.finding)
     if report.claims:
         yield "claims.md", markup.markdown(report.claims)
-    yield PAGE, _page(analysis, report, tests, pictures).html()
 
 
-def _analyse(results: Results) -> _Analysis:
-    summary = summarize(results)
-    comparison = compare(results) if results.config.get("comparison") else None
-    permutations = permutation_tests(results, summary.main)
-    return _Analysis(results, summary, judge_claims(results), comparison, permutations)
-
-
-def _report(analysis: _Analysis) -> Report:
-    summary, comparison = analysis.summary, analysis.comparison
-    claims = lay_out_claims(analysis.claims, summary) if analysis.claims else None
-    if comparison is None:
-        return Report(**vars(lay_out(summary)), claims=claims)
-    finding = finding_of(comparison, analysis.permutations)
-    return Report(**vars(tables.scores_table(comparison, summary)), claims=claims, finding=finding)
-
-
-def _test_tables(analysis: _Analysis) -> list[Table]:
-    tests = tables.contrast_tables(analysis.comparison) if analysis.comparison else []
-    if analysis.permutations:
-        tests.append(tables.permutation_table(analysis.permutations, analysis.summary.main))
-    return tests
-
-
-def _csv_files(analysis: _Analysis) -> Iterator[tuple[str, str]]:
-    summary = analysis.summary
-    decimals = {  # an error in a small unit needs more
-        column: max(4, measure.decimals + 1)
-        for measure in summary.measures
-        for column in (measure.mean_column, measure.sd_column)
-    }
-    yield "summary", csv_text(summary.rows.round(dict.fromkeys(summary.rows, 4) | decimals))
-    if analysis.claims:
-        yield "claims", csv_text(claim_numbers(analysis.claims, summary).round(4))
-    numbers = dict(figure_numbers(analysis.results))
-    if analysis.comparison:
-        numbers["comparison"] = tables.score_numbers(analysis.comparison)
-        numbers["comparison_tests"] = tables.contrast_numbers(analysis.comparison)
-        numbers["predictions"] = sample_numbers(analysis.results)
-    if analysis.permutations:
-        numbers["permutation_test"] = pd.DataFrame(analysis.permutations)
-    for name, frame in numbers.items():
-        if frame is not None:
-            yield name, csv_text(frame, "%.6g")
-
-
-def _figures(analysis: _Analysis) -> Iterator[tuple[str, "Figure"]]:
+def _figures(analysis: Analysis) -> Iterator[tuple[str, "Figure"]]:
     # A run whose drawings are cached never comes here, and is spared loading matplotlib.
+    from r2mkl.report.comparison.curves import curves_figure
     from r2mkl.report.comparison.figures import scores_figure, views_figure
     from r2mkl.report.figures.accuracy import accuracy_figure
 
-    summary, comparison = analysis.summary, analysis.comparison
+    results, summary, comparison = analysis.results, analysis.summary, analysis.comparison
     yield "accuracy", scores_figure(comparison, summary) if comparison else accuracy_figure(summary)
     if comparison and (views := views_figure(comparison, summary)):
         yield "views", views
-    leaders = [row.name for row in comparison.methods[:_LEADERS]] if comparison else []
-    yield from asked_figures(analysis.results, summary, leaders)
+    if results.is_of_cohort and (
+        curves := curves_figure(analysis.predictions_of_leaders(), summary)
+    ):
+        yield "curves", curves
+    yield from asked_figures(results, summary, analysis.leaders)
+    if analysis.cross_validation:
+        for name, figure in _figures(analysis.cross_validation):
+            yield CROSS_VALIDATION + name, figure
 
 
-def _page(
-    analysis: _Analysis, report: Report, tests: Sequence[Table], pictures: Mapping[str, Picture]
-) -> Page:
-    results, summary, rest = analysis.results, analysis.summary, dict(pictures)
-    weighing = [rest.pop(name) for name in figures_of("weights", pictures)]
-    claims = report.claims and replace(report.claims, title="Do the claims hold?")
-    items: dict[str, list[Table | Picture | None]] = {
-        "Scores": [replace(report, title="Scores on the test rows"), rest.pop("accuracy")],
-        "Tests": [claims, *tests, rest.pop("views", None)],
-        "Weights": [*weighing, weights_table(weight_panels(results))],
-        "Further figures": [*rest.values()],
-    }
+def _page(analysis: Analysis, pictures: Mapping[str, Picture]) -> Page:
+    results, summary = analysis.results, analysis.summary
+    own = {name: each for name, each in pictures.items() if not name.startswith(CROSS_VALIDATION)}
+    sections = _sections(analysis, own)
+    if training := analysis.cross_validation:
+        others = {
+            name.removeprefix(CROSS_VALIDATION): pictures[name]
+            for name in pictures
+            if name not in own
+        }
+        first, *rest = _sections(training, others)
+        sections += [
+            replace(section, title=f"{section.title}, from the training rows")
+            for section in (replace(first, text=training.finding), *rest)
+        ]
     return Page(
         title=summary.title,
         name=results.config["name"],
-        finding=report.finding or overview_of(summary, analysis.claims),
+        finding=analysis.finding,
         caveats=summary.caveats,
-        sections=[Section(title, list(filter(None, own))) for title, own in items.items()],
+        sections=sections,
         protocol=protocol_of(results, summary),
         classifiers=classifiers_table(results),
         config=yaml_text.dump(results.config),
@@ -183,3 +142,21 @@ def _page(
             text for each in results.record.get("data", ()) for text in each.get("warnings", ())
         ],
     )
+
+
+def _sections(analysis: Analysis, pictures: Mapping[str, Picture]) -> list[Section]:
+    report, rest = analysis.report(), dict(pictures)
+    weighing = [rest.pop(name) for name in figures_of("weights", pictures)]
+    tested = "test cohort" if analysis.results.is_of_cohort else "test rows"
+    claims = report.claims and replace(report.claims, title="Do the claims hold?")
+    items: dict[str, list[Table | Picture | None]] = {
+        "Scores": [
+            replace(report, title=f"Scores on the {tested}"),
+            rest.pop("accuracy", None),
+            rest.pop("curves", None),
+        ],
+        "Tests": [claims, *analysis.test_tables(), rest.pop("views", None)],
+        "Weights": [*weighing, weights_table(weight_panels(analysis.results))],
+        "Further figures": [*rest.values()],
+    }
+    return [Section(title, list(filter(None, own))) for title, own in items.items()]

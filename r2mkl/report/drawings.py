@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Self
 
@@ -64,7 +64,8 @@ class Drawings:
 def _key(results: Results) -> str:
     record = results.record | dict.fromkeys(_DIFFERS_BETWEEN_RUNS)
     tables = [each.to_csv() for each in (results.table, results.permutations) if each is not None]
-    arrays = replace(results, config={}, record={}, table=None, permutations=None)
+    nested = results.cross_validation and _key(results.cross_validation)
+    arrays = [results.panels, results.predictions, results.weights, results.backdrops, nested]
     published = (shipped("data") / "published.yaml").read_text(encoding="utf-8")
     config = repr(results.config)  # its order is that of the panels, and a digest would ignore it
     return digest(installation(), version("matplotlib"), published, config, record, tables, arrays)

@@ -82,6 +82,14 @@ def corrected_t(values: Floats, test_ratio: float, least_sd: float = 0) -> tuple
     return Interval(mean, mean - reach, mean + reach), float(p)
 
 
+def wilson_interval(share: float, n_rows: float) -> Interval:
+    """Wilson's interval for a `share` of `n_rows` independent rows."""
+    padded = n_rows + _Z**2
+    centre = (share * n_rows + _Z**2 / 2) / padded
+    reach = _Z * np.sqrt(n_rows * share * (1 - share) + _Z**2 / 4) / padded
+    return Interval(float(share), float(centre - reach), float(centre + reach)).within(0, 1)
+
+
 def sd_interval(values: Floats) -> Interval:
     """The chi-squared interval for the standard deviation of normal `values`, shape (n,)."""
     freedom, sd = len(values) - 1, float(values.std(ddof=1))

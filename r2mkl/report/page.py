@@ -73,6 +73,7 @@ def _encoded(image: Image.Image, kind: str) -> bytes:
 class Section:
     title: str
     items: Sequence[Table | Picture]
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,9 @@ class Page:
     classifiers: Table | None
     config: str
     warnings: Sequence[str] = ()
+    command: str = ""
 
-    def html(self) -> str:
+    def html(self, template: str = "page.html") -> str:
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader("r2mkl.report", "templates"),
             autoescape=True,
@@ -99,4 +101,4 @@ class Page:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        return environment.get_template("page.html").render(vars(self), parts=_CELL_PARTS.findall)
+        return environment.get_template(template).render(vars(self), parts=_CELL_PARTS.findall)

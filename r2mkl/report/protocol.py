@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from r2mkl.core.text import counted
 from r2mkl.experiment.config.schema import BRANCHING
 from r2mkl.experiment.config.values import is_tuned
 from r2mkl.experiment.results.files import Results
+from r2mkl.experiment.results.folder import cross_validation_config
 from r2mkl.report.measures import measures_of
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import Table
@@ -25,6 +27,7 @@ def protocol_of(results: Results, summary: Summary) -> dict[str, list[str]]:
         "Pipeline": [_pipeline(config.get("pipeline", []), summary.main.learner)],
         "Sweep": [_settings(config.get("sweep", {}))],
         "Splits": [_splits(results)],
+        "Repeated rows": summary.repeats,
         "Tuning": [_tuning(results, summary)],
         "Uncertainty": [_uncertainty(results, summary)],
         "Caveats": [f"{text[0].upper()}{text[1:]}." for text in summary.caveats],
@@ -97,26 +100,45 @@ def _steps(steps: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _splits(results: Results) -> str:
+    if results.cross_validation:
+        training = _splits(
+            replace(results.cross_validation, config=cross_validation_config(results.config))
+        )
+        return (
+            f"The training rows alone choose the leading method, by {training} Each method is then "
+            "tuned and trained on all training rows, and predicts the test cohort once."
+        )
+    if results.is_of_cohort:
+        return "The saved model predicts every labelled row, and nothing is fitted."
     if not (evaluation := results.config.get("evaluation")):
         return ""
     repeats, seed = counted(evaluation.get("repeats", 1), "repeat"), evaluation.get("seed", 0)
-    if folds := evaluation.get("folds"):
-        scheme = f"{folds}-fold cross-validation"
-    elif share := evaluation.get("test_size"):
-        scheme = f"a random split that holds out {100 * share:g}% of the rows"
-    else:
-        scheme = "the publisher's split, or a random one where the data has none"
     sentences = [
-        f"{repeats} of {scheme}, from seed {seed}.",
+        f"{repeats} of {_scheme(evaluation)}, from seed {seed}.",
         f"All {_learner(results)}s get the same splits.",
     ]
     if all(sizes := [_range(results, column) for column in ("n_train", "n_test")]):
         sentences.append("Each trains on {} rows and tests on {}.".format(*sizes))
-    if groups := evaluation.get("groups"):
-        sentences.append(f"Rows with the same {groups} stay on one side of every split.")
-    elif not any(each and each.test.groups is not None for each in results.predictions):
-        sentences.append("No groups were given, so rows are taken to be independent.")
-    return " ".join(sentences)
+    return " ".join([*sentences, *_dependence(results)])
+
+
+def _scheme(evaluation: Mapping[str, Any]) -> str:
+    if folds := evaluation.get("folds"):
+        return f"{folds}-fold cross-validation"
+    if share := evaluation.get("test_size"):
+        return f"a random split that holds out {100 * share:g}% of the rows"
+    return "the publisher's split, or a random one where the data has none"
+
+
+def _dependence(results: Results) -> list[str]:
+    """Say which rows the splits keep together."""
+    described = [data.get("grouped_by") for data in results.record.get("data", [])]
+    groups = dict.fromkeys(filter(None, [results.config["evaluation"].get("groups"), *described]))
+    if groups:
+        return [f"Rows with the same {listed(groups, 'or')} stay on one side of every split."]
+    if any(each and each.test.groups is not None for each in results.predictions):
+        return []
+    return ["No groups were given, so rows are taken to be independent."]
 
 
 def _range(results: Results, column: str) -> str:
@@ -144,6 +166,12 @@ def _tuning(results: Results, summary: Summary) -> str:
 def _uncertainty(results: Results, summary: Summary) -> str:
     if not results.config.get("comparison"):
         return summary.spread_note
+    if results.table["classifier"].is_unique:
+        return (
+            "The jackknife leaves out a block of test rows at a time, with their groups whole. A "
+            "share gets Wilson's interval for as many independent rows as have that variance. "
+            "Intervals cover the draw of the test rows, and not that of the training rows."
+        )
     return (
         "Splits share training rows, so the variance of a mean over k splits is taken as "
         "(1/k + test rows / other rows) times the variance between them, after Nadeau and Bengio. "

@@ -11,7 +11,7 @@ import pandas as pd
 from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
 from r2mkl.experiment.results.files import Results
-from r2mkl.report.averaging import averaging_notes
+from r2mkl.report.averaging import averaging_notes, repeat_notes
 from r2mkl.report.intervals import standard_error
 from r2mkl.report.measures import Measure, measures_of
 from r2mkl.report.published import Published, published_for
@@ -24,7 +24,8 @@ class Summary:
     `rows` has the mean and the spread of each of `measures`, of which the first is the main one.
     If `clustered`, standard errors allow for the groups among the test rows. `quoted` are the
     published accuracies that have no row. `is_shipped` tells our experiments from a user's.
-    `averaging` says which figures are not plain means over all runs and classes.
+    `averaging` says which figures are not plain means over all runs and classes, and `repeats`
+    how many rows equal another.
     """
 
     title: str
@@ -36,6 +37,7 @@ class Summary:
     quoted: dict[str, float] = field(default_factory=dict)
     is_shipped: bool = False
     averaging: list[str] = field(default_factory=list)
+    repeats: list[str] = field(default_factory=list)
 
     @property
     def main(self) -> Measure:
@@ -93,6 +95,7 @@ def summarize(results: Results) -> Summary:
         quoted=quoted,
         is_shipped=results.config["name"] in shipped_configs(),
         averaging=averaging_notes(results, measures),
+        repeats=repeat_notes(results),
     )
 
 

@@ -34,7 +34,7 @@ class Table:
 
 def lay_out(summary: Summary) -> Table:
     rows = summary.rows.assign(spread=spread(summary.rows))
-    notes = [summary.spread_note, *summary.averaging]
+    notes = [summary.spread_note, *summary.averaging, *summary.repeats]
     if summary.axes:
         cells, n_labels = _by_point(summary, rows), len(summary.axes)
         notes += _sweep_notes(summary)

@@ -18,12 +18,14 @@ from r2mkl.core.spreadsheet import csv_text, unguarded
 from r2mkl.experiment.cache.archive import DAMAGE
 from r2mkl.experiment.cache.store import Entry
 from r2mkl.experiment.results.folder import (
+    CROSS_VALIDATION,
     PERMUTATIONS,
     PREDICTIONS,
     RECORD,
     TABLE,
     WEIGHTS,
     config_digest,
+    has_cohort,
     stored_config,
 )
 from r2mkl.experiment.results.pooling import (
@@ -54,7 +56,7 @@ class Results:
     `predictions` has an item for each row of `table`, None where it failed; or it is empty.
     So has `weights`, with None also for a method that has none. `backdrops` are by data set.
     `permutations` has a `classifier`, a `permutation` and its `score` in each row; number 0 is the
-    true labels'.
+    true labels'. If the test rows are a cohort, `cross_validation` is of the training rows.
     """
 
     config: dict[str, Any]
@@ -65,6 +67,7 @@ class Results:
     weights: list[Weights | None] = field(default_factory=list)
     backdrops: dict[str, Backdrop] = field(default_factory=dict)
     permutations: pd.DataFrame | None = None
+    cross_validation: "Results | None" = None
 
     @property
     def metrics(self) -> list[str]:
@@ -83,7 +86,12 @@ class Results:
 
     @property
     def succeeded(self) -> bool:
-        return bool(self.table["status"].eq("ok").all())
+        is_whole = self.cross_validation is None or self.cross_validation.succeeded
+        return is_whole and bool(self.table["status"].eq("ok").all())
+
+    @property
+    def is_of_cohort(self) -> bool:
+        return has_cohort(self.config)
 
     @property
     def was_edited(self) -> bool:
@@ -159,13 +167,17 @@ class Results:
             "weights": WEIGHTS if self.weights else None,
             "permutations": None if self.permutations is None else PERMUTATIONS,
         }
+        nested = self.cross_validation._files() if self.cross_validation else {}
+        if nested:
+            record["cross_validation"] = CROSS_VALIDATION + RECORD
         texts = {TABLE: csv_text(self.table), RECORD: json.dumps(record, indent=2) + "\n"}
         texts |= {} if self.permutations is None else {PERMUTATIONS: csv_text(self.permutations)}
         archives = {f"{name}.npz": _packed_panels(panels) for name, panels in self.panels.items()}
         archives |= {PREDICTIONS: pack(self.predictions)} if self.predictions else {}
         archives |= {WEIGHTS: pack_weights(self.weights, self.backdrops)} if self.weights else {}
         files = {name: text.encode() for name, text in texts.items()}
-        return files | {name: _compressed(arrays) for name, arrays in archives.items()}
+        files |= {name: _compressed(arrays) for name, arrays in archives.items()}
+        return files | {CROSS_VALIDATION + name: content for name, content in nested.items()}
 
 
 def _compressed(arrays: Entry) -> bytes:
@@ -193,24 +205,31 @@ def load_results(folder: Path) -> Results:
         raise InputError(f"cannot read the results in {folder}: {error}") from error
 
 
-def _stored_results(folder: Path) -> Results:
-    record = json.loads((folder / RECORD).read_bytes())
+def _stored_results(folder: Path, prefix: str = "") -> Results:
+    def path(name: str) -> Path:
+        return folder / (prefix + name)
+
+    record = json.loads(path(RECORD).read_bytes())
     if (found := record["format_version"]) != FORMAT_VERSION:
         raise ValueError(f"they have format version {found}, which needs a newer r2mkl")
-    table = _read_table(folder / TABLE)
+    table = _read_table(path(TABLE))
     folded = [f"accuracy_{name}" for name in record.get("foldings", [])]
     if absent := sorted({*_COLUMN_TYPES, *record["axes"], *_metrics(record), *folded} - set(table)):
-        raise ValueError(f"{TABLE} lacks the column {absent[0]!r}")
-    weights, backdrops = _stored_weights(folder, table) if record.get("weights") else ([], {})
+        raise ValueError(f"{prefix}{TABLE} lacks the column {absent[0]!r}")
+    weights, backdrops = _read_weights(path(WEIGHTS), table) if record.get("weights") else ([], {})
+    is_nested = record.get("cross_validation") and not prefix
     return Results(
         config=stored_config(folder),
         table=table.convert_dtypes(),
         record=record,
-        panels={name: _stored_panels(folder / f"{name}.npz") for name in record["figures"]},
-        predictions=_stored_predictions(folder, table) if record.get("predictions") else [],
+        panels={name: _read_panels(path(f"{name}.npz")) for name in record["figures"]},
+        predictions=_read_predictions(path(PREDICTIONS), table)
+        if record.get("predictions")
+        else [],
         weights=weights,
         backdrops=backdrops,
-        permutations=_read_table(folder / PERMUTATIONS) if record.get("permutations") else None,
+        permutations=_read_table(path(PERMUTATIONS)) if record.get("permutations") else None,
+        cross_validation=_stored_results(folder, CROSS_VALIDATION) if is_nested else None,
     )
 
 
@@ -223,26 +242,26 @@ def _read_table(path: Path) -> pd.DataFrame:
     return unguarded(pd.read_csv(path, dtype=_COLUMN_TYPES, keep_default_na=False, na_values=[""]))
 
 
-def _stored_weights(
-    folder: Path, table: pd.DataFrame
+def _read_weights(
+    path: Path, table: pd.DataFrame
 ) -> tuple[list[Weights | None], dict[str, Backdrop]]:
-    weights, backdrops = unpack_weights(_read_arrays(folder / WEIGHTS))
+    weights, backdrops = unpack_weights(_read_arrays(path))
     if len(weights) != len(table):
-        raise ValueError(f"{WEIGHTS} does not match the rows of {TABLE}")
+        raise ValueError(f"{path.name} does not match the rows of {TABLE}")
     return weights, backdrops
 
 
-def _stored_predictions(folder: Path, table: pd.DataFrame) -> list[Prediction | None]:
+def _read_predictions(path: Path, table: pd.DataFrame) -> list[Prediction | None]:
     """Read the predictions, if they give every row of the table its accuracy or its error."""
     metric = "mae" if "mae" in table else "accuracy"
     try:
-        predictions = unpack(_read_arrays(folder / PREDICTIONS))
+        predictions = unpack(_read_arrays(path))
         found = np.array([each.measure(metric) if each else np.nan for each in predictions])
         stated = table[metric].to_numpy(float)
         if len(found) != len(stated) or not np.allclose(found, stated, 1e-9, 1e-9, True):
             raise ValueError(f"it does not match the rows of {TABLE}")
     except (*_DAMAGE, KeyError) as error:
-        _log.warning("leaving out %s: %s", folder / PREDICTIONS, error)
+        _log.warning("leaving out %s: %s", path, error)
         return []
     return predictions
 
@@ -251,7 +270,7 @@ def _packed_panels(panels: Mapping[str, Entry]) -> Entry:
     return {f"{title}/{key}": entry[key] for title, entry in panels.items() for key in entry}
 
 
-def _stored_panels(path: Path) -> dict[str, Entry]:
+def _read_panels(path: Path) -> dict[str, Entry]:
     panels: dict[str, Entry] = {}
     for name, array in _read_arrays(path).items():
         title, key = name.rsplit("/", 1)

@@ -14,6 +14,7 @@ from r2mkl.experiment.results.manifest import MANIFEST, Manifest
 TABLE, RECORD = "results.csv", "run.json"
 PREDICTIONS, WEIGHTS, PERMUTATIONS = "predictions.npz", "weights.npz", "permutations.csv"
 PAGE = "report.html"
+CROSS_VALIDATION = "cv_"  # starts the names of the training rows' files, beside a test cohort's
 _COMPUTING = ("dataset", "pipeline", "classifiers", "evaluation", "sweep")
 
 
@@ -62,7 +63,7 @@ def result_files(config: Mapping[str, Any]) -> set[str]:
         names.add(WEIGHTS)
     if config.get("evaluation", {}).get("permutations"):
         names.add(PERMUTATIONS)
-    return names
+    return _with_cross_validation(names, config)
 
 
 def report_files(config: Mapping[str, Any]) -> set[str]:
@@ -80,7 +81,23 @@ def report_files(config: Mapping[str, Any]) -> set[str]:
         names |= {"comparison.csv", "comparison_tests.csv", "predictions.csv"}
         if any({"views", "without"} & row.keys() for row in config["classifiers"].values()):
             drawn.append("views")
-    return names | {f"{name}.{suffix}" for name in drawn for suffix in ("png", "pdf")}
+    if has_cohort(config):
+        drawn.append("curves")
+    names |= {f"{name}.{suffix}" for name in drawn for suffix in ("png", "pdf")}
+    return _with_cross_validation(names, config)
+
+
+def _with_cross_validation(names: set[str], config: Mapping[str, Any]) -> set[str]:
+    return names | {CROSS_VALIDATION + name for name in names} if has_cohort(config) else names
+
+
+def has_cohort(config: Mapping[str, Any]) -> bool:
+    return bool(config.get("evaluation", {}).get("test_cohort"))
+
+
+def cross_validation_config(config: dict[str, Any]) -> dict[str, Any]:
+    """Return the config for the training rows alone, of one that has a test cohort."""
+    return config | {"evaluation": config["evaluation"] | {"test_cohort": None}, "claims": []}
 
 
 def config_path(folder: Path) -> Path:

@@ -40,7 +40,11 @@ def pseudo_values(metric: ClassMean, runs: Sequence[Prediction]) -> Floats:
     classes, n_classes = tested_classes(runs), len(runs[0].test.classes)
     terms = np.array([metric.terms(run.answers, n_classes) for run in runs])
     total = terms.sum(axis=0)
-    pooled = metric.of_terms(total, classes)
-    without = np.array([metric.of_terms(total - own, classes) for own in terms])
-    without[np.isnan(without)] = pooled
-    return pooled + (len(runs) - 1) * (without.mean() - without)
+    without = [metric.of_terms(total - own, classes) for own in terms]
+    return jackknife(metric.of_terms(total, classes), np.array(without))
+
+
+def jackknife(whole: float, without: Floats) -> Floats:
+    """Return pseudo-values with the mean `whole`, from a statistic `without` each part in turn."""
+    without = np.where(np.isnan(without), whole, without)
+    return whole + (len(without) - 1) * (without.mean() - without)

@@ -67,11 +67,13 @@ class Prediction:
     """One run's answers, of shape (n_test,) and coded as `test.labels` are.
 
     `scores` are kept only where a metric needs them; `Answers` gives their shape.
+    `probabilities`, of shape (n_test, classes), are kept for a test cohort.
     """
 
     test: TestSet
     codes: Ints
     scores: Floats | None = None
+    probabilities: Floats | None = None
 
     @classmethod
     def of(cls, test: TestSet, labels: Array, scores: Floats | None = None) -> Self:
@@ -109,6 +111,9 @@ def pack(predictions: Sequence[Prediction | None]) -> dict[str, Array]:
         parts = own[0].test.arrays() | {"predicted": np.array([each.codes for each in own])}
         if own[0].scores is not None:
             parts["scores"] = np.array([each.scores for each in own])
+        for run, each in enumerate(own):
+            if each.probabilities is not None:
+                parts[f"probabilities{run}"] = each.probabilities
         arrays |= {f"{number}/{name}": array for name, array in parts.items()}
     return arrays
 
@@ -125,7 +130,12 @@ def unpack(arrays: Entry) -> list[Prediction | None]:
         test = TestSet(rows, int(n_others), classes, labels, groups, ids)
         places = np.flatnonzero(of_row == number)
         for run, (at, codes) in enumerate(zip(places, predicted, strict=True)):
-            predictions[at] = Prediction(test, codes, None if scores is None else scores[run])
+            predictions[at] = Prediction(
+                test,
+                codes,
+                scores=None if scores is None else scores[run],
+                probabilities=arrays.get(f"{number}/probabilities{run}"),
+            )
     return predictions
 
 

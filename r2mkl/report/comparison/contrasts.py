@@ -7,7 +7,7 @@ from math import comb
 
 from r2mkl.experiment.results.files import Results
 from r2mkl.report.comparison.roles import ComparedModel, Role, compared_models, views_of
-from r2mkl.report.comparison.split_scores import SplitScores
+from r2mkl.report.comparison.scores import SplitScores, scores_of
 from r2mkl.report.intervals import Interval
 from r2mkl.report.measures import Measure, measures_of
 
@@ -54,11 +54,15 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The models and their scores by each measure. The first, the main one, makes every choice."""
+    """The models, and their scores by each measure.
+
+    The first measure makes every choice, unless a `ranking` from other rows has made them.
+    """
 
     models: Sequence[ComparedModel]
     views: Sequence[str]
     by_measure: Sequence[SplitScores]
+    ranking: SplitScores | None = None
 
     @property
     def main(self) -> SplitScores:
@@ -67,7 +71,9 @@ class Comparison:
     def ranked(self, role: Role) -> list[ComparedModel]:
         """The rows in `role` that have a result from every split, best first."""
         rows = [row for row in self.models if row.role is role and self.main.has(row.name)]
-        return sorted(rows, key=lambda row: -self.main.merit(row.name))
+        ranking = self.ranking or self.main
+        ranked = [row for row in rows if ranking.has(row.name)]
+        return sorted(ranked, key=lambda row: -ranking.merit(row.name))
 
     @property
     def methods(self) -> list[ComparedModel]:
@@ -87,8 +93,9 @@ class Comparison:
         methods, baseline = self.methods, self.ranked(Role.BASELINE)[:1]
         singles = [row for row in self.ranked(Role.SINGLE) if row not in methods]
         if question is Question.LEADER:
-            # The data picked the leader, so any pair of methods could have been among these.
-            return [(methods[0], other) for other in methods[1:]], comb(len(methods), 2)
+            pairs = [(methods[0], other) for other in methods[1:]]
+            # If these scores picked the leader, any pair of methods could have been among these.
+            return pairs, len(pairs) if self.ranking else comb(len(methods), 2)
         if question is Question.COMBINING:
             return self._combining_pairs([row for row in methods if row.combines], singles)
         if question is Question.DROPPING:
@@ -117,11 +124,11 @@ class Comparison:
         return max(options, key=beats_all, default=[]), len(combinations)
 
 
-def compare(results: Results) -> Comparison:
+def compare(results: Results, ranking: SplitScores | None = None) -> Comparison:
     rows = compared_models(results)
     baselines = [row.name for row in rows if row.role is Role.BASELINE]
-    splits = [SplitScores.of(results, measure, baselines) for measure in measures_of(results)]
-    return Comparison(rows, views_of(results), splits)
+    splits = [scores_of(results, measure, baselines) for measure in measures_of(results)]
+    return Comparison(rows, views_of(results), splits, ranking)
 
 
 def _tested(

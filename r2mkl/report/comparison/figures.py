@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from r2mkl.report.comparison.contrasts import Comparison, Outcome, Question
 from r2mkl.report.comparison.roles import Role
-from r2mkl.report.comparison.tables import difference_title, scores_note
+from r2mkl.report.comparison.tables import difference_title
 from r2mkl.report.figures.style import caption, colour, label, marker, panel_grid
 from r2mkl.report.intervals import Interval
 from r2mkl.report.summary import Summary
@@ -39,9 +39,7 @@ def scores_figure(comparison: Comparison, summary: Summary) -> Figure:
         for role in dict.fromkeys(row.role for row in rows)
     }
     figure.legend(keys.values(), keys, loc="outside right center")
-    caption(
-        figure, summary.title, [scores_note(comparison), *summary.averaging, *summary.provenance]
-    )
+    caption(figure, summary.title, [comparison.main.note, *summary.averaging, *summary.provenance])
     return figure
 
 
@@ -65,7 +63,7 @@ def views_figure(comparison: Comparison, summary: Summary) -> Figure | None:
         _name_rows(axes, list(map(label, names)))
         axes.set_xlabel(f"Change in {difference_title(tests[0].measure)}")
     note = (
-        "Mean paired differences with corrected 95% intervals. A point is filled if the difference "
+        "Mean paired differences with 95% intervals. A point is filled if the difference "
         "is still clear after the adjustment for several tests."
     )
     caption(figure, summary.title, [note, *summary.provenance])

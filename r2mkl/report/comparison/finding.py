@@ -19,7 +19,7 @@ def _sentences(comparison: Comparison, permutations: Sequence[PermutationTest]) 
     if not comparison.methods:
         return ["No method beyond the baseline ran on every split, so there is nothing to compare."]
     leader = comparison.methods[0]
-    score = _score_in_full(comparison, leader)
+    score = score_in_full(comparison, leader)
     shuffling = _shuffling(permutations[-1]) if permutations else ""
     opening = f"The leading method is {leader.name} ({score})"
     if np.isnan(comparison.main.score(leader.name).low):
@@ -28,8 +28,8 @@ def _sentences(comparison: Comparison, permutations: Sequence[PermutationTest]) 
     later = [_among_methods(comparison), _about_views(comparison)]
     if not (tests := comparison.contrasts(Question.BASELINE)):
         return [f"{opening}, with no baseline to test it against{shuffling}.", *later]
-    baseline = f"the baseline's {_score(comparison, tests[0].second)}"
-    evidence = f"({_p(tests[0])}){shuffling}"
+    baseline = f"the baseline's {score_words(comparison, tests[0].second)}"
+    evidence = f"({adjusted_p_words(tests[0])}){shuffling}"
     if tests[0].outcome is Outcome.BETTER:
         return [f"{opening}, and it clearly beats {baseline} {evidence}.", *later]
     if steadier := [each.first.name for each in _with(Outcome.BETTER, tests)]:
@@ -38,7 +38,7 @@ def _sentences(comparison: Comparison, permutations: Sequence[PermutationTest]) 
     alone = _with(Outcome.BETTER, comparison.contrasts(Question.VIEW))
     subject = "No combination of the views" if alone else "No method"
     none = f"{subject} clearly beats {baseline}{shuffling}."
-    leading = f"The leader is {leader.name} ({score}; {_p(tests[0])})."
+    leading = f"The leader is {leader.name} ({score}; {adjusted_p_words(tests[0])})."
     return [none, leading, _view_alone(comparison, alone[0]) if alone else ""]
 
 
@@ -52,7 +52,7 @@ def _shuffling(test: PermutationTest) -> str:
 
 
 def _view_alone(comparison: Comparison, test: Contrast) -> str:
-    evidence = f"{_score(comparison, test.first)}, {_p(test)}"
+    evidence = f"{score_words(comparison, test.first)}, {adjusted_p_words(test)}"
     return f"The view {test.first.view} does beat the baseline on its own ({evidence})."
 
 
@@ -81,7 +81,7 @@ def _combining(comparison: Comparison) -> str:
     if unbeaten := [each for each in tests if each.outcome is not Outcome.BETTER]:
         test = unbeaten[0]
         relation = "clearly worse" if test.outcome is Outcome.WORSE else "not clearly better"
-        evidence = f"{_score(comparison, test.second)}, {_p(test)}"
+        evidence = f"{score_words(comparison, test.second)}, {adjusted_p_words(test)}"
         rival = f"{test.second.view} alone ({evidence})"
         return f"combining is not shown to help: {name} is {relation} than {rival}"
     tried = {each.second.view for each in tests}
@@ -91,8 +91,8 @@ def _combining(comparison: Comparison) -> str:
     ]:
         lack = f"there is no result for {listed(untried, 'or')} alone"
         return f"whether combining helps is open: {name} beats the views that ran, but {lack}"
-    best, p = tests[0].second, _p(max(tests, key=lambda each: each.p))
-    rival = f"the best being {best.view} at {_score(comparison, best)}"
+    best, p = tests[0].second, adjusted_p_words(max(tests, key=lambda each: each.p))
+    rival = f"the best being {best.view} at {score_words(comparison, best)}"
     return f"combining helps: {name} clearly beats every single view, {rival} ({p})"
 
 
@@ -112,17 +112,17 @@ def _with(outcome: Outcome, tests: Sequence[Contrast]) -> list[Contrast]:
     return [each for each in tests if each.outcome is outcome]
 
 
-def _p(test: Contrast) -> str:
+def adjusted_p_words(test: Contrast) -> str:
     return f"adjusted {p_words(test.adjusted_p)}"
 
 
-def _score(comparison: Comparison, row: ComparedModel) -> str:
+def score_words(comparison: Comparison, row: ComparedModel) -> str:
     measure = comparison.main.measure
     return measure.text(comparison.main.score(row.name).estimate) + measure.unit
 
 
-def _score_in_full(comparison: Comparison, row: ComparedModel) -> str:
+def score_in_full(comparison: Comparison, row: ComparedModel) -> str:
     measure, score = comparison.main.measure, comparison.main.score(row.name)
     bounds = f", 95% interval {measure.text(score.low)} to {measure.text(score.high)}"
-    text = f"{measure.noun} {_score(comparison, row)}"
+    text = f"{measure.noun} {score_words(comparison, row)}"
     return text if np.isnan(score.low) else text + bounds

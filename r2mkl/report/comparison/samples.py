@@ -48,4 +48,6 @@ def _answers(prediction: Prediction) -> dict[str, Any]:
     if scores is not None:
         scored = names[-scores.shape[1] :]
         columns |= {f"score_{name}": own for name, own in zip(scored, scores.T, strict=True)}
+    if (shares := prediction.probabilities) is not None:
+        columns |= {f"p({name})": own for name, own in zip(names, shares.T, strict=True)}
     return columns

@@ -9,7 +9,7 @@ import pandas as pd
 from r2mkl.core.text import counted
 from r2mkl.report.comparison.contrasts import LEVEL, Comparison, Contrast, Question
 from r2mkl.report.comparison.permutations import BEST, PermutationTest
-from r2mkl.report.comparison.split_scores import SplitScores
+from r2mkl.report.comparison.scores import SplitScores
 from r2mkl.report.measures import Measure
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import NOT_CONVERGED, Table
@@ -44,28 +44,17 @@ def scores_table(comparison: Comparison, summary: Summary) -> Table:
             cells[0] = f"{own['n_failed']} of {own['n_failed'] + own['n_runs']} failed"
         rows.append([f"{row.name}*" if own["n_not_converged"] else row.name, *cells])
     applies = {
-        _OPTIMISM: len(comparison.methods) > 1,
+        _OPTIMISM: len(comparison.methods) > 1 and not comparison.ranking,
         "A row that failed on any split is left out of the tests.": facts["n_failed"].any(),
         NOT_CONVERGED: facts["n_not_converged"].any(),
     }
-    notes = [scores_note(comparison), *summary.averaging]
+    notes = [comparison.main.note, *summary.averaging, *summary.repeats]
     notes += [note for note in applies if applies[note]]
     header = [
         summary.main.learner.title(),
         *(splits.measure.title for splits in comparison.by_measure),
     ]
     return Table(summary.title, header, rows, 1, notes + summary.provenance)
-
-
-def scores_note(comparison: Comparison) -> str:
-    main = comparison.main
-    subject = main.measure.in_per_cent("Test scores")
-    if main.test_ratio is None:
-        return f"{subject}. An interval would need splits that test on different rows."
-    return (
-        f"{subject}: the mean over {len(main.scores)} splits, with Nadeau and Bengio's corrected "
-        "95% interval."
-    )
 
 
 def _score_cell(splits: SplitScores, name: str) -> str:
@@ -85,10 +74,17 @@ def difference_title(measure: Measure) -> str:
 
 def contrast_tables(comparison: Comparison) -> list[Table]:
     asked = [tests for question in Question if (tests := comparison.contrasts(question))]
-    return [_contrast_table(tests, is_first=tests is asked[0]) for tests in asked]
+    tables = [_contrast_table(tests) for tests in asked]
+    if tables:
+        tables[0].notes.append(
+            f"Here and below, tests are two-sided {comparison.main.test_name}, and a verdict needs "
+            f"an adjusted p under {LEVEL}. Intervals are not adjusted. A difference that is not "
+            "clear may still exist: its interval says how large it could be."
+        )
+    return tables
 
 
-def _contrast_table(tests: Sequence[Contrast], is_first: bool) -> Table:
+def _contrast_table(tests: Sequence[Contrast]) -> Table:
     title, first, second, chances = _QUESTIONS[tests[0].question]
     measure, rows = tests[0].measure, []
     for test in tests:
@@ -100,12 +96,6 @@ def _contrast_table(tests: Sequence[Contrast], is_first: bool) -> Table:
         f"Differences in {difference_title(measure)}: the left {measure.learner} minus the right. "
         f"Adjusted p is p times {tests[0].n_tests}, the number of {chances}."
     ]
-    if is_first:
-        notes.append(
-            "Here and below, tests are two-sided corrected paired t-tests, and a verdict needs an "
-            f"adjusted p under {LEVEL}. Intervals are not adjusted. A difference that is not "
-            "clear may still exist: its interval says how large it could be."
-        )
     if tests[0].question is Question.COMBINING:
         notes.append(
             "Combining helps only if every line says better. Where the two sides differ in method "
@@ -146,7 +136,7 @@ def score_numbers(comparison: Comparison) -> pd.DataFrame:
             line |= {"metric": splits.measure.mean_column}
             if splits.has(row.name):
                 line |= asdict(splits.score(row.name))
-                line |= {"n_splits": splits.scores[row.name].count()}
+                line |= {"n_splits": splits.n_splits(row.name)}
             lines.append(line)
     columns = ["classifier", "role", "view", "metric", "estimate", "low", "high", "n_splits"]
     return pd.DataFrame(lines, columns=columns)

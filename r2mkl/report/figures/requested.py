@@ -8,6 +8,7 @@ import pandas as pd
 
 from r2mkl.experiment.config.figures import FIGURES, known_figures
 from r2mkl.experiment.results.files import Results
+from r2mkl.experiment.results.folder import CROSS_VALIDATION
 from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.weight_panels import weight_numbers, weight_panels
 from r2mkl.report.summary import Summary
@@ -15,7 +16,11 @@ from r2mkl.report.summary import Summary
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_UNASKED_TITLES = {"accuracy": "The scores at a glance.", "views": "What the views add."}
+_UNASKED_TITLES = {
+    "accuracy": "The scores at a glance.",
+    "views": "What the views add.",
+    "curves": "The leading methods' predictions for the test cohort.",
+}
 
 
 def asked_figures(
@@ -36,6 +41,7 @@ def figure_numbers(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def title_of(name: str) -> str:
+    name = name.removeprefix(CROSS_VALIDATION)
     return _UNASKED_TITLES.get(name) or _plot_of(name).title
 
 

@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import io
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -59,6 +60,15 @@ _STYLE = {
 }
 
 
+class ReportFigure(Figure):
+    """A figure that shows itself in a notebook, without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        with paper_style():
+            self.savefig(file := io.BytesIO(), format="png", dpi=100)
+        return file.getvalue()
+
+
 @contextmanager
 def paper_style() -> Iterator[None]:
     installed = get_font_names()
@@ -88,7 +98,7 @@ def panel_grid(
     """Make a figure with a panel of `width` by `height` inches for each title."""
     across = min(len(titles), across or (_PANELS_PER_ROW if width < _WIDE_PANEL else 2))
     down = ceil(len(titles) / across)
-    figure = Figure(figsize=(max(6.0, 1.8 + width * across), 0.9 + height * down))
+    figure = ReportFigure(figsize=(max(6.0, 1.8 + width * across), 0.9 + height * down))
     line = int(width * _TITLE_CHARACTERS_PER_INCH)
     numbered = enumerate((textwrap.fill(shortened(each, _MAX_TITLE), line) for each in titles), 1)
     return figure, [figure.add_subplot(down, across, at, title=title) for at, title in numbered]

@@ -19,7 +19,7 @@ from r2mkl.experiment.results.weights import Backdrop
 from r2mkl.report.figures.accuracy import AXIS_TITLES
 from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.prediction_panels import thinned
-from r2mkl.report.figures.style import caption, label
+from r2mkl.report.figures.style import ReportFigure, caption, label
 from r2mkl.report.figures.weight_panels import WeightPanel, shown_weight_panels
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import axis_label
@@ -168,7 +168,7 @@ def _figure(mosaics: Sequence[_Mosaic], summary: Summary, note: str) -> Figure |
     height, width = np.max(sizes, axis=0) + np.array([0.7, 1.1 if mosaics[0].rows else 0])
     across = min(len(mosaics), max(1, int(11 // width)))
     down = ceil(len(mosaics) / across)
-    figure = Figure(figsize=(max(6.0, 1.0 + width * across), 0.9 + height * down))
+    figure = ReportFigure(figsize=(max(6.0, 1.0 + width * across), 0.9 + height * down))
     for at, mosaic in enumerate(mosaics, start=1):
         _draw(figure.add_subplot(down, across, at), mosaic)
     ends = [np.full(3, 0.8), (1 - _MOST_OPAQUE) * 0.8 + _MOST_OPAQUE * _TINT]
