@@ -15,7 +15,7 @@ classifiers:                          # tuned by cross-validation within each dr
     beta: 0.1
     C: {by: n_codes, 50: {tune: [0.003, 0.01, 0.03]}, 1600: {tune: [0.0002, 0.0006, 0.002]}}
     n_layers: {by: n_codes, 50: {tune: 2..8}, 1600: {tune: 2..4}}
-  dcn: {ridge: {tune: [3, 10]}, n_layers: {tune: 1..3}}
+  dcn: {ridge: {tune: [3, 10]}, weight_decay: auto, n_layers: {tune: 1..3}}
 evaluation: {repeats: 10, train_per_class: 25, validation_folds: 5}
 sweep: {n_codes: [50, 1600]}
 claims:

@@ -13,8 +13,8 @@ classifiers:                          # all but baluja choose among four setting
   lp_svm: {C: {tune: [0.03, 0.1, 0.3, 1]}}
   sparse_svm: {C: {tune: [0.1, 0.3, 1, 3]}}
   bahsic: {C: {tune: [1, 3]}, width: {tune: [1, 0.5]}}
-  mkl: {sigma: 1, C: {tune: [0.1, 0.2]}, widths: {tune: [4, 1]}}
-  gmkl: {C: {tune: [1, 0.5]}, sigma: {tune: [200, 100]}}
+  mkl: {gamma: auto, sigma: 1, C: {tune: [0.1, 0.2]}, widths: {tune: [4, 1]}}
+  gmkl: {gamma: auto, C: {tune: [1, 0.5]}, sigma: {tune: [200, 100]}}
   uniform_mkl: {C: {tune: [3, 10]}, width: {tune: [2, 8]}}
   uniform_gmkl: {C: {tune: [1, 3]}, width: {tune: [0.5, 1]}}  # the RBF SVM on all pixels
 evaluation: {repeats: 3, test_size: 0.4, validation_folds: 3, tune_each_point: false}

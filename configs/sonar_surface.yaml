@@ -5,6 +5,7 @@ pipeline: [standardize]
 classifiers:
   gmkl:
     column_groups: {band 11: [10], band 36: [35]}
+    gamma: auto
     C: 1
     sigma: 3
     initial_weights: [0.2, 3]

@@ -3,6 +3,6 @@ description: A product of one-feature kernels separates what their sum cannot
 dataset: {source: xor}
 pipeline: [standardize]
 classifiers:
-  sum: {type: mkl, C: 10, sigma: 1}
-  product: {type: gmkl, C: 10, sigma: 1}
+  sum: {type: mkl, gamma: auto, C: 10, sigma: 1}
+  product: {type: gmkl, gamma: auto, C: 10, sigma: 1}
 figures: [boundaries]
