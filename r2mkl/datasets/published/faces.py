@@ -48,7 +48,8 @@ def fairface(
 def feret(path: str | None = None, size: Size = ALIGNED_SIDE, groups: str | None = None) -> Dataset:
     """Load the portraits that `labels.csv` lists, and align them if it says where the eyes are.
 
-    `path` is that file or its folder, by default in the data folder.
+    `path` is that file or its folder, by default in the data folder. A split keeps the images of
+    one `subject` together.
     """
     listing = _find(
         "feret",
@@ -59,6 +60,7 @@ def feret(path: str | None = None, size: Size = ALIGNED_SIDE, groups: str | None
         "truth files. Paths are relative to the list. Leave out the eyes if the faces are aligned.",
     )
     eyes = _FERET_EYES if listing.rows.columns.isin(_FERET_EYES).any() else None
+    groups = groups or ("subject" if "subject" in listing.rows else None)
     faces = listing.load(size, "file", "gender", groups, eyes)
     caveat = f"{len(faces.y):,} of FERET's images from your own list, not the slides' thumbnails"
     return replace(faces, name="", caveat=caveat, published_test_size=_PUBLISHED_TEST_SIZE)

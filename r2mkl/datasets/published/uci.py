@@ -100,25 +100,25 @@ def sonar() -> Dataset:
     return _load("sonar")[0]
 
 
-def musk(groups: Literal["molecule"] | None = None) -> Dataset:
-    """476 conformations x 166 features. Without `groups`, a split parts a molecule's rows."""
+def musk(groups: Literal["molecule"] | None = "molecule") -> Dataset:
+    """476 conformations x 166 features, of 92 molecules, whose rows a split keeps together."""
     check_value(musk, "groups", groups)
     dataset, cells = _load("musk")
     return _grouped(dataset, cells["molecule"], groups)
 
 
-def parkinsons(groups: Literal["person"] | None = None) -> Dataset:
-    """195 recordings x 22 features. Without `groups`, a split parts a person's rows."""
+def parkinsons(groups: Literal["person"] | None = "person") -> Dataset:
+    """195 recordings x 22 features, of 32 people, whose rows a split keeps together."""
     check_value(parkinsons, "groups", groups)
     dataset, cells = _load("parkinsons")
     return _grouped(dataset, [name.rpartition("_")[0] for name in cells["name"]], groups)
 
 
-def wpbc(id_and_time: bool = True) -> Dataset:
-    """The 194 of 198 patients whose lymph node status is known, x 34 features.
+def wpbc(id_and_time: bool = False) -> Dataset:
+    """The 194 of 198 patients whose lymph node status is known, x 32 measurements.
 
     The published tables count 34, which takes in the patient's ID and the time to recurrence or to
-    the last check-up. That time leaks the label; `id_and_time=False` leaves 32 measurements.
+    the last check-up. That time leaks the label; `id_and_time=True` adds both.
     """
     dataset, _ = _load("wpbc")
     complete = ~np.isnan(np.asarray(dataset.X)).any(axis=1)

@@ -123,22 +123,23 @@ def test_unknown_groups_are_refused():
 def test_the_real_files_read_as_in_pandas(real_data, name, file, label, text):
     header = 0 if name == "parkinsons" else None
     frame = pd.read_csv(real_data("uci") / file, header=header, na_values="?").dropna()
-    dataset = SOURCES[name]()
+    dataset = SOURCES[name](**{"wpbc": {"id_and_time": True}}.get(name, {}))
     features = frame.drop(columns=[label, *text])
     np.testing.assert_allclose(dataset.X, features, rtol=1e-12)
     np.testing.assert_array_equal(pd.factorize(dataset.y)[0], pd.factorize(frame[label])[0])
     assert len(set(dataset.feature_names)) == features.shape[1]
     assert header is None or dataset.feature_names == tuple(features)
-    assert (dataset.caveat, dataset.groups) == ("", None)
+    assert dataset.caveat == ""
 
 
-def test_the_leak_free_variants_of_the_real_files(real_data):
+def test_the_real_files_are_free_of_leaks_by_default(real_data):
     real_data("uci")
-    for dataset in uci.musk("molecule"), uci.parkinsons("person"):
+    for dataset in uci.musk(), uci.parkinsons():
         classes = pd.Series(dataset.y).groupby(dataset.groups)
         assert classes.nunique().max() == 1
         assert classes.size().min() > 1
-    measurements = uci.wpbc(id_and_time=False)
+    measurements = uci.wpbc()
     assert measurements.X.shape == (194, 32)
-    assert set(uci.wpbc().feature_names) - set(measurements.feature_names) == {"id", "time"}
+    published = uci.wpbc(id_and_time=True)
+    assert set(published.feature_names) - set(measurements.feature_names) == {"id", "time"}
     assert "time" in measurements.caveat
