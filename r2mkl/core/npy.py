@@ -3,9 +3,11 @@
 from math import prod
 from typing import IO
 
+import numpy as np
 from numpy.lib import format as npy
 
 from r2mkl.core import limits
+from r2mkl.core.decoding import SAVE_AS_UTF8, decode
 from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.core.types import Array
 
@@ -28,3 +30,12 @@ def read_array(file: IO[bytes]) -> Array:
         if dtype.kind == "U":  # NumPy takes any four bytes for a character
             array.tobytes().decode("utf-32-be" if dtype.str[0] == ">" else "utf-32-le")
         return array
+
+
+def as_text(array: Array, encoding: str | None = None, remedy: str = SAVE_AS_UTF8) -> Array:
+    """Return an array of the same shape that holds text. Bytes are decoded strictly."""
+    if array.dtype.kind != "S":
+        return array.astype(str)
+    distinct, codes = np.unique(array, return_inverse=True)
+    texts = [decode(each, encoding, remedy) for each in distinct.tolist()]
+    return np.array(texts, str)[codes].reshape(array.shape)

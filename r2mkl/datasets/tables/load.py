@@ -14,7 +14,6 @@ from r2mkl.datasets.tables.new_rows.held_out import with_test_rows
 from r2mkl.datasets.tables.options import (
     Decimal,
     Format,
-    HeaderRows,
     Input,
     Lines,
     Marks,
@@ -38,7 +37,7 @@ def table(
     target: Target = "auto",
     column_groups: Mapping[str, Any] | None = None,
     test: Mapping[str, Any] | None = None,
-    header_rows: HeaderRows | None = None,
+    header_rows: Lines | None = None,
     separator: Separator | None = None,
     decimal: Decimal | None = None,
     encoding: str | None = None,

@@ -10,7 +10,6 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.parameters import check_params, matching, parameter_names
 
 Decimal: TypeAlias = Literal[".", ","]
-HeaderRows: TypeAlias = Annotated[int, Field(ge=1)]
 Lines: TypeAlias = Annotated[int, Field(ge=0)]
 Marks: TypeAlias = Sequence[str | float]
 Separator: TypeAlias = Annotated[
@@ -28,7 +27,7 @@ class Format:
     header
         Whether the first row names the columns.
     header_rows
-        The rows of the header: the names, and any units or descriptions below them.
+        The rows of the header: the names, and any units or descriptions below them. 0 is no header.
     separator
         One character, `tab` or `whitespace`.
     sheet
@@ -44,7 +43,7 @@ class Format:
     """
 
     header: bool | None = None
-    header_rows: HeaderRows | None = None
+    header_rows: Lines | None = None
     separator: Separator | None = None
     decimal: Decimal | None = None
     encoding: str | None = None
@@ -56,6 +55,11 @@ class Format:
 
     def __post_init__(self) -> None:
         check_params(self)
+
+    @property
+    def is_named(self) -> bool | None:
+        """Whether the file is said to have a header."""
+        return self.header if self.header_rows is None else self.header_rows > 0
 
 
 @dataclass(frozen=True)

@@ -51,10 +51,10 @@ def saved(rows, rng):
         lineterminator=rng.choice(["\n", "\r\n", "\r"]),
         quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     ).writerows(line + trailing for line in lines)
-    data = text.getvalue().encode(
-        rng.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
-    )
-    return rng.choice([bytes, gzip.compress])(data), {"transpose": is_transposed}
+    encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+    data = rng.choice([bytes, gzip.compress])(text.getvalue().encode(encoding))
+    named = encoding if encoding in ("utf-16-be", "cp1252") else None
+    return data, {"transpose": is_transposed, "encoding": named}
 
 
 @pytest.mark.parametrize("seed", range(120))

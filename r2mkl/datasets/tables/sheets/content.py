@@ -1,134 +1,162 @@
-"""A file's bytes, decompressed, and its text."""
+"""A file's bytes, unpacked, and its text."""
 
-import codecs
+import bz2
 import gzip
 import io
-import logging
+import lzma
 import re
 import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 from r2mkl.core import limits
+from r2mkl.core.decoding import decode_chunks
 from r2mkl.core.errors import InputError, suspecting_damage
-from r2mkl.datasets.tables.wording import option
+from r2mkl.datasets.tables.wording import NAME_ENCODING
 
-_CHUNK = 1 << 24
-_REMEDY = "save fewer rows or columns"
-_SAVE_AS = "save it as CSV, xlsx or Parquet"
-_NOT_TABLES = {
-    rb"\s*\Z": "it is empty",
-    rb"version https://git-lfs": "this is a Git LFS pointer and not the data; run `git lfs pull`",
-    rb"(?i)\s*<(!doctype html|html)": "this is a web page and not the data; download the raw file",
-    rb"\x80[\x02-\x05]": f"this is a Python pickle, which is never loaded; {_SAVE_AS}",
-    rb"\xd0\xcf\x11\xe0": f"this is an old (.xls) or password-protected workbook; {_SAVE_AS}",
-    rb"MATLAB 7\.3": "this is a MATLAB 7.3 file; save it with the option -v7",
-    rb"\x89HDF": f"this is an HDF5 file; {_SAVE_AS}",
-    rb"RD[XA]\d\n|X\n\0\0\0|\$FL[23]@|<stata_dta>": f"this is R, SPSS or Stata data; {_SAVE_AS}",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x1f\x9d": "it is compressed, not with gzip; unpack it",
+_BLOCK_SIZE, _BLOCK_LINES = 1 << 20, 5  # the least in a block of text, but for the last
+_HEAD_BYTES = 4096
+_FEWER = "save fewer rows or columns"
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Content:
+    """The file at `path`. It is read from there, unless it had to be `held` in memory."""
+
     path: str
-    data: bytes
-    given_encoding: str | None = None
+    encoding: str | None = None
+    held: bytes | None = None
+
+    def open(self) -> IO[bytes]:
+        return Path(self.path).open("rb") if self.held is None else io.BytesIO(self.held)
+
+    def read(self, n_bytes: int = -1) -> bytes:
+        with self.open() as file:
+            return file.read(n_bytes)
+
+    @property
+    def data(self) -> bytes:
+        return self.read()
+
+    @contextmanager
+    def copy_on_disk(self) -> Iterator[str]:
+        """Yield the path of a temporary copy, for the libraries that read nothing else."""
+        with TemporaryDirectory() as folder:
+            (copy := Path(folder, "table")).write_bytes(self.read())
+            yield str(copy)
+
+    def starts_with(self, pattern: bytes) -> bool:
+        return re.match(pattern, self.read(_HEAD_BYTES)) is not None
 
     @cached_property
     def members(self) -> list[str]:
         """The files in it, if it is a zip archive, whose unpacked size must fit in memory."""
-        if not self.data.startswith(b"PK\3\4"):
+        if not self.starts_with(b"PK\3\4"):
             return []
-        with suspecting_damage():
-            files = zipfile.ZipFile(io.BytesIO(self.data)).infolist()
-        require_contents(sum(file.file_size for file in files))
-        return [file.filename for file in files]
+        with suspecting_damage(), self.open() as file:
+            members = zipfile.ZipFile(file).infolist()
+        require_contents(sum(member.file_size for member in members))
+        return [member.filename for member in members]
+
+    @property
+    def is_text(self) -> bool:
+        return self.starts_with(rb"\xff\xfe|\xfe\xff|[^\0]*\Z")
+
+    def blocks(self, n_skipped: int = 0) -> Iterator[str]:
+        """Yield the text in blocks of whole lines, so that a large file is never held at once."""
+        pending, n_lines = "", 0
+        with self.open() as file:
+            for text in decode_chunks(file, self.encoding, NAME_ENCODING):
+                n_ends = text.count("\n")
+                if n_skipped <= n_ends:
+                    pending += text.split("\n", n_skipped)[-1]
+                    n_lines += n_ends - n_skipped
+                n_skipped = max(n_skipped - n_ends, 0)
+                if len(pending) >= _BLOCK_SIZE and n_lines >= _BLOCK_LINES:
+                    end = pending.rindex("\n") + 1
+                    yield pending[:end]
+                    pending, n_lines = pending[end:], 0
+        yield pending.removesuffix("\x1a") + "\n"  # DOS marks the end of a file so
 
     @cached_property
-    def encoding(self) -> str:
-        if self.given_encoding:
-            return self.given_encoding
-        for mark, encoding in _BYTE_ORDER_MARKS.items():
-            if self.data.startswith(mark):
-                return encoding
-        if self.data[1:8:2] == bytes(4) or self.data[0:8:2] == bytes(4):
-            return "utf-16-le" if self.data[0] else "utf-16-be"
-        try:
-            self.data.decode()
-        except UnicodeDecodeError:
-            return "cp1252"
-        return "utf-8"
+    def first_block(self) -> str:
+        block = next(self.blocks())
+        if len(re.findall("[\0-\x08]", block[:1000])) > 5:
+            raise InputError(f"it is in no format that can be read. If it is text, {NAME_ENCODING}")
+        return block
+
+    def details(self, format_name: str) -> dict[str, str]:
+        """Say how a text file was read."""
+        is_wide = self.starts_with(rb"\xff\xfe|\xfe\xff")
+        return {
+            "format": format_name,
+            "encoding": "utf-16" if is_wide else self.encoding or "utf-8",
+        }
 
     @cached_property
     def lines(self) -> list[str]:
-        if self.members:
-            raise InputError(
-                f"this is a zip archive or an unknown workbook; unpack it or {_SAVE_AS}"
-            )
-        remedy = f"if it is text, name its encoding with {option('encoding')}"
-        try:
-            text = self.data.decode(self.encoding).removeprefix("\ufeff").removesuffix("\x1a")
-        except (UnicodeError, LookupError) as error:
-            raise InputError(f"it cannot be read as {self.encoding} ({error}); {remedy}") from error
-        if len(re.findall("[\0-\x08]", text[:1000])) > 5:
-            raise InputError(f"it is in no format that can be read; {remedy}")
-        if self.encoding == "cp1252" and not self.given_encoding:
-            _log.info(
-                "%s is not UTF-8, so it is read as Windows-1252; %s changes that",
-                self.path,
-                option("encoding"),
-            )
-        return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        return [line for block in self.blocks() for line in block.split("\n")[:-1]]
 
 
 def load(path: str, encoding: str | None = None) -> Content:
+    """Open a file or a pipe, and unpack it if it is compressed."""
+    content = Content(path, encoding)
     try:
         require_contents(Path(path).stat().st_size)
-        with Path(path).open("rb") as file:
-            data = _to_the_end(file)
-    except FileNotFoundError as error:
-        raise InputError(f"cannot read it: {error.strerror}{_near_file(Path(path))}") from error
+        with content.open() as file:
+            if not file.seekable():
+                content = Content(path, encoding, _to_the_end(file))
     except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}") from error
-    if data.startswith(b"\x1f\x8b"):
-        with suspecting_damage(), gzip.open(io.BytesIO(data)) as unpacking:
-            data = _to_the_end(unpacking)
-    for signature, problem in _NOT_TABLES.items():
-        if re.match(signature, data.removeprefix(codecs.BOM_UTF8)):
-            raise InputError(problem)
-    return Content(path, data, encoding)
+        raise InputError(f"cannot read it: {error.strerror}{_near_file(Path(path))}") from error
+    for signature, unpacker in _UNPACKERS.items():
+        if content.starts_with(signature):
+            with suspecting_damage(), content.open() as file:
+                return Content(path, encoding, _to_the_end(unpacker(file)))
+    files = [name for name in content.members if not re.search(r"^__MACOSX/|/$", name)]
+    if len(files) == 1 and not files[0].endswith((".npy", ".xml")):
+        with suspecting_damage(), content.open() as file:
+            return Content(path, encoding, zipfile.ZipFile(file).read(files[0]))
+    return content
+
+
+def import_extra(module: str, format_name: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(f"{format_name} files need `pip install 'r2mkl[formats]'`") from None
 
 
 def require_room(n_cells: float, n_columns: int = 0) -> None:
-    """Give `n_columns` where a file can claim any number of them in a few bytes."""
+    """Refuse too many cells. Give `n_columns` where a few bytes can claim any number of them."""
     n_bytes = limits.PER_CELL * n_cells + limits.PER_COLUMN * n_columns
-    limits.require_memory(n_bytes, f"its {n_cells:,.0f} cells", _REMEDY)
+    limits.require_memory(n_bytes, f"its {n_cells:,.0f} cells", _FEWER)
 
 
 def require_contents(n_bytes: float) -> None:
-    limits.require_memory(limits.PER_FILE_BYTE * n_bytes, "its unpacked contents", _REMEDY)
+    limits.require_memory(limits.PER_FILE_BYTE * n_bytes, "its unpacked contents", _FEWER)
 
 
-def _near_file(absent: Path) -> str:
-    names = {path.name for path in absent.parent.glob("*")} - {absent.name}
-    near = get_close_matches(absent.name, names, n=1, cutoff=0.8)
+def _near_file(path: Path) -> str:
+    names = [] if path.exists() else [other.name for other in path.parent.glob("*")]
+    near = get_close_matches(path.name, names, n=1, cutoff=0.8)
     return f"; did you mean {near[0]!r}?" if near else ""
 
 
-def _to_the_end(file: io.BufferedIOBase) -> bytes:
-    """Neither a pipe nor gzip tells the size beforehand."""
-    chunks: list[bytes] = []
-    while chunk := file.read(_CHUNK):
-        chunks.append(chunk)
-        require_contents(sum(map(len, chunks)))
-    return b"".join(chunks)
+def _to_the_end(file: IO[bytes]) -> bytes:
+    """Read a pipe or a compressed file, whose size is not known beforehand."""
+    whole = io.BytesIO()
+    while whole.write(file.read(_BLOCK_SIZE)):
+        require_contents(whole.tell())
+    return whole.getvalue()

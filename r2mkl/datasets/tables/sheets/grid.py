@@ -1,22 +1,27 @@
-"""Find the table among rows that people typed: below any title, above any totals."""
+"""Find the table among rows that people typed: below any title, above any totals or notes."""
 
 import logging
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.text import counted, quoted
-from r2mkl.core.types import Ints
+from r2mkl.core.types import Floats, Ints
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import EMPTY, NUMBER, WORD, Cells
-from r2mkl.datasets.tables.sheets.header import are_names, has_header, holds_names, mostly_numbers
+from r2mkl.datasets.tables.sheets.header import are_names, has_header, holds_names, with_header
 from r2mkl.datasets.tables.sheets.sheet import Sheet, counting, numbered
-from r2mkl.datasets.tables.sheets.totals import without_totals
-from r2mkl.datasets.tables.wording import IF_TURNED, option
+from r2mkl.datasets.tables.wording import option
 
+_TOTAL = re.compile(r"(?i)((grand |sub)?total[se]?|sum(me|a)?|gesamt|mean|average):?")
+_ROUNDING = 5e-3  # of a total
+_LEAST_TERMS = 6  # in a total without a caption, lest it be chance
+_KEEP_FOOTER = option("skip_footer", "0")
 _log = logging.getLogger(__name__)
 
 
@@ -24,18 +29,8 @@ _log = logging.getLogger(__name__)
 class Rows:
     """Rows of any lengths, none of them blank.
 
-    Attributes
-    ----------
-    cells
-        Of all rows, end to end.
-    starts
-        Where each row begins in `cells`.
-    widths
-        How many cells it has.
-    extents
-        How many without the empty ones at its end.
-    places
-        Where it is in the file.
+    Row i has `widths[i]` of the flat `cells` from `starts[i]` on, or `extents[i]` without the empty
+    ones at its end. It is at `places[i]` in the file.
     """
 
     cells: Cells
@@ -45,11 +40,12 @@ class Rows:
     places: Ints
 
     @classmethod
-    def of(cls, cells: Cells, widths: Ints, places: Ints) -> Self:
-        ends = np.cumsum(widths)
-        filled = np.append(-1, np.flatnonzero(cells.kinds != EMPTY))
-        extents = filled[np.searchsorted(filled, ends) - 1] + 1 - (ends - widths)
-        return cls(cells, ends - widths, widths, extents, places)[extents > 0]
+    def between(cls, cells: Cells, bounds: Ints, places: Ints) -> Self:
+        """Take the rows between `bounds`, which are the positions of spare empty cells."""
+        is_filled, starts = cells.kinds != EMPTY, bounds[:-1] + 1
+        run_ends = np.append(0, np.flatnonzero(is_filled[:-1] & ~is_filled[1:]) + 1)
+        extents = run_ends[np.searchsorted(run_ends, bounds[1:], "right") - 1] - starts
+        return cls(cells, starts, bounds[1:] - starts, extents, places)[extents > 0]
 
     def __getitem__(self, key: slice | np.ndarray) -> Self:
         parts = self.starts, self.widths, self.extents, self.places
@@ -61,6 +57,9 @@ class Rows:
     def row(self, number: int) -> Cells:
         return self.cells[self.starts[number] : self.starts[number] + self.extents[number]]
 
+    def quoted(self) -> str:
+        return quoted(" ".join(self.row(n).texts()).strip()[:60] for n in range(len(self)))
+
 
 def find_table(
     path: str,
@@ -70,67 +69,86 @@ def find_table(
     details: Mapping[str, str],
     unit: str = "line",
 ) -> Sheet:
+    rows = _without_margins(path, rows, options, expected)
+    lacks_corner = _lacks_corner(rows, options, expected)
+    cells, places = _rectangle(rows, lacks_corner, unit), rows.places
+    n_blank_after = max(int(rows.widths.min()) - cells.kinds.shape[1], 0)
+    if options.skip_footer is None and _ends_in_totals(cells, place := f"{unit} {places[-1]}"):
+        _log.warning(
+            "%s: left out %s, which totals the others; %s keeps it", path, place, _KEEP_FOOTER
+        )
+        cells, places = cells[:-1], places[:-1]
+    if options.transpose:
+        cells, places, unit = cells.T, counting(cells.kinds.shape[1]), "column"
+        if not (is_used := (cells.kinds != EMPTY).any(axis=1)).all():
+            cells, places = cells[is_used], places[is_used]
+    cells = cells.marking(options.missing)
+    details = {**details, "decimal": cells.decimal}
+    sheet = Sheet(path, numbered(cells.kinds.shape[1]), cells, places, details, unit)
+    if options.is_named or (
+        options.is_named is None and (lacks_corner or has_header(cells, expected))
+    ):
+        return with_header(sheet, options)
+    return replace(sheet, has_header=False, n_blank_after=n_blank_after)
+
+
+def _without_margins(path: str, rows: Rows, options: Format, expected: Collection[str]) -> Rows:
     rows = rows[: max(len(rows) - (options.skip_footer or 0), 0)]
     if not len(rows):
         raise InputError("it has no rows")
-    if options.skip is None and (n_title := _count_title_rows(rows, expected)):
-        titles = quoted(" ".join(rows.row(n).texts()).strip()[:60] for n in range(n_title))
-        _log.info("%s: skipped the title %s; %s changes that", path, titles, option("skip"))
-        rows = rows[n_title:]
-    lacks_corner = _lacks_corner(rows, options, expected)
-    cells, places = _rectangle(rows, lacks_corner, unit), rows.places
-    n_blank_after = int(rows.widths.min()) - cells.kinds.shape[1]
-    if options.skip_footer is None:
-        cells = without_totals(path, cells, f"{unit} {places[-1]}")
-    if options.transpose:
-        cells, places, unit = cells.T, counting(cells.kinds.shape[1]), "column"
-        used = (cells.kinds != EMPTY).any(axis=1)
-        cells, places = cells[used], places[used]
-    cells = cells.marking(options.missing)
-    details = {**details, "decimal": cells.decimal}
-    sheet = Sheet(path, numbered(cells.kinds.shape[1]), cells, places[: len(cells)], details, unit)
-    is_named = options.header
-    if is_named is None:
-        is_named = lacks_corner or has_header(cells, expected)
-    if not is_named:
-        return replace(sheet, has_header=False, n_blank_after=max(n_blank_after, 0))
-    return _with_header(sheet, options)
-
-
-def _count_title_rows(rows: Rows, expected: Collection[str]) -> int:
-    """Count the rows at the top that begin with a word and are too short for the table."""
     full = int(np.median(rows.extents[len(rows) // 2 :]))
+    if options.skip is None and (n_title := _count_title_rows(rows, full, expected)):
+        title, rows = rows[:n_title], rows[n_title:]
+        _log.info("%s: skipped the title %s; %s changes that", path, title.quoted(), option("skip"))
+    if options.skip_footer is None and (n_notes := _count_notes(rows, full)):
+        rows, notes = rows[:-n_notes], rows[-n_notes:]
+        _log.info("%s: skipped the footer %s; %s keeps it", path, notes.quoted(), _KEEP_FOOTER)
+    return rows
+
+
+def _count_title_rows(rows: Rows, full: int, expected: Collection[str]) -> int:
+    """Count the rows at the top that are too short for a table of `full` columns."""
     count, has_numbers = 0, False
     while count < len(rows) - 1 and rows.extents[count] < full:
         kinds, following = rows.row(count).kinds, rows.row(count + 1).kinds
-        filled = kinds[kinds != EMPTY]
-        if filled[0] == NUMBER or (len(kinds) == full - 1 and NUMBER in following):
-            break  # a row of data, or a header without a name for the row names
-        if len(filled) > max(full / 2, 2) and rows.widths[count] >= full:
+        if len(kinds) == full - 1 and NUMBER in following:
+            break  # a header without a name for the row names
+        if np.count_nonzero(kinds != EMPTY) > max(full / 2, 2) and rows.widths[count] >= full:
             break
-        count, has_numbers = count + 1, has_numbers or NUMBER in filled
+        count, has_numbers = count + 1, has_numbers or NUMBER in kinds
     # With numbers in them and no header below, they are more likely rows with cells missing.
     below = rows.row(count)
     might_be_data = has_numbers and NUMBER in below.kinds and not holds_names(below, expected)
     return 0 if might_be_data else count
 
 
+def _count_notes(rows: Rows, full: int) -> int:
+    """Count the last rows that are one phrase, on a line too short or below a blank one."""
+    is_phrase = (rows.extents == 1) & (rows.cells.kinds[rows.starts] == WORD)
+    count = int(np.argmin(is_phrase[::-1]))
+    if full < 2 or not count:
+        return 0
+    is_apart = rows.places[-count] > rows.places[-count - 1] + 1
+    return count if is_apart or rows.widths[-count:].max() < full else 0
+
+
 def _lacks_corner(rows: Rows, options: Format, expected: Collection[str]) -> bool:
     """Whether the header is one cell short, as R writes it above row names."""
-    if len(rows) < 2 or options.header is False or rows.widths[0] != rows.extents[1:].max() - 1:
+    if len(rows) < 2 or options.is_named is False or rows.widths[0] != rows.extents[1:].max() - 1:
         return False
     top, row_names = rows.row(0), rows.cells[rows.starts[1:]]
     if (rows.widths[1:] <= rows.widths[0]).any() or not are_names(row_names):
         return False
-    is_known = set(top.texts()) <= {*expected, *row_names.texts()}
-    return bool(options.header or is_known or NUMBER not in top.kinds)
+    if options.is_named or NUMBER not in top.kinds:
+        return True
+    return set(top.texts()) <= {*expected, *row_names.texts()}
 
 
 def _rectangle(rows: Rows, lacks_corner: bool, unit: str) -> Cells:
     shift = np.zeros(len(rows), int)
-    shift[0] = lacks_corner
-    widths, extents = rows.widths + shift, rows.extents + shift
-    if widths.min() < extents.max():
+    shift[0] = lacks_corner  # the spare cell before the header is the corner
+    starts, widths, extents = rows.starts - shift, rows.widths + shift, rows.extents + shift
+    if widths.min() < (width := extents.max()):
         lengths, counts = np.unique(widths, return_counts=True)
         usual = widths[np.isin(widths, lengths[counts == counts.max()])][0]
         row = np.flatnonzero((widths < usual) | (extents > usual))[0]
@@ -139,30 +157,32 @@ def _rectangle(rows: Rows, lacks_corner: bool, unit: str) -> Cells:
             f"{usual}. Mend it, leave it out with {option('skip')} or {option('skip_footer')} if "
             f"it is no part of the table, or name the {option('separator')}"
         )
-    cells = rows.cells[(rows.starts - shift)[:, None] + np.arange(extents.max())]
-    return cells.emptied((0, 0)) if lacks_corner else cells
+    windows = rows.cells.rearranged(lambda flat: sliding_window_view(flat, width, writeable=True))
+    steps = np.unique(np.diff(starts))  # evenly spaced rows need no copy
+    return windows[starts[0] : starts[-1] + 1 : steps[0]] if len(steps) == 1 else windows[starts]
 
 
-def _with_header(sheet: Sheet, options: Format) -> Sheet:
-    names, cells = sheet.cells[0].texts(), sheet.cells[1:]
-    is_used = (sheet.cells.kinds != EMPTY).any(axis=0)
-    if not is_used.all():
-        names, cells = [names[column] for column in np.flatnonzero(is_used)], cells[:, is_used]
-    if len(cells) > 2:
-        tops = cells.kinds[0, (cells.kinds[1:] != WORD).all(axis=0) & mostly_numbers(cells[1:])]
-        # One word in a row that is otherwise full is a stray, which is reported with its column.
-        least_words = 1 if 2 * np.count_nonzero(cells.kinds[0] == EMPTY) > len(names) else 2
-        if NUMBER not in tops and np.count_nonzero(tops == WORD) >= least_words:
-            raise InputError(
-                f"{sheet.place(0)} and {sheet.place(1)} both look like headers. Remove a row of "
-                f"units, or leave out the upper one with {option('skip', str(sheet.places[0]))}"
-                + f"; {IF_TURNED}"
-                * (not options.transpose)
-            )
-    is_corner = names[0] in ("", "Unnamed: 0") or (options.transpose and are_names(cells[:, 0]))
-    if unnamed := [str(n) for n, name in enumerate(names, 1) if not name and n > 1]:
-        _log.warning("%s: the columns %s have no name but that", sheet.path, quoted(unnamed))
-    names = [name or str(number) for number, name in enumerate(names, 1)]
-    return replace(
-        sheet, names=names, cells=cells, places=sheet.places[1:], has_row_names=is_corner
+def _ends_in_totals(cells: Cells, place: str) -> bool:
+    """Whether the last row, which is at `place`, adds up the rows above."""
+    if len(cells) < 3:
+        return False
+    last, above = cells[-1], cells[:-1]
+    first, columns = np.argmax(last.kinds != EMPTY), np.flatnonzero(last.kinds == NUMBER)
+
+    def terms(column: int) -> Floats:
+        return above.numbers[above.kinds[:, column] == NUMBER, column]
+
+    def is_total(column: int, is_mean: bool = False) -> bool:
+        stated = last.numbers[column] * (len(terms(column)) if is_mean else 1)
+        return bool(np.isclose(stated, terms(column).sum(), rtol=_ROUNDING))
+
+    (caption,) = last[[first]].texts()
+    if not _TOTAL.fullmatch(caption) or caption in above[:, first].distinct()[0]:
+        are_long = (np.count_nonzero(terms(column)) >= _LEAST_TERMS for column in columns)
+        return all(map(is_total, columns)) and sum(are_long) > 1
+    if any(is_total(n) or is_total(n, is_mean=True) for n in columns if last.numbers[n]):
+        return True
+    raise InputError(
+        f"{place} begins with {caption!r}, like a row of totals; leave it out with "
+        f"{option('skip_footer', '1')}, or keep it with {_KEEP_FOOTER}"
     )

@@ -1,50 +1,90 @@
-"""Whether a table's first row names its columns."""
+"""A table's header: whether there is one, and which rows of units or descriptions belong to it."""
 
+import logging
+import re
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import quoted
+from r2mkl.core.text import quoted, some
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.names import folded
-from r2mkl.datasets.tables.sheets.cells import NUMBER, WORD, Cells
-from r2mkl.datasets.tables.wording import HEADER_OR_NOT
+from r2mkl.datasets.tables.options import Format
+from r2mkl.datasets.tables.sheets.cells import EMPTY, NUMBER, WORD, Cells
+from r2mkl.datasets.tables.sheets.sheet import Sheet
+from r2mkl.datasets.tables.wording import HEADER_OR_NOT, option
 
-_ROWS_CONSULTED = 1000
-_COLUMNS_CONSULTED = 200
-_LEAST_COUNTING = 4  # 0, 1, 2, 3 is how pandas names columns
+_ROWS_CONSULTED, _COLUMNS_CONSULTED = 1000, 200
+_MOST_HEADER_ROWS = 6
+_LONG_RUN = 6  # so many evenly spaced numbers are no sample's
+_ENOUGH_ROWS = 10  # to tell what is usual in a column
+# What Orange, Qualtrics and people write under a header, and Orange's abbreviations.
+_TYPE = re.compile(
+    r'(?i)continuous|discrete|string|text|numeric|nominal|categorical|class|meta|ignore|\{"Import.*'
+)
+_SHORT_TYPES = ("c", "d", "s", "t")
+# The columns beside a matrix of genes that may hold numbers, and yet are no samples.
+_LOCUS = re.compile(r"(?i)chr(om(osome)?)?|start|end|stop|strand|(gene.?)?length|entrez.*|gene.?id")
+_log = logging.getLogger(__name__)
 
 
 def has_header(cells: Cells, expected: Collection[str]) -> bool:
-    """`expected` are names that the user or a model gave, and that a header would hold."""
+    """Whether the first row names the columns. A header would hold the `expected` names."""
     top, below = cells[0], cells[1:_ROWS_CONSULTED]
     if holds_names(top, expected) or _names_a_square(cells):
         return True
-    numbers = top.numbers[top.kinds == NUMBER]
-    if len(numbers) >= _LEAST_COUNTING and np.array_equal(numbers, np.arange(len(numbers))):
-        return True
+    n_numbers = np.count_nonzero(top.kinds == NUMBER)
     if not len(below):
-        return not len(numbers)
-    is_numeric = mostly_numbers(below)
+        return not n_numbers
+    is_numeric = _mostly_numbers(below)
     n_words = np.count_nonzero(top.kinds[is_numeric] == WORD)
-    if n_words > 1 or (n_words and len(numbers) < 2):
+    if n_words > 1 or (n_words and n_numbers < 2):
         return True
-    novel = _novel_tops(cells, np.flatnonzero(~is_numeric & (top.kinds == WORD)))
-    if not len(numbers):
-        return all(novel) and (not is_numeric.any() or bool(novel))
-    if n_words or (novel and all(novel)):
+    n_seen, n_novel = _count_seen_and_novel(top, below, is_numeric)
+    if not n_numbers:
+        return not n_seen and (bool(n_novel) or not is_numeric.any())
+    verdict = False if n_seen else _numbers_the_columns(top, below, bool(n_words or n_novel))
+    if verdict is None or (n_words and not verdict):
         raise InputError(
             f"the first row ({quoted(top.texts())}) is partly like the others; say whether it "
             f"names the columns with {HEADER_OR_NOT}"
         )
-    return False
+    return verdict
 
 
-def mostly_numbers(cells: Cells) -> Array:
-    """Tell for each column whether it has numbers, and no more words than numbers."""
-    kinds = cells.kinds[:_ROWS_CONSULTED]
-    return (kinds == NUMBER).sum(axis=0) >= np.maximum((kinds == WORD).sum(axis=0), 1)
+def with_header(sheet: Sheet, options: Format) -> Sheet:
+    """Take the names from the top of a sheet, and leave out the rows that describe its columns."""
+    if not (is_used := (sheet.cells.kinds != EMPTY).any(axis=0)).all():
+        sheet = replace(sheet, cells=sheet.cells[:, is_used])
+    n_rows = options.header_rows or _count_header_rows(sheet.cells)
+    header = [sheet.cells[row].texts() for row in range(min(n_rows, len(sheet)))]
+    # Above the names there may be captions, each of which spans several columns.
+    chosen = next((n for n, row in enumerate(header) if len({"", *row[1:]}) == len(row)), 0)
+    is_sample = np.arange(len(sheet)) >= n_rows
+    if options.transpose and not options.header_rows:
+        is_sample &= ~_describe_features(sheet.cells)
+    if left_out := [row for row in np.flatnonzero(~is_sample) if row != chosen]:
+        _log.info(
+            "%s: left out %s, taken as descriptions and not as samples; %s keeps them",
+            sheet.path,
+            some(f"{sheet.place(n)} ({quoted(sheet.cells[n, :2].texts())})" for n in left_out),
+            option("header_rows", "1"),
+        )
+    samples = slice(n_rows, None) if is_sample[n_rows:].all() else is_sample
+    names, cells = header[chosen], sheet.cells[samples]
+    if unnamed := [str(n) for n, name in enumerate(names, 1) if not name and n > 1]:
+        _log.warning("%s: the columns %s have no name but that", sheet.path, quoted(unnamed))
+    sheet = replace(
+        sheet,
+        names=[name or str(number) for number, name in enumerate(names, 1)],
+        cells=cells,
+        places=sheet.places[samples],
+        has_row_names=names[0] in ("", "Unnamed: 0")
+        or (options.transpose and are_names(cells[:, 0])),
+    )
+    return _as_declared(sheet, header[chosen + 1 :])
 
 
 def are_names(column: Cells) -> bool:
@@ -54,8 +94,7 @@ def are_names(column: Cells) -> bool:
 
 
 def holds_names(top: Cells, expected: Collection[str]) -> bool:
-    wanted = set(map(folded, expected)) - {"first", "last"}
-    if not wanted:
+    if not (wanted := set(map(folded, expected)) - {"first", "last"}):
         return False
     texts = list(map(folded, top.texts()))
     found = np.array([text in wanted for text in texts])
@@ -71,11 +110,80 @@ def _names_a_square(cells: Cells) -> bool:
     return set(cells[0, 1:].texts()) == set(cells[1:, 0].texts())
 
 
-def _novel_tops(cells: Cells, columns: Array) -> list[bool]:
-    """For each column of repeated words, tell whether its first occurs nowhere else."""
-    novel = []
-    for column in columns[:_COLUMNS_CONSULTED]:
-        top, *below = cells[:, column].texts()
-        if top in (levels := set(below)) or len(levels) < len(below) / 2:
-            novel.append(top not in levels)
-    return novel
+def _numbers_the_columns(top: Cells, below: Cells, has_odd_word: bool) -> bool | None:
+    """Whether the numbers in `top` are positions, years or wavelengths. None if that is unclear."""
+    columns = np.flatnonzero(top.kinds == NUMBER)
+    numbers, steps = top.numbers[columns], np.diff(top.numbers[columns])
+    is_rising = len(steps) > 0 and (steps > 0).all()
+    if has_odd_word:
+        return True if is_rising and (len(steps) > 2 or (steps == 1).all()) else None
+    is_even = is_rising and np.allclose(steps, steps[0])
+    if is_even and len(numbers) >= _LONG_RUN:
+        return True
+    if not (is_even and len(numbers) > 2 and steps[0] == 1 and numbers[0] in (0, 1)):
+        return False
+    if len(below) < _ENOUGH_ROWS:
+        return numbers[0] == 0 and len(numbers) > 3
+    values = below.numbers[:, columns]
+    is_outside = (numbers < np.fmin.reduce(values)) | (numbers > np.fmax.reduce(values))
+    return True if is_outside[-1] or 2 * np.count_nonzero(values % 1 > 0) > values.size else None
+
+
+def _count_header_rows(cells: Cells) -> int:
+    count = 1
+    while count < min(len(cells) - 1, _MOST_HEADER_ROWS) and _is_description(
+        cells[count], cells[count + 1 : _ROWS_CONSULTED]
+    ):
+        count += 1
+    return count
+
+
+def _is_description(row: Cells, below: Cells) -> bool:
+    """Whether a row is one of units, types or questions: in no way like the samples below."""
+    is_numeric = _mostly_numbers(below)
+    if NUMBER in row.kinds[is_numeric]:
+        return False
+    n_seen, n_novel = _count_seen_and_novel(row, below, is_numeric)
+    n_units = np.count_nonzero(row.kinds[is_numeric] == WORD)
+    words = row[row.kinds == WORD].texts()
+    n_odd = n_units + max(n_novel, sum(bool(_TYPE.fullmatch(word)) for word in words))
+    if all(word in _SHORT_TYPES or _TYPE.fullmatch(word) for word in words):
+        return n_odd > n_seen
+    # One word among numbers may be a stray, unless the row holds no other.
+    return not n_seen and (n_odd > 1 or n_units == len(words))
+
+
+def _describe_features(cells: Cells) -> Array:
+    """Find, in a transposed matrix, the rows that were columns such as a gene's name or length."""
+    is_worded = (cells.kinds[:, _mostly_numbers(cells)] == WORD).sum(axis=1) > len(cells.T) / 2
+    return is_worded | [bool(_LOCUS.fullmatch(name)) for name in cells[:, 0].texts()]
+
+
+def _as_declared(sheet: Sheet, rows: list[list[str]]) -> Sheet:
+    """Follow Orange's rows of types and of roles."""
+    for row in rows:
+        if all(word in _SHORT_TYPES or _TYPE.fullmatch(word) for word in row):
+            discrete = frozenset(n for n, word in enumerate(row) if word in ("d", "discrete"))
+            sheet = replace(sheet, categorical=sheet.categorical | discrete)
+        if "class" in row:
+            sheet = replace(sheet, aliases={"last": row.index("class")})
+        metas = {sheet.names[n] for n, word in enumerate(row) if word in ("meta", "ignore")}
+        sheet = replace(sheet, annotations=sheet.annotations | metas)
+    return sheet
+
+
+def _mostly_numbers(cells: Cells) -> Array:
+    """Tell for each column whether it has numbers, and no more words than numbers."""
+    kinds = cells.kinds[:_ROWS_CONSULTED]
+    return (kinds == NUMBER).sum(axis=0) >= np.maximum((kinds == WORD).sum(axis=0), 1)
+
+
+def _count_seen_and_novel(row: Cells, below: Cells, is_numeric: Array) -> tuple[int, int]:
+    """Count the row's words that recur below, and those that do not though the others do."""
+    n_seen = n_novel = 0
+    columns = np.flatnonzero(~is_numeric & (row.kinds == WORD))[:_COLUMNS_CONSULTED]
+    for column, word in zip(columns, row[columns].texts(), strict=True):
+        levels, _ = below[:, column].distinct()
+        n_seen += word in levels
+        n_novel += word not in levels and len(levels) < len(below) / 2
+    return n_seen, n_novel

@@ -1,73 +1,108 @@
 """Numbers as people write them: with a decimal point or comma, and with thousands set apart."""
 
+from math import isnan
+from typing import NamedTuple, Self
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.types import Array, Floats, Ints
 
+EXACT_DIGITS = 15  # a float64 holds any number of so many digits
 _SIGN = "[-+\u2212]?"
 _SPACERS = " '\u00a0\u2009\u202f\u2019"
+_OTHER_MARK = {".": ",", ",": "."}
 _SAMPLE = 5000
 
 
-def matches(texts: pa.Array, pattern: str) -> Array:
-    return pc.match_substring_regex(texts, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+class Notation(NamedTuple):
+    """The decimal mark, and the mark of thousands if one is known to be in use."""
+
+    decimal: str
+    thousands: str = ""
+
+    @classmethod
+    def of(cls, texts: pa.Array, decimal: str | None) -> Self:
+        """Take `decimal` if it is given, or else the marks that some of the `texts` prove."""
+        if decimal:
+            return cls(decimal, _OTHER_MARK[decimal])
+        if not len(with_commas := _holding(texts, ",")):
+            return cls(".")
+        holding = {",": with_commas, ".": _holding(texts, ".")}
+
+        def proofs(mark: str, decimal: str) -> int:
+            """Count the texts with `mark` that are numbers only under this `decimal`."""
+            other = _OTHER_MARK[decimal]
+            fits = _matches(holding[mark], cls(decimal, other).pattern)
+            return np.count_nonzero(fits & ~_matches(holding[mark], cls(other, decimal).pattern))
+
+        decimal = "," if proofs(",", ",") > proofs(".", ".") else "."
+        return cls(decimal, _OTHER_MARK[decimal] if proofs(_OTHER_MARK[decimal], decimal) else "")
+
+    @property
+    def pattern(self) -> str:
+        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{_SPACERS}{self.thousands}]\d{{3}})+)"
+        return rf"{_SIGN}(?:{whole}(?:[{self.decimal}]\d*)?|[{self.decimal}]\d+)(?:[eE][-+]?\d+)?"
+
+    def read(self, texts: pa.Array) -> Floats:
+        """Return each text's value, or NaN."""
+        written = pc.if_else(_matches(texts, self.pattern), texts, None)
+        written = pc.replace_substring_regex(written, rf"^\+|[{_SPACERS}{self.thousands}]", "")
+        written = pc.replace_substring(pc.replace_substring(written, ",", "."), "\u2212", "-")
+        return written.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def _number(decimal: str, thousands: str = "") -> str:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{_SPACERS}{thousands}]\d{{3}})+)"
-    return rf"{_SIGN}(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+def read_plain(texts: pa.Array, decimal: str) -> tuple[Floats, Ints]:
+    """Read, quickly, the numbers whose texts need not be kept. All others are NaN.
+
+    The value and the length give back a text such as 250.10 or -7, but not 007, +1 or 2E3. The
+    length is 0 for a fraction with an exponent or very many digits, which is surely no name.
+    """
+    _, bounds, characters = texts.buffers()
+    offsets = np.frombuffer(bounds, np.int64, len(texts) + 1)
+    if decimal == ",":
+        characters = pa.py_buffer(bytes(characters).translate(bytes.maketrans(b",.", b".,")))
+    data = np.append(np.frombuffer(characters, np.uint8, offsets[-1]), np.zeros(3, np.uint8))
+    is_digit = (data >= ord("0")) & (data <= ord("9"))
+    first, last = offsets[:-1] + (data[offsets[:-1]] == ord("-")), offsets[1:] - 1
+    is_padded = (data[first] == ord("0")) & is_digit[first + 1] & (first < last)
+    is_likely = is_digit[first] & is_digit[last] & (first <= last) & ~is_padded
+
+    def only(mask: Array) -> pa.Array:
+        validity = pa.py_buffer(np.packbits(mask, bitorder="little"))
+        return pa.Array.from_buffers(texts.type, len(texts), [validity, bounds, characters])
+
+    try:
+        values = only(is_likely).cast(pa.float64())
+    except pa.ArrowInvalid:  # dates and the like begin and end with digits too
+        is_likely &= _matches(only(is_likely), r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
+        values = only(is_likely).cast(pa.float64())
+    numbers, lengths = values.to_numpy(zero_copy_only=False, writable=True), np.diff(offsets)
+    lengths[lengths > EXACT_DIGITS] = 0
+    lengths[np.searchsorted(offsets, np.flatnonzero(data > ord("9")), "right") - 1] = 0
+    numbers[(lengths == 0) & (numbers == np.floor(numbers))] = np.nan
+    return numbers, lengths
+
+
+def number_text(number: float, length: int = 0, decimal: str = ".") -> str:
+    """Write a number in the shortest way, or as it was written in `length` characters."""
+    if not length:
+        return "" if isnan(number) else repr(number + 0.0).removesuffix(".0")
+    n_decimals = length - len(f"{number:.{EXACT_DIGITS}f}".partition(".")[0]) - 1
+    return f"{number:.{max(n_decimals, 0)}f}".replace(".", decimal)
 
 
 def two_ways(mark: str) -> str:
-    """The pattern of numbers such as 1,234, whose `mark` may set off decimals or thousands."""
+    """Return the pattern of numbers such as 1,234, whose `mark` may mean decimals or thousands."""
     return rf"{_SIGN}[1-9]\d{{0,2}}[{mark}]\d{{3}}"
 
 
-def read_numbers(texts: pa.Array, decimal: str | None) -> tuple[Floats, str]:
-    """Return each text's value or NaN, and the decimal mark, which the texts tell if it is None."""
-    decimal, thousands = (decimal, _other(decimal)) if decimal else _convention(texts)
-    is_number = matches(texts, _number(decimal, thousands))
-    written = texts.filter(is_number)
-    if thousands:
-        written = pc.replace_substring(written, thousands, "")
-    if decimal == ",":
-        written = pc.replace_substring(written, ",", ".")
-    try:
-        values = written.cast(pa.float64())
-    except pa.ArrowInvalid:  # rare enough not to pay for on every file
-        written = pc.replace_substring_regex(written, rf"^\+|[{_SPACERS}]", "")
-        values = pc.replace_substring(written, "\u2212", "-").cast(pa.float64())
-    numbers = np.full(len(texts), np.nan)
-    numbers[is_number] = values.to_numpy()
-    return numbers, decimal
-
-
-def points_may_be_thousands(texts: pa.Array) -> bool:
-    """Whether there are numbers with a point, and all of them are like 1.234."""
-    sample = _holding(texts, ".")
-    return 0 < matches(sample, two_ways(".")).sum() == matches(sample, _number(".")).sum()
-
-
-def _other(mark: str) -> str:
-    return "," if mark == "." else "."
+def _matches(texts: pa.Array, pattern: str) -> Array:
+    found = pc.match_substring_regex(texts, f"^(?:{pattern})$").fill_null(False)
+    return found.to_numpy(zero_copy_only=False)
 
 
 def _holding(texts: pa.Array, mark: str) -> pa.Array:
-    found = np.flatnonzero(pc.match_substring(texts, mark).to_numpy(zero_copy_only=False))
-    return texts.take(found[:: len(found) // _SAMPLE + 1])
-
-
-def _convention(texts: pa.Array) -> tuple[str, str]:
-    """Return the decimal mark, and the thousands mark if some number proves that it is one."""
-    if not len(with_commas := _holding(texts, ",")):
-        return ".", ""
-    holding = {",": with_commas, ".": _holding(texts, ".")}
-
-    def proofs(mark: str, decimal: str) -> int:
-        fits = matches(holding[mark], _number(decimal, _other(decimal)))
-        return int((fits & ~matches(holding[mark], _number(_other(decimal), decimal))).sum())
-
-    decimal = "," if proofs(",", ",") > proofs(".", ".") else "."
-    return decimal, _other(decimal) * bool(proofs(_other(decimal), decimal))
+    found = texts.filter(pc.match_substring(texts, mark))
+    return found[:: len(found) // _SAMPLE + 1]

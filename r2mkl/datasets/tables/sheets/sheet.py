@@ -34,6 +34,8 @@ class Sheet:
         The columns that `first` and `last` mean, where the format says which is the label.
     categorical
         The columns that the format declares to be so.
+    textual
+        The columns that the format stores as text, whatever they look like.
     annotations
         The names of the columns that the format declares to be no features.
     groups
@@ -54,6 +56,7 @@ class Sheet:
     has_row_names: bool = False
     aliases: Mapping[str, int] = field(default_factory=dict)
     categorical: frozenset[int] = frozenset()
+    textual: frozenset[int] = frozenset()
     annotations: frozenset[str] = frozenset()
     groups: str | None = None
     is_sparse: bool = False

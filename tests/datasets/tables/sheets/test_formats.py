@@ -67,7 +67,7 @@ SAVED = {
     "parquet": lambda: FRAME.to_parquet(),
     "arff": lambda: ARFF,
     "keel": lambda: KEEL,
-    "libsvm": lambda: "+1 1:1.5\n0 2:-2 # a remark\n1 qid:3 1:3 2:nan\n0 1:4 2:5\n",
+    "libsvm": lambda: "+1 1:1.5\n0 2:-2 # a remark\n1 1:3 2:nan\n0 1:4 2:5\n",
     "npy": lambda: dumped(lambda file: np.save(file, FRAME.to_numpy())),
     "npz": lambda: dumped(lambda file: np.savez_compressed(file, y=Y.astype(str), X=X, seed=1)),
     "mat": lambda: dumped(lambda file: savemat(file, {"gnd": Y, "fea": csc_array(X)})),

@@ -133,8 +133,6 @@ def column(cells, label="x"):
         ("a,a,y\n0,1,0\n1,1,1", {}, "2 columns are named 'a'"),
         ("400,410,class\n" + "1,2,x\n3,4,y\n" * 4, {}, r"`header: true` \(--header\)"),
         ("ten,2,3,x\n" + "1,2,3,x\n" * 4, {}, "--no-header"),
-        ("a,b,y\nkg,cm,\n" + "1,2,x\n" * 4, {}, "line 1 and line 2 both look like headers"),
-        ("a,b,y\nkg,,\n" + "1,2,x\n" * 4, {}, "both look like headers"),
         (column([1, "ten"]), {}, "line 3, column 'a': 'ten' is not a finite number"),
         (column(["<0.01", "<0.01", "<0.01", 2]), {}, "'<0.01'.*--missing.*--categorical"),
         (column(f"{n} kg" for n in range(20)), {}, "'0 kg' is not a finite number"),

@@ -1,30 +1,35 @@
-"""Text whose cells are set apart by commas, semicolons, tabs, bars or runs of spaces."""
+"""Text whose cells are set apart by commas, semicolons, tabs, bars or runs of spaces.
 
-import csv
+Arrow's CSV parser pays for every column, and refuses rows of other lengths, such as a title. So it
+is given the file as one long column: every separator becomes a line end, and every line end a cell
+that holds NUL. A wide table is then as quick to read as a tall one.
+"""
+
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
-from contextlib import suppress
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, suspecting_damage
+from r2mkl.core.types import Array
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import Cells
-from r2mkl.datasets.tables.sheets.content import Content, require_room
+from r2mkl.datasets.tables.sheets.content import Content
 from r2mkl.datasets.tables.sheets.grid import Rows, find_table
-from r2mkl.datasets.tables.sheets.numerals import points_may_be_thousands
+from r2mkl.datasets.tables.sheets.numerals import Notation, two_ways
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 from r2mkl.datasets.tables.wording import option
 
-_WHITESPACE = "whitespace"
 _SEPARATORS = ("\t", ";", "|", ",")  # on a tie the first, since a comma may be a decimal one
-_SPELLINGS = {"tab": "\t", "\\t": "\t", " ": _WHITESPACE}
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 500_000
-_BATCH = 1 << 16  # cells that are Python objects at a time
+_SPELLINGS = {"tab": "\t", "\\t": "\t", "whitespace": " "}
+_LINES_CONSULTED = 200
+_QUOTED = r'"(?:[^"]++|"")*+"'
 _log = logging.getLogger(__name__)
 
 
@@ -33,75 +38,114 @@ def recognises(content: Content) -> bool:
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
-    rows, separator = split(content, options)
-    is_guessed = separator == ";" and rows.cells.decimal == "." and not options.decimal
-    if is_guessed and points_may_be_thousands(rows.cells.pool):
-        _log.warning(
-            "%s: numbers such as 1.234 are read as decimals; if they are thousands, set %s",
-            content.path,
-            option("decimal", '","'),
-        )
-    details = {"format": "delimited text", "encoding": content.encoding, "separator": separator}
+    lines = content.first_block.split("\n")
+    n_skipped, separator = options.skip or 0, options.separator
+    if hint := re.fullmatch(r'(?i)"?sep=([^"])"?\W*', lines[0]):  # meant for Excel
+        n_skipped, separator = max(n_skipped, 1), separator or hint[1]
+    sample = "\n".join(lines[n_skipped:][:_LINES_CONSULTED])
+    separator = _SPELLINGS.get(separator, separator) if separator else _likeliest_separator(sample)
+    if options.skip is None and (n_comments := _count_comments(lines[n_skipped:], separator)):
+        n_skipped += n_comments
+        _log.info("%s: skipped the comments down to line %d", content.path, n_skipped)
+    rows = _rows(content, separator, n_skipped, options.decimal)
+    if separator == ";" and rows.cells.decimal == "." and not options.decimal:
+        pointed = re.findall(r"(?<![\w.])\d+\.\d+(?![\w.])", sample)
+        if pointed and all(re.fullmatch(two_ways("."), number) for number in pointed):
+            problem = f"{content.path}: numbers such as 1.234 are read as decimals"
+            _log.warning("%s; if they are thousands, set %s", problem, option("decimal", '","'))
+    details = content.details("delimited text")
+    details["separator"] = "whitespace" if separator == " " else separator
     return find_table(content.path, rows, options, expected, details)
 
 
-def split(content: Content, options: Format) -> tuple[Rows, str]:
-    """Return the rows, and what separates their cells."""
-    n_skipped, separator = options.skip or 0, options.separator
-    if declared := re.fullmatch(r'(?i)"?sep=(.)"?\W*', content.lines[0]):  # a hint for Excel
-        n_skipped, separator = max(n_skipped, 1), separator or declared[1]
-    lines = content.lines[n_skipped:]
-    separator = _SPELLINGS.get(separator, separator) if separator else _likeliest_separator(lines)
-    require_room(content.data.count(b" " if separator == _WHITESPACE else separator.encode()))
-    reader = _reader(lines, separator)
-    batches, batch, widths, ends = [], [], [], [0]
-    try:
-        for row in reader:
-            batch += row
-            widths.append(len(row))
-            ends.append(reader.line_num)
-            if len(batch) > _BATCH:
-                batches.append(pa.array(batch, pa.large_string()))
-                batch.clear()
-    except csv.Error as error:
-        raise InputError(
-            f"line {n_skipped + ends[-1] + 1}: a quotation mark is unpaired or astray ({error}); "
-            f"mend it, or name the {option('separator')}"
-        ) from error
-    texts = pa.concat_arrays([*batches, pa.array(batch, pa.large_string())])
-    cells = Cells.of_texts(texts, options.decimal)
-    places = np.array(ends[:-1], int) + n_skipped + 1
-    return Rows.of(cells, np.array(widths, int), places), separator
-
-
-def _reader(lines: Iterable[str], separator: str, strict: bool = True) -> Any:
-    if separator == _WHITESPACE:
-        lines, separator = (line.replace("\t", " ") for line in lines), " "
-    ended = (line.rstrip(" ") + "\n" for line in lines)
-    return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _likeliest_separator(lines: list[str]) -> str:
+def _likeliest_separator(sample: str) -> str:
     """Choose the one that cuts the most lines into the same number of cells."""
-    sample: list[str] = []
-    size = 0
-    for line in filter(str.strip, lines):
-        if len(sample) >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 4):
+    unquoted = re.sub(r'\B"[^"]*"', "_", re.sub(r"(?m)^#\W.*", "", sample))
+    lines = [line for line in unquoted.split("\n") if line.strip()]
+
+    def agreement(separator: str | None) -> int:
+        widths = Counter(len(line.split(separator)) for line in lines)
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    best = max(_SEPARATORS, key=agreement)
+    is_steady = agreement(best) >= (0.9 if best == "\t" else 0.5) * len(lines)
+    if not is_steady and agreement(None) > max(agreement(best), 0.7 * (len(lines) - 1)):
+        return " "
+    return best if 2 * agreement(best) >= min(len(lines), 6) and agreement(best) else ","
+
+
+def _count_comments(lines: list[str], separator: str) -> int:
+    """Count the first lines that begin with #, but for a last one that may be the header."""
+    count = len(list(takewhile(re.compile(r"#(?!\w)").match, lines[:-1])))
+    is_header = separator != " " and lines[count - 1].count(separator) == lines[count].count(
+        separator
+    )
+    return count - 1 if count and is_header else count
+
+
+def _rows(content: Content, separator: str, n_skipped: int, decimal: str | None) -> Rows:
+    bounds, places = [], []
+
+    def parts() -> Iterator[Cells]:
+        n_cells, notation = 0, None
+        for line, text in _whole_cells(content.blocks(n_skipped), separator, n_skipped):
+            texts, is_bound, n_line_ends = _parse(text, separator)
+            bounds.append(n_cells + np.flatnonzero(is_bound))
+            places.append(line + np.cumsum(n_line_ends)[is_bound])
+            n_cells += len(texts)
+            notation = notation or Notation.of(texts, decimal)
+            yield Cells.of_texts(texts, notation)
+
+    cells = Cells.end_to_end(parts())
+    return Rows.between(cells, np.concatenate(bounds), np.concatenate(places)[:-1])
+
+
+def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[tuple[int, str]]:
+    """Yield pieces of text whose quotes are in pairs, which Arrow does not check, and their lines.
+
+    The first piece begins with the end of `line`.
+    """
+    ends = re.escape(separator) + r"\n"
+    in_pairs = re.compile(rf'(?:[^"]++|(?<![^{ends}]){_QUOTED}(?= *[{ends}])|(?<=[^{ends}])")*+')
+    rest = "\n"
+    for block in blocks:
+        text = rest + block.replace("\0", "")
+        if separator == " ":
+            text = text.replace("\t", " ")
+        elif '"' in text and ' "' in text:
+            text = re.sub(rf"(?<![^{ends}]) *({_QUOTED}?)", r"\1", text)
+        rest = in_pairs.sub("", text, count=1) if '"' in text else ""
+        if rest == text:
             break
-        if not line.startswith("#"):
-            sample.append(line)
-            size += len(line)
+        yield line, (piece := text.removesuffix(rest))
+        line += piece.count("\n")
+    if rest:
+        raise InputError(
+            f"line {line}: a quotation mark is unpaired or astray; mend it, leave it out with "
+            f"{option('skip')} if it is in a title, or name the {option('separator')}"
+        )
 
-    def agreement(separator: str) -> int:
-        widths: Counter[int] = Counter()
-        with suppress(csv.Error):
-            widths.update(map(len, _reader(sample, separator, strict=False)))
-        width = max(widths, key=lambda width: (widths[width], width), default=0)
-        return widths[width] * (width > 1)
 
-    scores = {separator: agreement(separator) for separator in _SEPARATORS}
-    best = max(scores, key=scores.__getitem__)
-    has_no_steady_mark = best == "\t" and scores[best] < 0.9 * len(sample)
-    if has_no_steady_mark and agreement(_WHITESPACE) > max(scores[best], 0.7 * (len(sample) - 1)):
-        return _WHITESPACE
-    return best if scores[best] else ","
+def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
+    """Return the cells, which of them end a row, and how many line ends each stands for."""
+    column = text.replace("\n", "\n\0\n").replace(separator, "\n").encode()
+    with suspecting_damage():
+        table = csv.read_csv(
+            pa.py_buffer(column),
+            csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=len(column) + 1),
+            csv.ParseOptions(
+                delimiter="\x1f", newlines_in_values=True, ignore_empty_lines=separator == " "
+            ),
+            csv.ConvertOptions(column_types={"cell": pa.large_string()}, check_utf8=False),
+        )
+    texts = table["cell"].combine_chunks()
+    is_bound = pc.equal(texts, "\0").to_numpy(zero_copy_only=False)
+    if '"' not in text or len(texts) == column.count(b"\n"):
+        return texts, is_bound, is_bound
+    texts = pc.replace_substring(texts, "\n", separator)  # in quotes, they were part of the text
+    texts = pc.replace_substring(texts, f"{separator}\0{separator}", "\n")
+    return texts, is_bound, is_bound + pc.count_substring(texts, "\n").to_numpy()
+
+
+def split(content: Content, options: Format) -> tuple[Rows, str]:
+    return _rows(content, "\t", options.skip or 0, None), "\t"

@@ -1,4 +1,4 @@
-"""LIBSVM's rows of `label index:value ...`.
+"""LIBSVM's rows of `label qid:n index:value ...`.
 
 A column is named by its index as written, so two files agree whichever indices each of them uses.
 """
@@ -7,7 +7,8 @@ import io
 import logging
 import re
 from collections.abc import Collection
-from itertools import islice
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,24 +18,34 @@ from r2mkl.datasets.tables.sheets.cells import Cells
 from r2mkl.datasets.tables.sheets.content import Content, require_room
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 
-_ROW = re.compile(r"\s*([^\s:;]+\s+)?(qid:\d+\s+)?\d+:[-+.\w]+(\s+\d+:[-+.\w]+)*\s*(#.*)?")
+_ENTRIES = r"\d+:[-+.\w]++(?:\s+\d+:[-+.\w]++)*+"
+_START = re.compile(r"(?:([^\s:;]+)(?:\s+|$))?(?:qid:(\S+)\s*)?")
 _LINES_CONSULTED = 20
 _log = logging.getLogger(__name__)
 
 
 def recognises(content: Content) -> bool:
-    """All first lines but a line of counts must be such rows, or labels alone."""
-    lines = (line for line in content.lines if line.partition("#")[0].strip())
-    head = [
-        line[:2000].rpartition(" ")[0] if len(line) > 2000 else line
-        for line in islice(lines, _LINES_CONSULTED)
-    ]
-    fits = [bool(_ROW.fullmatch(line)) for line in head]
-    others = [line for line, fit in zip(head, fits, strict=True) if not fit]
-    return any(fits) and all(re.fullmatch(r"[-+.\d\s]+", line) for line in others)
+    """Whether the first lines are such rows, labels alone, or a line of counts."""
+    lines = (line.partition("#")[0].strip() for line in content.first_block.split("\n"))
+    head = [line for line in lines if line][:_LINES_CONSULTED]
+    others = [line for line in head if not re.fullmatch(_START.pattern + _ENTRIES, line)]
+    return len(others) < len(head) and all(
+        re.fullmatch(r"[-+.,\d\s]+(qid:\S+)?", line) for line in others
+    )
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
+    matrix, labels = read_sparse(content, options)
+    base = 0 if 0 in matrix.indices else 1
+    require_room(matrix.shape[0] * matrix.shape[1], matrix.shape[1])
+    names = [*map(str, range(base, matrix.shape[1])), *labels.names]
+    values = Cells.of_numbers(matrix.toarray()[:, base:]).marking(options.missing)
+    cells = Cells.beside([values, labels.cells])
+    return replace(labels, names=names, cells=cells, aliases={"first": len(names) - 1})
+
+
+def read_sparse(content: Content, options: Format) -> tuple[Any, Sheet]:
+    """Return a SciPy CSR matrix whose column j has the index j, and a sheet of qid and label."""
     from sklearn.datasets import load_svmlight_file
 
     if options.transpose:
@@ -44,35 +55,32 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
     if lines and re.fullmatch(r"\d+(\s+\d+)+", first := lines[min(lines)]):
         _log.info("%s: skipped the line of counts %r", content.path, first)
         del lines[min(lines)]
-    labels, entries = [], []
-    for line in lines.values():
-        head, *rest = line.split(None, 1)
-        labels.append("" if ":" in head else head)
-        entries.append(f"0 {line if ':' in head else ''.join(rest)}\n".encode())
+    labels, queries, entries = [], [], {}
+    for number, line in lines.items():
+        _, label, query, entries[number] = _START.split(line, maxsplit=1)
+        if "," in (label or ""):
+            raise InputError(f"line {number} has the labels {label!r}; a row can have only one")
+        labels.append(label or "")
+        queries.append(query or "")
     try:
-        matrix, _ = load_svmlight_file(io.BytesIO(b"".join(entries)), zero_based=True)
+        rows = "".join(f"0 {row}\n" for row in entries.values()).encode()
+        matrix, _ = load_svmlight_file(io.BytesIO(rows), zero_based=True)
     except (ValueError, OverflowError) as error:
-        faulty = next(
-            (
-                f"line {n}: "
-                for n, line in lines.items()
-                if " " in line and not _ROW.fullmatch(line)
-            ),
-            "",
+        faulty = (
+            f"line {n}: " for n, row in entries.items() if row and not re.fullmatch(_ENTRIES, row)
         )
-        raise InputError(f"{faulty}not LIBSVM's `label index:value ...` ({error})") from error
-    base = 0 if 0 in matrix.indices else 1
-    require_room(matrix.shape[0] * matrix.shape[1], matrix.shape[1])
-    names = [*map(str, range(base, matrix.shape[1])), "label"]
-    cells = Cells.beside(
-        [Cells.of_numbers(matrix.toarray()[:, base:]), Cells.of_texts(labels, ".")]
-    )
-    return Sheet(
+        raise InputError(
+            f"{next(faulty, '')}not LIBSVM's `label index:value ...` ({error})"
+        ) from error
+    columns = {"qid": queries, "label": labels} if any(queries) else {"label": labels}
+    cells = Cells.beside([Cells.of_texts(texts, ".") for texts in columns.values()])
+    return matrix, Sheet(
         content.path,
-        names,
+        list(columns),
         cells.marking(options.missing),
         np.array(list(lines), int),
-        {"format": "LIBSVM", "encoding": content.encoding},
-        aliases={"first": len(names) - 1},
+        content.details("LIBSVM"),
+        annotations=frozenset(columns) - {"label"},
+        groups="qid" if "qid" in columns else None,
         is_sparse=True,
     )

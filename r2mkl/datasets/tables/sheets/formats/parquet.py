@@ -1,7 +1,7 @@
-"""Parquet files, and the Arrow columns that they and data frames hold."""
+"""Parquet files, and the pandas frames that they and other typed formats are read into."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,27 +11,91 @@ from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import Cells
 from r2mkl.datasets.tables.sheets.content import Content, require_contents, require_room
-from r2mkl.datasets.tables.sheets.sheet import Sheet, counting
+from r2mkl.datasets.tables.sheets.header import with_header
+from r2mkl.datasets.tables.sheets.sheet import Sheet, counting, numbered
 
-UNNAMED_INDEX = "__index_level_0__"
+_ROW_NAMES = "__index_level_0__"
 
 
 def recognises(content: Content) -> bool:
-    return content.data.startswith(b"PAR1") and b"\0" in content.data
+    return content.starts_with(rb"PAR1[^\0]*\0")
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
     with suspecting_damage():
-        table = _table(content.data)
-        names, about = table.column_names, table.schema.pandas_metadata or {}
-        # pandas stores its index last, where it would be taken for the label.
-        index = list(about.get("index_columns", []))
-    order = sorted(range(len(names)), key=lambda column: names[column] not in index)
-    columns = [table.column(column).combine_chunks() for column in order]
-    return sheet_of(content.path, [names[column] for column in order], columns, options)
+        table = _table(content.read())
+        frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
+    if frame.index.nlevels == 1 and _ROW_NAMES in table.column_names:
+        frame.index.name = _ROW_NAMES
+    return sheet_of_frame(frame, options, content.path, "Parquet")
+
+
+def sheet_of_frame(
+    frame: Any, options: Format, path: str = "the data frame", format_name: str = "data frame"
+) -> Sheet:
+    """Read a pandas frame. Its index names the rows, unless it only numbers them."""
+    index = _index_columns(frame.index)
+    named = [*index.items(), *((str(name).strip(), values) for name, values in frame.items())]
+    if not named:
+        raise InputError("it has no columns")
+    names, columns = [name for name, _ in named], [_arrow(values) for _, values in named]
+    cells = Cells.beside([_cells(*each, options) for each in zip(names, columns, strict=True)])
+    types = [column.type for column in columns]
+    sheet = Sheet(
+        path,
+        names,
+        # These formats have their own mark for a missing cell, so "NA" among words is a word.
+        cells.marking(options.missing or ()),
+        counting(len(cells)),
+        {"format": format_name},
+        unit="row",
+        has_row_names=bool(index),
+        categorical=frozenset(n for n, each in enumerate(types) if pa.types.is_dictionary(each)),
+        textual=frozenset(n for n, each in enumerate(types) if each in ("string", "large_string")),
+        annotations=frozenset(list(index)[1:]),
+    )
+    if not options.transpose:
+        return sheet
+    cells = Cells.beside([Cells.of_texts(names), sheet.cells.T])
+    turned = Sheet(
+        path, numbered(len(sheet) + 1), cells, counting(len(names)), sheet.details, "column"
+    )
+    return with_header(turned, options)
+
+
+def _index_columns(index: Any) -> dict[str, Any]:
+    """Return the rows' names, and after them the levels that they are made of, if several."""
+    if index.nlevels > 1:
+        levels = index.to_frame(allow_duplicates=True)
+        joined = levels.astype(str).fillna("").agg("/".join, axis=1)
+        return {_ROW_NAMES: joined} | {str(name): values for name, values in levels.items()}
+    only_numbers = index.name is None and index.dtype.kind in "iu"
+    return {} if only_numbers else {str(index.name or _ROW_NAMES): index}
+
+
+def _arrow(values: Any) -> pa.Array:
+    try:
+        array = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # numbers and text in one column
+        array = pa.array(values.astype("string"), from_pandas=True)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _cells(name: str, column: pa.Array, options: Format) -> Cells:
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        numbers = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        if pa.types.is_floating(column.type) or not (np.abs(numbers) >= 2**53).any():
+            return Cells.of_numbers(numbers)
+    try:
+        return Cells.of_texts(column, options.decimal)
+    except pa.ArrowException as error:
+        raise InputError(
+            f"the column {name!r} holds {column.type}; save it as numbers or text"
+        ) from error
 
 
 def _table(data: bytes) -> pa.Table:
+    """Read a Parquet file, once it is clear that it fits in memory."""
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(pa.BufferReader(data))
@@ -44,61 +108,20 @@ def _table(data: bytes) -> pa.Table:
     require_contents(
         sum(each.total_uncompressed_size for each in chunks if each.path_in_schema in coded)
     )
-    stored = ParquetFile(pa.BufferReader(data), read_dictionary=coded).read(
-        coded, use_threads=False
-    )
-    require_contents(sum(_spelt_out(part) for column in stored for part in column.chunks))
+    stored = ParquetFile(pa.BufferReader(data), read_dictionary=coded)
+    parts = [part for column in stored.read(coded, use_threads=False) for part in column.chunks]
+    texts = [part for part in parts if pa.types.is_dictionary(part.type)]
+    sizes = (pc.sum(pc.binary_length(each.dictionary).take(each.indices)) for each in texts)
+    require_contents(sum(size.as_py() or 0 for size in sizes))
     table = file.read(use_threads=False)
     table.validate(full=True)
     return table
 
 
-def _spelt_out(texts: pa.Array) -> int:
-    """Count the bytes of a dictionary's texts, each as often as it is used."""
-    if not pa.types.is_dictionary(texts.type):
-        return 0
-    return pc.sum(pc.binary_length(texts.dictionary).take(texts.indices)).as_py() or 0
+UNNAMED_INDEX = _ROW_NAMES
 
 
-def sheet_of(
-    path: str, names: Sequence[str], columns: Sequence[pa.Array], options: Format
-) -> Sheet:
-    if not columns:
-        raise InputError("it has no columns")
-    cells = Cells.beside([_cells(*named, options) for named in zip(names, columns, strict=True)])
-    sheet = Sheet(
-        path,
-        [name.strip() for name in names],
-        cells,
-        counting(len(cells)),
-        {"format": "Parquet"},
-        unit="row",
-        has_row_names=names[0] == UNNAMED_INDEX,
-        categorical=frozenset(
-            n for n, each in enumerate(columns) if pa.types.is_dictionary(each.type)
-        ),
-    )
-    sheet = _transposed(sheet) if options.transpose else sheet
-    # The format has its own mark for a missing cell, so "NA" among words is a word.
-    return replace(sheet, cells=sheet.cells.marking(options.missing or ()))
-
-
-def _cells(name: str, column: pa.Array, options: Format) -> Cells:
-    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
-        numbers = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        if pa.types.is_floating(column.type) or not (np.abs(numbers) >= 2**53).any():
-            return Cells.of_numbers(numbers)
-    try:
-        return Cells.of_texts(column.cast(pa.large_string()), options.decimal)
-    except pa.ArrowException as error:
-        raise InputError(
-            f"the column {name!r} holds {column.type}; save it as numbers or text"
-        ) from error
-
-
-def _transposed(sheet: Sheet) -> Sheet:
-    """The first column holds the features' names, and the other columns' names are subjects."""
-    cells = Cells.beside([Cells.of_texts(sheet.names[1:]), sheet.cells[:, 1:].T])
-    names = [sheet.names[0], *sheet.cells[:, 0].texts()]
-    places = counting(len(cells)) + 1
-    return Sheet(sheet.path, names, cells, places, sheet.details, "column", has_row_names=True)
+def sheet_of(path: str, names: list[str], columns: list[pa.Array], options: Format) -> Sheet:
+    frame = pa.table(columns, names).to_pandas(integer_object_nulls=True)
+    has_index = names[:1] == [_ROW_NAMES]
+    return sheet_of_frame(frame.set_index(_ROW_NAMES) if has_index else frame, options, path)

@@ -4,7 +4,7 @@ import io
 import logging
 import warnings
 from collections.abc import Collection
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,10 @@ from r2mkl.core.errors import InputError, suspecting_damage, unknown
 from r2mkl.core.text import quoted
 from r2mkl.datasets.tables.names import folded
 from r2mkl.datasets.tables.options import Format
-from r2mkl.datasets.tables.sheets.cells import Cells
+from r2mkl.datasets.tables.sheets.cells import Cells, as_arrow
 from r2mkl.datasets.tables.sheets.content import Content, require_room
 from r2mkl.datasets.tables.sheets.grid import Rows, find_table
+from r2mkl.datasets.tables.sheets.numerals import Notation, number_text
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 from r2mkl.datasets.tables.wording import option
 
@@ -34,7 +35,7 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
 
     # The warnings are of styles.
     with suspecting_damage(), warnings.catch_warnings(action="ignore", category=UserWarning):
-        book = load_workbook(io.BytesIO(content.data), read_only=True, data_only=True)
+        book = load_workbook(io.BytesIO(content.read()), read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         title = _choose(content.path, sheets, options.sheet)
         rows = _filled_rows(sheets[title])
@@ -84,15 +85,16 @@ def _as_rows(rows: dict[int, list[Any]], options: Format) -> Rows:
     left = min(
         (next(n for n, v in enumerate(row) if v is not None) for row in rows.values()), default=0
     )
-    right = max(map(len, rows.values()), default=0)
+    right = max(map(len, rows.values()), default=0) + 1  # with a spare cell after each row
     require_room(len(rows) * (right - left))
-    values = [value for row in rows.values() for value in row[left:] + [None] * (right - len(row))]
-    numbers = np.array([value if _is_number(value) else np.nan for value in values], float)
-    texts = ["" if value is None or _is_number(value) else str(value) for value in values]
-    cells = Cells.of_texts(texts, options.decimal).with_numbers(numbers)
-    return Rows.of(cells, np.full(len(rows), right - left), np.array(list(rows), int))
+    padded = (row[left:] + [None] * (right - len(row)) for row in rows.values())
+    values = [None, *chain.from_iterable(padded)]
+    notation = Notation.of(as_arrow([v for v in values if isinstance(v, str)]), options.decimal)
+    cells = Cells.of_texts([_text(value, notation.decimal) for value in values], notation)
+    return Rows.between(cells, np.arange(0, len(values), right - left), np.array(list(rows), int))
 
 
-def _is_number(value: object) -> bool:
-    """Whole numbers too long for a float stay text, since they are IDs."""
-    return type(value) is float or (type(value) is int and abs(value) < 2**53)
+def _text(value: object, decimal: str) -> str:
+    if isinstance(value, float):
+        return number_text(value).replace(".", decimal)
+    return "" if value is None else str(value)
