@@ -2,21 +2,26 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from zipfile import is_zipfile
 
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.tables.names import split_name
 
 
 def is_config(file: str) -> bool:
-    from r2mkl.experiment.config.loading import CONFIG_SUFFIXES
+    return file.lower().endswith((".yaml", ".yml"))
 
-    return file.lower().endswith(CONFIG_SUFFIXES)
+
+def _is_model(file: str | Path) -> bool:
+    if not (Path(file).is_file() and is_zipfile(file)):
+        return False  # without the second that it takes to import the estimators
+    from r2mkl.persistence.model_file import is_model_file
+
+    return is_model_file(file)
 
 
 def refuse_model(file: str) -> None:
-    from r2mkl.persistence.model_file import is_model_file
-
-    if is_model_file(file):
+    if _is_model(file):
         raise InputError(
             f"{file} is a model; apply it with `r2mkl predict {file} FILE...`, or look into it "
             "with `load_model` in Python"
@@ -34,7 +39,5 @@ def require_data(arguments: Sequence[str]) -> None:
 
 
 def require_model_first(model: Path, arguments: Sequence[str]) -> None:
-    from r2mkl.persistence.model_file import is_model_file
-
-    if not is_model_file(model) and (found := next(filter(is_model_file, arguments), None)):
+    if not _is_model(model) and (found := next(filter(_is_model, arguments), None)):
         raise InputError(f"the model comes first, as in `r2mkl predict {found} {model}`")

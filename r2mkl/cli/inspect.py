@@ -16,7 +16,13 @@ from r2mkl.cli.table_options import pop_dataset, table_options
 from r2mkl.core.progress import recorded
 from r2mkl.core.text import counted, printable, quoted, some
 
-_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "whitespace": "whitespace"}
+_SEPARATORS = {
+    ",": "commas",
+    ";": "semicolons",
+    "\t": "tabs",
+    "|": "bars",
+    "whitespace": "whitespace",
+}
 _MAX_CLASSES = 30
 _log = logging.getLogger(__name__)
 
@@ -24,7 +30,9 @@ _log = logging.getLogger(__name__)
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @table_options
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print the same facts, notes and warnings as JSON."
+)
 def inspect(files: Sequence[str], as_json: bool, **options: Any) -> None:
     """Show how your files are read, and warn of suspect columns.
 
@@ -88,14 +96,17 @@ def _folder_lines(summary: dict[str, Any]) -> Iterator[str]:
 
 def _lines(summary: dict[str, Any]) -> Iterator[str]:
     for file in summary["files"]:
-        yield file["path"] + f" (view {file['name']!r})" * bool(
-            len(summary["files"]) > 1 and file["n_features"]
-        )
+        is_view = len(summary["files"]) > 1 and file["n_features"]
+        yield f"{file['path']} (view {file['name']!r})" if is_view else file["path"]
         yield from _fact_lines(_file_facts(file))
         yield ""
     sizes = {"n_samples": "sample", "n_features": "feature", "n_missing": "missing cell"}
     yield ", ".join(counted(summary[key], noun) for key, noun in sizes.items())
-    n_classes = len(summary["classes"])
+    if summary["range"]:
+        target = "a number from {:g} to {:g}".format(*summary["range"])
+    else:
+        n_classes = len(summary["classes"])
+        target = f"with {n_classes:,} {'class' if n_classes == 1 else 'classes'}"
     facts = {
         "ID": summary["id"] and repr(summary["id"]),
         "Groups": summary["n_groups"],
@@ -105,12 +116,7 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
         ),
         "Left out": summary["n_unlabelled"]
         and f"{counted(summary['n_unlabelled'], 'row')} without a label",
-        "Label": f"{summary['label']!r}, "
-        + (
-            "a number from {:g} to {:g}".format(*summary["range"])
-            if summary["range"]
-            else f"with {n_classes:,} class" + "es" * (n_classes > 1)
-        ),
+        "Label": f"{summary['label']!r}, {target}",
     }
     yield from _fact_lines(facts.items())
     yield from _class_lines(summary["classes"])
@@ -122,7 +128,8 @@ def _fact_lines(facts: Iterable[tuple[str, Any]]) -> Iterator[str]:
 
 def _class_lines(classes: dict[str, int]) -> Iterator[str]:
     yield from (f"  {count:>12,}  {name}" for name, count in islice(classes.items(), _MAX_CLASSES))
-    yield from [f"  {'':>12}  ..."] * (len(classes) > _MAX_CLASSES)
+    if len(classes) > _MAX_CLASSES:
+        yield f"  {'':>12}  ..."
 
 
 def _file_facts(file: dict[str, Any]) -> Iterator[tuple[str, str]]:

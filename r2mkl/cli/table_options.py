@@ -1,5 +1,6 @@
 """The flags that say how to read a user's tables, and the config that they stand for."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,18 +9,30 @@ import click
 
 from r2mkl.cli.options import adding
 from r2mkl.core.errors import InputError
+from r2mkl.core.text import quoted
 from r2mkl.datasets.tables.names import split_name, view_name
 
-_FORMAT_KEYS = (
-    "header",
-    "separator",
-    "decimal",
-    "encoding",
-    "sheet",
-    "skip",
-    "skip_footer",
-    "missing",
-)
+_log = logging.getLogger(__name__)
+_LINES = click.IntRange(min=0)
+# The keys that hold for all files or, as FILE=VALUE, for one: the value's type and name, and help.
+_FILE_KEYS: dict[str, tuple[click.ParamType, str, str]] = {
+    "header_rows": (
+        _LINES,
+        "N",
+        "The rows of the header: the names, and any units or descriptions below them. 0 is none.",
+    ),
+    "separator": (click.STRING, "CHAR", "What separates cells: one character, tab or whitespace."),
+    "decimal": (click.Choice([".", ","]), ".|,", "The decimal mark. The other marks thousands."),
+    "encoding": (click.STRING, "NAME", "The encoding of text that is not UTF-8, such as cp1252."),
+    "sheet": (click.STRING, "NAME", "A worksheet's name or number, or a matrix of a .mat or .npz."),
+    "skip": (_LINES, "N", "The lines above the table. By default a title is found; 0 keeps it."),
+    "skip_footer": (
+        _LINES,
+        "N",
+        "The rows below the table. By default totals and notes are found.",
+    ),
+    "missing": (click.STRING, "MARK", "What marks a missing cell, such as -999. Repeatable."),
+}
 _COLUMN_KEYS = ("label", "id", "drop", "confounds", "categorical", "target")
 
 _FORMAT_OPTIONS = (
@@ -30,21 +43,15 @@ _FORMAT_OPTIONS = (
         help="A file whose columns are the subjects. Repeatable.",
     ),
     click.option(
-        "--header/--no-header", default=None, help="Whether the first row names the columns."
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row names the columns. By default its contents tell.",
     ),
-    click.option("--separator", metavar="CHAR", help="One character, tab or whitespace."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1251."),
-    click.option("--sheet", metavar="NAME", help="A worksheet, or a matrix of a .mat or .npz."),
-    click.option("--skip", type=click.IntRange(min=0), metavar="N", help="Lines above the table."),
-    click.option(
-        "--skip-footer", type=click.IntRange(min=0), metavar="N", help="Rows below the table."
-    ),
-    click.option(
-        "--missing",
-        multiple=True,
-        metavar="MARK",
-        help="What marks a missing cell, such as -999. Repeatable.",
+    *(
+        click.option(
+            f"--{key.replace('_', '-')}", multiple=True, metavar=f"[FILE=]{value}", help=text
+        )
+        for key, (_, value, text) in _FILE_KEYS.items()
     ),
 )
 _COLUMN_OPTIONS = (
@@ -94,7 +101,11 @@ table_options = adding(*_COLUMN_OPTIONS, *_FORMAT_OPTIONS)  # and `pop_dataset` 
 
 def pop_format(options: dict[str, Any]) -> dict[str, Any]:
     """Take the format flags out of a command's `options`, as keywords of `read_new_rows`."""
-    return _pop_given(options, (*_FORMAT_KEYS, "transpose"))
+    arguments = click.get_current_context().params["files"]
+    files = [(name or view_name(path), path) for name, path in map(split_name, arguments)]
+    shared, by_file = _pop_file_keys(options, files)
+    keywords = shared | _pop_given(options, ("header", "transpose"))
+    return keywords | {"by_file": by_file} if by_file else keywords
 
 
 def pop_dataset(files: Sequence[str], options: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
@@ -110,13 +121,50 @@ def pop_dataset(files: Sequence[str], options: dict[str, Any]) -> tuple[dict[str
             (_find_view(views, argument) or _add_view(views, argument))[key] = True
     if not views:
         raise InputError("name at least one file")
+    shared, by_file = _pop_file_keys(options, [(name, v["path"]) for name, v in views.items()])
+    for view in views.values():
+        view |= by_file.get(view["path"], {})
     (name, first), *others = views.items()
     is_plain = not others and "kernel" not in first and name == view_name(first["path"])
-    dataset = {"source": "table", **(first if is_plain else {"views": views})}
-    dataset |= _pop_given(options, (*_COLUMN_KEYS, *_FORMAT_KEYS))
+    dataset = {"source": "table", **shared, **(first if is_plain else {"views": views})}
+    dataset |= _pop_given(options, (*_COLUMN_KEYS, "header"))
     if column_groups := options.pop("column_groups"):
         dataset["column_groups"] = {"path": column_groups}
     return dataset, options.pop("groups")
+
+
+def _pop_file_keys(
+    options: dict[str, Any], files: Sequence[tuple[str, str]]
+) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """Return the keys for all `files`, each a view and a path, and by path those for one."""
+    by_file: dict[str | None, dict[str, Any]] = {}
+    for key, (kind, _, _) in _FILE_KEYS.items():
+        for argument in options.pop(key):
+            path, text = _split_file(argument, files)
+            try:
+                value = kind.convert(text, None, None)
+            except click.BadParameter as error:
+                hint = f" Before = goes one of the files: {quoted(path for _, path in files)}."
+                message = error.message + (hint if "=" in text else "")
+                raise click.BadParameter(message, param_hint=f"--{key.replace('_', '-')}") from None
+            keys = by_file.setdefault(path, {})
+            keys[key] = [*keys.get(key, ()), value] if key == "missing" else value
+    shared = by_file.pop(None, {})
+    if len(files) > 1 and shared.get("skip"):
+        _log.info("--skip %d holds for every file, and --skip FILE=N for one", shared["skip"])
+    for keys in by_file.values():
+        if "missing" in keys:
+            keys["missing"] += shared.get("missing", [])
+    return shared, {str(path): keys for path, keys in by_file.items()}
+
+
+def _split_file(argument: str, files: Sequence[tuple[str, str]]) -> tuple[str | None, str]:
+    """Split FILE=VALUE into a path and a value. Anything else is a value for all files."""
+    prefix, _, value = argument.partition("=")
+    for name, path in files if "=" in argument else ():
+        if prefix in (name, Path(path).name) or Path(prefix).resolve() == Path(path).resolve():
+            return path, value
+    return None, argument
 
 
 def _pop_given(options: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:

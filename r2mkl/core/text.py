@@ -23,13 +23,18 @@ def shortened(text: str, length: int) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (int(number) != 1)
+    """Write a number with its noun, as in "1 row" and "1,000 rows"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def some(phrases: Iterable[str], separator: str = ", ") -> str:
+    """Join the first few phrases, with an ellipsis if there are more."""
     first = list(islice(phrases, _MAX_LISTED + 1))
-    return separator.join(first[:_MAX_LISTED] + ["..."] * (len(first) > _MAX_LISTED))
+    if len(first) > _MAX_LISTED:
+        first[-1] = "..."
+    return separator.join(first)
 
 
 def quoted(texts: Iterable[str]) -> str:
+    """List the first few texts, each in quotes."""
     return some(repr(str(text)) for text in texts)
