@@ -14,7 +14,9 @@ Members: TypeAlias = Mapping[str, Sequence[int]]
 
 @dataclass(frozen=True)
 class Layout:
-    """Travels with the rows, from a data set through the pipeline to a classifier.
+    """The names, views and kinds of a matrix's columns.
+
+    It travels with the rows, from a data set through the pipeline to a classifier.
 
     Attributes
     ----------
@@ -50,12 +52,19 @@ class Layout:
         return len(self.names) or sum(map(len, self.views.values()))
 
     @property
+    def kernel_columns(self) -> list[int]:
+        """The columns of all precomputed kernels."""
+        return [column for view in self.kernels for column in self.views[view]]
+
+    @property
     def kernel_groups(self) -> dict[str, Sequence[int]]:
+        """The columns of each kernel to weigh: the groups, and the views that have none."""
         grouped = {column for columns in self.groups.values() for column in columns}
         whole = {name: own for name, own in self.views.items() if grouped.isdisjoint(own)}
         return {**self.groups, **whole}
 
     def columns_of(self, views: Sequence[str]) -> Ints:
+        """Return the columns of these views, in order."""
         for view in views:
             if view not in self.views:
                 raise InputError(unknown("view", view, self.views))

@@ -1,41 +1,50 @@
 """What a model remembers of its input, and how new files are read into that same form."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.layout import Layout
-from r2mkl.core.text import counted, quoted
-from r2mkl.core.types import Array
+from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.images.file import ImageForm, is_image, open_image
 from r2mkl.datasets.images.folder import files_under
 from r2mkl.datasets.images.listing import ImageList
 from r2mkl.datasets.images.stack import stack_in_form
 from r2mkl.datasets.speech.recordings import is_audio, read_recordings
-from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
-from r2mkl.datasets.tables.new_rows.ranges import column_ranges, warn_if_outside
-from r2mkl.datasets.tables.new_rows.reading import check_options, read_new_rows, rows_from_frame
+from r2mkl.datasets.table_inputs import Description, checked_rows, describe_table
+from r2mkl.datasets.tables.columns.schema import Schema
+from r2mkl.datasets.tables.new_rows import read_new_rows
+from r2mkl.datasets.tables.new_rows.assembly import NewRows
+from r2mkl.datasets.tables.new_rows.reading import check_options
 from r2mkl.features.speech.frames import Frames
 
-Description: TypeAlias = Mapping[str, Any]  # plain data and arrays; "kind" is a key of `_READERS`
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class NewInputs:
-    """`keys` are named columns, of shape (rows,), that say which row is which."""
+    """Rows to predict, with columns of shape (rows,) to show before and after the predictions."""
 
     X: Array | Frames
-    keys: dict[str, Array]
+    keys: dict[str, Array]  # which row is which
+    doubts: dict[str, Array] = field(default_factory=dict)
+    table: NewRows | None = None  # how they were read, if from a table
 
 
-def describe_inputs(data: Dataset) -> dict[str, Any]:
+def describe_inputs(
+    data: Dataset, rows: Ints | slice = slice(None), views: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Describe what a model was trained on: these `rows`, and these `views` or else all."""
+    counts = np.unique(data.y[rows], return_counts=True)[1]
+    return _form(data, rows, views) | {"imbalance": float(counts.max() / counts.min())}
+
+
+def _form(data: Dataset, rows: Ints | slice, views: Sequence[str]) -> dict[str, Any]:
     X = data.X
     if isinstance(X, Frames):
         return {"kind": "audio", "rate": X.rate, "window": X.window, "step": X.step}
@@ -43,59 +52,25 @@ def describe_inputs(data: Dataset) -> dict[str, Any]:
         height, width, channels = np.atleast_3d(X[0]).shape
         form = ImageForm(height, width, channels, is_deep=X.dtype != np.uint8)
         return {"kind": "images", "form": list(form), **(data.schema or {})}
-    table = describe_columns(data.layout.names, X.shape[1])
-    return table | {"schema": data.schema or table["schema"], "ranges": column_ranges(X)}
-
-
-def describe_columns(names: Sequence[str], width: int) -> dict[str, Any]:
-    """Describe one table of numbers. Without `names`, its columns go by position."""
-    columns = list(names) or [str(number + 1) for number in range(width)]
-    file = FileSchema(name="table", columns=columns, features=columns, has_header=bool(names))
-    return {"kind": "table", "schema": Schema(label="label", files=[file]).model_dump(mode="json")}
+    return describe_table(data, rows, views)
 
 
 def read_inputs(description: Description, files: Sequence[str], /, **options: Any) -> NewInputs:
-    """`options` are those of `read_new_rows`, and only tables take any."""
+    """Read files for a model. `options` are those of `read_new_rows`, and only tables take any."""
     if (kind := description["kind"]) != "table" and options:
         raise InputError(f"the model takes {kind}, and {next(iter(options))} is for tables")
     check_options(options)
     return _READERS[kind](description, files, **options)
 
 
-def read_frame(description: Description, frame: Any) -> Array:
-    X = rows_from_frame(description["schema"], frame).X
-    _check_ranges(description, X)
-    return X
-
-
-def _check_ranges(description: Description, X: Array) -> None:
-    if "ranges" in description:  # a bare estimator has none
-        warn_if_outside(X, description["ranges"], _layout(description))
-
-
-def _layout(description: Description) -> Layout:
-    return Schema.model_validate(description["schema"]).layout()
-
-
 def _table(description: Description, files: Sequence[str], **options: Any) -> NewInputs:
-    rows = read_new_rows(description["schema"], files, **options)
-    if rows.ids is None and (id_column := description["schema"].get("id")):
-        _log.info("there is no column %r, so rows have no IDs; --id names another", id_column)
-    _check_ranges(description, rows.X)
-    gaps = np.isnan(rows.X)
-    if len(empty := np.flatnonzero(gaps.all(axis=1))):
-        names = (empty + 1).astype(str) if rows.ids is None else rows.ids[empty]
-        _log.warning(
-            "these rows have no values, so their predictions are guesses: %s",
-            quoted(names.tolist()),
-        )
-    elif gaps.any() and not any(file["is_kernel"] for file in description["schema"]["files"]):
-        _log.info(
-            "%s will be filled with training means, in %s",
-            counted(int(gaps.sum()), "missing cell"),
-            quoted(np.array(_layout(description).names)[gaps.any(axis=0)]),
-        )
-    return NewInputs(rows.X, {} if rows.ids is None else {rows.id_name or "id": rows.ids})
+    schema = Schema.model_validate(description["schema"])
+    new = read_new_rows(schema, files, **options)
+    if new.ids is None and schema.id:
+        _log.info("there is no column %r, so rows have no IDs; --id names another", schema.id)
+    X, doubts = checked_rows(description, schema, new.X, new.ids)
+    keys = {} if new.ids is None else {new.id_name or "id": new.ids}
+    return NewInputs(X, keys=keys, doubts=doubts, table=new)
 
 
 def _images(description: Description, files: Sequence[str]) -> NewInputs:

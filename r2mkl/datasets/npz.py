@@ -164,7 +164,8 @@ def _labels(array: Array, name: str) -> Array:
             f"{name!r} has the shape {array.shape} and is not one-hot; each row needs one class"
         )
     if array.dtype.kind in "SU":
-        return np.char.decode(array, errors="replace") if array.dtype.kind == "S" else array
+        with suspecting(f"the labels {name!r} are not UTF-8", "save them as str, not as bytes"):
+            return np.char.decode(array, "utf-8") if array.dtype.kind == "S" else array
     if array.dtype.kind not in "buif" or (array % 1).any():
         raise InputError(f"{name!r} does not hold classes; labels must be whole numbers or text")
     return array.astype(np.int64)

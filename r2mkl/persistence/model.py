@@ -1,6 +1,7 @@
 """A whole trained pipeline, from a user's files to predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike, fspath
 from typing import Any
@@ -9,37 +10,59 @@ import numpy as np
 import pandas as pd
 
 from r2mkl.core.errors import InputError, suspecting
-from r2mkl.core.types import Array, Floats
-from r2mkl.datasets.new_inputs import describe_columns, read_frame, read_inputs
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.datasets.new_inputs import NewInputs, read_inputs
+from r2mkl.datasets.table_inputs import describe_columns, read_rows
 from r2mkl.features.speech.frames import Frames
 from r2mkl.features.steps import transformed
-from r2mkl.models.calibration import Calibrator
+from r2mkl.models.calibration import Calibrator, _with_most_probable
 from r2mkl.rows.lazy import tiles
 
 _BATCH_ROWS = 8192  # their features are all that is held at once
+_BALANCED = 2  # the largest ratio of class sizes at which class weights hardly move a boundary
 _TAKES = {
     "audio": "`Frames`",
     "images": "a list or array of images",
-    "table": "a data frame, such as frame.iloc[[0]] for one row, or a 2-D array of numbers",
+    "table": "a data frame, such as frame.iloc[[0]] for one row, or a 2-D array",
 }
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What `r2mkl fit` saves, and `fit_model` returns.
+    """A trained pipeline that reads new rows as its training rows were read.
 
-    `X` is a data frame, whose columns are matched by name, or rows as the first step takes them.
+    `r2mkl fit` saves one, and `fit_model` returns one. A model of tables gives the same answers for
+    a file, a data frame, its `to_numpy()` and lists of rows, all of which hold categories as they
+    are written. The columns of a file or frame are matched by name. Those of an array are in the
+    order of training, with or without the label, the ID and the columns that the model ignores.
+    Values far outside the training range get a warning that names their column and rows.
 
     Attributes
     ----------
-    steps, estimator
-        The fitted pipeline, and the classifier or regressor at its end.
-    calibrator
-        Turns scores into probabilities, if the model was fitted with them.
-    inputs
-        The form of the training files.
-    about
-        The classifier's name, what validation chose, and the score of that choice.
+    steps : list of transformers
+        The fitted pipeline.
+    estimator : estimator
+        The fitted classifier or regressor at its end.
+    calibrator : Calibrator or None
+        What turns scores into probabilities, if the model was fitted with them.
+    inputs : dict
+        The form of the training files, and for a table the range of each column.
+    about : dict
+        The classifier's name, the hyperparameters that validation chose, and their score.
+    predicts_most_probable : bool
+        Whether `predict` follows the calibrator instead of the estimator, as in model files of the
+        formats 1 and 2.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from r2mkl import fit_model
+    >>> model = fit_model({"dataset": "iris", "classifiers": {"nearest_neighbour": {}}})
+    >>> frame = load_iris(as_frame=True).data.iloc[[0, -1]]
+    >>> model.predict(frame).tolist()
+    ['setosa', 'virginica']
+    >>> model.predict(frame.to_numpy()).tolist()
+    ['setosa', 'virginica']
     """
 
     steps: Sequence[Any]
@@ -47,6 +70,7 @@ class Model:
     calibrator: Calibrator | None
     inputs: dict[str, Any]
     about: dict[str, Any]
+    predicts_most_probable: bool = False
 
     @classmethod
     def around(cls, saved: Any) -> "Model":
@@ -56,63 +80,115 @@ class Model:
         if not (hasattr(saved, "predict") and hasattr(saved, "n_features_in_")):
             raise InputError(f"this {type(saved).__name__} predicts no table; use it from Python")
         names = list(getattr(saved, "feature_names_in_", ()))
-        return cls([], saved, None, describe_columns(names, saved.n_features_in_), {})
+        inputs = describe_columns(names, saved.n_features_in_)
+        return cls(steps=[], estimator=saved, calibrator=None, inputs=inputs, about={})
 
     def __repr__(self) -> str:
         return f"Model({', '.join(f'{key}={value!r}' for key, value in self.about.items())})"
 
     @property
     def classes_(self) -> Array:
-        return self.estimator.classes_
+        """The labels, sorted, of shape (n_classes,). Those of a file are numbers if so written."""
+        return self._typed(self.estimator.classes_)[self._class_order]
 
     def predict(self, X: Any) -> Array:
-        """Return shape (samples,). With probabilities, that is the most probable class."""
-        if self.calibrator is None:
-            return self._answer("predict", X)
-        return self._likeliest(self.predict_proba(X))
+        """Return the class or the number for each row, of shape (n_samples,)."""
+        with self._rows(X) as rows:
+            return self._typed(self._predictions(rows))
 
     def decision_function(self, X: Any) -> Floats:
-        return self._answer("decision_function", X)
+        """Return shape (n_samples, n_classes), or (n_samples,) for the second of two classes."""
+        with self._rows(X) as rows:
+            scores = self._output("decision_function", rows)
+        if scores.ndim == 2:
+            return scores[:, self._class_order]
+        return scores if self._class_order[0] == 0 else -scores
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return shape (samples, classes), in the order of `classes_`."""
-        if self.calibrator is None:
-            raise InputError("this model has no probabilities; fit it with --probabilities")
-        return self.calibrator.predict_proba(self.decision_function(X))
+        """Return probabilities of shape (n_samples, n_classes), in the order of `classes_`.
+
+        The class that `predict` gives is the most probable one, unless class weights have moved
+        the boundary to find a rare class: the probabilities still follow the real frequencies.
+        """
+        with self._rows(X) as rows:
+            return self._probabilities(rows)[:, self._class_order]
 
     def predict_files(self, *files: str | PathLike[str], **options: Any) -> pd.DataFrame:
-        """Return what `r2mkl predict` prints. `options` are its flags, such as `id` or `sheet`."""
+        """Return the table that `r2mkl predict` prints for these files.
+
+        Parameters
+        ----------
+        *files : str or path
+            Tables, each perhaps as `view=path`; or images, recordings and their folders.
+        **options
+            The command's flags, such as `id` or `sheet`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each sample: what names it, its `prediction`, and any `p(CLASS)`. If some
+            values are far outside the training range, a last column names theirs in each row.
+        """
+        table = self.prediction_table(self.read(*files, **options))
+        return table.assign(prediction=self._typed(table["prediction"].to_numpy()))
+
+    def read(self, *files: str | PathLike[str], **options: Any) -> NewInputs:
+        """Read the arguments of `predict_files`, for `prediction_table`."""
         if not files or not all(isinstance(file, str | PathLike) for file in files):
             raise InputError(
                 "predict_files takes each file's name as an argument of its own, as in "
                 "predict_files(*names); `predict` takes data frames and arrays"
             )
-        new = read_inputs(self.inputs, [fspath(file) for file in files], **options)
-        if self.calibrator is None:
-            answers = {"prediction": self._output("predict", new.X)}
-        else:
-            shares = self.calibrator.predict_proba(self._output("decision_function", new.X))
-            answers = {"prediction": self._likeliest(shares)}
-            answers |= {f"p({c})": own for c, own in zip(self.classes_, shares.T, strict=True)}
+        return read_inputs(self.inputs, [fspath(file) for file in files], **options)
+
+    def prediction_table(self, new: NewInputs) -> pd.DataFrame:
+        """Return the table of `predict_files`, with the classes spelt as in the training file."""
+        answers = {"prediction": self._predictions(new.X)}
+        if self.calibrator is not None:
+            shares = self._probabilities(new.X)
+            answers |= {f"p({self.estimator.classes_[n]})": shares[:, n] for n in self._class_order}
         keys = {f"{name} (id)" if name in answers else name: own for name, own in new.keys.items()}
-        return pd.DataFrame(keys | answers)
+        return pd.DataFrame(keys | answers | new.doubts)
 
-    def _likeliest(self, probabilities: Floats) -> Array:
-        return self.classes_[probabilities.argmax(axis=1)]
+    def _typed(self, labels: Array) -> Array:
+        """Turn the texts that the estimator learnt from a file into the values that they spell."""
+        kind = self.inputs.get("schema", {}).get("label_type", "str")
+        if kind == "bool":
+            return np.char.lower(labels.astype(str)) == "true"
+        return labels if kind == "str" else labels.astype(str).astype(kind)
 
-    def _answer(self, method: str, X: Any) -> Array:
-        """As `_output`, for an `X` that a caller made, and so may be anything."""
-        if not hasattr(self.estimator, method):
-            raise InputError(f"this model has no {method}; call predict")
+    @property
+    def _class_order(self) -> Ints:
+        return np.argsort(self._typed(self.estimator.classes_))
+
+    def _predictions(self, X: Any) -> Array:
+        if self.predicts_most_probable:
+            return self.estimator.classes_[self._probabilities(X).argmax(axis=1)]
+        return self._output("predict", X)
+
+    def _probabilities(self, X: Any) -> Floats:
+        if self.calibrator is None:
+            raise InputError("this model has no probabilities; fit it with --probabilities")
+        probabilities = self.calibrator.predict_proba(self._output("decision_function", X))
+        is_weighted = self.estimator.get_params(deep=False).get("class_weight") is not None
+        has_rare_class = self.inputs.get("imbalance", 1) > _BALANCED
+        if self.predicts_most_probable or (is_weighted and has_rare_class):
+            return probabilities
+        chosen = np.searchsorted(self.estimator.classes_, self._predictions(X))
+        return _with_most_probable(probabilities, chosen)
+
+    @contextmanager
+    def _rows(self, X: Any) -> Iterator[Any]:
+        """Give what a caller passed as the pipeline takes it, and blame it for any failure."""
         if isinstance(X, str | PathLike):
             raise InputError(f"X must be rows; to read a file, call predict_files({fspath(X)!r})")
         problem = f"the model cannot predict this {type(X).__name__}"
         with suspecting(problem, f"give it {_TAKES[self.inputs['kind']]}"):
-            return self._output(method, X)
+            yield read_rows(self.inputs, X) if self.inputs["kind"] == "table" else X
 
     def _output(self, method: str, X: Any) -> Array:
-        if isinstance(X, pd.DataFrame) and self.inputs["kind"] == "table":
-            X = read_frame(self.inputs, X)
+        if not hasattr(self.estimator, method):
+            raise InputError(f"this model has no {method}; call predict")
         is_long = isinstance(X, np.ndarray | Frames) and len(X) > _BATCH_ROWS
         batches = (X[rows] for rows in tiles(len(X), _BATCH_ROWS)) if is_long else [X]
         answer = getattr(self.estimator, method)

@@ -6,15 +6,21 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _QUOTES_AND_DASHES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
 def folded(name: str) -> str:
-    """Ignore letter case and the spaces around and within a column's name."""
+    """Return a column's name without regard to letter case and the spaces around and within it."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def gist(text: str) -> str:
-    """Also ignore a final period, curly quotes and zero padding, to find near matches."""
+def in_words(name: str) -> str:
+    """Return `patient id` for `PatientID`, `patient_id`, `Patient.Id` and the like."""
+    return _WORD_BREAK.sub(" ", name).casefold().strip()
+
+
+def simplified(text: str) -> str:
+    """Return `folded` text without a final full stop, curly quotes and zero padding."""
     plain = folded(text).translate(_QUOTES_AND_DASHES).rstrip(".")
     return re.sub(r"(?<![\d.])0+(?=\d)|(?<=\d)\.0+$", "", plain)
 
@@ -23,7 +29,7 @@ def twins(texts: Iterable[str]) -> tuple[str, str] | None:
     """Find two texts that differ and probably should not."""
     seen: dict[str, str] = {}
     for text in texts:
-        twin = seen.setdefault(gist(text), text)
+        twin = seen.setdefault(simplified(text), text)
         # Single letters may well differ only in case, as in character recognition.
         if twin != text and len(twin) + len(text) > 2:
             return twin, text
@@ -31,7 +37,8 @@ def twins(texts: Iterable[str]) -> tuple[str, str] | None:
 
 
 def view_name(path: str) -> str:
-    return Path(Path(path).name.removesuffix(".gz")).stem
+    """Return a file's name without its suffix, and without that of any compression."""
+    return Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", Path(path).name)).stem
 
 
 def split_name(argument: str) -> tuple[str | None, str]:

@@ -70,6 +70,7 @@ class Input:
     path: str
     format: Format
     is_kernel: bool = False
+    frame: Any = None  # a data frame in place of the file, which `path` then only names
 
     @classmethod
     def from_config(
@@ -78,28 +79,29 @@ class Input:
         """Read `{path: ...}` with any keys of `Format`, which override the `shared` ones."""
         own = parameter_names(Format)
         for key in keys:
-            if key not in (valid := ["path", *own, *extra]):
+            if key not in (valid := ["path", "frame", *own, *extra]):
                 raise InputError(f"{name}: {unknown('key', key, valid)}")
         if not isinstance(keys.get("path"), str):
             raise InputError(f"{name} needs the key 'path', with the name of a file")
         if not isinstance(is_kernel := keys.get("kernel", False), bool):
             raise InputError(f"{name}: kernel must be true or false; got {is_kernel!r}")
         changes = {key: keys[key] for key in own if key in keys}
-        return cls(name, keys["path"], replace(shared, **changes), is_kernel)
+        return cls(name, keys["path"], replace(shared, **changes), is_kernel, keys.get("frame"))
 
 
 @dataclass(frozen=True)
 class Roles:
     """The columns that are not plain features, as the user names them."""
 
-    label: str = "last"
+    label: str | None = None
     id: str | None = None
     groups: str | None = None
     drop: Sequence[str] = ()
     confounds: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    as_is: Sequence[str] = ()
 
     @property
     def names(self) -> list[str]:
         single = filter(None, [self.label, self.id, self.groups])
-        return [*single, *self.drop, *self.confounds, *self.categorical]
+        return [*single, *self.drop, *self.confounds, *self.categorical, *self.as_is]

@@ -1,137 +1,116 @@
-"""What would make a result misleading: constant columns, IDs, leaks and repeated rows."""
+"""What would make a result misleading: codes for missing values, and leaks of the label."""
 
-import re
-from math import lgamma, log, prod
+from math import lgamma, log
 
 import numpy as np
 
-from r2mkl.core.text import counted, quoted
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.errors import InputError
+from r2mkl.core.text import counted, quoted, some
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.dataset import Dataset
+from r2mkl.datasets.ranges import missing_codes
 from r2mkl.datasets.tables.wording import option
 
-_ID_NAME = re.compile(
-    r"(?i)(^|[\W_])(id|index|no|nr|number|key|subject|patient|sample)$|(?-i:I[Dd])$"
-)
-_LEAST_ROWS = 10  # for distinct values to mean anything
+_MIN_ROWS = 10  # for a correlation to mean anything
+_MAX_ROWS = 5000  # that are searched for leaks
+_BLOCK_CELLS = 2**18
 _LEAKED_VARIANCE = 0.98
 _CHANCE = 0.01  # of a false alarm about a leak, over all columns
-_MOST_REPEATED = 0.05  # of the rows
-_MISSING_CODES = (-99, -999, -9999, -99999, 999, 9999, 99999)
 
 
-def column_warnings(dataset: Dataset) -> list[str]:
-    """Return a sentence for each kind of suspect column. Only training rows are looked at."""
-    layout = dataset.layout
-    if not isinstance(dataset.X, np.ndarray) or dataset.X.ndim != 2:
-        return []
-    rows = slice(None) if dataset.is_test is None else ~dataset.is_test
-    X, y = dataset.X[rows].astype(np.float64, copy=False), dataset.y[rows]
-    is_feature = np.ones(X.shape[1], bool)
-    is_feature[[*layout.confounds, *(n for view in layout.kernels for n in layout.views[view])]] = (
-        False
-    )
-    names = np.array(layout.names or [str(n + 1) for n in range(X.shape[1])], object)
+def refuse_missing_codes(data: Dataset) -> None:
+    """Stop at values such as -999, until the user says whether they are real."""
+    if sentence := _missing_codes(data):
+        raise InputError(sentence)
+
+
+def column_warnings(data: Dataset) -> list[str]:
+    """Return a sentence for each kind of suspect column. Only training rows show a leak."""
+    rows = np.arange(len(data.y)) if data.is_test is None else np.flatnonzero(~data.is_test)
+    names, is_checked = np.array(data.layout.names, object), _is_checked(data)
+    is_checked[list(data.layout.confounds)] = False
+    X = np.asarray(data.X if data.is_test is None else data.X[rows])
     low, high = np.fmin.reduce(X), np.fmax.reduce(X)
-    is_id = _are_like_ids(X, names, dataset)
-    leaks = _track_the_number(X, y) if dataset.is_numeric else _tell_the_class(X, y, dataset)
-    drop = option("drop")
-    findings = (
-        (np.isnan(low), "without any value", f"useless, so best named under {drop}"),
-        (low == high, "with one constant value", f"useless, so best named under {drop}"),
-        (
-            is_id,
-            "like an ID",
-            f"an ID belongs under {option('id')}, {option('groups')} or {drop}",
-        ),
-        (
-            _have_missing_codes(X, low, high),
-            "with a stray value such as -999",
-            f"if that stands for a missing cell, name it under {option('missing')}",
-        ),
-        (
-            leaks & (low < high),
-            "that may leak the label",
-            f"each alone gives it away; unless it is known beforehand, name it under {drop}",
-        ),
-    )
+    leaks = _leaks(data, np.random.RandomState(0).permutation(rows)[:_MAX_ROWS])
+    findings = {
+        "without any value ({}): it has no effect": np.isnan(low),
+        "with one constant value ({}): it has no effect": low == high,
+        "that may leak the label ({}): each alone gives it away; unless it is known beforehand, "
+        f"name it under {option('drop')}": leaks & (low < high),
+    }
     sentences = [
-        f"{counted(found.sum(), 'column')} {kind} ({quoted(names[found])}): {advice}"
-        for flagged, kind, advice in findings
-        if (found := flagged & is_feature).any()
+        f"{counted(found.sum(), 'column')} {finding.format(quoted(names[found]))}"
+        for finding, flagged in findings.items()
+        if (found := flagged & is_checked).any()
     ]
-    if dataset.groups is None and (n_repeats := _count_repeats(X[:, is_feature])):
-        sentences.append(
-            f"{n_repeats:,} of the {len(X):,} rows repeat others, which flatters every score; "
-            f"remove them, or keep the copies together with {option('groups')}"
-        )
-    return sentences
+    return list(filter(None, [*sentences, _missing_codes(data)]))
 
 
-def _count_repeats(X: Floats) -> int:
-    """Give 0 if they are few, or if the columns have so few values that rows would coincide."""
-    n_repeats = len(X) - len({hash(row.tobytes()) for row in X})
-    if n_repeats <= _MOST_REPEATED * len(X):
-        return 0
-    shares = (np.unique(column, return_counts=True)[1] / len(X) for column in X.T)
-    by_chance = len(X) ** 2 / 2 * prod(own @ own for own in shares)
-    return n_repeats if n_repeats > 10 * by_chance else 0
+def _is_checked(data: Dataset) -> Array:
+    """Tell which columns are no kernel's, and not vouched for."""
+    as_is = set((data.schema or {}).get("as_is", ()))
+    names = data.layout.names
+    is_checked = np.array([as_is.isdisjoint((name, name.partition(":")[2])) for name in names])
+    is_checked[data.layout.kernel_columns] = False
+    return is_checked
 
 
-def _have_missing_codes(X: Floats, low: Floats, high: Floats) -> Array:
-    """Find a code at either end that is further from the other values than they are apart."""
-    found = np.isin(low, _MISSING_CODES) | np.isin(high, _MISSING_CODES)
-    for column in np.flatnonzero(found):
-        values = X[:, column]
-        others = values[~np.isin(values, _MISSING_CODES) & ~np.isnan(values)]
-        found[column] = len(others) and high[column] - low[column] > 2 * np.ptp(others)
-    return found
+def _missing_codes(data: Dataset) -> str:
+    is_checked, schema = _is_checked(data), data.schema or {}
+    is_checked[list(data.layout.categories)] = False
+    found = missing_codes(np.asarray(data.X))
+    codes = {data.layout.names[n]: code for n, code in found.items() if is_checked[n]}
+    is_measured = data.is_numeric and schema and schema["label"] not in schema["as_is"]
+    if is_measured and (in_label := missing_codes(data.y[:, None])):
+        codes[schema["label"]] = in_label[0]
+    if not codes:
+        return ""
+    listed = some(f"{code:.10g} in the column {name!r}" for name, code in codes.items())
+    name, code = next(iter(codes.items()))
+    return (
+        f"{data.name} has {listed}, far from the other values. If that marks a missing cell, set "
+        f"{option('missing', f'[{code:.10g}]', f'--missing={code:.10g}')}; if it is real, set "
+        f"{option('as_is', f'[{name}]', f'--as-is {name}')}"
+    )
 
 
-def _are_like_ids(X: Floats, names: Array, dataset: Dataset) -> Array:
-    """Find whole numbers that count up or are named like an ID, and nearly unique categories."""
-    is_id = np.zeros(X.shape[1], bool)
-    if len(X) < _LEAST_ROWS:
-        return is_id
-    for column in np.flatnonzero((np.round(X) == X).all(axis=0)).tolist():
-        values = X[:, column]
-        is_named = bool(_ID_NAME.search(names[column]))
-        if is_named or np.ptp(values) == len(X) - 1 or (values[1:] > values[:-1]).all():
-            n_distinct = len(np.unique(values))
-            is_id[column] = n_distinct == len(X) or (is_named and n_distinct >= _LEAST_ROWS)
-    for column, levels in dataset.layout.categories.items():
-        is_id[column] |= len(levels) > max(len(X) / 2, _LEAST_ROWS)
-    return is_id
-
-
-def _track_the_number(X: Floats, y: Floats) -> Array:
-    if len(y) < _LEAST_ROWS:
-        return np.zeros(X.shape[1], bool)
-    centred, target = _centred(X), y - y.mean()
-    spread = np.einsum("ij,ij->j", centred, centred) * ((target**2) @ ~np.isnan(X))
-    is_mostly_known = 2 * np.isnan(X).sum(axis=0) < len(X)
-    return ((target @ centred) ** 2 > _LEAKED_VARIANCE * spread) & is_mostly_known
-
-
-def _tell_the_class(X: Floats, y: Array, dataset: Dataset) -> Array:
-    """Find columns that the classes divide into ranges, or all but explain, or share out."""
+def _leaks(data: Dataset, rows: Ints) -> Array:
+    """Tell which columns alone give the label of these rows away."""
+    y, width = data.y[rows], data.X.shape[1]
     _, classes, counts = np.unique(y, return_inverse=True, return_counts=True)
     # Of the n! / prod(n_c!) orders of the labels, k! sort them into ranges.
     log_chance = sum(map(lgamma, counts + 1)) + lgamma(len(counts) + 1) - lgamma(len(y) + 1)
-    if log_chance + log(X.shape[1]) > log(_CHANCE):
-        return np.zeros(X.shape[1], bool)
-    rows, starts = X[np.argsort(classes, kind="stable")], np.cumsum(counts) - counts
-    lows, highs = np.fmin.reduceat(rows, starts), np.fmax.reduceat(rows, starts)
-    leaks = (np.sort(lows, axis=0)[1:] > np.sort(highs, axis=0)[:-1]).all(axis=0)
-    centred = _centred(rows)
+    is_telling = len(y) >= _MIN_ROWS if data.is_numeric else log_chance < log(_CHANCE / width)
+    if not is_telling:
+        return np.zeros(width, bool)
+    order = np.argsort(classes, kind="stable")
+    rows, y, classes = rows[order], y[order], classes[order]
+    leaks, step = np.zeros(width, bool), _BLOCK_CELLS // len(rows)
+    for columns in (slice(start, start + step) for start in range(0, width, step)):
+        X = np.asarray(data.X)[rows, columns].astype(float, copy=False)
+        leaks[columns] = _track_the_number(X, y) if data.is_numeric else _tell_the_class(X, counts)
+        leaks[columns] &= 2 * np.isnan(X).sum(axis=0) < len(X)
+    for column in () if data.is_numeric else data.layout.categories:
+        codes = np.asarray(data.X)[rows, column]
+        codes, own = codes[codes >= 0], classes[codes >= 0]
+        n_codes, n_pairs = len(np.unique(codes)), len(np.unique(codes * len(counts) + own))
+        leaks[column] = n_pairs == n_codes <= len(codes) / 4 and 2 * len(codes) > len(rows)
+    return leaks
+
+
+def _track_the_number(X: Floats, y: Floats) -> Array:
+    centred, target = _centred(X), y - y.mean()
+    spread = np.einsum("ij,ij->j", centred, centred) * ((target**2) @ ~np.isnan(X))
+    return (target @ centred) ** 2 > _LEAKED_VARIANCE * spread
+
+
+def _tell_the_class(X: Floats, counts: Ints) -> Array:
+    """Find the columns that the classes, in whose order `X` is, divide or all but explain."""
+    starts, centred = np.cumsum(counts) - counts, _centred(X)
+    lows, highs = np.fmin.reduceat(X, starts), np.fmax.reduceat(X, starts)
+    are_divided = (np.sort(lows, axis=0)[1:] > np.sort(highs, axis=0)[:-1]).all(axis=0)
     between = (np.add.reduceat(centred, starts) ** 2 / counts[:, None]).sum(axis=0)
-    leaks |= between > _LEAKED_VARIANCE * np.einsum("ij,ij->j", centred, centred)
-    for column, levels in dataset.layout.categories.items():
-        is_known = ~np.isnan(X[:, column])
-        codes = X[is_known, column]
-        is_pure = len(np.unique(codes * len(counts) + classes[is_known])) == len(np.unique(codes))
-        leaks[column] = is_pure and len(levels) <= len(codes) / 4
-    return leaks & (2 * np.isnan(X).sum(axis=0) < len(X))
+    return are_divided | (between > _LEAKED_VARIANCE * np.einsum("ij,ij->j", centred, centred))
 
 
 def _centred(X: Floats) -> Floats:

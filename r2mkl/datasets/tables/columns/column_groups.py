@@ -8,9 +8,8 @@ from r2mkl.core.errors import InputError, within
 from r2mkl.core.layout import Layout
 from r2mkl.core.text import counted, quoted
 from r2mkl.datasets.tables.names import folded
-from r2mkl.datasets.tables.options import Format, Input
+from r2mkl.datasets.tables.options import Input
 from r2mkl.datasets.tables.sheets.content import load
-from r2mkl.datasets.tables.sheets.formats.delimited import split
 from r2mkl.datasets.tables.sheets.reading import read_sheet
 
 _log = logging.getLogger(__name__)
@@ -63,11 +62,8 @@ def _gmt_pairs(file: Input) -> list[tuple[str, str]]:
     """Read lines of a name, a description and members, between tabs. Other files give nothing."""
     with within(file.path):
         content = load(file.path, file.format.encoding)
-        is_text = b"\0" not in content.data[:64] or content.encoding.startswith("utf-16")
-        if not is_text or all(line.strip().count("\t") < 2 for line in content.lines):
-            return []
-        rows, _ = split(content, Format(separator="tab", skip=file.format.skip))
-    lines = (rows.row(number).texts() for number in range(len(rows)))
+        texts = content.lines[file.format.skip :] if content.is_text else []
+    lines = ([cell.strip('" ') for cell in text.split("\t")] for text in texts)
     return [(line[0], member) for line in lines for member in line[2:] if member]
 
 

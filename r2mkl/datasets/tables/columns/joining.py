@@ -9,9 +9,9 @@ import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.text import counted, quoted, some
-from r2mkl.core.types import Array
-from r2mkl.datasets.tables.columns.kinds import values_as_text
-from r2mkl.datasets.tables.names import gist
+from r2mkl.core.types import Array, Ints
+from r2mkl.datasets.tables.columns.values import is_known
+from r2mkl.datasets.tables.names import simplified
 from r2mkl.datasets.tables.sheets.cells import WORD, Cells
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 from r2mkl.datasets.tables.wording import option
@@ -43,68 +43,72 @@ def read_ids(sheet: Sheet, column: int, may_repeat: bool = False) -> list[str]:
 
 def join(
     sheets: Sequence[Sheet], ids: Sequence[list[str] | None]
-) -> tuple[list[Sheet], Array | None]:
-    """Give every sheet a row for each subject, and return them with the subjects' IDs.
+) -> tuple[list[Ints], Array | None]:
+    """Return each sheet's row for every subject, or -1, and the subjects' IDs.
 
     Subjects are in the order that they are met in. A sheet without `ids` is taken to have the rows
     of the first sheet that has them.
     """
-    model, model_ids = next(
+    first, first_ids = next(
         ((sheet, own) for sheet, own in zip(sheets, ids, strict=True) if own), (sheets[0], None)
     )
-    if unnamed := [s for s, own in zip(sheets, ids, strict=True) if own is None and s is not model]:
-        _require_same_rows(model, unnamed)
-    if model_ids is None or len(sheets) == 1:
-        return list(sheets), None if model_ids is None else np.array(model_ids)
-    listed = [own or model_ids for own in ids]
+    if unnamed := [s for s, own in zip(sheets, ids, strict=True) if own is None and s is not first]:
+        _require_same_rows(first, unnamed)
+    if first_ids is None or len(sheets) == 1:
+        return [np.arange(len(first))] * len(sheets), np.array(first_ids) if first_ids else None
+    listed = [own or first_ids for own in ids]
     subjects = list(dict.fromkeys(text for own in listed for text in own))
-    joined = []
+    rows = []
     for sheet, own in zip(sheets, listed, strict=True):
         row_of = {text: row for row, text in enumerate(own)}
-        if row_of.keys().isdisjoint(model_ids):
+        if row_of.keys().isdisjoint(first_ids):
+            stack = ". Several files are views of the same subjects; stack batches into one file"
             raise InputError(
-                f"{sheet.path} and {model.path} have no ID in common: {quoted(own)} against "
-                f"{quoted(model_ids)}{_near_matches(model_ids, own)}"
-                + ". Several files are views of the same subjects; stack batches into one file"
-                * (sheet.names == model.names)
+                f"{sheet.path} and {first.path} have no ID in common: {quoted(own)} against "
+                f"{quoted(first_ids)}{_near_matches(first_ids, own)}"
+                + (stack if sheet.names == first.names else "")
             )
         if absent := [text for text in subjects if text not in row_of]:
-            _log.warning(
-                "%s lacks %s of the other files: %s%s",
-                sheet.path,
-                counted(len(absent), "ID"),
-                quoted(absent),
-                _near_matches(absent, own),
-            )
-        joined.append(sheet.rows(np.array([row_of.get(text, -1) for text in subjects])))
-    return joined, np.array(subjects)
+            lack = f"{counted(len(absent), 'ID')} of the other files: {quoted(absent)}"
+            _log.warning("%s lacks %s%s", sheet.path, lack, _near_matches(absent, own))
+        rows.append(np.array([row_of.get(text, -1) for text in subjects]))
+    return rows, np.array(subjects)
 
 
 def merged(copies: Sequence[tuple[Sheet, int]], is_categorical: bool = False) -> Sheet:
     """Make a sheet of one column from its copies in joined sheets, which must agree."""
     sheet, column = copies[0]
-    cells = Cells.beside([each.cells[:, own] for each, own in copies])
-    chosen = np.zeros(len(sheet), int)
+    cells = sheet.cells[:, column : column + 1]
     if len(copies) > 1:
-        texts = np.array([values_as_text(cells[:, n]) for n in range(len(copies))], object).T
-        chosen = (texts != "").argmax(axis=1)
-        differs = (texts != "") & (texts != texts[np.arange(len(sheet)), chosen][:, None])
-        for row, other in np.argwhere(differs)[:1]:
-            first, second = (
-                f"{texts[row, n]!r} in {copies[n][0].path} ({copies[n][0].place(row)})"
-                for n in (chosen[row], other)
-            )
-            raise InputError(
-                f"the column {sheet.names[column]!r} is {first} and {second}; make them agree, or "
-                "name one of them as VIEW:COLUMN and drop the other"
-            )
-    is_categorical = is_categorical or column in sheet.categorical
+        cells = Cells.beside([each.cells[:, own] for each, own in copies])
+        cells = cells[np.arange(len(sheet)), _first_known(cells, copies)][:, None]
     return replace(
         sheet,
         names=[sheet.names[column]],
-        cells=replace(cells[np.arange(len(sheet)), chosen][:, None], decimal=sheet.cells.decimal),
-        categorical=frozenset([0] * is_categorical),
+        cells=cells,
+        categorical=frozenset([0] if is_categorical or column in sheet.categorical else []),
+        textual=frozenset([0] if column in sheet.textual else []),
     )
+
+
+def _first_known(cells: Cells, copies: Sequence[tuple[Sheet, int]]) -> Ints:
+    """Return which copy to take in each row, once the others are found to be equal to it."""
+    known = np.column_stack([is_known(cells[:, n]) for n in range(len(copies))])
+    texts = np.array([cells[:, n].texts() for n in range(len(copies))], object).T
+    chosen = known.argmax(axis=1)
+    taken = np.arange(len(cells))[:, None], chosen[:, None]
+    differs = known & (texts != texts[taken]) & (cells.numbers != cells.numbers[taken])
+    if differs.any():
+        row, other = np.argwhere(differs)[0]
+        first, second = (
+            f"{texts[row, n]!r} in {copies[n][0].path} ({copies[n][0].place(row)})"
+            for n in (chosen[row], other)
+        )
+        raise InputError(
+            f"the column {copies[0][0].names[copies[0][1]]!r} is {first} and {second}; make them "
+            "agree, or name one of them as VIEW:COLUMN and drop the other"
+        )
+    return chosen
 
 
 def refuse_other_order(sheet: Sheet, ids: list[str], others: Iterable[Sheet]) -> None:
@@ -128,25 +132,23 @@ def _line_up(ids: list[str], theirs: list[str]) -> bool:
 
 
 def _near_matches(absent: Sequence[str], present: Sequence[str]) -> str:
-    by_gist = {gist(text): text for text in present}
-    pairs = some(
-        f"{text!r} and {by_gist[gist(text)]!r}" for text in absent if gist(text) in by_gist
-    )
-    return f". IDs are compared as text, and these nearly match: {pairs}" * bool(pairs)
+    near = {simplified(text): text for text in present}
+    pairs = some(f"{a!r} and {b!r}" for a in absent if (b := near.get(simplified(a))))
+    return f". IDs are compared as text, and these nearly match: {pairs}" if pairs else ""
 
 
-def _require_same_rows(model: Sheet, others: Sequence[Sheet]) -> None:
+def _require_same_rows(first: Sheet, others: Sequence[Sheet]) -> None:
     for sheet in others:
-        if len(sheet) != len(model):
+        if len(sheet) != len(first):
             raise InputError(
-                f"{model.path} has {counted(len(model), 'row')} and {sheet.path} has "
+                f"{first.path} has {counted(len(first), 'row')} and {sheet.path} has "
                 f"{len(sheet):,}, so they cannot be joined by position; {_NAME_THE_ID}"
             )
         for own in _likely_ids(sheet):
-            refuse_other_order(sheet, own, [model, *others])
+            refuse_other_order(sheet, own, [first, *others])
     paths = ", ".join(sheet.path for sheet in others)
     _log.info(
-        "%s: joined to %s by position, row for row; otherwise %s", paths, model.path, _NAME_THE_ID
+        "%s: joined to %s by position, row for row; otherwise %s", paths, first.path, _NAME_THE_ID
     )
 
 

@@ -13,8 +13,8 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.text import quoted
 from r2mkl.core.types import Array, Floats
 from r2mkl.datasets.tables.columns.joining import read_ids
-from r2mkl.datasets.tables.columns.kinds import require_numbers
 from r2mkl.datasets.tables.columns.schema import POSITION
+from r2mkl.datasets.tables.columns.values import require_numbers
 from r2mkl.datasets.tables.sheets.cells import NUMBER, WORD, Cells
 from r2mkl.datasets.tables.sheets.sheet import Sheet, numbered
 
@@ -56,10 +56,11 @@ def kernel_to_training(
     present = set(sheet.names)
     absent = [subject for subject in subjects if subject not in present] if by_name else []
     if absent or (not by_name and len(sheet.names) != len(subjects)):
+        lacking = f", without the columns {quoted(absent)}" if absent else ""
         raise InputError(
             f"{sheet.path}: the kernel {name!r} needs a row for each new subject and a column for "
             f"each training subject: expected the shape {(len(sheet), len(subjects))}, got "
-            f"{sheet.cells.kinds.shape}" + f", without the columns {quoted(absent)}" * bool(absent)
+            f"{sheet.cells.kinds.shape}{lacking}"
         )
     sheet = _columns(sheet, subjects) if by_name else replace(sheet, names=list(subjects))
     _require_complete(sheet, name)
@@ -91,7 +92,8 @@ def _columns(sheet: Sheet, names: Sequence[str]) -> Sheet:
 
 def _require_complete(sheet: Sheet, name: str) -> None:
     require_numbers(sheet, range(len(sheet.names)))
-    for row, column in np.argwhere(sheet.cells.kinds != NUMBER)[:1]:
+    if (is_missing := sheet.cells.kinds != NUMBER).any():
+        row, column = np.argwhere(is_missing)[0]
         raise InputError(
             f"{sheet.path}: {sheet.place(row, column)}: the kernel {name!r} has a missing entry; "
             "leave a subject that lacks this view out of the file"

@@ -3,32 +3,39 @@
 import logging
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted, quoted
-from r2mkl.core.types import Floats
+from r2mkl.core.text import quoted
+from r2mkl.core.types import Floats, Ints
+from r2mkl.datasets.tables.columns import values
+from r2mkl.datasets.tables.columns.schema import POOLED
+from r2mkl.datasets.tables.columns.values import FEW, KEEP_MARKS, Unit
 from r2mkl.datasets.tables.names import twins
-from r2mkl.datasets.tables.sheets.cells import DASH, NUMBER, USUAL_MARK, WORD, Cells, number_text
-from r2mkl.datasets.tables.sheets.numerals import two_ways
+from r2mkl.datasets.tables.sheets.cells import NUMBER, USUAL_MARK, WORD
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 from r2mkl.datasets.tables.wording import option
 
-FEW = 10  # so many distinct values may well be categories, even if they look like numbers
-KEEP_MARKS = option("missing", '[""]', "--missing ''")
-
+MAX_CATEGORIES = 200  # each becomes a column
+_MIN_CATEGORY_ROWS = 10  # for one of more than so many to be kept apart
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY, _ANY_MONTH = r"\d{1,2}(st|nd|rd|th)?", r"[^\W\d]{3,9}"
 _DATE = re.compile(
-    r"(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{1,2}[-. ]+[^\W\d]{3,9}[-., ]+\d{2,4}"
-    r"|[^\W\d]{3,9}\.? \d{1,2},? \d{4})([T ]\d.*)?|\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
+    rf"""(?ix) ([^\W\d]{{2,9}}\.?,?\s)?                        # a day of the week
+    ( \d{{1,4}}(?P<mark>[-/.]\s?)\d{{1,2}}(?P=mark)\d{{1,4}}\.?  # 2021-01-03, 3. 1. 2021
+    | {_DAY}[-/.\s]+(of\s|de\s)?{_ANY_MONTH}[-/.,\s]+(de\s)?\d{{2,4}}  # 3 janvier 2021
+    | {_ANY_MONTH}\.?\s{_DAY},?\s\d{{4}}                       # January 3rd, 2021
+    | \d{{1,4}}[-/\s]?{_MONTH}[-/\s]?\d{{0,4}}                 # 03JAN2021, 3-Jan
+    | {_MONTH}[-/\s]?\d{{2,4}} ([-/]\d{{2,4}})?                # Jan-21
+    | (19|20)\d\d[-/][01]\d | [01]?\d[-/](19|20)\d\d           # 2021-01
+    | \d{{4}}[年년].*[日일] | \d{{8}}T\d+Z?
+    ) ([T:,\s]\s?\d.*)?                                        # a time of that day
+    | \d{{1,2}}:\d\d(:\d\d(\.\d+)?)?(\s?[ap]m)?"""
 )
 _DRESSED_NUMBER = re.compile(  # <0.01, $5, (1.5), 12%, 3.2 kg
     r"[-+<>=≤≥~($€£¥\s]*[.,]?\d[\d.,\s]*([-)%$€£*]+|\s?[^\W\d]{1,4}(/\w+)?|\s?°\w?)?"
 )
-_TWO_WAYS = re.compile(two_ways(".,"))
-_INFINITY = re.compile(r"(?i)[-+]?(inf(inity)?|∞)")
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#{3,}")
 _log = logging.getLogger(__name__)
 
 
@@ -38,130 +45,95 @@ class Features:
 
     names: list[str]
     values: Floats
-    categories: dict[str, list[str]]
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    units: dict[str, Unit] = field(default_factory=dict)
 
 
-def read_features(sheet: Sheet, columns: Sequence[int], categorical: Collection[int]) -> Features:
-    """Of the columns with words, those not known to be `categorical` may be set aside."""
-    has_words = (sheet.cells.kinds == WORD).any(axis=0)
-    kept: list[int] = []
-    codes, categories = {}, {}
+def read_features(
+    sheet: Sheet, columns: Sequence[int], declared: Collection[int], as_is: Collection[int] = ()
+) -> Features:
+    """Read `columns`, of which the user `declared` some categorical. Names and dates go."""
+    has_words = (sheet.cells.kinds == WORD).any(axis=0).tolist()
+    kept, converted, categories, units = [], {}, {}, {}
     for column in columns:
-        is_declared = column in categorical or column in sheet.categorical
-        if is_declared or has_words[column]:
-            texts = values_as_text(sheet.cells[:, column])
+        name, is_declared = sheet.names[column], column in declared or column in sheet.categorical
+        amounts = has_words[column] and values.read_amounts(sheet.cells[:, column])
+        if amounts and not is_declared:
+            converted[column], units[name] = amounts
+            message = "%s: %r holds amounts in %s, read with the decimal mark %r"
+            _log.info(message, sheet.path, name, *units[name])
+        elif is_declared or has_words[column]:
+            texts, codes = values.coded(sheet.cells[:, column])
             if not is_declared:
-                _refuse_spoilt_numbers(sheet, column, texts)
-            if column not in categorical and _is_set_aside(sheet, column, texts):
+                _refuse_spoilt_numbers(sheet, column)
+            is_wanted = column in declared or column in as_is or not has_words[column]
+            if not is_wanted and _is_set_aside(sheet, column, texts, codes):
                 continue
-            levels = categories[sheet.names[column]] = _levels(sheet, column, texts)
-            code = {"": np.nan} | {level: number for number, level in enumerate(levels)}
-            codes[len(kept)] = [code[text] for text in texts]
+            _warn_of_doubtful_categories(sheet, column, texts)
+            levels = categories[name] = _levels(sheet, column, texts, codes, column in as_is)
+            code_of = {level: code for code, level in enumerate(levels)}
+            own = [code_of.get(text, len(levels) - 1) for text in texts]
+            converted[column] = np.array([*own, np.nan])[codes]
         kept.append(column)
-    values = sheet.cells.numbers.take(np.array(kept, int), axis=1)
-    for position, coded in codes.items():
-        values[:, position] = coded
-    return Features([sheet.names[column] for column in kept], values, categories)
+    names = [sheet.names[column] for column in kept]
+    return Features(names, values.numbers_of(sheet, kept, converted), categories, units)
 
 
-def values_as_text(column: Cells) -> list[str]:
-    """Spell each number one way, so that 1 and 1.0 are equal, and a missing value as ""."""
-    kinds, texts = column.kinds, column.texts()
-    are_numbers = WORD not in kinds and NUMBER in kinds
-    spellings = dict(
-        zip(texts, zip(kinds.tolist(), column.numbers.tolist(), strict=True), strict=True)
-    )
-
-    def value(text: str, kind: int, number: float) -> str:
-        if kind < DASH or (kind == DASH and are_numbers):
-            return ""
-        # Digits alone may be a code, whose leading zeros count.
-        return number_text(number) if kind == NUMBER and not text.isdigit() else text
-
-    values = {text: value(text, *cell) for text, cell in spellings.items()}
-    return [values[text] for text in texts]
-
-
-def require_numbers(sheet: Sheet, columns: Sequence[int], otherwise: str = "") -> None:
-    """Refuse the first word in these columns. `otherwise` is one more remedy to offer."""
-    is_word = sheet.cells.kinds[:, columns] == WORD
-    if not is_word.any():
-        return
-    row, position = np.argwhere(is_word)[0]
-    (text,) = sheet.cells[[row], columns[position]].texts()
-    remedy = f"list it under {option('missing')} if it marks a missing value"
-    if _TWO_WAYS.fullmatch(text):
-        problem = "may have a thousands separator or a decimal mark"
-        remedy = f"name the decimal mark with {option('decimal')}"
-    elif re.fullmatch(r"[-+]?\d*[.,][\d.,]+", text):
-        problem = f"is not a number with the decimal mark {sheet.cells.decimal!r}"
-        remedy = f"name the decimal mark with {option('decimal')}"
-    elif _SPREADSHEET_ERROR.fullmatch(text):
-        problem = "is a spreadsheet's error"
-    else:
-        problem = "is infinite" if _INFINITY.fullmatch(text) else "is not a finite number"
-    n_more = int(is_word[:, position].sum()) - 1
-    raise InputError(
-        f"{sheet.path}: {sheet.place(row, columns[position])}: {text!r} {problem}"
-        + f" (and {counted(n_more, 'more cell')} there)" * bool(n_more)
-        + f". Mend it, or {remedy}"
-        + f"; {otherwise}" * bool(otherwise)
-    )
-
-
-def _refuse_spoilt_numbers(sheet: Sheet, column: int, texts: list[str]) -> None:
+def _refuse_spoilt_numbers(sheet: Sheet, column: int) -> None:
     """Numbers with a stray word, a unit or a sign such as < must not pass for categories."""
     cells = sheet.cells[:, column]
-    words = {texts[row] for row in np.flatnonzero(cells.kinds == WORD)}
+    words, codes = cells[cells.kinds == WORD].distinct()
     numbers = cells.numbers[cells.kinds == NUMBER]
-    are_dressed = 2 * sum(1 for word in words if _DRESSED_NUMBER.fullmatch(word)) > len(words)
+    are_dressed = _most_match(_DRESSED_NUMBER, words) and not _most_match(_DATE, words)
     if (
-        len(numbers) >= np.count_nonzero(cells.kinds == WORD)
+        len(numbers) >= len(codes)
         or len(np.unique(numbers)) > FEW
         or (numbers % 1).any()
-        or (are_dressed and not _are_dates(words) and (len(numbers) or len(words) > FEW))
-        or any(_TWO_WAYS.fullmatch(word) or _INFINITY.fullmatch(word) for word in words)
+        or (are_dressed and (len(numbers) or len(words) > FEW))
+        or any(values.TWO_WAYS.fullmatch(word) or values.INFINITY.fullmatch(word) for word in words)
     ):
-        others = f"or put the column under {option('categorical')} or {option('drop')}"
-        require_numbers(sheet, [column], others)
+        others = f"; or put the column under {option('categorical')} or {option('drop')}"
+        values.require_numbers(sheet, [column], others)
 
 
-def _are_dates(values: Collection[str]) -> bool:
-    return 2 * sum(1 for value in values if _DATE.fullmatch(value)) > len(values)
+def _most_match(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
+    sample = texts[:1000]
+    return 2 * sum(1 for text in sample if pattern.fullmatch(text)) > len(sample)
 
 
-def _is_set_aside(sheet: Sheet, column: int, texts: list[str]) -> bool:
-    distinct = set(texts) - {""}
-    if WORD not in sheet.cells.kinds[:, column]:
-        return False
-    if len(distinct) == len(texts) - texts.count("") > 1:
-        reason = f"its text differs in every row; name it under {option('id')} or {option('drop')}"
-    elif _are_dates(distinct):
-        reason = (
-            f"it holds dates or times; turn them into numbers, or name it under {option('drop')}"
-        )
+def _is_set_aside(sheet: Sheet, column: int, texts: list[str], codes: Ints) -> bool:
+    if _most_match(_DATE, texts):
+        reason = f"it holds dates or times; turn them into numbers, or {option('drop')} it"
+    elif len(texts) > max(0.9 * np.count_nonzero(codes >= 0), 1):
+        reason = f"its text only names the rows; put it under {option('id')} or {option('drop')}"
     else:
         return False
     _log.warning("%s: %r is no feature, since %s", sheet.path, sheet.names[column], reason)
     return True
 
 
-def _levels(sheet: Sheet, column: int, texts: list[str]) -> list[str]:
-    levels, cells = sorted(set(texts) - {""}), sheet.cells[:, column]
-    where = f"{sheet.path}: in the column {sheet.names[column]!r}"
-    if pair := twins(levels):
-        _log.warning(
-            "%s, %r and %r are two categories; if they are one, make them equal", where, *pair
-        )
-    if errors := list(filter(_SPREADSHEET_ERROR.fullmatch, levels)):
-        _log.warning(
-            "%s, the error %s is a category unless under %s",
-            where,
-            quoted(errors),
-            option("missing"),
-        )
-    if marks := sorted(set(cells[cells.kinds == USUAL_MARK].texts()) - {"?"}):
-        _log.warning(
-            "%s, %s is taken as missing; %s makes it a category", where, quoted(marks), KEEP_MARKS
-        )
-    return levels
+def _levels(sheet: Sheet, column: int, texts: list[str], codes: Ints, keeps_all: bool) -> list[str]:
+    """List the categories in order. Of very many, the rare ones are pooled into a last one."""
+    if keeps_all or len(texts) <= MAX_CATEGORIES:
+        return sorted(texts)
+    counts = np.bincount(codes[codes >= 0])
+    commonest = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
+    levels = sorted(texts[code] for code in commonest if counts[code] >= _MIN_CATEGORY_ROWS)
+    _log.info(
+        "%s: %r has %s categories; the %d commonest are kept apart and the rare ones are pooled, "
+        "unless it is under %s",
+        *(sheet.path, sheet.names[column], f"{len(texts):,}", len(levels), option("as_is")),
+    )
+    return [*levels, POOLED]
+
+
+def _warn_of_doubtful_categories(sheet: Sheet, column: int, texts: list[str]) -> None:
+    cells, doubts = sheet.cells[:, column], []
+    if pair := twins(sorted(texts)):
+        doubts.append(f"{quoted(pair)} are two categories; if they are one, make them equal")
+    if errors := list(filter(values.SPREADSHEET_ERROR.fullmatch, texts)):
+        doubts.append(f"the error {quoted(errors)} is a category unless under {option('missing')}")
+    if marks := sorted(set(cells[cells.kinds == USUAL_MARK].distinct()[0]) - {"?"}):
+        doubts.append(f"{quoted(marks)} is taken as missing; {KEEP_MARKS} makes it a category")
+    for doubt in doubts:
+        _log.warning("%s: in the column %r, %s", sheet.path, sheet.names[column], doubt)

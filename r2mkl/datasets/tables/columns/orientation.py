@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from r2mkl.core.errors import InputError
-from r2mkl.datasets.tables.sheets.arrays import LABEL_NAMES
 from r2mkl.datasets.tables.sheets.cells import NUMBER, WORD
+from r2mkl.datasets.tables.sheets.formats.arrays import LABEL_NAMES
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 from r2mkl.datasets.tables.wording import IF_TURNED
 

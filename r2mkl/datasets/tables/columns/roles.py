@@ -1,99 +1,125 @@
-"""Find the columns that a user names, in whichever files hold them."""
+"""Find the label and the other columns that a user names, in whichever files hold them."""
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.text import printable
+from r2mkl.core.text import printable, quoted
 from r2mkl.datasets.tables.columns.joining import id_column
+from r2mkl.datasets.tables.names import folded, in_words
 from r2mkl.datasets.tables.options import Roles
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 from r2mkl.datasets.tables.wording import IF_TURNED, option
 
+Sheets: TypeAlias = Mapping[str, Sheet]  # by the files' names
+Column: TypeAlias = tuple[str, int]  # a file's name, and a position in it
 Copies: TypeAlias = dict[str, int]  # a column's position in each file that has it
+
+_LABEL = "labels?|class|classes|targets?|y|gnd|ground ?truth"
+_LABEL_NAME = re.compile(rf"((true|class|target|y) ?)?({_LABEL})( ?(name|value|variable|true))?")
+_WEAK_LABEL_NAME = re.compile("outcome|response|diagnosis|dx")  # features are called so too
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Cast:
-    """`Roles` by position. `features` and `categorical` list each file's columns."""
+class ColumnRoles:
+    """`Roles` by position. `features` lists each file's columns that have no other role."""
 
     label: Copies
     id: Copies
     groups: Copies
     confounds: list[Copies]
     features: dict[str, list[int]]
-    categorical: dict[str, set[int]]
+    categorical: set[Column]
+    as_is: set[Column]
 
 
-def cast(sheets: Mapping[str, Sheet], roles: Roles, main: str | None) -> Cast:
+def assign_roles(sheets: Sheets, roles: Roles, main: str | None) -> ColumnRoles:
     """`first` and `last` are in the sheet `main`, or else in the first and the last sheet."""
 
-    def every(name: str) -> list[tuple[str, int]]:
-        return _find(sheets, name, main)
+    def every(names: Sequence[str], flag: str) -> set[Column]:
+        return {column for name in names for column in _find(sheets, name, main, flag)}
 
-    def single(name: str) -> Copies:
-        found = every(name)
+    def single(name: str | None, flag: str = "") -> Copies:
+        found = _find(sheets, name, main, flag) if name else []
         for view, count in Counter(view for view, _ in found).items():
             if count > 1:
-                raise sheets[view].repeats(name, count)
+                raise sheets[view].repeats(str(name), count)
         return dict(found)
 
-    _refuse_joined_names(sheets, roles)
-    label, groups = single(roles.label), single(roles.groups) if roles.groups else {}
+    groups = single(roles.groups or next((s.groups for s in sheets.values() if s.groups), None))
     ids = {view: _id(sheet, roles.id) for view, sheet in sheets.items()} if roles.id else {}
-    confounds = [single(name) for name in dict.fromkeys(roles.confounds)]
-    others = {pair for copies in (ids, *confounds) for pair in copies.items()}
+    confounds = [single(name, "--confound") for name in dict.fromkeys(roles.confounds)]
+    others = {column for copies in (ids, *confounds) for column in copies.items()}
+    taken = {*others, *groups.items(), *every(roles.drop, "--drop")}
+    label = single(roles.label or _default_label(sheets, taken, main))
     for view, column in others & label.items():
         raise InputError(
             f"{sheets[view].path}: the label {sheets[view].names[column]!r} cannot also be the ID "
             f"or a confound; name another with {option('label')}"
         )
-    if len(sheets) > 1 and roles.label in ("first", "last"):
-        sheet = sheets[view := next(iter(label))]
-        _log.info("%s: the label is its column %r", sheet.path, sheet.names[label[view]])
-    taken = {*others, *label.items(), *groups.items()}
-    taken |= {pair for name in roles.drop for pair in every(name)}
-    features = {view: _features(view, sheet, taken) for view, sheet in sheets.items()}
-    declared = [pair for name in roles.categorical for pair in every(name)]
-    categorical = {view: {column for own, column in declared if own == view} for view in sheets}
-    return Cast(label, ids, groups, confounds, features, categorical)
+    taken |= label.items()
+    return ColumnRoles(
+        label=label,
+        id=ids,
+        groups=groups,
+        confounds=confounds,
+        features={view: _features(view, sheet, taken) for view, sheet in sheets.items()},
+        categorical=every(roles.categorical, "--categorical"),
+        as_is=every(roles.as_is, "--as-is"),
+    )
 
 
-def _refuse_joined_names(sheets: Mapping[str, Sheet], roles: Roles) -> None:
-    def exists(name: str) -> bool:
-        return any(sheet.find(name) for sheet in sheets.values())
-
-    listed = {
-        "--drop": roles.drop,
-        "--confound": roles.confounds,
-        "--categorical": roles.categorical,
+def _default_label(sheets: Sheets, taken: set[Column], main: str | None) -> str:
+    """Return the name of the one column that is called like a label, or else `last`."""
+    home = sheets[main or list(sheets)[-1]]
+    last = home.names[home.find_end("last")[0]]
+    patterns = [_LABEL_NAME]
+    if not any(each.fullmatch(in_words(last)) for each in (_LABEL_NAME, _WEAK_LABEL_NAME)):
+        patterns.append(_WEAK_LABEL_NAME)
+    found = {
+        folded(name): name
+        for view, sheet in sheets.items()
+        for column, name in enumerate(sheet.names)
+        if any(each.fullmatch(in_words(name)) for each in patterns) and (view, column) not in taken
+        if not (folded(name) == "y" and sheet.find("x"))  # coordinates
     }
-    for flag, names in listed.items():
-        for name in names:
-            parts = [part.strip() for part in name.split(",")]
-            if not exists(name) and all(map(exists, parts)):
-                raise InputError(
-                    f"unknown column {name!r}; repeat the flag, as in "
-                    f"{' '.join(f'{flag} {part}' for part in parts)}, or in a config give a list"
-                )
+    if _WEAK_LABEL_NAME.fullmatch(in_words(last)):
+        found[folded(last)] = last
+    is_declared = "last" in home.aliases
+    if len(found) > 1 and not is_declared:
+        raise InputError(
+            f"{home.path}: the label could be any of {quoted(found.values())}; name it with "
+            f"{option('label')}"
+        )
+    name = last if is_declared else next(iter(found.values()), last)
+    which = "the last column" if name == last else "the column"
+    _log.info("taking %s, %r, as the label; %s names another", which, name, option("label"))
+    return "last" if name == last else name
 
 
-def _find(sheets: Mapping[str, Sheet], name: str, main: str | None) -> list[tuple[str, int]]:
+def _find(sheets: Sheets, name: str, main: str | None, flag: str = "") -> list[Column]:
     if found := [(view, column) for view, sheet in sheets.items() for column in sheet.find(name)]:
         return found
     view, _, own = name.partition(":")
     if own and view in sheets:
         return [(view, sheets[view].position(own))]
-    view = main or list(sheets)[-(name == "last")]
+    view = main or list(sheets)[-1 if name == "last" else 0]
     if ends := sheets[view].find_end(name):
         # The same column in another file would leak it.
         is_named = sheets[view].has_header and len(sheets) > 1
         copies = _find(sheets, sheets[view].names[ends[0]], main) if is_named else []
-        return [(view, ends[0]), *(pair for pair in copies if pair[0] != view)]
+        return [(view, ends[0]), *(column for column in copies if column[0] != view)]
+    parts = [part.strip() for part in name.split(",")]
+    if flag and all(any(sheet.find(part) for sheet in sheets.values()) for part in parts):
+        flags = " ".join(f"{flag} {part}" for part in parts)
+        raise InputError(
+            f"unknown column {name!r}; repeat the flag, as in {flags}, or in a config give a list"
+        )
     if len(sheets) == 1:
         raise _absent(sheets[view], name)
     names = (printable(each) for sheet in sheets.values() for each in sheet.names)
@@ -108,16 +134,15 @@ def _id(sheet: Sheet, name: str) -> int:
     return column
 
 
-def _features(view: str, sheet: Sheet, taken: set[tuple[str, int]]) -> list[int]:
-    columns = [column for column in range(len(sheet.names)) if (view, column) not in taken]
+def _features(view: str, sheet: Sheet, taken: set[Column]) -> list[int]:
+    columns = [
+        column
+        for column, name in enumerate(sheet.names)
+        if (view, column) not in taken and name not in sheet.annotations
+    ]
     if sheet.has_row_names and columns[:1] == [0]:
-        _log.info(
-            "%s: %r only names the rows, so it is no feature; %s makes it the ID",
-            sheet.path,
-            sheet.names[0],
-            option("id", "first"),
-        )
-        del columns[0]
+        message = "%s: %r only names the rows, so it is no feature; %s makes it the ID"
+        _log.info(message, sheet.path, sheet.names[columns.pop(0)], option("id", "first"))
     counts = Counter(sheet.names)
     for name in (sheet.names[column] for column in columns):
         if counts[name] > 1:
@@ -126,6 +151,5 @@ def _features(view: str, sheet: Sheet, taken: set[tuple[str, int]]) -> list[int]
 
 
 def _absent(sheet: Sheet, name: str) -> InputError:
-    is_row = name in sheet.cells[:, 0].texts()
-    hint = f". A row is called that; {IF_TURNED}"
-    return InputError(f"{sheet.path}: {sheet.lacks(name)}{hint * is_row}")
+    hint = f". A row is called that; {IF_TURNED}" if name in sheet.cells[:, 0].texts() else ""
+    return InputError(f"{sheet.path}: {sheet.lacks(name)}{hint}")

@@ -1,5 +1,6 @@
 """What was understood of a user's files, as plain data."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,19 @@ _MAX_LOCATED = 20
 
 
 def summarise(reading: Reading) -> dict[str, Any]:
-    """A kernel counts a feature for each of its subjects; a confound is no feature."""
+    """Return what `inspect` shows. A kernel has a feature for each subject; a confound is none."""
     data, schema = reading.dataset, reading.schema
     files = [_summarise_file(reading, file) for file in schema.files]
-    classes, counts = np.unique(data.y[:0] if data.is_numeric else data.y, return_counts=True)
+    n_missing = np.count_nonzero(np.isnan(np.asarray(data.X)))
+    for view in data.layout.kernels:  # a subject's position in a kernel is no cell of a file
+        n_missing -= np.count_nonzero(reading.sheets[view].places == 0)
     return {
         "n_samples": len(data.y),
         "n_features": sum(file["n_features"] for file in files),
-        "n_missing": int(np.isnan(np.asarray(data.X)).sum()) - _n_missing_positions(reading),
+        "n_missing": int(n_missing),
         "label": schema.label,
         "target": "number" if data.is_numeric else "classes",
-        "classes": dict(zip(classes.tolist(), counts.tolist(), strict=True)),
+        "classes": {} if data.is_numeric else dict(sorted(Counter(data.y.tolist()).items())),
         "range": [float(data.y.min()), float(data.y.max())] if data.is_numeric else None,
         "n_unlabelled": reading.n_unlabelled,
         "id": schema.id,
@@ -32,21 +35,20 @@ def summarise(reading: Reading) -> dict[str, Any]:
     }
 
 
-def _n_missing_positions(reading: Reading) -> int:
-    kernels = reading.dataset.layout.kernels
-    return sum(int(np.count_nonzero(reading.sheets[view].places == 0)) for view in kernels)
-
-
 def _summarise_file(reading: Reading, file: FileSchema) -> dict[str, Any]:
     sheet, data = reading.sheets[file.name], reading.dataset
-    columns = data.layout.views.get(file.name, range(file.width))[file.is_kernel :]
+    end = data.layout.views.get(file.name, [file.width - 1])[-1] + 1
     is_present = sheet.places > 0
-    is_missing = np.isnan(np.asarray(data.X)[: len(sheet), columns]) & is_present[:, None]
+    is_missing = np.isnan(np.asarray(data.X)[: len(sheet), end - len(file.features) : end])
+    is_missing[~is_present] = False
+    counts, first_rows = (
+        is_missing.sum(axis=0),
+        np.flatnonzero(is_missing.any(axis=1))[:_MAX_LOCATED],
+    )
     located = [
-        sheet.place(row, sheet.position(file.features[column]))
-        for row, column in np.argwhere(is_missing)[:_MAX_LOCATED]
+        sheet.place(first_rows[row], sheet.position(file.features[column]))
+        for row, column in np.argwhere(is_missing[first_rows])[:_MAX_LOCATED]
     ]
-    counts = is_missing.sum(axis=0)
     features = set(file.features)
     return {
         "name": file.name,

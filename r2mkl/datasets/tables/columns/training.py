@@ -1,23 +1,26 @@
 """From a user's files to a data set."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, within
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
+from r2mkl.datasets.tables.columns.identifiers import without_identifiers
 from r2mkl.datasets.tables.columns.joining import join, merged, read_ids, refuse_other_order
 from r2mkl.datasets.tables.columns.kernel import square_kernel
-from r2mkl.datasets.tables.columns.kinds import KEEP_MARKS, Features, read_features
-from r2mkl.datasets.tables.columns.labels import labelled_rows, read_labels
+from r2mkl.datasets.tables.columns.kinds import Features, read_features
+from r2mkl.datasets.tables.columns.labels import label_type, labelled_rows, read_labels
 from r2mkl.datasets.tables.columns.orientation import suggesting_transpose
-from r2mkl.datasets.tables.columns.roles import Cast, Copies, cast
+from r2mkl.datasets.tables.columns.roles import ColumnRoles, Copies, Sheets, assign_roles
 from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
+from r2mkl.datasets.tables.columns.values import KEEP_MARKS
 from r2mkl.datasets.tables.options import Input, Roles, Target
 from r2mkl.datasets.tables.sheets.cells import DASH
+from r2mkl.datasets.tables.sheets.formats.parquet import sheet_of_frame
 from r2mkl.datasets.tables.sheets.reading import read_sheet
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 from r2mkl.datasets.tables.wording import option
@@ -25,28 +28,21 @@ from r2mkl.datasets.tables.wording import option
 
 @dataclass(frozen=True)
 class Reading:
-    """A data set, and how it came about.
-
-    Attributes
-    ----------
-    sheets
-        By the files' names, with a row for each training row of the data set.
-    unmatched
-        The IDs that each file lacks and another has.
-    """
+    """A data set, and how it came about."""
 
     dataset: Dataset
     schema: Schema
-    sheets: dict[str, Sheet]
-    unmatched: dict[str, list[str]]
+    sheets: Sheets  # each with a row for every training row of the data set
+    unmatched: dict[str, list[str]]  # the IDs that each file lacks and another has
     n_unlabelled: int
+    groups: str | None  # the column that gave them
 
 
 def read_training(
     files: Sequence[Input], roles: Roles, target: Target, main: str | None
 ) -> Reading:
-    """`main` names the file that `first` and `last` refer to, if one does."""
-    tables = {f.name: read_sheet(f.path, f.format, roles.names) for f in files if not f.is_kernel}
+    """Read and join `files`. `main` names the one that `first` and `last` refer to, if any."""
+    tables = {file.name: read_input(file, roles.names) for file in files if not file.is_kernel}
     if not tables:
         raise InputError("a kernel holds no labels; add a file with the label column")
     upright = [tables[f.name] for f in files if not (f.is_kernel or f.format.transpose)]
@@ -54,89 +50,109 @@ def read_training(
         return _reading(files, tables, roles, target, main)
 
 
+def read_input(file: Input, expected: Collection[str] = ()) -> Sheet:
+    if file.frame is None:
+        return read_sheet(file.path, file.format, expected)
+    with within(file.path):
+        return sheet_of_frame(file.frame, file.format, file.path)
+
+
 def _reading(
-    files: Sequence[Input],
-    tables: Mapping[str, Sheet],
-    roles: Roles,
-    target: Target,
-    main: str | None,
+    files: Sequence[Input], tables: Sheets, named: Roles, target: Target, main: str | None
 ) -> Reading:
-    columns = cast(tables, roles, main)
-    sheets, ids = _joined(files, tables, columns)
-    unmatched = {
-        view: ids[sheet.places == 0].tolist() for view, sheet in sheets.items() if ids is not None
-    }
-
-    def column(copies: Copies) -> Sheet:
-        is_categorical = any(own in columns.categorical[view] for view, own in copies.items())
-        return merged([(sheets[view], own) for view, own in copies.items()], is_categorical)
-
-    label = column(columns.label)
+    roles = assign_roles(tables, named, main)
+    sheets, ids = _joined(files, tables, roles)
+    unmatched = {v: ids[s.places == 0].tolist() for v, s in sheets.items() if ids is not None}
+    label = _column(sheets, roles, roles.label)
     rows = labelled_rows(label, ids)
     if len(rows) < 2:
         raise InputError(f"{label.path}: it has fewer than two rows with a label")
     sheets = {view: sheet.rows(rows) for view, sheet in sheets.items()}
     y = read_labels(label.rows(rows), target)
-    views = {
-        view: read_features(sheet, columns.features[view], columns.categorical[view])
-        if view in tables
-        else Features(sheet.names[1:], sheet.cells.numbers, {})
-        for view, sheet in sheets.items()
-    }
-    if not any(features.names for features in views.values()):
+    roles = without_identifiers({view: sheets[view] for view in tables}, roles, y)
+    views = [_features(file, sheets[file.name], roles) for file in files]
+    if not any(features.names for features in views):
         raise InputError(
             f"{label.path}: no feature column is left; if its cells were not told apart, name the "
             f"{option('separator')}"
         )
-    confounds = [_confound(column(copies)) for copies in columns.confounds]
+    confounds = [_confound(_column(sheets, roles, copies)) for copies in roles.confounds]
+    is_text = label.categorical or label.textual or y.dtype.kind == "f"
     schema = Schema(
-        id=_id_name(roles, tables, columns),
+        id=_id_name(named, tables, roles),
         label=label.names[0],
-        files=[_file_schema(file, sheets[file.name], views[file.name], columns) for file in files],
+        label_type="str" if is_text else label_type(list(set(y.tolist()))),
+        files=[
+            _file_schema(f, sheets[f.name], own, roles) for f, own in zip(files, views, strict=True)
+        ],
         confounds=[(each.names[0], each.categories.get(each.names[0])) for each in confounds],
+        as_is=sorted(sheets[view].names[column] for view, column in roles.as_is),
     )
+    groups = _column(sheets, roles, roles.groups) if roles.groups else None
+    blocks = [features.values for features in (*views, *confounds) if features.names]
     dataset = Dataset(
-        X=np.hstack([features.values for features in (*views.values(), *confounds)]),
+        X=blocks[0] if len(blocks) == 1 else np.hstack(blocks),
         y=y,
-        groups=read_groups(column(columns.groups)) if columns.groups else None,
-        name=Path(files[0].path).name
-        if len(files) == 1
-        else " + ".join(v.name for v in schema.views),
+        groups=None if groups is None else read_groups(groups, is_named=bool(named.groups)),
+        name=" + ".join(v.name for v in schema.views) if files[1:] else Path(files[0].path).name,
         layout=schema.layout(),
         ids=None if ids is None else ids[rows],
         is_numeric=y.dtype.kind == "f",
         schema=schema.model_dump(mode="json"),
     )
-    return Reading(dataset, schema, sheets, unmatched, len(label) - len(rows))
+    return Reading(
+        dataset=dataset,
+        schema=schema,
+        sheets=sheets,
+        unmatched=unmatched,
+        n_unlabelled=len(label) - len(rows),
+        groups=None if groups is None else groups.names[0],
+    )
 
 
-def read_groups(groups: Sheet) -> Array:
-    """Groups are text as written, like IDs. `groups` has one column."""
-    for row in np.flatnonzero(groups.cells.kinds[:, 0] < DASH)[:1]:
-        raise InputError(
-            f"{groups.path}: {groups.place(row, 0)}: every row needs a group; "
-            f"if a mark such as NA is a group, set {KEEP_MARKS}"
-        )
-    return np.array(groups.cells[:, 0].texts())
+def read_groups(groups: Sheet, is_named: bool) -> Array:
+    """Return a sheet's one column as written. Unless the user named it, it may have gaps."""
+    texts = groups.cells[:, 0].texts()
+    for row in np.flatnonzero(groups.cells.kinds[:, 0] < DASH):
+        if is_named:
+            raise InputError(
+                f"{groups.path}: {groups.place(row, 0)}: every row needs a group; "
+                f"if a mark such as NA is a group, set {KEEP_MARKS}"
+            )
+        texts[row] = f"row {row + 1} of {Path(groups.path).name}"
+    return np.array(texts)
 
 
 def _joined(
-    files: Sequence[Input], tables: Mapping[str, Sheet], columns: Cast
-) -> tuple[dict[str, Sheet], Array | None]:
-    may_repeat = len(files) == 1 and columns.id == columns.groups
+    files: Sequence[Input], tables: Sheets, roles: ColumnRoles
+) -> tuple[Sheets, Array | None]:
+    may_repeat = len(files) == 1 and roles.id == roles.groups
     sheets, ids = [], []
     for file in files:
         if file.is_kernel:
-            sheet, own = square_kernel(read_sheet(file.path, file.format), file.name)
-            if own and not columns.id:
+            sheet, own = square_kernel(read_input(file), file.name)
+            if own and not roles.id:
                 refuse_other_order(sheet, own, tables.values())
         else:
             sheet = tables[file.name]
-            own = read_ids(sheet, columns.id[file.name], may_repeat) if columns.id else None
+            own = read_ids(sheet, roles.id[file.name], may_repeat) if roles.id else None
         sheets.append(sheet)
-        ids.append(own if columns.id else None)
-    sheets, subjects = join(sheets, ids)
-    return {file.name: sheet for file, sheet in zip(files, sheets, strict=True)}, subjects
+        ids.append(own if roles.id else None)
+    rows, subjects = join(sheets, ids)
+    return {f.name: s.rows(own) for f, s, own in zip(files, sheets, rows, strict=True)}, subjects
+
+
+def _column(sheets: Sheets, roles: ColumnRoles, copies: Copies) -> Sheet:
+    is_declared = not roles.categorical.isdisjoint(copies.items())
+    return merged([(sheets[view], column) for view, column in copies.items()], is_declared)
+
+
+def _features(file: Input, sheet: Sheet, roles: ColumnRoles) -> Features:
+    if file.is_kernel:
+        return Features(sheet.names[1:], sheet.cells.numbers)
+    declared = {column for view, column in roles.categorical if view == file.name}
+    as_is = {column for view, column in roles.as_is if view == file.name}
+    return read_features(sheet, roles.features[file.name], declared, as_is)
 
 
 def _confound(column: Sheet) -> Features:
@@ -146,28 +162,32 @@ def _confound(column: Sheet) -> Features:
     return features
 
 
-def _id_name(roles: Roles, tables: Mapping[str, Sheet], columns: Cast) -> str | None:
+def _id_name(named: Roles, tables: Sheets, roles: ColumnRoles) -> str | None:
     """Spell the ID column as a header does."""
-    for view, column in columns.id.items():
+    for view, column in roles.id.items():
         sheet = tables[view]
-        if sheet.find(roles.id or "") or (sheet.has_header and not sheet.has_row_names):
+        if sheet.find(named.id or "") or (sheet.has_header and not sheet.has_row_names):
             return sheet.names[column]
-    return "id" if roles.id in ("first", "last") else roles.id
+    return "id" if named.id in ("first", "last") else named.id
 
 
-def _file_schema(file: Input, sheet: Sheet, features: Features, columns: Cast) -> FileSchema:
+def _file_schema(file: Input, sheet: Sheet, features: Features, roles: ColumnRoles) -> FileSchema:
     def name(copies: Copies) -> str | None:
         return sheet.names[copies[file.name]] if file.name in copies else None
 
+    found = {key: sheet.details[key] for key in ("separator", "decimal") if key in sheet.details}
+    given = {key: value for key, value in asdict(file.format).items() if value is not None}
     return FileSchema(
         name=file.name,
         columns=[] if file.is_kernel else sheet.names,
         features=features.names,
         categories=features.categories,
-        id=name(columns.id),
-        label=name(columns.label),
+        units=features.units,
+        id=name(roles.id),
+        label=name(roles.label),
         has_header=sheet.has_header,
         is_kernel=file.is_kernel,
-        is_transposed=file.format.transpose,
-        missing=None if file.format.missing is None else list(file.format.missing),
+        is_transposed=given.pop("transpose"),
+        missing=given.pop("missing", None),
+        format=found | given,
     )

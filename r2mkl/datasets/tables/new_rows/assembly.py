@@ -8,7 +8,7 @@ import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.text import counted, quoted
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.tables.columns.joining import id_column, join, merged, read_ids
 from r2mkl.datasets.tables.columns.kernel import kernel_to_training
 from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
@@ -19,11 +19,22 @@ from r2mkl.datasets.tables.new_rows.matching import (
     with_training_names,
 )
 from r2mkl.datasets.tables.new_rows.recoding import recoded
-from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 from r2mkl.datasets.tables.wording import option
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A new sheet, the training files that it stands for, and what it holds of them."""
+
+    sheet: Sheet
+    files: list[FileSchema]
+    values: dict[str, Floats]  # each view's columns of the matrix
+    spare: list[str]  # the columns that training did not know
+    id_column: int | None = None
+    ids: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -33,109 +44,111 @@ class NewRows:
     X: Floats
     ids: Array | None
     id_name: str | None
+    parts: Sequence[Part]
+    rows: Sequence[Ints]  # each part's row for every row of `X`, or -1
 
-
-@dataclass(frozen=True)
-class Part:
-    """A new sheet, the training files that it stands for, and its rows' IDs."""
-
-    sheet: Sheet
-    files: list[FileSchema]
-    id_column: int | None = None
-    ids: list[str] | None = None
+    def column(self, name: str) -> Sheet:
+        """Return a column that is no feature, such as the label, from the files that have it."""
+        copies = [
+            (merged([(part.sheet, part.sheet.position(name))]).rows(own), 0)
+            for part, own in zip(self.parts, self.rows, strict=True)
+            if part.sheet.find(name)
+        ]
+        if not copies:
+            raise lacks_columns(self.parts[0].sheet, [name], self.parts[0].spare)
+        return merged(copies)
 
 
 def as_part(
-    schema: Schema,
-    sheet: Sheet,
-    candidates: Sequence[FileSchema],
-    options: Format,
-    id: str | None = None,
+    schema: Schema, sheet: Sheet, candidates: Sequence[FileSchema], id: str | None = None
 ) -> Part:
-    """Match a sheet to some of the `candidates`, and name its columns as they do."""
+    """Match a sheet to some of the `candidates`, and read its cells as they were read."""
     files = files_in(sheet, candidates)
-    if files and files[0].is_kernel:
-        kernel = files[0]
+    if files and (kernel := files[0]).is_kernel:
         sheet, ids = kernel_to_training(sheet, kernel.name, kernel.features, kernel.has_header)
-        return Part(sheet, files, ids=ids)
+        return Part(sheet, files, values={kernel.name: sheet.cells.numbers}, spare=[], ids=ids)
     if files:
         sheet = with_training_names(sheet, files[0])
-    marks = [mark for file in files for mark in file.missing or ()]
-    if marks and options.missing is None:
+    elif not any(map(sheet.find, [schema.label, *dict(schema.confounds)])):
+        raise _holds_no_view(schema, sheet)
+    if marks := [mark for file in files for mark in file.missing or ()]:
         sheet = replace(sheet, cells=sheet.cells.marking(marks))
-    names = [id] if id else [file.id for file in files if file.id and sheet.find(file.id)]
-    name = next(iter(names), schema.id)
+    name = id or next((file.id for file in files if file.id and sheet.find(file.id)), schema.id)
     column = id_column(sheet, name) if name else None
     if column is None and id:
         raise InputError(f"{sheet.path}: {sheet.lacks(id)}")
-    return Part(sheet, files, column, None if column is None else read_ids(sheet, column, True))
+    spare = _spare_columns(schema, sheet, files, column)
+    values = {view.name: _view_values(sheet, view, spare) for view in files if view.features}
+    ids = None if column is None else read_ids(sheet, column, may_repeat=True)
+    return Part(sheet, files, values=values, spare=spare, id_column=column, ids=ids)
 
 
 def assemble(schema: Schema, parts: Sequence[Part], id: str | None = None) -> NewRows:
-    holders = _holders(schema, parts)
-    for part in parts if len(parts) > 1 else ():
-        if part.id_column is not None:
+    """Join the parts, and lay their views and the confounds side by side."""
+    if not any(part.values for part in parts):
+        raise _holds_no_view(schema, parts[0].sheet)
+    for part in parts:
+        if len(parts) > 1 and part.id_column is not None:
             read_ids(part.sheet, part.id_column)  # to be joined, they must not repeat
-    sheets, ids = join([part.sheet for part in parts], [part.ids for part in parts])
-    blocks = []
-    for view in schema.views:
-        if view.name in holders:
-            blocks.append(_view_values(schema, sheets[holders[view.name]], view))
-        else:
-            _refuse_misspelt_view(schema, parts, view)
-            _log.warning(
-                "no file holds the view %r, so all of its cells count as missing", view.name
-            )
-            blocks.append(np.full((len(sheets[0]), view.width), np.nan))
+        if part.spare:
+            ignored = counted(len(part.spare), "column")
+            _log.info("%s: ignored %s: %s", part.sheet.path, ignored, quoted(part.spare))
+    rows, ids = join([part.sheet for part in parts], [part.ids for part in parts])
+    blocks = [_joined_view(view, parts, rows) for view in schema.views]
+    id_name = None if ids is None else _id_name(schema, parts, id)
+    new = NewRows(X=np.hstack(blocks), ids=ids, id_name=id_name, parts=parts, rows=rows)
     for name, levels in schema.confounds:
-        if not (copies := [(sheet, sheet.position(name)) for sheet in sheets if sheet.find(name)]):
-            raise lacks_columns(
-                sheets[0], [name], _spare_columns(schema, sheets[0], parts[0].files)
-            )
-        blocks.append(recoded(merged(copies), [0], {} if levels is None else {0: levels}))
-    for part in parts:
-        spare = _spare_columns(schema, part.sheet, part.files)
-        if part.id_column is not None:
-            spare = [name for name in spare if name != part.sheet.names[part.id_column]]
-        if spare:
-            _log.info(
-                "%s: ignored %s: %s", part.sheet.path, counted(len(spare), "column"), quoted(spare)
-            )
-    return NewRows(np.hstack(blocks), ids, None if ids is None else _id_name(schema, parts, id))
+        categories = {} if levels is None else {name: levels}
+        confound = FileSchema(name=name, columns=[], features=[name], categories=categories)
+        new = replace(new, X=np.hstack([new.X, recoded(new.column(name), {name: 0}, confound)]))
+    return new
 
 
-def _holders(schema: Schema, parts: Sequence[Part]) -> dict[str, int]:
-    """Map each training file that is present to its part."""
-    holders: dict[str, int] = {}
-    for number, part in enumerate(parts):
-        for file in part.files:
-            if holders.setdefault(file.name, number) != number:
-                raise InputError(
-                    f"{parts[holders[file.name]].sheet.path} and {part.sheet.path} both hold the "
-                    f"view {file.name!r}; give one file for each view, as VIEW=FILE if need be"
-                )
-    has_view = any(view.name in holders for view in schema.views)
-    others = [schema.label, *(name for name, _ in schema.confounds)]
-    for part in parts:
-        if not has_view or not (part.files or any(map(part.sheet.find, others))):
-            wanted = "; ".join(
-                f"{view.name!r} has {quoted(view.features)}" for view in schema.views
-            )
-            raise InputError(
-                f"{part.sheet.path} holds none of the model's views: its columns are "
-                f"{quoted(part.sheet.names)}, while {wanted}. Name its view as VIEW=FILE, or set "
-                f"{option('transpose', flag='--transpose FILE')} if its columns are the subjects"
-            )
-    return holders
+def _view_values(sheet: Sheet, view: FileSchema, spare: Sequence[str]) -> Floats:
+    """A feature that the model does not use is not read, and is NaN."""
+    unused, found = set(view.unused), feature_columns(sheet, view)
+    absent = [name for name in view.features if name not in found and name not in unused]
+    if absent and not (sheet.is_sparse and all(map(str.isdigit, absent))):
+        raise lacks_columns(sheet, absent, spare)
+    read = {name: column for name, column in found.items() if name not in unused}
+    values = np.zeros((len(sheet), view.width))
+    values[:, [name in read for name in view.features]] = recoded(sheet, read, view)
+    values[:, [name in unused for name in view.features]] = np.nan
+    return values
 
 
-def _refuse_misspelt_view(schema: Schema, parts: Sequence[Part], view: FileSchema) -> None:
+def _joined_view(view: FileSchema, parts: Sequence[Part], rows: Sequence[Ints]) -> Floats:
+    holders = [number for number, part in enumerate(parts) if view.name in part.values]
+    if len(holders) > 1:
+        raise InputError(
+            f"{parts[holders[0]].sheet.path} and {parts[holders[1]].sheet.path} both hold the "
+            f"view {view.name!r}; give one file for each view, as VIEW=FILE if need be"
+        )
+    if holders:
+        own = rows[holders[0]]
+        return np.where(own[:, None] < 0, np.nan, parts[holders[0]].values[view.name][own])
+    if view.unused != view.features:
+        _refuse_misspelt_view(view, parts)
+        _log.warning("no file holds the view %r, so all of its cells count as missing", view.name)
+    return np.full((len(rows[0]), view.width), np.nan)
+
+
+def _holds_no_view(schema: Schema, sheet: Sheet) -> InputError:
+    wanted = "; ".join(f"{view.name!r} has {quoted(view.features)}" for view in schema.views)
+    return InputError(
+        f"{sheet.path} holds none of the model's views: its columns are {quoted(sheet.names)}, "
+        f"while {wanted}. Name its view as VIEW=FILE, or set "
+        f"{option('transpose', flag='--transpose FILE')} if its columns are the subjects"
+    )
+
+
+def _refuse_misspelt_view(view: FileSchema, parts: Sequence[Part]) -> None:
     def letters(name: str) -> str:
         return "".join(filter(str.isalnum, name.casefold()))
 
     wanted = {letters(name): name for name in view.features} if view.has_header else {}
     for part in parts:
-        for name in _spare_columns(schema, part.sheet, part.files):
+        for name in part.spare:
             if letters(name) in wanted:
                 raise InputError(
                     f"{part.sheet.path} lacks the view {view.name!r}, but its column {name!r} "
@@ -143,51 +156,19 @@ def _refuse_misspelt_view(schema: Schema, parts: Sequence[Part], view: FileSchem
                 )
 
 
-def _view_values(schema: Schema, sheet: Sheet, view: FileSchema) -> Floats:
-    if view.is_kernel:
-        return sheet.cells.numbers
-    found = feature_columns(sheet, view)
-    absent = [name for name, column in zip(view.features, found, strict=True) if column is None]
-    if absent and not (sheet.is_sparse and all(map(str.isdigit, absent))):
-        raise lacks_columns(sheet, absent, _spare_columns(schema, sheet, [view]))
-    present = {n: column for n, column in enumerate(found) if column is not None}
-    names = [view.features[n] for n in present]
-    categories = {
-        n: view.categories[name] for n, name in enumerate(names) if name in view.categories
-    }
-    values = np.zeros((len(sheet), view.width))
-    values[:, list(present)] = recoded(sheet, list(present.values()), categories)
-    return values
-
-
-def _spare_columns(schema: Schema, sheet: Sheet, files: Sequence[FileSchema]) -> list[str]:
-    """List the columns that training did not know."""
-    if any(file.is_kernel for file in files):
-        return []
-    known = [
-        schema.label,
-        *(
-            name
-            for file in schema.files
-            if not file.features or file in files
-            for name in file.columns
-        ),
-    ]
-    used = {column for name in known for column in sheet.find(name)}
-    used |= {
-        column for file in files for column in feature_columns(sheet, file) if column is not None
-    }
+def _spare_columns(
+    schema: Schema, sheet: Sheet, files: Sequence[FileSchema], id_column: int | None
+) -> list[str]:
+    used = {id_column, *sheet.find(schema.label)}
+    for file in schema.files:
+        if file in files or not file.features:
+            used.update(feature_columns(sheet, file).values())
+            used.update(column for name in file.columns for column in sheet.find(name))
     return [name for column, name in enumerate(sheet.names) if column not in used]
 
 
 def _id_name(schema: Schema, parts: Sequence[Part], id: str | None) -> str:
-    if id in ("first", "last"):
-        return next(
-            (
-                p.sheet.names[p.id_column]
-                for p in parts
-                if p.id_column is not None and not p.sheet.has_row_names
-            ),
-            "id",
-        )
-    return id or schema.id or "id"
+    if id not in ("first", "last"):
+        return id or schema.id or "id"
+    named = (part for part in parts if not part.sheet.has_row_names)
+    return next((p.sheet.names[p.id_column] for p in named if p.id_column is not None), "id")

@@ -1,72 +1,87 @@
-"""A publisher's separate test file, read as new rows are, so that it shapes no column."""
+"""Labelled test files, read as new rows are, so that they shape no column."""
 
-from dataclasses import replace
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import quoted
-from r2mkl.core.types import Array
+from r2mkl.core.text import quoted, some
+from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.tables.columns.joining import merged
-from r2mkl.datasets.tables.columns.kinds import values_as_text
+from r2mkl.datasets.ranges import column_ranges, far_outside
 from r2mkl.datasets.tables.columns.labels import labelled_rows, read_labels
-from r2mkl.datasets.tables.columns.training import Reading, read_groups
-from r2mkl.datasets.tables.names import gist
-from r2mkl.datasets.tables.new_rows.assembly import as_part, assemble
+from r2mkl.datasets.tables.columns.schema import Schema
+from r2mkl.datasets.tables.columns.training import Reading, read_groups, read_input
+from r2mkl.datasets.tables.columns.values import coded, plain_spelling
+from r2mkl.datasets.tables.names import simplified
+from r2mkl.datasets.tables.new_rows.assembly import NewRows, Part, as_part, assemble
+from r2mkl.datasets.tables.new_rows.reading import read_part
 from r2mkl.datasets.tables.options import Input
-from r2mkl.datasets.tables.sheets.reading import read_sheet
 from r2mkl.datasets.tables.sheets.sheet import Sheet
+from r2mkl.datasets.tables.wording import option
+
+_log = logging.getLogger(__name__)
 
 
-def with_test_rows(reading: Reading, file: Input, groups: str | None) -> Dataset:
+def with_test_rows(reading: Reading, files: Sequence[Input]) -> Dataset:
+    """Return the data set with the labelled rows of `files` appended as its test rows."""
     data, schema = reading.dataset, reading.schema
-    (trained,) = schema.files
-    sheet = read_sheet(file.path, file.format, trained.columns if trained.has_header else ())
-    part = as_part(schema, sheet, schema.files, file.format)
-    new = assemble(schema, [part])
-
-    def column(name: str) -> Sheet:
-        return merged([(part.sheet, part.sheet.position(name))])
-
-    label = column(schema.label)
-    rows = labelled_rows(label)
-    label = label.rows(rows)
-    y = read_labels(label, "number") if data.is_numeric else _known_classes(label, data.classes)
-    if data.ids is not None and new.ids is None:
-        raise InputError(f"{file.path}: {sheet.lacks(str(schema.id))}")
-    own_groups = read_groups(column(groups).rows(rows)) if groups else None
-    if shared := _shared(data.groups, own_groups):
-        raise InputError(
-            f"{file.path}: the groups {quoted(shared)} also have training rows; keep each group's "
-            "rows in one file"
-        )
+    new = assemble(schema, [_part(schema, file) for file in files])
+    rows, y = labels_of(new, schema.label, None if data.is_numeric else data.classes)
+    far_outside(new.X[rows], column_ranges(np.asarray(data.X)), data.layout, rows + 1)
+    if data.ids is not None:
+        if new.ids is None:
+            raise InputError(f"{files[0].path}: {new.parts[0].sheet.lacks(str(schema.id))}")
+        data = replace(data, ids=np.concatenate([data.ids, new.ids[rows]]))
+    if data.groups is not None and reading.groups:
+        groups = read_groups(new.column(reading.groups).rows(rows), is_named=False)
+        if shared := np.intersect1d(data.groups, groups).tolist():
+            raise InputError(
+                f"{files[0].path}: the groups {quoted(shared)} also have training rows; keep each "
+                f"group's rows in one file, or name other {option('groups')}"
+            )
+        data = replace(data, groups=np.concatenate([data.groups, groups]))
     return replace(
         data,
         X=np.vstack([np.asarray(data.X), new.X[rows]]),
         y=np.concatenate([data.y, y]),
         is_test=np.arange(len(data.y) + len(y)) >= len(data.y),
-        groups=_appended(data.groups, own_groups),
-        ids=_appended(data.ids, None if new.ids is None else new.ids[rows]),
     )
 
 
-def _shared(training: Array | None, test: Array | None) -> list[str]:
-    return [] if training is None or test is None else np.intersect1d(training, test).tolist()
+def labels_of(new: NewRows, name: str, classes: Array | None) -> tuple[Ints, Array]:
+    """Return which new rows have a label in the column `name`, and those `classes` or numbers."""
+    label = new.column(name)
+    rows = labelled_rows(label, new.ids)
+    label = label.rows(rows)
+    return rows, read_labels(label, "number") if classes is None else _known(label, classes)
 
 
-def _appended(training: Array | None, test: Array | None) -> Array | None:
-    return None if training is None or test is None else np.concatenate([training, test])
+def _part(schema: Schema, file: Input) -> Part:
+    candidates = [each for each in schema.files if each.name == file.name] or schema.files
+    if file.frame is not None:
+        return as_part(schema, read_input(file), candidates)
+    given = {key: value for key, value in asdict(file.format).items() if value is not None}
+    return read_part(schema, file.path, candidates, given)
 
 
-def _known_classes(label: Sheet, classes: Array) -> Array:
-    texts, known = values_as_text(label.cells[:, 0]), set(classes.tolist())
-    for text in dict.fromkeys(texts):
-        if text not in known:
-            near = [each for each in known if gist(each) == gist(text)]
-            hint = f"it nearly matches {near[0]!r}" if near else f"they have {quoted(classes)}"
+def _known(label: Sheet, classes: Array) -> Array:
+    """Return a sheet's one column as training spelt it, where `>50K.` can only be `>50K`."""
+    (texts, codes), known = coded(label.cells[:, 0]), classes.tolist()
+    spelt = {}
+    for code, text in enumerate(texts):
+        key = simplified(plain_spelling(text))
+        near = (
+            [text] if text in known else [c for c in known if simplified(plain_spelling(c)) == key]
+        )
+        if len(near) != 1:
             raise InputError(
-                f"{label.path}: {label.place(texts.index(text))}: no training row has the label "
-                f"{text!r}; {hint}. Label both files alike"
+                f"{label.path}: {label.place(int(np.argmax(codes == code)))}: no training row has "
+                f"the label {text!r}; they have {quoted(near or known)}. Label both files alike"
             )
-    return np.array(texts)
+        spelt[text] = near[0]
+    if changed := some(f"{text!r} as {own!r}" for text, own in spelt.items() if text != own):
+        _log.info("%s: taking its labels as training spells them: %s", label.path, changed)
+    return np.array(list(spelt.values()))[codes]

@@ -23,69 +23,67 @@ def files_in(sheet: Sheet, candidates: Sequence[FileSchema]) -> list[FileSchema]
     if len(candidates) == 1:
         return list(candidates)
     namesakes = [file for file in candidates if file.name == view_name(sheet.path)]
+    fitting = [file for file in candidates if _fits_by_position(sheet, file)]
     if not sheet.has_header or sheet.is_sparse:
-        fitting = [file for file in candidates if _fits_by_position(sheet, file)]
         fitting = [file for file in fitting if file in namesakes] or fitting or namesakes
         if len(fitting) > 1:
             raise _either(sheet, *fitting[:2])
         return fitting
-    found = {file.name: feature_columns(sheet, file) for file in candidates if file.features}
-    views = [file for file in candidates if set(found.get(file.name, ())) - {None}]
-    views.sort(key=lambda v: (None in found[v.name], v not in namesakes, -len(v.features)))
+    found = {file.name: set(feature_columns(sheet, file).values()) for file in candidates}
+    views = [file for file in candidates if found[file.name]]
+    views.sort(
+        key=lambda v: (len(found[v.name]) < len(v.features), v not in namesakes, -len(v.features))
+    )
     chosen: list[FileSchema] = []
     for view in views:
-        own = set(found[view.name]) - {None}
-        rivals = [other for other in chosen if not own.isdisjoint(found[other.name])]
+        rivals = [other for other in chosen if found[view.name] & found[other.name]]
         if not rivals:
             chosen.append(view)
-        elif set(found[view.name]) == set(found[rivals[0].name]) and rivals[0] not in namesakes:
+        elif found[view.name] == found[rivals[0].name] and rivals[0] not in namesakes:
             raise _either(sheet, rivals[0], view)
     kernels = [view for view in chosen if view.is_kernel]
-    unnamed = [
-        file for file in candidates if not file.has_header and _fits_by_position(sheet, file)
-    ]
+    unnamed = [file for file in fitting if not file.has_header]
     return kernels[:1] or chosen or namesakes or (unnamed if len(unnamed) == 1 else [])
 
 
-def feature_columns(sheet: Sheet, view: FileSchema) -> list[int | None]:
-    """Find each feature as `view:name` or as `name`."""
+def feature_columns(sheet: Sheet, view: FileSchema) -> dict[str, int]:
+    """Find the features that a sheet has, each as `view:name` or as `name`."""
     prefix = f"{view.name}:"
     is_prefixed = any(name.startswith(prefix) for name in sheet.names)
-    spellings = (
-        prefix + name if is_prefixed and sheet.find(prefix + name) else name
+    spellings = {
+        name: prefix + name if is_prefixed and sheet.find(prefix + name) else name
         for name in view.features
-    )
-    return [sheet.position(name) if sheet.find(name) else None for name in spellings]
+    }
+    return {name: sheet.position(own) for name, own in spellings.items() if sheet.find(own)}
 
 
 def with_training_names(sheet: Sheet, file: FileSchema) -> Sheet:
     """Name the columns by position, if this file or the training file has no header."""
-    if sheet.has_header and (
-        file.has_header or sheet.is_sparse or None not in feature_columns(sheet, file)
-    ):
+    if sheet.has_header and (file.has_header or sheet.is_sparse):
         return sheet
-    if not (options := _positional_names(sheet, file)):
+    if sheet.has_header and {*feature_columns(sheet, file), *file.unused} == {*file.features}:
+        return sheet
+    if not (ways := _positional_names(sheet, file)):
+        fewer = ", or one fewer without the label" if file.label else ""
         raise InputError(
             f"{sheet.path}: without a header on both sides, columns are matched by position: "
-            f"expected {counted(len(file.columns), 'column')}"
-            + ", or one fewer without the label" * bool(file.label)
-            + f"; got {len(sheet.names):,}. Say whether it has a header with {HEADER_OR_NOT}"
+            f"expected {counted(len(file.columns), 'column')}{fewer}; got {len(sheet.names):,}. "
+            f"Say whether it has a header with {HEADER_OR_NOT}"
         )
-    if len(options) > 1 and options[0][: len(sheet.names)] != options[1][: len(sheet.names)]:
+    if len(ways) > 1 and ways[0][: len(sheet.names)] != ways[1][: len(sheet.names)]:
         raise InputError(
             f"{sheet.path}: its last column is empty, so it is unclear whether the label is among "
             "the others; give it a header, or remove that column"
         )
     if sheet.has_header or file.has_header:
-        _log.info("%s: its columns are read by position, as %s", sheet.path, quoted(options[0]))
-    blank = Cells.of_numbers(np.full((len(sheet), len(options[0]) - len(sheet.names)), np.nan))
-    return replace(
-        sheet, names=options[0], cells=Cells.beside([sheet.cells, blank]), has_header=True
-    )
+        _log.info("%s: its columns are read by position, as %s", sheet.path, quoted(ways[0]))
+    blank = Cells.of_numbers(np.full((len(sheet), len(ways[0]) - len(sheet.names)), np.nan))
+    cells = Cells.beside([sheet.cells, blank])
+    return replace(sheet, names=ways[0], cells=cells, has_header=True)
 
 
 def lacks_columns(sheet: Sheet, names: Sequence[str], spare: Sequence[str]) -> InputError:
-    """`spare` are the sheet's columns that nothing else uses, where a misspelling would be."""
+    """Word the error. A misspelt name would be among the `spare` columns, which nothing uses."""
     near = get_close_matches(names[0], spare, n=1)
     nearest = f" (did you mean {near[0]!r}?)" if near else ""
     return InputError(

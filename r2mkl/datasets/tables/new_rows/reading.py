@@ -1,23 +1,22 @@
 """Read the rows to predict, from files or a data frame."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from logging.handlers import MemoryHandler
 from pathlib import Path
 from typing import Any
-
-import pyarrow as pa
 
 from r2mkl.core.errors import InputError, unknown, within
 from r2mkl.core.parameters import check_value, parameter_names
 from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
-from r2mkl.datasets.tables.names import split_name
-from r2mkl.datasets.tables.new_rows.assembly import NewRows, as_part, assemble
-from r2mkl.datasets.tables.new_rows.matching import feature_columns
+from r2mkl.datasets.tables.names import split_name, view_name
+from r2mkl.datasets.tables.new_rows.assembly import NewRows, Part, as_part, assemble
 from r2mkl.datasets.tables.options import Format
-from r2mkl.datasets.tables.sheets.formats.parquet import UNNAMED_INDEX, sheet_of
+from r2mkl.datasets.tables.sheets.formats.parquet import sheet_of_frame
 from r2mkl.datasets.tables.sheets.reading import read_sheet
-from r2mkl.datasets.tables.sheets.sheet import Sheet
+
+_KEYS_THAT_CUT = ("skip", "skip_footer", "header", "header_rows")  # rows, unless 0 or false
 
 
 def read_new_rows(
@@ -26,32 +25,50 @@ def read_new_rows(
     id: str | None = None,
     *,
     transpose: Sequence[str] | set[str] = (),
+    by_file: Mapping[str, Mapping[str, Any]] | None = None,
     **format_options: Any,
 ) -> NewRows:
-    """Read `files`, each a path or `view=path`, in the first one's row order.
+    """Read files into the columns of a data set, in the order of the first file's rows.
 
-    `id` replaces the ID column of training. `transpose` lists the files or views whose columns are
-    subjects, which is also found out if that is how the view was trained. `format_options` are the
-    other fields of `Format`.
+    Parameters
+    ----------
+    schema : dict
+        The data set's `schema`.
+    files : list of str
+        Each is a path, or `view=path`.
+    id : str, optional
+        The column that names the rows, if not that of training.
+    transpose : list of str
+        The files or views whose columns are subjects. This is found out if it was so in training.
+    by_file : dict, optional
+        Format options for single files or views.
+    **format_options
+        Such as `separator` and `sheet`. Those of training apply where they fit the file.
+
+    Returns
+    -------
+    NewRows
+        Its `X` has shape (rows, columns), with NaN for gaps and codes for categories.
     """
-    schema, options = Schema.model_validate(schema), Format(**format_options)
+    schema, parts = Schema.model_validate(schema), []
     by_name = {file.name: file for file in schema.files}
-    parts = []
     for argument in map(str, files):
         name, path = split_name(argument)
         if name is not None and name not in by_name:
             raise InputError(unknown("view", name, by_name))
-        candidates = [by_name[name]] if name else schema.files
-        is_transposed = not {argument, name, path}.isdisjoint(transpose)
-        sheet = _read(path, replace(options, transpose=is_transposed), candidates, id or schema.id)
-        parts.append(as_part(schema, sheet, candidates, options, id))
+        given, spellings = dict(format_options), {argument, name, path, view_name(path)}
+        for key, own in (by_file or {}).items():
+            given |= own if key in spellings else {}
+        if not spellings.isdisjoint(transpose):
+            given["transpose"] = True
+        parts.append(read_part(schema, path, [by_name[name]] if name else schema.files, given, id))
     return assemble(schema, parts, id)
 
 
 def check_options(options: Mapping[str, Any]) -> None:
     """Refuse the keywords that `read_new_rows` does not take."""
     owners: dict[str, Any] = dict.fromkeys(parameter_names(Format), Format)
-    owners |= dict.fromkeys(["id", "transpose"], read_new_rows)
+    owners |= dict.fromkeys(["id", "transpose", "by_file"], read_new_rows)
     for name, value in options.items():
         if name not in owners:
             raise InputError(unknown("option", name, owners))
@@ -59,38 +76,78 @@ def check_options(options: Mapping[str, Any]) -> None:
 
 
 def rows_from_frame(schema: Schema | Mapping[str, Any], data_frame: Any) -> NewRows:
-    """Read a pandas frame that holds the columns of any of the views. Its index may be the ID."""
-    schema, names, columns = Schema.model_validate(schema), [], []
-    index = data_frame.index
-    named = (
-        []
-        if index.name is None and index.dtype.kind in "iu"
-        else [(index.name or UNNAMED_INDEX, index)]
-    )
-    for name, values in [*named, *data_frame.items()]:
-        names.append(str(name))
-        try:
-            columns.append(pa.array(values, from_pandas=True))
-        except pa.ArrowException:  # numbers and text in one column
-            columns.append(pa.array(values.astype("string"), from_pandas=True))
+    """Read a pandas frame into the columns of a data set, as `read_new_rows` reads a file.
+
+    It holds the columns of any of the views, and its index may be the ID.
+    """
+    schema = Schema.model_validate(schema)
+    decimal = schema.views[0].format.get("decimal")  # for any numbers that it holds as text
     with within("the data frame"):
-        sheet = sheet_of("the data frame", names, columns, Format())
-    sheet = replace(sheet, has_header=names != list(map(str, range(len(names)))))
-    return assemble(schema, [as_part(schema, sheet, schema.files, Format())])
+        sheet = sheet_of_frame(data_frame, Format(decimal=decimal))
+    return assemble(schema, [as_part(schema, sheet, schema.files)])
 
 
-def _read(path: str, options: Format, candidates: Sequence[FileSchema], id: str | None) -> Sheet:
-    names = [
-        name for file in candidates if file.has_header for name in file.columns or file.features
-    ]
-    expected = [*names, *filter(None, [id])]
-    if not options.transpose and any(file.is_transposed for file in candidates):
-        with suppress(InputError):
-            turned = read_sheet(path, replace(options, transpose=True), expected)
-            for file in (file for file in candidates if file.is_transposed):
-                if file.has_header and turned.has_header:
-                    if 2 * feature_columns(turned, file).count(None) < len(file.features):
-                        return turned
-                elif len(turned.names) == len(file.columns):
-                    return turned
-    return read_sheet(path, options, expected)
+def read_part(
+    schema: Schema,
+    path: str,
+    candidates: Sequence[FileSchema],
+    given: Mapping[str, Any],
+    id: str | None = None,
+) -> Part:
+    """Read a file in the first of its training file's formats that gives the training columns.
+
+    If none does, the error is that of the format which found the most of their names.
+    """
+    names = {n for file in candidates if file.has_header for n in file.columns or file.features}
+    expected = [*names, *filter(None, [id or schema.id])]
+    candidates = sorted(candidates, key=lambda file: not file.is_transposed)
+    failures: dict[str, tuple[int, InputError]] = {}
+    for formats in zip(*(_formats(file, given) for file in candidates), strict=True):
+        for key, options in {repr(each): each for each in formats}.items():
+            if key in failures:
+                continue
+            n_found = 0
+            try:
+                with _notes_unless_it_fails() as notes:
+                    sheet = read_sheet(path, options, expected)
+                    n_found = len(names.intersection(sheet.names))
+                    part = as_part(schema, sheet, candidates, id)
+                    owners = part.files[:1] or [file for file in candidates if not file.features]
+                    is_own = any(options == formats[candidates.index(file)] for file in owners)
+                    if is_own or not (part.files or options.transpose):
+                        return part
+                    notes.clear()  # it is another view, whose decimal mark may differ
+            except InputError as error:
+                failures[key] = n_found, error
+    unclear = 0, InputError(f"it is unclear which view {path} is; name it as VIEW=FILE")
+    raise max(failures.values(), key=lambda failure: failure[0], default=unclear)[1]
+
+
+def _formats(file: FileSchema, given: Mapping[str, Any]) -> list[Format]:
+    """List ways to read a new file. Only the last may cut rows off, as training did."""
+    whole = {key: own for key, own in file.format.items() if not (own and key in _KEYS_THAT_CUT)}
+    # Nearly any bytes pass in a legacy encoding, so UTF-8 goes first.
+    ways = [whole | {"encoding": None}]
+    # A decimal comma carries over to any separator but the comma.
+    ways += [{"separator": mark, "decimal": whole.get("decimal")} for mark in (";", "tab")]
+    ways += [{}, whole]
+    turned: dict[str, Any] = {"transpose": file.is_transposed}
+    if file.is_transposed and file.has_header:
+        turned["header"] = True
+    ways = [*(way | turned for way in ways), *ways, file.format | turned]
+    return [Format(**{**way, **given}) for way in ways]
+
+
+@contextmanager
+def _notes_unless_it_fails() -> Iterator[list[logging.LogRecord]]:
+    """Hold back what the readers log, since a reading that fails would only mislead."""
+    log, held = logging.getLogger("r2mkl.datasets.tables"), MemoryHandler(capacity=0)
+    log.addHandler(held)
+    log.propagate = False
+    try:
+        yield held.buffer
+    finally:
+        log.removeHandler(held)
+        log.propagate = True
+    for record in held.buffer:
+        log.handle(record)

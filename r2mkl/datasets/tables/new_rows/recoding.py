@@ -7,47 +7,57 @@ import numpy as np
 
 from r2mkl.core.text import quoted
 from r2mkl.core.types import Floats
-from r2mkl.datasets.tables.columns.kinds import require_numbers, values_as_text
+from r2mkl.datasets.tables.columns.schema import POOLED, FileSchema
+from r2mkl.datasets.tables.columns.values import numbers_of, read_amounts, require_numbers
 from r2mkl.datasets.tables.names import folded
-from r2mkl.datasets.tables.sheets.cells import DASH
+from r2mkl.datasets.tables.sheets.cells import DASH, WORD, Cells, number_text
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 
 UNSEEN = -1
 _log = logging.getLogger(__name__)
 
 
-def recoded(
-    sheet: Sheet, columns: Sequence[int], categories: Mapping[int, Sequence[str]]
-) -> Floats:
-    """Return shape (rows, columns). `categories` is keyed by position in `columns`."""
-    require_numbers(sheet, [column for n, column in enumerate(columns) if n not in categories])
-    values = sheet.cells.numbers.take(np.array(columns, int), axis=1)
-    for position, levels in categories.items():
-        values[:, position] = _codes(sheet, columns[position], levels)
-    return values
+def recoded(sheet: Sheet, columns: Mapping[str, int], view: FileSchema) -> Floats:
+    """Return shape (rows, columns), for some features of `view` and their places in `sheet`."""
+    has_words, converted = (sheet.cells.kinds == WORD).any(axis=0), {}
+    for name, column in columns.items():
+        if name in view.categories:
+            converted[column] = _codes(sheet, column, view.categories[name])
+        elif has_words[column]:
+            amounts = read_amounts(sheet.cells[:, column], view.units.get(name))
+            if amounts and (name in view.units or amounts[1][0] != "%"):
+                converted[column] = amounts[0]
+            else:
+                require_numbers(sheet, [column])
+    return numbers_of(sheet, list(columns.values()), converted)
 
 
-def _codes(sheet: Sheet, column: int, levels: Sequence[str]) -> list[float]:
+def _codes(sheet: Sheet, column: int, levels: Sequence[str]) -> Floats:
     cells = sheet.cells[:, column]
-    code: dict[str, float] = {level: number for number, level in enumerate(levels)}
-    # What the rows beside a cell hold must not decide whether "NA" or "-" is a category.
-    texts = [
-        written if written in code else "" if kind <= DASH else value
-        for written, value, kind in zip(
-            cells.texts(), values_as_text(cells), cells.kinds, strict=True
-        )
+    texts, positions = cells.distinct()
+    code_of = {level: code for code, level in enumerate(levels)}
+    # A frame or a spreadsheet turns 1.0 into 1 and TRUE into True, which matters only if
+    # training told such spellings apart.
+    loose = dict(zip(_loosely(levels, cells.decimal), range(len(levels)), strict=True))
+    if len(loose) < len(levels):
+        loose = {}
+    otherwise = code_of.get(POOLED, UNSEEN)
+    own = [
+        code_of.get(text, loose.get(key, otherwise))
+        for text, key in zip(texts, _loosely(texts, cells.decimal), strict=True)
     ]
-    by_folded = {folded(level): number for level, number in code.items()}
-    if len(by_folded) < len(code):
-        by_folded = {}
-    code[""] = np.nan
-    code |= {text: by_folded.get(folded(text), UNSEEN) for text in set(texts) - code.keys()}
-    if unseen := sorted(text for text, number in code.items() if number == UNSEEN):
-        _log.warning(
-            "%s: in the column %r, %s did not occur in training, which had %s",
-            sheet.path,
-            sheet.names[column],
-            quoted(unseen),
-            quoted(levels),
-        )
-    return [code[text] for text in texts]
+    codes = np.array(own, float)[positions]
+    # What the rows beside a cell hold must not decide whether "NA" or "-" is a category.
+    is_level = np.array([text in code_of for text in texts])[positions]
+    codes[(cells.kinds <= DASH) & ~is_level] = np.nan
+    if unseen := sorted(cells[codes == UNSEEN].distinct()[0]):
+        message = "%s: in the column %r, %s did not occur in training, which had %s"
+        _log.warning(message, sheet.path, sheet.names[column], quoted(unseen), quoted(levels))
+    return codes
+
+
+def _loosely(texts: Sequence[str], decimal: str) -> list[str]:
+    numbers = Cells.of_texts(texts, decimal).numbers.tolist()
+    return [
+        number_text(number) or folded(text) for text, number in zip(texts, numbers, strict=True)
+    ]

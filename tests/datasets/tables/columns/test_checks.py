@@ -10,8 +10,8 @@ CLASSES = RNG.permutation(np.arange(60) % 3)
 NOISE = RNG.normal(size=(60, 500))
 
 
-def warnings_of(column, y=CLASSES, name="suspect", levels=None):
-    layout = Layout([name, *map(str, range(500))], categories={0: levels} if levels else {})
+def warnings_of(column, y=CLASSES, levels=None):
+    layout = Layout(["suspect", *map(str, range(500))], categories={0: levels} if levels else {})
     X = np.column_stack([column, NOISE])
     return column_warnings(Dataset(X, y, layout=layout, is_numeric=y.dtype.kind == "f"))
 
@@ -21,8 +21,7 @@ def warnings_of(column, y=CLASSES, name="suspect", levels=None):
     [
         (np.full(60, 2.0), {}, "constant"),
         (np.full(60, np.nan), {}, "without any value"),
-        (RNG.permutation(60), {}, "like an ID"),
-        (RNG.choice(10**6, 60, replace=False), {"name": "suspectID"}, "like an ID"),
+        (np.where(np.arange(60) < 3, -999, RNG.normal(size=60)), {}, "--missing=-999"),
         (np.array([5, 1, 3])[CLASSES] + RNG.random(60), {}, "leak"),
         (CLASSES + 3 * RNG.integers(2, size=60), {"levels": list("abcdef")}, "leak"),
         (1 - 2 * NOISE[:, 0] ** 3, {"y": NOISE[:, 0] ** 3}, "leak"),
@@ -30,7 +29,6 @@ def warnings_of(column, y=CLASSES, name="suspect", levels=None):
 )
 def test_a_suspect_column_is_named_and_noise_is_not(column, options, kind):
     (warning,) = warnings_of(column, **options)
-    assert warning.startswith("1 column ")
     assert kind in warning
     assert "'suspect" in warning
 
@@ -40,4 +38,9 @@ def test_a_useful_column_is_no_leak():
 
 
 def test_few_rows_are_separated_by_chance():
-    assert column_warnings(Dataset(NOISE[:8], np.arange(8) % 2)) == []
+    assert (
+        column_warnings(
+            Dataset(NOISE[:8], np.arange(8) % 2, layout=Layout([*map(str, range(500))]))
+        )
+        == []
+    )

@@ -43,7 +43,7 @@ def test_files_are_joined_by_id_as_text(views, caplog):
 
 @pytest.mark.parametrize("label", ["y", "last"])
 def test_a_label_in_two_files_is_a_feature_of_neither(views, label):
-    files = views(a="id,y,u\nA,1,5\nB,0,6\n", b="id,v,y\nB,7,0.0\nA,8,\nC,9,1\n")
+    files = views(a="id,y,u\nA,1,5\nB,0,6\n", b="id,v,y\nB,7,0\nA,8,1.0\nC,9,1\n")
     data = table(views=files, id="id", label=label)
     assert (data.feature_names, data.y.tolist()) == (("u", "v"), ["1", "0", "1"])
 

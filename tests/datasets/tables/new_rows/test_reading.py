@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.tables.load import table
-from r2mkl.datasets.tables.new_rows.reading import read_new_rows, rows_from_frame
+from r2mkl.datasets.tables.new_rows import read_new_rows, rows_from_frame
 
 NAN = np.nan
 
@@ -109,3 +109,69 @@ def test_a_frame_may_hold_several_views_and_its_index_the_ids(trained):
     new = rows_from_frame(trained.schema, pd.DataFrame(columns, index=["P", "Q"]))
     assert_array_equal(new.X[:, [0, 1, 2, 3, 8]], [[4, 1, 2, 1.5, 6], [5, NAN, 3, NAN, 7]])
     assert new.ids.tolist() == ["P", "Q"]
+
+
+GERMAN = "id\tincome\ty\na\t628\tx\nb\t29.812\ty\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "income"),
+    [
+        ("id\tincome\nc\t8.053\n", 8053),
+        ("id;income\nc;8.053\n", 8053),
+        ("income\n8,5\n", 8.5),
+        ("id,income\nc,8.053\n", 8.053),
+        ("id\tincome\nc\t0.5\n", 0.5),
+    ],
+)
+def test_the_decimal_mark_carries_over_where_it_fits(read, write, caplog, text, income):
+    schema = read(GERMAN, id="id", decimal=",").schema
+    caplog.clear()
+    assert read_new_rows(schema, [write("new", text)]).X.tolist() == [[income]]
+    assert not caplog.text
+
+
+def test_each_view_keeps_its_own_decimal_mark(write):
+    views = {
+        "a": {"path": write("1", "id\tu\na\t1.234\nb\t0.5\n")},
+        "b": {"path": write("2", GERMAN), "decimal": ","},
+    }
+    data = table(views=views, id="id")
+    assert_array_equal(read_new_rows(data.schema, ["2", "1"]).X, data.X)
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("a~b~y\n1~2~x\n3~4~y\n", {"separator": "~"}),
+        ("7,8,9\n6,5,4\na,b,y\n1,2,x\n3,4,y\n", {"skip": 2}),
+        ("a,b,y\n1,2,x\n3,4,y\nsource: us\n", {"skip_footer": 1}),
+        ("a,b,y\n1,2,да\n3,4,нет\n".encode("cp1251"), {"encoding": "cp1251"}),
+        ("id,p,q\na,1,3\nb,2,4\ny,x,y\n", {"transpose": True}),
+    ],
+)
+def test_a_file_that_training_took_is_taken_and_a_clean_one_loses_no_row(
+    read, write, content, options
+):
+    schema = read(content, **options).schema
+    for file in ("t.csv", write("clean.csv", "a,b\n1,2\n3,4\n")):
+        assert read_new_rows(schema, [file]).X.tolist() == [[1, 2], [3, 4]]
+
+
+def test_test_labels_that_end_in_a_full_stop_are_the_training_labels(read, write, caplog):
+    training = "39, <=50K\n50, >50K\n"
+    data = read(training, test={"path": write("test", "40, >50K.\n41, <=50K.\n")})
+    assert data.y[data.is_test].tolist() == [">50K", "<=50K"]
+    assert "'>50K.' as '>50K'" in caplog.text
+    with pytest.raises(InputError, match="line 1: no training row has the label '>60K'"):
+        read(training, test={"path": write("test", "40, >60K\n")})
+
+
+def test_test_views_are_joined_by_id(write):
+    def views(u, y):
+        return {"u": {"path": write(f"u{len(u)}", u)}, "y": {"path": write(f"y{len(u)}", y)}}
+
+    test = views("id,u\nD,4\nC,3.0\n", "id,y\nC,x\nD,y\n")
+    data = table(views=views("id,u\nA,1\nB,5\n", "id,y\nA,x\nB,y\n"), id="id", test={"views": test})
+    assert (data.X[:, 0].tolist(), "".join(data.y)) == ([1, 5, 4, 3], "xyyx")
+    assert (data.ids.tolist(), data.is_test.sum()) == (list("ABDC"), 2)
