@@ -19,6 +19,9 @@ MIGRATIONS: list[Migration] = [
         "PatchCoder": lambda state: state.update(min_gain=0.0),
         "ThresholdCoder": lambda state: state.update(min_gain=0.0, explained_=[]),
     },
+    {  # to version 3
+        "Model": lambda state: state.update(predicts_most_probable=state["calibrator"] is not None),
+    },
 ]
 
 

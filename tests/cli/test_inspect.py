@@ -76,7 +76,7 @@ def test_flags_become_a_valid_config(arguments, expected):
         return *pop_dataset(files, options), options
 
     dataset, groups, left = command([*arguments.split(), "--groups", "g"], standalone_mode=False)
-    assert (dataset, groups, left) == ({"source": "table", "label": "last", **expected}, "g", {})
+    assert (dataset, groups, left) == ({"source": "table", **expected}, "g", {})
     config = validate({"name": "n", "dataset": dataset, "classifiers": "linear"})
     assert config.dataset == dataset
 

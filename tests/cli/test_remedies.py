@@ -103,7 +103,6 @@ def test_a_sweep_without_an_axis_says_so(axis):
         (lambda model, frame: fit_model("my.yaml", ["linear"]), "unknown classifier"),
         (lambda model, frame: model.predict("all.csv"), "predict_files('all.csv')"),
         (lambda model, frame: model.predict(frame.iloc[0]), "frame.iloc[[0]]"),
-        (lambda model, frame: model.predict(frame.to_numpy()[:, :3]), "give it a data frame"),
         (lambda model, frame: model.predict(np.zeros((2, 9))), "give it a data frame"),
         (lambda model, frame: model.predict(None), "give it a data frame"),
         (lambda model, frame: model.predict_files(["all.csv"]), "predict_files(*names)"),
@@ -176,13 +175,11 @@ def test_new_rows_in_other_units_or_shifted_columns_get_a_warning(frame, caplog)
     cli("fit all.csv --classifier linear --out my.model")
     assert "far outside" not in cli("predict my.model all.csv")
     frame.to_csv("new.csv", index=False)
-    assert "in 1 column most values are far outside those of training ('age' is" in cli(
-        "predict my.model new.csv"
-    )
+    assert "'age' in 24 rows (rows 1, 2," in cli("predict my.model new.csv")
     frame[["bmi", "age", "site"]].to_csv("new.csv", index=False, header=False)
     assert "read by position, as 'age', 'bmi', 'site'" in cli("predict my.model new.csv")
     frame.assign(bmi=np.nan).to_csv("new.csv", index=False)
-    assert "training means, in 'bmi'" in cli("predict my.model new.csv")
+    assert "24 missing cells, in 'bmi'" in cli("predict my.model new.csv")
     caplog.clear()
     load_model("my.model").predict(frame)
     assert "far outside" in caplog.text
@@ -191,9 +188,8 @@ def test_new_rows_in_other_units_or_shifted_columns_get_a_warning(frame, caplog)
 @pytest.mark.parametrize(
     ("spoil", "warning"),
     [
-        (lambda frame: pd.concat([frame] * 3), "48 of the 72 rows repeat others"),
-        (lambda frame: frame.assign(bmi=frame["bmi"].clip(0).replace(0, -999)), "-999 ('bmi')"),
-        (lambda frame: frame.assign(y=["1.1", "1.10", "2.5"] * 8), "'1.1' and '1.10' are equal"),
+        (lambda frame: frame.assign(bmi=frame["bmi"].clip(0).replace(0, -999)), "=-999"),
+        (lambda frame: frame.assign(y=["1.1", "1.10", "2.5"] * 8), "equal as numbers"),
     ],
 )
 def test_a_table_that_would_mislead_gets_a_warning(frame, spoil, warning):

@@ -15,7 +15,7 @@ from sklearn.utils import get_tags
 
 import r2mkl
 from r2mkl.core.layout import Layout
-from r2mkl.datasets.new_inputs import describe_columns
+from r2mkl.datasets.table_inputs import describe_columns
 from r2mkl.features.table_steps import CategoryEncoder, ConfoundRemover, KernelFeatures, MeanImputer
 from r2mkl.features.views import ViewSelector
 from r2mkl.kernels.base import RBF, Linear
