@@ -46,7 +46,7 @@ class Dataset:
     ids
         What the user calls each row, as text of shape (n_rows,).
     schema
-        Plain data by which new rows are read; for tables, a `tables.schema.Schema`.
+        Plain data by which new rows are read; for tables, a dumped `Schema`.
     subset
         Which files or records of a published set these are, unless they are all of it.
     """

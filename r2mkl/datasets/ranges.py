@@ -102,6 +102,15 @@ def far_outside(
     return is_far
 
 
+def as_in_training(X: Floats, training: Mapping[str, Floats], layout: Layout) -> Floats:
+    """Give each column that was constant in training its one value, so that it has no effect."""
+    low, high = training["ranges"]
+    is_constant = low == high
+    is_constant[layout.kernel_columns] = False
+    differs = is_constant & ((low > X) | (low < X))
+    return np.where(differs, low, X).astype(np.result_type(X, "f4")) if differs.any() else X
+
+
 def are_codes(values: Floats) -> Array:
     """Tell which values are commonly used to mark a missing cell."""
     return np.isin(values, _CODES)

@@ -12,7 +12,7 @@ from r2mkl.core.layout import Layout
 from r2mkl.core.text import counted, quoted, some
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.ranges import are_codes, column_ranges, far_outside
+from r2mkl.datasets.ranges import are_codes, as_in_training, column_ranges, far_outside
 from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
 from r2mkl.datasets.tables.new_rows import rows_from_frame
 
@@ -103,25 +103,33 @@ def _names_by_position(schema: Schema, width: int) -> list[str]:
 def checked_rows(
     description: Description, schema: Schema, X: Floats, ids: Array | None
 ) -> tuple[Floats, dict[str, Array]]:
-    """Put the training mean in unused columns and for codes, and name what else is doubtful."""
+    """Return `X` fit to predict, and a column that names any values far outside the training range.
+
+    Unused columns, and codes such as -999 that are far outside, get the training mean.
+    """
     if "ranges" not in description:  # a bare estimator
         return X, {}
     layout, row_names = schema.layout(), np.arange(1, len(X) + 1) if ids is None else ids
-    is_unused = _unused_columns(schema)
-    used = np.where(is_unused, np.nan, X) if is_unused.any() else X
-    _note_gaps(np.isnan(used)[:, ~is_unused], np.array(layout.names)[~is_unused], row_names, layout)
-    is_far = far_outside(used, description, layout, row_names)
-    is_code = np.zeros_like(is_far)
-    is_code[is_far] = are_codes(X[is_far])
-    if "means" in description and (is_code.any() or is_unused.any()):
-        X = np.where(is_code | is_unused, description["means"], X).astype(np.result_type(X, "f4"))
-        if is_code.any():
-            codes = some(f"{code:.10g}" for code in np.unique(used[is_code]))
-            _log.warning("taking %s for missing cells, which get the training mean", codes)
+    names, is_unused = np.array(layout.names, object), _unused_columns(schema)
+    _note_gaps(np.isnan(X)[:, ~is_unused], names[~is_unused], row_names, layout)
+    if is_unused.any():
+        X = np.where(is_unused, description["means"], X).astype(np.result_type(X, "f4"))
+    is_far = far_outside(X, description, layout, row_names)
+    if schema.version > 1:  # older models predict as they did
+        X = _without_codes(as_in_training(X, description, layout), is_far, description["means"])
     if not is_far.any():
         return X, {}
-    names = np.array(layout.names, object)
     return X, {"outside training range": np.array(["; ".join(names[row]) for row in is_far])}
+
+
+def _without_codes(X: Floats, is_far: Array, means: Floats) -> Floats:
+    is_code = np.zeros_like(is_far)
+    is_code[is_far] = are_codes(X[is_far])
+    if not is_code.any():
+        return X
+    codes = some(f"{code:.10g}" for code in np.unique(X[is_code]))
+    _log.warning("taking %s for missing cells, which get the training mean", codes)
+    return np.where(is_code, means, X).astype(np.result_type(X, "f4"))
 
 
 def _unused_columns(schema: Schema) -> Array:

@@ -18,15 +18,25 @@ from r2mkl.rows.validation import checked_chunks, checked_rows
 
 @offers(cost=True)
 class RowTransformer(TransformerMixin, BaseEstimator):
-    """Takes 2-D input and keeps float32 as float32. Each row's output depends on it alone."""
+    """A transformer of 2-D input, in which each row's output depends on that row alone.
+
+    It keeps float32 as float32.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns that `fit` saw.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` was a data frame.
+    """
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Learn from `X` of shape (samples, features); `y` is ignored."""
+        """Learn from `X` of shape (n_samples, n_features). `y` is ignored."""
         self._rows_to_fit(X)
         return self
 
     def transform(self, X: Any) -> Floats:
-        """Return a row for each row of `X`. A Dask array's are transformed where they are."""
+        """Return shape (n_samples, n_features_out). A Dask array's rows stay where they are."""
         if not is_dask_array(X):
             return self._transform(self._rows_to_transform(X))
         check_is_fitted(self)
@@ -46,6 +56,7 @@ class RowTransformer(TransformerMixin, BaseEstimator):
         return np.asarray(checked_rows(self, X, reset=False))
 
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        """Return the shape of the output, for an input of `shape`."""
         return shape
 
     def transform_flops(self, width: int) -> float:

@@ -11,7 +11,17 @@ from r2mkl.features.base import RowTransformer
 
 @estimator_class()
 class SquareRoot(OneToOneFeatureMixin, RowTransformer):
-    """Replace x by sign(x) sqrt(|x|), so that a few large counts or codes rule no distance."""
+    """Replace each value x by ``sign(x) * sqrt(|x|)``.
+
+    This keeps a few large counts or codes from ruling a distance. Between histograms that sum to
+    one, the Euclidean distance of the square roots is proportional to the Hellinger distance.
+
+    Examples
+    --------
+    >>> from r2mkl import SquareRoot
+    >>> SquareRoot().fit_transform([[100, -4, 0]])
+    array([[10., -2.,  0.]])
+    """
 
     def _transform(self, X: Floats) -> Floats:
         roots = np.abs(X)

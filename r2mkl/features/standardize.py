@@ -17,17 +17,28 @@ from r2mkl.rows.moments import column_moments
 
 @estimator_class()
 class Standardizer(OneToOneFeatureMixin, RowTransformer):
-    """Give each column zero mean and unit variance; a constant column is only centred.
+    """Give each column zero mean and unit variance.
 
-    Equivalent to scikit-learn's `StandardScaler`, which needs a float64 copy of float32 input.
+    A value x becomes ``(x - mean_) / scale_``. A constant column is only centred. The result is
+    that of scikit-learn's `StandardScaler`, without its float64 copy of float32 input, and the rows
+    may also be in a memory map or a Dask array.
 
     Attributes
     ----------
-    mean_, scale_
-        Arrays of shape (n_features,)
+    mean_ : ndarray of shape (n_features,)
+        Each column's mean.
+    scale_ : ndarray of shape (n_features,)
+        Each column's standard deviation, or 1 if it is constant.
+
+    Examples
+    --------
+    >>> from r2mkl import Standardizer
+    >>> Standardizer().fit([[0, 10], [2, 30]]).transform([[2, 0]])
+    array([[ 1., -2.]])
     """
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Measure the columns of `X`, of shape (n_samples, n_features). `y` is ignored."""
         X = self._rows_to_fit(X)
         self.mean_, variance = column_moments(row_blocks(X))
         deviation = np.sqrt(variance)

@@ -11,9 +11,18 @@ from r2mkl.features.base import RowTransformer
 
 @estimator_class()
 class RowStandardizer(OneToOneFeatureMixin, RowTransformer):
-    """Give each row zero mean and unit variance; a constant row becomes zeros.
+    """Give each row zero mean and unit variance.
 
-    On rows of pixels, this removes each image's brightness and contrast.
+    A row x becomes ``(x - mean(x)) / std(x)``, and a constant row becomes zeros. On rows of pixels,
+    this removes each image's brightness and contrast. Nothing is learnt from the training rows.
+
+    Examples
+    --------
+    >>> from r2mkl import RowStandardizer
+    >>> RowStandardizer().fit_transform([[1, 3], [50, 10], [7, 7]])
+    array([[-1.,  1.],
+           [ 1., -1.],
+           [ 0.,  0.]])
     """
 
     mixes_columns = True

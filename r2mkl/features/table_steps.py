@@ -25,12 +25,16 @@ _NEGLIGIBLE_EIGENVALUE = 1e-7  # of the largest: a kernel from a text file has f
 
 @offers(cost=True)
 class TableStep(TransformerMixin, BaseEstimator):
-    """Takes rows whose missing cells are NaN. The runner sets `layout`, which describes them.
+    """A step that takes rows whose missing cells are NaN, and the `Layout` that describes them.
 
     Attributes
     ----------
-    origins_
+    origins_ : ndarray of shape (n_features_out,)
         For each output column, the input column that it comes from.
+    n_features_in_ : int
+        The number of columns that `fit` saw.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` was a data frame.
     """
 
     layout: Layout | None = None
@@ -43,11 +47,13 @@ class TableStep(TransformerMixin, BaseEstimator):
     def _transform(self, X: Floats) -> Floats: ...
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Learn from `X` of shape (n_samples, n_features). `y` is ignored."""
         check_params(self)
         self._fit(self._checked(X, reset=True), self.layout or Layout())
         return self
 
     def transform(self, X: Any) -> Floats:
+        """Return shape (n_samples, n_features_out)."""
         check_is_fitted(self)
         return self._transform(self._checked(X, reset=False))
 
@@ -55,14 +61,16 @@ class TableStep(TransformerMixin, BaseEstimator):
         return validate_data(self, X, reset=reset, dtype=FLOAT_TYPES, ensure_all_finite="allow-nan")
 
     def output_layout(self, layout: Layout) -> Layout:
+        """Describe the output, given the input's `layout`."""
         return layout.derived(self.origins_)
 
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        """About right: the exact width may depend on the training rows."""
+        """Estimate the output's shape. The exact width may depend on the training rows."""
         return shape
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        return Cost(flops=200.0 * prod(shape), memory=16.0 * prod(shape))
+        n_values = prod(self.output_shape(shape))
+        return Cost(flops=200.0 * n_values, memory=16.0 * n_values)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -73,14 +81,26 @@ class TableStep(TransformerMixin, BaseEstimator):
 
 @estimator_class()
 class CategoryEncoder(TableStep):
-    """Give each category that the training rows have a column of zeros and ones.
+    """One-hot encoding: give each category of the training rows a column of zeros and ones.
 
     A missing cell stays missing in all of them, and any other category is zero in all.
 
+    Parameters
+    ----------
+    layout : Layout or None
+        Its `categories` say which columns hold codes. The runner sets it.
+
     Attributes
     ----------
-    codes_
-        For each output column, its category's code; NaN if it is no category.
+    codes_ : ndarray of shape (n_features_out,)
+        For each output column, its category's code, or NaN if it is no category.
+
+    Examples
+    --------
+    >>> encoder = CategoryEncoder(Layout(categories={1: ["north", "south"]}))
+    >>> encoder.fit_transform([[30, 0], [40, 1]])
+    array([[30.,  1.,  0.],
+           [40.,  0.,  1.]])
     """
 
     layout: Layout | None = None
@@ -93,10 +113,14 @@ class CategoryEncoder(TableStep):
         self.codes_ = np.concatenate(codes)
 
     def _transform(self, X: Floats) -> Floats:
-        encoded, indicators = X.take(self.origins_, axis=1), ~np.isnan(self.codes_)
-        cells = encoded[:, indicators]
-        encoded[:, indicators] = np.where(np.isnan(cells), np.nan, cells == self.codes_[indicators])
+        encoded = X.take(self.origins_, axis=1)
+        is_coded = ~np.isnan(encoded) & ~np.isnan(self.codes_)
+        np.copyto(encoded, encoded == self.codes_, where=is_coded)
         return encoded
+
+    def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        categories = (self.layout or Layout()).categories
+        return shape[0], shape[1] + sum(len(levels) - 1 for levels in categories.values())
 
     def output_layout(self, layout: Layout) -> Layout:
         derived = layout.derived(self.origins_)
@@ -114,8 +138,13 @@ class MeanImputer(TableStep):
 
     Attributes
     ----------
-    mean_
-        Of shape (n_features,); NaN for such a column.
+    mean_ : ndarray of shape (n_features,)
+        Each column's mean, or NaN for such a column.
+
+    Examples
+    --------
+    >>> MeanImputer().fit([[1, 10], [3, np.nan]]).transform([[np.nan, np.nan]])
+    array([[ 2., 10.]])
     """
 
     def _fit(self, X: Floats, layout: Layout) -> None:
@@ -132,13 +161,30 @@ class MeanImputer(TableStep):
 class ConfoundRemover(TableStep):
     """Subtract from every column its least-squares fit on the confounds, and drop those.
 
+    With the confounds c, the other columns x become ``x - (c - mean_) @ coef_``.
+
+    Parameters
+    ----------
+    layout : Layout or None
+        Its `confounds` say which columns they are. The runner sets it.
+
     Attributes
     ----------
-    coef_
-        Of shape (confounds, other columns).
-    is_spent_
-        For each other column, whether the confounds explain all of it. It then becomes zero, since
-        standardising would blow its rounding error up into a copy of them.
+    confounds_ : ndarray of shape (n_confounds,)
+        The confounds' columns.
+    mean_ : ndarray of shape (n_confounds,)
+        Their training means.
+    coef_ : ndarray of shape (n_confounds, n_features_out)
+        Their effect on the other columns.
+    is_spent_ : ndarray of shape (n_features_out,)
+        Whether the confounds explain all of a column. It then becomes zero, since standardising
+        would blow its rounding error up into a copy of them.
+
+    Examples
+    --------
+    >>> remover = ConfoundRemover(Layout(confounds=[0]))
+    >>> remover.fit_transform([[0, 1], [0, 3], [1, 11], [1, 13]]).ravel().round(6)
+    array([6., 8., 6., 8.])
     """
 
     layout: Layout | None = None
@@ -172,12 +218,28 @@ class KernelFeatures(TableStep):
     With K = V diag(e) V' among the training subjects, a row's features are k V / sqrt(e), where k
     is its kernel with those subjects. They are scaled to a mean variance of one.
 
+    Parameters
+    ----------
+    layout : Layout or None
+        Its `kernels` name the views that hold one, each after a column of positions.
+        The runner sets it.
+
     Attributes
     ----------
-    plain_
+    plain_ : ndarray of shape (n_plain,)
         The columns that belong to no kernel, which come first.
-    subjects_, maps_
-        For each kernel, the columns of k, and the matrix that multiplies it.
+    subjects_ : list of ndarray of shape (n_subjects,)
+        For each kernel, the columns of k.
+    maps_ : list of ndarray of shape (n_subjects, n_components)
+        For each kernel, the matrix that multiplies k.
+
+    Examples
+    --------
+    >>> step = KernelFeatures(Layout(views={"K": [0, 1, 2]}, kernels=["K"]))
+    >>> features = step.fit_transform([[0, 2, 1], [1, 1, 2]])
+    >>> (features @ features.T / 4).round(6)
+    array([[2., 1.],
+           [1., 2.]])
     """
 
     layout: Layout | None = None

@@ -35,7 +35,15 @@ def joined_layout(parts: Mapping[str, tuple[Layout, int]], given: Layout) -> Lay
 
 @estimator_class()
 class ViewSelector(TableStep):
-    """Keep the columns of some of the `views` that `layout` lists."""
+    """Keep the columns of some views.
+
+    Parameters
+    ----------
+    views : list of str
+        The views to keep. With none, all columns stay.
+    layout : Layout or None
+        Its `views` say which columns each has. The runner sets it.
+    """
 
     views: Sequence[str] = ()
     layout: Layout | None = None
@@ -49,32 +57,45 @@ class ViewSelector(TableStep):
 
 @estimator_class()
 class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Give the input to each branch's steps, and put their outputs side by side.
+    """Give the input to several named pipelines, and put their outputs side by side.
+
+    This is scikit-learn's `FeatureUnion` with a memory of which columns came from which branch, so
+    that kernel learning can give each branch a kernel of its own.
 
     Parameters
     ----------
-    branches
-        Each view's steps, by its name. With none, a view is the input itself. By default there is
-        one view, "all", of the standardised input.
+    branches : dict of lists of transformers, or None
+        Each view's steps, by its name. With no steps, a view is the input itself. None gives one
+        view, "all", of the standardised input.
 
     Attributes
     ----------
-    branches_
+    branches_ : dict of lists of transformers
         The fitted steps.
-    column_groups_
-        The output columns of each kernel, for `MKLClassifier` and its kin.
-    layout_
+    column_groups_ : dict of lists of int
+        The output columns of each kernel, for the `column_groups` of `MKLClassifier` and its kin.
+    layout_ : Layout
         The names of the output columns, such as "hog/1", and their views.
+
+    Examples
+    --------
+    >>> from r2mkl import SquareRoot, Views
+    >>> views = Views({"raw": [], "roots": [SquareRoot()]})
+    >>> views.fit_transform([[4.0, 9.0]])
+    array([[4., 9., 2., 3.]])
+    >>> views.column_groups_
+    {'raw': [0, 1], 'roots': [2, 3]}
     """
 
     branches: Mapping[str, Sequence[Any]] | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit a copy of each branch's steps."""
+        """Fit a copy of each branch's steps to `X`, which is rows or images."""
         self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """Fit, and return shape (n_samples, n_features_out)."""
         check_params(self)
         branches = {"all": [Standardizer()]} if self.branches is None else self.branches
         if not branches:
@@ -85,8 +106,10 @@ class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         for view, steps in branches.items():
             rows, layout, fitted[view] = X, Layout(), []
             for step in steps:
-                fitted[view].append(step := ready_for(step, layout))
-                rows, layout = step.fit_transform(rows, y), layout_after(step, layout)
+                own = ready_for(step, layout)
+                rows = own.fit_transform(rows, y)
+                layout = layout_after(own, layout)
+                fitted[view].append(own)
             outputs.append(np.asarray(rows))
             parts[view] = layout, outputs[-1].shape[1]
         self.adopt(fitted, joined_layout(parts, Layout()))
@@ -103,18 +126,18 @@ class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
-        return self._reader().n_features_in_
+        return self._first_step().n_features_in_
 
     @property
     def feature_names_in_(self) -> Array:
-        return self._reader().feature_names_in_
+        return self._first_step().feature_names_in_
 
     @property
     def _n_features_out(self) -> int:
         return self.layout_.width
 
-    def _reader(self) -> Any:
-        """The first step that is given the input, and so checks its columns; or else None."""
+    def _first_step(self) -> Any:
+        """Return the first step that is given the input, and so checks its columns, if any."""
         return next((steps[0] for steps in self.branches_.values() if steps), None)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
@@ -123,7 +146,7 @@ class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return np.array(self.layout_.names, dtype=object)
 
     def transform(self, X: Any) -> Floats:
-        """Return the branches' outputs side by side."""
+        """Return the branches' outputs side by side, in shape (n_samples, n_features_out)."""
         check_is_fitted(self)
         return np.hstack([transformed(steps, X) for steps in self.branches_.values()])
 

@@ -10,7 +10,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.text import quoted, some
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.ranges import column_ranges, far_outside
+from r2mkl.datasets.ranges import as_in_training, column_ranges, far_outside
 from r2mkl.datasets.tables.columns.labels import labelled_rows, read_labels
 from r2mkl.datasets.tables.columns.schema import Schema
 from r2mkl.datasets.tables.columns.training import Reading, read_groups, read_input
@@ -30,7 +30,9 @@ def with_test_rows(reading: Reading, files: Sequence[Input]) -> Dataset:
     data, schema = reading.dataset, reading.schema
     new = assemble(schema, [_part(schema, file) for file in files])
     rows, y = labels_of(new, schema.label, None if data.is_numeric else data.classes)
-    far_outside(new.X[rows], column_ranges(np.asarray(data.X)), data.layout, rows + 1)
+    ranges = column_ranges(np.asarray(data.X))
+    X = as_in_training(new.X[rows], ranges, data.layout)
+    far_outside(X, ranges, data.layout, rows + 1)
     if data.ids is not None:
         if new.ids is None:
             raise InputError(f"{files[0].path}: {new.parts[0].sheet.lacks(str(schema.id))}")
@@ -45,7 +47,7 @@ def with_test_rows(reading: Reading, files: Sequence[Input]) -> Dataset:
         data = replace(data, groups=np.concatenate([data.groups, groups]))
     return replace(
         data,
-        X=np.vstack([np.asarray(data.X), new.X[rows]]),
+        X=np.vstack([np.asarray(data.X), X]),
         y=np.concatenate([data.y, y]),
         is_test=np.arange(len(data.y) + len(y)) >= len(data.y),
     )

@@ -167,6 +167,11 @@ def test_test_labels_that_end_in_a_full_stop_are_the_training_labels(read, write
         read(training, test={"path": write("test", "40, >60K\n")})
 
 
+def test_a_column_that_was_constant_keeps_its_value_in_the_test_rows(read, write):
+    data = read("year,u,y\n2023,1,x\n2023,2,y\n", test={"path": write("new", "2030,1,x\n")})
+    assert data.X[data.is_test].tolist() == [[2023, 1]]
+
+
 def test_test_views_are_joined_by_id(write):
     def views(u, y):
         return {"u": {"path": write(f"u{len(u)}", u)}, "y": {"path": write(f"y{len(u)}", y)}}
