@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,8 +40,8 @@ def describe_table(data: Dataset, rows: Ints | slice, views: Sequence[str]) -> d
 def _with_unused(schema: Schema, is_unused: Array) -> Schema:
     files, start = [], 0
     for file in schema.files:
-        own = [] if file.is_kernel else np.flatnonzero(is_unused[start : start + file.width])
-        files.append(file.model_copy(update={"unused": [file.features[n] for n in own]}))
+        unused = [] if file.is_kernel else list(compress(file.features, is_unused[start:]))
+        files.append(file.model_copy(update={"unused": unused}))
         start += file.width
     return schema.model_copy(update={"files": files})
 
@@ -82,7 +83,8 @@ def _is_the_matrix(X: Array, schema: Schema) -> bool:
 
 def _names_by_position(schema: Schema, width: int) -> list[str]:
     """Name an array's columns: those of training, less more and more of what a model ignores."""
-    names, unused, needed = [], set(), set(dict(schema.confounds))
+    names, needed = [], set(dict(schema.confounds))
+    unused: set[str] = set()
     for file in schema.files:
         prefix = f"{file.name}:" if len(schema.views) > 1 else ""
         features = {name: prefix + name for name in file.features}
@@ -90,8 +92,13 @@ def _names_by_position(schema: Schema, width: int) -> list[str]:
         needed.update(features.values())
         unused.update(features[name] for name in file.unused)
     ways, others = [list(dict.fromkeys(names))], set(names) - needed
-    for left_out in ({schema.label}, {file.id for file in schema.files}, others, unused):
-        ways.append([name for name in ways[-1] if name not in left_out - (needed - unused)])
+    for left_out in (
+        others & {schema.label},
+        others & {f.id for f in schema.files},
+        others,
+        unused,
+    ):
+        ways.append([name for name in ways[-1] if name not in left_out])
     if fitting := [way for way in ways if len(way) == width]:
         return fitting[0]
     raise InputError(

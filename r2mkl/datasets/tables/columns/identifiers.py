@@ -66,10 +66,10 @@ def _candidates(sheets: Sheets) -> Iterator[Column]:
     """Yield the columns that are near either end, begin in strict order or are called an ID."""
     for view, sheet in sheets.items():
         steps = np.diff(sheet.cells.numbers[:_MIN_COUNTED], axis=0)
-        is_ordered = ((steps > 0).all(axis=0) | (steps < 0).all(axis=0)).tolist()
+        in_order = set(np.flatnonzero((steps > 0).all(axis=0) | (steps < 0).all(axis=0)).tolist())
         for n, name in enumerate(sheet.names):
             is_at_an_end = min(n, len(sheet.names) - 1 - n) < _AT_EACH_END
-            if is_at_an_end or is_ordered[n] or _is_called_an_id(name):
+            if is_at_an_end or n in in_order or _is_called_an_id(name):
                 yield view, n
 
 
@@ -145,7 +145,7 @@ class _Pairs:
         are_small = len(self.rows) <= _MAX_SUBJECT_ROWS * n_values
         within, between = self._label_differences()
         if is_named:
-            return are_small or within < 0.5 or self._share_features()
+            return bool(are_small or within < 0.5 or self._share_features())
         if self._share_features():
             return is_dropped or within < 0.5
         # Only the labels tell. They would also follow a measurement, but would not jump about.

@@ -113,7 +113,7 @@ def _reading(
 def read_groups(groups: Sheet, is_named: bool) -> Array:
     """Return a sheet's one column as written. Unless the user named it, it may have gaps."""
     texts = groups.cells[:, 0].texts()
-    for row in np.flatnonzero(groups.cells.kinds[:, 0] < DASH):
+    for row in np.flatnonzero(groups.cells.kinds[:, 0] < DASH).tolist():
         if is_named:
             raise InputError(
                 f"{groups.path}: {groups.place(row, 0)}: every row needs a group; "
