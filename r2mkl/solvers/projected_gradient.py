@@ -17,7 +17,6 @@ from r2mkl.solvers.constraints import Constraint
 _MAX_TRIALS = 20  # in one line search
 _SECANTS = 8  # past steps whose curvature is remembered
 _PATIENCE = 10  # steps over which a standstill is judged
-_STUCK = 0.5  # a standstill at a higher stationarity than this is a failure
 
 
 class Point(Protocol):
@@ -50,6 +49,7 @@ class Descent(Generic[P]):
     point: P
     values: Floats
     path: Floats
+    stationarity: float
     converged: bool
 
 
@@ -62,29 +62,39 @@ def minimise(
 ) -> Descent[P]:
     """Descend from the feasible `point` until its `stationarity` is at most `tol`.
 
-    At a kink, or at the limit of the kernel's precision, the gradient never vanishes. So a
-    standstill ends it too: no step helps, or ten together gain next to nothing.
+    Only that is convergence. The descent also ends after `max_iter` steps, and at a standstill:
+    when no step helps, or ten together gain next to nothing.
     """
     values, path = [point.value], [point.d]
     steps, negligible = step_rule(point, constraint), min(tol, 0.01) ** 2
     while True:
-        residual = stationarity(point, constraint)
-        converged = residual <= tol or abs(point.value) <= 1e-15 * values[0]
-        if converged or len(values) > max_iter:
+        is_zero = abs(point.value) <= 1e-15 * values[0]  # the least that the function can be
+        residual = 0.0 if is_zero else stationarity(point, constraint)
+        if residual <= tol or len(values) > max_iter:
             break
         gain = values[-_PATIENCE - 1] - point.value if len(values) > _PATIENCE else np.inf
         if gain < negligible * abs(point.value) or not (reached := next(steps, None)):
-            converged = residual <= _STUCK
             break
         point = reached
         values.append(point.value)
         path.append(point.d)
-    return Descent(point, np.array(values), np.array(path), converged)
+    return Descent(
+        point=point,
+        values=np.array(values),
+        path=np.array(path),
+        stationarity=residual,
+        converged=residual <= tol,
+    )
 
 
 def stationarity(point: Point, constraint: Constraint) -> float:
-    """The norm of the projected gradient, as relative gain per relative change of d."""
-    d, gradient = point.d / point.units, constraint.tangent(point.d, point.gradient) * point.units
+    """Return the norm of the projected gradient, as relative gain per relative change of d."""
+    return stationarity_of(constraint.tangent(point.d, point.gradient), point)
+
+
+def stationarity_of(gradient: Floats, point: Point) -> float:
+    """Return `stationarity` for any `gradient` at `point` that is tangent to the constraint."""
+    d, gradient = point.d / point.units, gradient * point.units
     size = _norm(d) or 1.0
     return _norm(np.minimum(size**2 / (abs(point.value) or 1.0) * gradient, d)) / size
 
@@ -159,7 +169,8 @@ def armijo_steps(point: P, constraint: Constraint) -> Iterator[P]:
                 break
         if reached is None:
             return
-        yield (point := reached)
+        point = reached
+        yield point
 
 
 def _armijo_trial(point: P, constraint: Constraint, length: float) -> P | None:

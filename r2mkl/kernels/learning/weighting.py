@@ -1,7 +1,7 @@
 """Ways to choose the kernel weights: by descent on the objective, or by a rule in one go."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -12,8 +12,12 @@ from r2mkl.core.types import Floats
 from r2mkl.kernels.learning.objective import Evaluation, Objective
 from r2mkl.rows.devices import to_host
 from r2mkl.solvers.constraints import Constraint
+from r2mkl.solvers.gradient_sampling import leave_kink
 from r2mkl.solvers.kernel_svm.smo import SVMProblem, SVMSolution, solve_svm
-from r2mkl.solvers.projected_gradient import minimise, stationarity
+from r2mkl.solvers.projected_gradient import Descent, minimise
+
+_MAX_RESTARTS = 10
+_TIGHTER = 30  # how much more precisely the SVMs are solved after a standstill
 
 
 @dataclass(frozen=True)
@@ -22,12 +26,12 @@ class Learnt:
 
     Attributes
     ----------
-    path
-        The weights after each step, of shape (steps + 1, all terms).
-    values
-        The objective there, of shape (steps + 1,).
-    stationarity, gap
-        How far from optimal the end is; NaN where that has no meaning.
+    path : ndarray of shape (n_steps + 1, n_terms)
+        The weights after each step.
+    values : ndarray of shape (n_steps + 1,)
+        The objective there.
+    stationarity, gap : float
+        How far from optimal the end is, or NaN where that has no meaning.
     """
 
     path: Floats
@@ -60,16 +64,47 @@ class ByDescent:
     def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
         d = previous.d[objective.kept] if previous else self._first_weights(objective)
         start = objective(self.constraint.project(d), previous.svms if previous else None)
-        descent = minimise(start, self.constraint, self.step_rule, self.tol, self.max_iter)
+        descent = self._descend(start)
         end = descent.point
         return Learnt(
-            objective.widen(descent.path),
-            descent.values,
-            end.svms,
-            descent.converged and all(svm.converged for svm in end.svms),
-            stationarity(end, self.constraint),
-            self._duality_gap(end),
+            path=objective.widen(descent.path),
+            values=descent.values,
+            svms=end.svms,
+            converged=descent.converged and all(svm.converged for svm in end.svms),
+            stationarity=descent.stationarity,
+            gap=self._duality_gap(end),
         )
+
+    def _descend(self, start: Evaluation) -> Descent[Evaluation]:
+        """Minimise, and go on from each standstill.
+
+        A standstill comes from the SVMs' own error, or from a kink: where the kernel cannot tell
+        some rows apart, an SVM has many solutions, and each gives another gradient.
+        """
+        descent = minimise(start, self.constraint, self.step_rule, self.tol, self.max_iter)
+        precise = replace(start.objective, svm_tol=start.objective.svm_tol / _TIGHTER)
+        for _ in range(_MAX_RESTARTS):
+            steps_left = self.max_iter - len(descent.values)
+            if descent.converged or steps_left < 0:
+                break
+            stuck = precise(descent.point.d, descent.point.svms)
+            lower, residual = leave_kink(stuck, self.constraint, self.tol)
+            if lower is stuck:
+                values = np.append(descent.values[:-1], stuck.value)
+                return replace(
+                    descent,
+                    point=stuck,
+                    values=values,
+                    stationarity=residual,
+                    converged=residual <= self.tol,
+                )
+            rest = minimise(lower, self.constraint, self.step_rule, self.tol, steps_left)
+            values, path = (
+                np.append(descent.values, rest.values),
+                np.vstack([descent.path, rest.path]),
+            )
+            descent = replace(rest, values=values, path=path)
+        return descent
 
     def _first_weights(self, objective: Objective) -> Floats:
         if self.start is None:
@@ -101,7 +136,8 @@ class ByRule:
     def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
         end = objective(self.rule(objective))
         converged = all(svm.converged for svm in end.svms)
-        return Learnt(objective.widen(end.d[None]), np.array([end.value]), end.svms, converged)
+        path, values = objective.widen(end.d[None]), np.array([end.value])
+        return Learnt(path=path, values=values, svms=end.svms, converged=converged)
 
 
 def uniform(objective: Objective) -> Floats:
