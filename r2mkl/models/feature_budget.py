@@ -8,7 +8,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -77,7 +77,8 @@ class _Elimination(Generic[S]):
         self._drop_fraction = drop_fraction or 1.0
         self._trunk = [_take_step(problem.solve)]
 
-    def reach(self, budget: int | None) -> _Step[S]:
+    def at_most(self, budget: int | None) -> _Step[S]:
+        """Return the model that uses at most `budget` candidates."""
         depth = 0
         while budget is not None and (step := self._trunk[depth]).size > budget:
             next_size = step.size - max(1, int(self._drop_fraction * step.size))
@@ -103,44 +104,41 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
     Otherwise the least important candidates are dropped and the model is trained again: all at once
     (`drop_fraction=None`), or that fraction at a time.
 
-    A subclass stores those parameters, and defines `_pose`, `_adopt` and `predict`. It is also a
-    scikit-learn selector: `transform` keeps the columns in use.
+    A subclass stores those parameters. It defines `_build_problem`, `_set_fitted`, `predict`, and
+    a `fit` that calls `_fit`. It is also a scikit-learn selector: `transform` keeps the columns in
+    use.
 
     Attributes
     ----------
-    selected_
-        Indices of the candidates in use, ascending.
-    n_selected_
+    selected_ : ndarray of shape (n_selected,)
+        The indices of the features or kernels in use, ascending.
+    n_selected_ : int
         Their number.
-    converged_
-        Whether every training on the way converged.
+    converged_ : bool
+        Whether every training on the way to `max_features` reached its tolerance.
     """
 
     max_features: int | None
     drop_fraction: float | None = None
 
     @abstractmethod
-    def _pose(self, X: Array, y: Array) -> Problem[S]:
+    def _build_problem(self, X: Array, y: Array) -> Problem[S]:
         """Validate the data, and set the fitted attributes that no budget affects."""
 
     @abstractmethod
-    def _adopt(self, solution: S) -> None:
+    def _set_fitted(self, solution: S) -> None:
         """Set the fitted attributes that `predict` needs. `selected_` is already set."""
 
     def _selected_columns(self) -> Ints:
         """The columns that the selected candidates read; override where candidates are groups."""
         return self.selected_
 
-    def fit(self, X: Array, y: Array) -> Self:
-        """Train on `X` (samples, features) and `y` (samples,)."""
+    def _fit(self, X: Any, y: Any, **fit_params: Any) -> None:
         check_params(self)
-        return self._fit(self._pose(X, y))
-
-    def _fit(self, problem: Problem[S]) -> Self:
-        self._settle_on(_Elimination(problem, self.drop_fraction).reach(self.max_features))
+        problem = self._build_problem(X, y, **fit_params)
+        self._set_step(_Elimination(problem, self.drop_fraction).at_most(self.max_features))
         if not self.converged_:
             warn_unconverged(self)
-        return self
 
     def predict_path(
         self,
@@ -149,31 +147,36 @@ class BudgetedSelector(SelectorMixin, BaseEstimator, Generic[S]):
         X_new: Array,
         values: Sequence[int | None],
         with_scores: bool = False,
+        groups: Any = None,
     ) -> Iterator[Stage]:
-        """Yield a stage for each budget in `values`; see `r2mkl.models.path`."""
+        """Yield what a fit on `X` and `y` predicts for `X_new`, at each budget in `values`.
+
+        The budgets share their trainings, and each `Stage` equals a plain fit's. No rows are
+        held out, so `groups` has no effect.
+        """
         for budget in values:
             check_value(type(self), "max_features", budget)
         model = clone(self).set_params(max_features=None)
         check_params(model)
         start = time.perf_counter()
-        elimination = _Elimination(model._pose(X, y), self.drop_fraction)
-        posing_seconds = time.perf_counter() - start - elimination.reach(None).seconds
+        elimination = _Elimination(model._build_problem(X, y), self.drop_fraction)
+        setup_seconds = time.perf_counter() - start - elimination.at_most(None).seconds
         for budget in values:
-            step = elimination.reach(budget)
-            model._settle_on(step)
-            stage = stage_of(model, X_new, posing_seconds + step.seconds, with_scores)
+            step = elimination.at_most(budget)
+            model._set_step(step)
+            stage = stage_of(model, X_new, setup_seconds + step.seconds, with_scores)
             weights, names = model._weights(step.solution)
             yield replace(stage, n_selected=step.size, weights=weights, weighed=names)
 
     def _weights(self, solution: S) -> tuple[Floats, Sequence[str]]:
-        """Give `Stage.weights` and `Stage.weighed` for the solution that has been adopted."""
+        """Return `Stage.weights` and `Stage.weighed`, once `_set_fitted` has had `solution`."""
         return solution.importances[None], ()
 
-    def _settle_on(self, step: _Step[S]) -> None:
+    def _set_step(self, step: _Step[S]) -> None:
         self.selected_ = np.flatnonzero(step.solution.importances)
         self.n_selected_ = step.size
         self.converged_ = step.converged
-        self._adopt(step.solution)
+        self._set_fitted(step.solution)
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)

@@ -76,7 +76,7 @@ def test_the_number_of_threads_changes_nothing():
 def test_working_in_the_span_of_few_rows_reaches_the_same_optimum(monkeypatch):
     # One hidden unit for two classes leaves a single optimum, up to its sign.
     rows = np.flatnonzero(LABELS < 2)[:20]
-    model = small(n_layers=1, n_hidden=1, n_steps=200, ridge=1.0)
+    model = small(n_layers=1, n_hidden=1, n_steps=200, ridge=1.0, weight_decay=1.0)
     in_span = model.fit(DIGITS[rows], LABELS[rows]).decision_function(DIGITS)
     assert model.basis_.shape == (64, 20)
     monkeypatch.setattr("r2mkl.solvers.spectrum._MAX_SPAN", 0)
@@ -122,7 +122,7 @@ def test_more_tuning_is_estimated_to_cost_more():
     [
         ({"tuning": "all"}, 1, "tuning must be"),
         ({"weight_decay": 0}, 1, "weight_decay must be"),
-        ({}, 1e30, "standardise"),
+        ({"weight_decay": 1}, 1e30, "standardise"),
     ],
 )
 def test_bad_input_is_refused(changes, factor, message):

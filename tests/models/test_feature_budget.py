@@ -38,7 +38,11 @@ class LeastSquares(RegressorMixin, BudgetedSelector):
         self.drop_fraction = drop_fraction
         self.failing_size = failing_size
 
-    def _pose(self, X, y):
+    def fit(self, X, y):
+        self._fit(X, y)
+        return self
+
+    def _build_problem(self, X, y):
         self.X_, self.y_ = validate_data(self, X, y)
         self.sizes_ = []
         return self
@@ -52,7 +56,7 @@ class LeastSquares(RegressorMixin, BudgetedSelector):
         coef[kept] = np.linalg.lstsq(self.X_[:, kept], self.y_)[0]
         return Weights(coef, len(kept) != self.failing_size)
 
-    def _adopt(self, solution):
+    def _set_fitted(self, solution):
         self.coef_ = solution.coef
 
     def predict(self, X):

@@ -14,7 +14,34 @@ from r2mkl.rows.devices import HOST, Device, Tensor
 
 
 class KernelFamily(ABC):
-    """A kernel K(d) built from M terms, for weights `d` of shape (M,), and its gradient."""
+    """The base class of the ways in which weights combine base kernels into one kernel K(d).
+
+    Subclass it, and define `matrix` and `gradient`. An instance then serves as GMKL's `family`.
+    Both methods get the M base kernels as `terms`, and the weights `d` of shape (M,):
+
+    - ``terms.total(d)`` is ``sum_m d_m K_m``.
+    - ``terms.inner(W)`` is ``sum(W * K_m)`` for every m.
+
+    Notes
+    -----
+    Each entry of K(d) must depend on its own pair of rows alone, because both methods are also
+    given parts of the matrix. A subclass always gets NumPy arrays, whatever the `device`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import GMKLClassifier, KernelFamily
+    >>> class ExpOfSum(KernelFamily):
+    ...     def matrix(self, terms, d):
+    ...         return np.exp(terms.total(d))
+    ...
+    ...     def gradient(self, terms, d, K, V):
+    ...         return terms.inner(V @ V.T * K)
+    >>> X = np.random.default_rng(0).normal(size=(100, 4))
+    >>> model = GMKLClassifier(family=ExpOfSum(), max_features=2).fit(X, X[:, 0] * X[:, 1] > 0)
+    >>> model.selected_, model.converged_
+    (array([0, 1]), True)
+    """
 
     convex: ClassVar[bool] = False
     """Whether the SVM's objective is convex in d, so that a duality gap means something."""
@@ -41,7 +68,7 @@ class KernelFamily(ABC):
 
 @dataclass(frozen=True)
 class Sum(KernelFamily):
-    """K = sum_m d_m K_m"""
+    """The weighted sum K = sum_m d_m K_m."""
 
     convex: ClassVar[bool] = True
 
@@ -85,7 +112,7 @@ class Product(KernelFamily):
 
 @dataclass(frozen=True)
 class PolynomialOfSum(KernelFamily):
-    """K = (offset + sum_m d_m K_m) ** degree"""
+    """The power K = (offset + sum_m d_m K_m) ** degree."""
 
     degree: int = 2
     offset: float = 1.0
@@ -106,5 +133,5 @@ def home_of_family(family: KernelFamily, device: Device) -> Device:
 
 
 def _support(V: Floats) -> Ints:
-    """The rows of `V` that are not zero: an SVM's other rows add nothing to a gradient."""
+    """Return the rows of `V` that are not zero. An SVM's other rows add nothing to a gradient."""
     return np.flatnonzero(V.any(axis=1))

@@ -24,11 +24,11 @@ _SVM_TOL, _MAX_SVM_ITERATIONS = 1e-6, 1000  # the gradient errs by about the roo
 _TILE_COLUMNS = 128
 
 
-def group_shares(groups: Sequence[Ints], n_columns: int) -> csr_array:
-    """Return shape (groups, columns): a group's distance is the mean over its columns."""
-    sizes = np.array([len(columns) for columns in groups])
+def gamma_matrix(groups: Sequence[Ints], gammas: Sequence[Floats], n_columns: int) -> csr_array:
+    """Return shape (groups, columns), given each group's columns and a gamma for each of those."""
+    sizes = [len(columns) for columns in groups]
     places = np.arange(len(groups)).repeat(sizes), np.concatenate(groups)
-    return csr_array(((1 / sizes).repeat(sizes), places), shape=(len(groups), n_columns))
+    return csr_array((np.concatenate(gammas), places), shape=(len(groups), n_columns))
 
 
 @dataclass(frozen=True)
@@ -37,27 +37,27 @@ class NystromObjective:
 
     Attributes
     ----------
-    X
-        Centred float32 rows, of shape (n, D).
-    signs
-        Int8 labels of shape (n, SVMs), each -1 or +1.
-    row_weights
-        C, float32 of shape (n,).
-    landmarks
-        Centred like `X`, of shape (m, D).
-    shares
-        Turns the weights of M groups into those of the columns; of shape (M, D).
-    units
-        A typical size of each weight, of shape (M,).
-    kept
-        The groups whose weights are the argument; all others are zero.
+    X : float32 ndarray of shape (n, D)
+        The centred rows.
+    signs : int8 ndarray of shape (n, n_svms)
+        The labels, each -1 or +1.
+    row_weights : float32 ndarray of shape (n,)
+        The factors c_i on `C`.
+    landmarks : float32 ndarray of shape (m, D)
+        Some rows of `X`.
+    gammas : sparse array of shape (M, D)
+        What turns the weights of the M groups into those of the columns.
+    units : ndarray of shape (M,)
+        A typical size of each weight.
+    kept : ndarray of int
+        The groups whose weights are the argument. All others are zero.
     """
 
     X: Floats
     signs: Array
     row_weights: Floats
     landmarks: Floats
-    shares: csr_array
+    gammas: csr_array
     units: Floats
     kept: Ints
     C: float
@@ -66,7 +66,7 @@ class NystromObjective:
 
     def __call__(self, d: Floats) -> "NystromPoint":
         wide = self.widen(d)
-        kernel = LandmarkKernel(self.landmarks, wide @ self.shares)
+        kernel = LandmarkKernel(self.landmarks, wide @ self.gammas)
         whitener = kernel.whitener()
         rows = zipped_blocks(self.X, self.signs, self.row_weights, row_size=len(whitener))
         blocks = rows.map(partial(_featured, kernel, whitener.astype(np.float32)))
@@ -76,10 +76,20 @@ class NystromObjective:
         coef = whitener @ svms.coef.T
         pulls = blocks.sum(lambda block: np.asarray(block.X).T @ _duals(svms, self.C, block))
         implied = whitener @ pulls
-        landmarks = _AmongLandmarks(kernel, self.shares)
+        landmarks = _AmongLandmarks(kernel, self.gammas)
         penalty, slope = self.regularizer(wide, landmarks)
         value = self.sigma * penalty + svms.objective.sum()
-        return NystromPoint(self, d, value, svms, kernel, coef, duals, implied, self.sigma * slope)
+        return NystromPoint(
+            objective=self,
+            d=d,
+            value=value,
+            svms=svms,
+            kernel=kernel,
+            coef=coef,
+            duals=duals,
+            _implied_coef=implied,
+            _penalty_gradient=self.sigma * slope,
+        )
 
     def widen(self, d: Floats) -> Floats:
         """From shape (kept,) to shape (M,)."""
@@ -118,14 +128,14 @@ class NystromPoint:
             rows = zipped_blocks(objective.X, self.duals, row_size=len(Z))
             by_column = self.kernel.gradient(Z, self._implied_coef, self.coef) / 2
             by_column -= rows.sum(self._pull)
-            self._gradient = (self._penalty_gradient + objective.shares @ by_column)[objective.kept]
+            self._gradient = (self._penalty_gradient + objective.gammas @ by_column)[objective.kept]
         return self._gradient
 
     def moved_to(self, d: Floats) -> "NystromPoint":
         return self.objective(d)
 
-    def promise(self) -> Floats:
-        """Say how much of the SVMs' errors each group could explain, in shape (kept,).
+    def explained_errors(self) -> Floats:
+        """Return how much of the SVMs' errors each group could explain, in shape (kept,).
 
         For a standardised column that is a'Ka, with the low-rank kernel times cos(x_l - z_l).
         """
@@ -137,7 +147,7 @@ class NystromPoint:
             rows = zipped_blocks(objective.X, duals, row_size=len(Z))
             sums = rows.sum(partial(self._wave_sums, frequencies))
             by_column += np.square(whitener.T @ sums).sum(axis=(0, 1))
-        return (objective.shares @ by_column)[objective.kept]
+        return (objective.gammas @ by_column)[objective.kept]
 
     def _wave_sums(self, frequencies: Floats, block: tuple[Floats, Floats]) -> Floats:
         X, duals = block
@@ -156,14 +166,14 @@ class _AmongLandmarks:
     """What a regulariser that depends on the kernel is shown of it."""
 
     kernel: LandmarkKernel
-    shares: csr_array
+    gammas: csr_array
 
     @property
     def matrix(self) -> Floats:
         return self.kernel(self.kernel.landmarks.astype(float))
 
     def gradient(self, V: Floats) -> Floats:
-        return self.shares @ self.kernel.gradient(self.kernel.landmarks.astype(float), V, V)
+        return self.gammas @ self.kernel.gradient(self.kernel.landmarks.astype(float), V, V)
 
 
 def _featured(

@@ -7,7 +7,7 @@ import numpy as np
 from r2mkl.core.types import Floats
 from r2mkl.kernels.learning.nystrom_objective import NystromObjective, NystromPoint
 from r2mkl.solvers.constraints import Orthant
-from r2mkl.solvers.projected_gradient import minimise, spectral_steps, stationarity
+from r2mkl.solvers.projected_gradient import minimise, spectral_steps
 
 _LIGHT = 0.25  # of a typical weight
 
@@ -39,12 +39,12 @@ def descend(
         end, values = descent.point, [*values, *descent.values]
         point = _jump(end) if len(values) <= max_iter else None
     return NystromLearnt(
-        objective.widen(end.d),
-        end.coef.T,
-        end.svms.intercept,
-        np.array(values),
-        stationarity(end, Orthant()),
-        descent.converged and end.svms.converged,
+        d=objective.widen(end.d),
+        coef=end.coef.T,
+        intercept=end.svms.intercept,
+        values=np.array(values),
+        stationarity=descent.stationarity,
+        converged=descent.converged and end.svms.converged,
     )
 
 
@@ -58,7 +58,7 @@ def _jump(point: NystromPoint) -> NystromPoint | None:
     typical = relative @ relative / relative.sum() if relative.any() else len(relative)
     if not len(light := np.flatnonzero(relative < _LIGHT * typical)):
         return None
-    d, best = point.d.copy(), light[point.promise()[light].argmax()]
+    d, best = point.d.copy(), light[point.explained_errors()[light].argmax()]
     d[best] = typical * point.units[best]
     trial = point.moved_to(d)
     return trial if trial.value < point.value else None

@@ -24,15 +24,33 @@ class KernelAt(Protocol):
 
 
 class Regularizer(ABC):
-    """A penalty on the weights `d`, of shape (M,), which the learner multiplies by `sigma`.
+    """The base class of penalties r(d) on the kernel weights, which are multiplied by `sigma`.
 
-    Subclass it and define `__call__`; an instance then serves as `regularizer`. It must be smooth
-    and not negative wherever d >= 0.
+    Subclass it and define `__call__`. An instance then serves as the `regularizer` of MKL and GMKL.
+    The penalty must be smooth, and not negative, wherever d >= 0.
+
+    Examples
+    --------
+    This one charges each feature its own price, so the cheaper of two copies is kept.
+
+    >>> import numpy as np
+    >>> from r2mkl import GMKLClassifier, Regularizer
+    >>> class Priced(Regularizer):
+    ...     prices = np.array([20.0, 1.0, 1.0])
+    ...
+    ...     def __call__(self, d, kernel):
+    ...         return self.prices @ d, self.prices
+    >>> X = np.random.default_rng(0).normal(size=(100, 2))[:, [0, 1, 0]]
+    >>> GMKLClassifier(regularizer=Priced()).fit(X, X[:, 0] * X[:, 1] > 0).selected_
+    array([1, 2])
     """
 
     @abstractmethod
     def __call__(self, d: Floats, kernel: KernelAt) -> tuple[float, Floats]:
-        """Return the penalty and its gradient."""
+        """Return the penalty at the weights `d`, of shape (M,), and its gradient there.
+
+        `kernel.matrix` is K(d), and ``kernel.gradient(V)`` is the gradient of trace(V' K(d) V).
+        """
 
     def reach(self, level: float, n_weights: int) -> float | None:
         """Bound sum(d) wherever the penalty is at most `level`, for the duality gap.

@@ -1,6 +1,7 @@
 """BAHSIC (Song and others 2007): rank features by HSIC, then train an RBF SVM on the best."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -9,9 +10,13 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Fraction, Positive
 from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.base import RBF, Rescaled
 from r2mkl.models.baselines.base import SelectingClassifier
 from r2mkl.models.kernel_svm.classifier import KernelSVMClassifier
+from r2mkl.models.rescaling import ColumnRescaling
 from r2mkl.solvers.baselines.hsic import rank_by_hsic
+
+_STANDARD_WIDTH = 2.0  # the mean squared difference in a standardised column
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class _TopOfRanking:
     X: Floats
     labels: Ints
     ranking: Ints
+    rescaling: ColumnRescaling
     C: float
     width: float
 
@@ -41,7 +47,9 @@ class _TopOfRanking:
     def _train(self, kept: Ints) -> _RankedSVM:
         importances = np.zeros(self.X.shape[1])
         importances[kept] = 1 / self.ranking[kept]
-        svm = KernelSVMClassifier(C=self.C, gamma=1 / (self.width * len(kept)))
+        shifts, scales = self.rescaling.shifts[kept], self.rescaling.scales[kept]
+        kernel = Rescaled(RBF(1 / (self.width * len(kept))), shifts, scales)
+        svm = KernelSVMClassifier(C=self.C, kernel=kernel)
         return _RankedSVM(importances, svm.fit(self.X[:, kept], self.labels))
 
 
@@ -49,27 +57,53 @@ class _TopOfRanking:
 class BAHSICClassifier(SelectingClassifier[_RankedSVM]):
     """An RBF SVM on the features that backward elimination finds the labels depend on most.
 
+    With m features left, each round computes the unbiased Hilbert-Schmidt independence criterion
+    (HSIC) between the labels and the rows without each feature. It drops the
+    ``floor(step * m) + 1`` features whose absence leaves that highest. The ranking serves all
+    classes, and the SVM is one against one.
+
     Parameters
     ----------
-    C
-        The weight of the SVM's loss.
-    width
-        On m features, HSIC and the SVM both use exp(-|x - z|^2 / (width m)).
-    step
-        The share of the remaining features that each round of the ranking drops, plus one.
-    max_features
-        How many to keep. The method only ranks, so None keeps them all.
+    C : float
+        The weight of the SVM's hinge loss.
+    width : float or "scale"
+        On m features, HSIC and the SVM both use the kernel ``exp(-|x - z|^2 / (width m))``.
+        "scale" is 2 on columns that are first given equal ranges and a mean variance of 1. A number
+        applies to the columns as they are.
+    step : float
+        The share of the remaining features that each round drops, beside one more.
+    max_features : int or None
+        How many features to keep. The method only ranks, so None keeps them all.
 
     Attributes
     ----------
-    ranking_
-        Of shape (features,); 1 for the most useful.
-    svm_
-        The `KernelSVMClassifier`, on the selected columns and class indices.
+    ranking_ : ndarray of shape (n_features,)
+        Each feature's rank, which is 1 for the most useful.
+    svm_ : KernelSVMClassifier
+        The SVM, on the selected columns and class indices.
+
+    Notes
+    -----
+    The labels' kernel is linear, on codes of 1 / (rows in the class) and -1 / (other rows). Time
+    and memory grow with the square of the rows. Ranking and classifying with the same kernel is
+    this library's choice.
+
+    References
+    ----------
+    Song, Smola, Gretton, Borgwardt and Bedo, "Supervised Feature Selection via Dependence
+    Estimation", ICML 2007.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import BAHSICClassifier
+    >>> X = np.random.default_rng(0).normal(size=(150, 6))
+    >>> BAHSICClassifier(max_features=2).fit(X, X[:, 1] * X[:, 4] > 0).selected_
+    array([1, 4])
     """
 
     C: Positive = 10.0
-    width: Positive = 2.0
+    width: Positive | Literal["scale"] = "scale"
     step: Fraction = 0.1
     max_features: Count | None = None
 
@@ -83,10 +117,16 @@ class BAHSICClassifier(SelectingClassifier[_RankedSVM]):
     def _problem(self, X: Floats, labels: Ints) -> _TopOfRanking:
         if len(X) < 4:
             raise InputError(f"the unbiased HSIC needs at least 4 rows; got {len(X)}")
-        self.ranking_ = np.argsort(rank_by_hsic(X, labels, 1 / self.width, self.step)) + 1
-        return _TopOfRanking(X, labels, self.ranking_, self.C, self.width)
+        if self.width == "scale":
+            rescaling, width = ColumnRescaling.equalizing_ranges(X), _STANDARD_WIDTH
+        else:
+            rescaling, width = ColumnRescaling.keeping_units(X), self.width
+        self.ranking_ = np.argsort(rank_by_hsic(rescaling(X), labels, 1 / width, self.step)) + 1
+        return _TopOfRanking(
+            X, labels, ranking=self.ranking_, rescaling=rescaling, C=self.C, width=width
+        )
 
-    def _adopt(self, solution: _RankedSVM) -> None:
+    def _set_fitted(self, solution: _RankedSVM) -> None:
         self.svm_ = solution.svm
 
     def _score_rows(self, X: Floats) -> Floats:

@@ -47,8 +47,8 @@ class BoostedClassifier(SelectingClassifier[_Ensembles]):
 
     Attributes
     ----------
-    votes_
-        For each binary problem, the rule and the weight of each round.
+    votes_ : list of list of Vote
+        For each binary problem, the `rule` and the `weight` of each round.
     """
 
     @abstractmethod
@@ -62,7 +62,7 @@ class BoostedClassifier(SelectingClassifier[_Ensembles]):
         )
         return _Ensembles(list(votes), X.shape[1], all(converged))
 
-    def _adopt(self, solution: _Ensembles) -> None:
+    def _set_fitted(self, solution: _Ensembles) -> None:
         self.votes_ = solution.votes
 
     def _score_rows(self, X: Floats) -> Floats:

@@ -10,8 +10,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.estimator import estimator_class
+from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Floats
-from r2mkl.models.labels import ScoringClassifier, weigh_classes
+from r2mkl.models.calibration import ProbabilityClassifier
+from r2mkl.models.labels import weigh_classes
 
 
 @offers(cost=True)
@@ -32,26 +34,52 @@ class _Constant(BaseEstimator):
 
 
 @estimator_class()
-class MajorityClassifier(ScoringClassifier, _Constant):
-    """Always predicts the most frequent training class."""
+class MajorityClassifier(ProbabilityClassifier, _Constant):
+    """A baseline that always predicts the most frequent training class.
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Count the labels `y`; `X` is only checked."""
+    Attributes
+    ----------
+    answer_ : ndarray of shape (n_classes,) or (1,)
+        Every row's scores: the classes' shares, or for two classes their difference.
+
+    Examples
+    --------
+    >>> from r2mkl.models.baselines.constant import MajorityClassifier
+    >>> MajorityClassifier().fit([[0], [1], [2]], ["no", "yes", "no"]).predict([[1]]).tolist()
+    ['no']
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Count the labels `y`, of shape (n_samples,). `X` and `groups` serve `probability`."""
+        check_params(self)
         self.classes_, labels, _ = weigh_classes(validate_data(self, X, y)[1], None, None)
         shares = np.bincount(labels) / len(labels)
         self.answer_ = shares if len(shares) > 2 else np.diff(shares)
+        self._calibrate(X, y, groups=groups)
         return self
 
 
 @estimator_class()
 class MeanRegressor(RegressorMixin, _Constant):
-    """Always predicts the mean training target."""
+    """A baseline that always predicts the mean training target.
+
+    Attributes
+    ----------
+    answer_ : ndarray of shape (1,)
+        That mean.
+
+    Examples
+    --------
+    >>> from r2mkl.models.baselines.constant import MeanRegressor
+    >>> MeanRegressor().fit([[0], [1]], [1.0, 4.0]).predict([[9]])
+    array([2.5])
+    """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Average the targets `y`; `X` is only checked."""
+        """Average the targets `y`, of shape (n_samples,). `X` is only checked."""
         self.answer_ = validate_data(self, X, y, y_numeric=True)[1].mean(keepdims=True)
         return self
 
     def predict(self, X: Any) -> Floats:
-        """Return that mean for each row."""
+        """Return that mean for each row, in shape (n_samples,)."""
         return self._scores(X)[:, 0]

@@ -35,18 +35,26 @@ class FeatureSVM:
 
 
 def train_feature_svms(
-    X: Floats, signs: Floats, C: float, gamma: float
+    X: Floats, signs: Floats, C: float, gammas: Floats
 ) -> tuple[list[FeatureSVM], Floats]:
-    """Return an SVM for each column of `X` (n, M), and their predictions for `X`, (M, n)."""
-    kernel, problem = RBF(gamma), SVMProblem.classification(signs > 0, C)
+    """Return an SVM for each column of `X` (n, M), and their predictions for `X`, (M, n).
+
+    `gammas`, of shape (M,), are those of the columns' kernels.
+    """
+    problem = SVMProblem.classification(signs > 0, C)
 
     def train(feature: int) -> tuple[FeatureSVM, Floats]:
-        column = X[:, [feature]]
+        column, kernel = X[:, [feature]], RBF(float(gammas[feature]))
         K = kernel(column, column)
         solved = solve_svm(K, problem)
         used = solved.coef != 0
         svm = FeatureSVM(
-            (feature,), kernel, column[used], solved.coef[used], solved.intercept, solved.converged
+            features=(feature,),
+            kernel=kernel,
+            support=column[used],
+            coef=solved.coef[used],
+            intercept=solved.intercept,
+            converged=solved.converged,
         )
         advance(1)
         return svm, np.where(K @ solved.coef + solved.intercept > 0, 1.0, -1.0)

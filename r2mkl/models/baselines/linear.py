@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -13,24 +15,27 @@ from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.baselines.base import SelectingClassifier
 from r2mkl.models.labels import n_binary_problems, one_vs_all
+from r2mkl.models.rescaling import ColumnRescaling
 from r2mkl.solvers.baselines.hyperplane import Hyperplane
 
 
 @dataclass(frozen=True)
 class _Hyperplanes:
+    """`coef` and `intercept` are for the columns as given, and `importances` as rescaled."""
+
     coef: Floats
     intercept: Floats
+    importances: Floats
     n_iter: int
     converged: bool
-
-    @property
-    def importances(self) -> Floats:
-        return np.abs(self.coef).sum(axis=0)
 
 
 @dataclass(frozen=True)
 class _OneVsAll:
+    """`X` holds the rows after `rescaling`."""
+
     X: Floats
+    rescaling: ColumnRescaling
     signs: Floats
     solve_binary: Callable[[Floats, Floats], Hyperplane]
 
@@ -44,11 +49,13 @@ class _OneVsAll:
         columns = self.X[:, kept]
         with thread_team() as team:
             planes = team.map(lambda signs: self.solve_binary(columns, signs), list(self.signs))
-        coef = np.zeros((len(planes), self.X.shape[1]))
-        coef[:, kept] = [plane.coef for plane in planes]
+        weights = np.zeros((len(planes), self.X.shape[1]))
+        weights[:, kept] = [plane.coef for plane in planes]
+        coef = weights * self.rescaling.scales
         return _Hyperplanes(
-            coef,
-            intercept=np.array([plane.intercept for plane in planes]),
+            coef=coef,
+            intercept=[plane.intercept for plane in planes] - coef @ self.rescaling.shifts,
+            importances=np.abs(weights).sum(axis=0),
             n_iter=max(plane.n_iter for plane in planes),
             converged=all(plane.converged for plane in planes),
         )
@@ -56,49 +63,62 @@ class _OneVsAll:
 
 @estimator_class(kw_only=True)
 class SparseLinearClassifier(SelectingClassifier[_Hyperplanes]):
-    """One hyperplane for two classes, else one per class; a budget counts the features of all.
+    """One hyperplane for two classes, and otherwise one for each class against the rest.
 
     Parameters
     ----------
-    C
-        The weight of the loss; a smaller one keeps fewer features.
-    max_features
-        The most features to keep; None leaves that to the penalty.
-    drop_fraction
-        The share of features dropped between refits; None drops all at once.
-    max_iter
+    C : float or "scale"
+        The weight of the loss. A smaller one keeps fewer features. "scale" is 1 on columns that
+        are standardised first, so that each weight is penalised in its column's own unit. A number
+        applies to the columns as they are.
+    max_features : int or None
+        The most features to keep, over all classes. Those with the smallest absolute weights are
+        dropped, and the rest are trained again. None leaves it to the penalty.
+    drop_fraction : float or None
+        The share of features that is dropped between refits. None drops all at once.
+    max_iter : int
         The most Newton steps in one training.
 
     Attributes
     ----------
-    coef_
-        Of shape (hyperplanes, features), and zero for the features left out.
-    intercept_
-        Of shape (hyperplanes,).
-    n_iter_
+    coef_ : ndarray of shape (n_problems, n_features)
+        The weights of the columns as they were given, exactly zero for those left out. There is
+        one problem for two classes, and otherwise one for each class against the rest.
+    intercept_ : ndarray of shape (n_problems,)
+        The constant b of each hyperplane.
+    n_iter_ : int
         The most Newton steps that a hyperplane took in the last training.
     """
 
-    C: Positive = 1.0
+    C: Positive | Literal["scale"] = "scale"
     max_features: Count | None = None
     drop_fraction: Fraction | None = None
     max_iter: Count = 200
 
     @abstractmethod
-    def _solve_binary(self, X: Floats, signs: Floats) -> Hyperplane:
-        """Train on `X` (samples, features) and labels (samples,) of -1 and +1."""
+    def _solve_binary(self, X: Floats, signs: Floats, C: float) -> Hyperplane:
+        """Train on `X` (n_samples, n_features) and labels (n_samples,) of -1 and +1."""
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         short, long = sorted(shape)
-        n_steps = 15 * (n_binary_problems(n_classes))
+        n_steps = 15 * n_binary_problems(n_classes)
         # A Newton step is a float64 Gram matrix, its Cholesky factor, and passes over X.
         step_flops = 3 * long * short**2 + short**3 + 300 * long * short + 1e7
-        return Cost(n_steps * step_flops, 8 * (5 * long * short + 2 * short**2))
+        return Cost(n_steps * step_flops, 8 * (6 * long * short + 2 * short**2))
 
     def _problem(self, X: Floats, labels: Ints) -> _OneVsAll:
-        return _OneVsAll(X, one_vs_all(labels, len(self.classes_)), self._solve_binary)
+        if self.C == "scale":
+            rescaling, C = ColumnRescaling.standardizing(X), 1.0
+        else:
+            rescaling, C = ColumnRescaling.keeping_units(X), self.C
+        return _OneVsAll(
+            X=X if rescaling.is_identity else rescaling(X),
+            rescaling=rescaling,
+            signs=one_vs_all(labels, len(self.classes_)),
+            solve_binary=partial(self._solve_binary, C=C),
+        )
 
-    def _adopt(self, solution: _Hyperplanes) -> None:
+    def _set_fitted(self, solution: _Hyperplanes) -> None:
         self.coef_ = solution.coef
         self.intercept_ = solution.intercept
         self.n_iter_ = solution.n_iter

@@ -1,6 +1,6 @@
 """The nearest neighbour."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -13,55 +13,86 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import check_params
 from r2mkl.core.threads import thread_budget, thread_team
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.types import Floats
 from r2mkl.kernels.base import RBF, ChiSquared
-from r2mkl.models.labels import ScoringClassifier, weigh_classes
+from r2mkl.kernels.widths import robust_scaling
+from r2mkl.models.calibration import ProbabilityClassifier
+from r2mkl.models.labels import weigh_classes
+from r2mkl.models.rescaling import ColumnRescaling
 from r2mkl.rows.lazy import tiles
-from r2mkl.rows.validation import FLOAT_TYPES
+from r2mkl.rows.validation import FLOAT_TYPES, refuse_list_of_matrices
 
 _BATCH_ROWS = 256
 
 
 @offers(cost=True)
 @estimator_class(kw_only=True)
-class NearestNeighbourClassifier(ScoringClassifier, BaseEstimator):
-    """Gives a row the class of the nearest training row; in a tie, the first class.
+class NearestNeighbourClassifier(ProbabilityClassifier, BaseEstimator):
+    """A classifier that gives each row the class of the nearest training row.
+
+    A class's score is minus the distance to its nearest row, and a tie goes to the first class.
+    Columns that are constant in the training rows are ignored.
 
     Parameters
     ----------
-    distance
-        "euclidean", or "chi2" for sum((x - z)^2 / (x + z)) between histograms.
+    distance : {"robust", "euclidean", "chi2"}
+        "euclidean" is ``sum((x - z)^2)``. "robust" is the same, but first shrinks a few huge
+        columns, such as one of Unix times, to the size of the others. "chi2" is
+        ``sum((x - z)^2 / (x + z))``, for non-negative histograms.
 
     Attributes
     ----------
-    rows_, labels_
-        The training rows (samples, features) and their class indices (samples,).
+    rows_ : ndarray of shape (n_samples, n_features)
+        The training rows, as the distance sees them.
+    labels_ : ndarray of shape (n_samples,)
+        Their class indices.
+
+    Examples
+    --------
+    >>> from r2mkl import NearestNeighbourClassifier
+    >>> model = NearestNeighbourClassifier(distance="chi2").fit([[9, 1], [2, 8]], ["ash", "elm"])
+    >>> model.predict([[3, 7]]).tolist()
+    ['elm']
     """
 
-    distance: Literal["euclidean", "chi2"] = "euclidean"
+    distance: Literal["robust", "euclidean", "chi2"] = "robust"
 
-    def fit(self, X: Array, y: Array) -> Self:
-        """Keep `X` (samples, features) and `y` (samples,)."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Train on `X` of shape (n_samples, n_features) and labels `y` of shape (n_samples,).
+
+        `groups` are the rows that the folds of `probability` keep together.
+        """
         check_params(self)
-        self.rows_, y = validate_data(self, X, y, dtype=FLOAT_TYPES, copy=True)
-        if self.distance == "chi2" and self.rows_.min() < 0:
+        refuse_list_of_matrices(X)
+        X, y = validate_data(self, X, y, dtype=FLOAT_TYPES)
+        if self.distance == "chi2" and X.min() < 0:
             raise InputError(
                 "Negative values in data, which the chi2 distance cannot compare; do not "
-                "standardise, or set distance='euclidean'"
+                "standardise, or leave distance unset"
             )
         self.classes_, self.labels_, _ = weigh_classes(y, None, None)
+        self._rescaling = self._rescaling_of(X)
+        self.rows_ = self._rescaling(X)
+        self._calibrate(X, y, groups=groups)
         return self
 
-    def _scores(self, X: Array) -> Floats:
-        """Minus the distance to each class's nearest row."""
+    def _rescaling_of(self, X: Floats) -> ColumnRescaling:
+        plain = ColumnRescaling.keeping_units(X)
+        if self.distance != "robust":
+            return plain
+        robust = robust_scaling(X)
+        return ColumnRescaling(shifts=robust.shifts, scales=robust.scales * plain.scales)
+
+    def _scores(self, X: Any) -> Floats:
+        """Return minus the distance to each class's nearest row."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=self.rows_.dtype)
+        X = validate_data(self, X, reset=False, dtype=FLOAT_TYPES)
         kernel = ChiSquared() if self.distance == "chi2" else RBF()
         by_class = np.argsort(self.labels_, stable=True)
         starts = np.searchsorted(self.labels_[by_class], np.arange(len(self.classes_)))
 
         def nearest(batch: slice) -> Floats:
-            distances = kernel.distances(X[batch], self.rows_)
+            distances = kernel.distances(self._rescaling(X[batch], self.rows_.dtype), self.rows_)
             return np.minimum.reduceat(distances[:, by_class], starts, axis=1)
 
         with thread_team() as team:

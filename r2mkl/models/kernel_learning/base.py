@@ -1,38 +1,125 @@
-"""What exact and approximate kernel learning share: the fit, and the record of its descent."""
+"""What exact and approximate kernel learning share: a problem that can be solved again on fewer
+kernels, the record of its descents, and the default weight of the regulariser.
+"""
 
-from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from r2mkl.core.parameters import check_params
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.threads import thread_team
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.kernels.learning.nystrom_weighting import NystromLearnt
+from r2mkl.kernels.learning.weighting import Learnt
 from r2mkl.models.feature_budget import BudgetedSelector
-from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution, Part
+
+AnyObjective = TypeVar("AnyObjective")
+AnyLearnt = TypeVar("AnyLearnt", Learnt, NystromLearnt)
+
+PLAIN_SIGMA = 3.0  # for labels, wherever `sigma_against_noise` does not apply
+LABELS_PENALTY_SHARE = 0.3  # the `share` of `sigma_against_noise` for classification
+_FEW_ERRORS = 300.0  # with fewer, a heavy penalty would hide more signal than noise
 
 
-class KernelSelector(BudgetedSelector[KernelSolution[Part]]):
-    """A selector whose candidates are kernels. `_pose` names them, and `_adopt` weighs them."""
+@dataclass(frozen=True)
+class KernelSolution(Generic[AnyLearnt]):
+    """What was learnt for each objective, and the `rows` (n, D) that its SVMs have weights for."""
+
+    parts: Sequence[AnyLearnt]
+    rows: Floats
+
+    @property
+    def importances(self) -> Floats:
+        return np.sum([np.abs(part.d) for part in self.parts], axis=0)
+
+    @property
+    def converged(self) -> bool:
+        return all(part.converged for part in self.parts)
+
+
+@dataclass(frozen=True)
+class KernelProblem(Generic[AnyObjective, AnyLearnt]):
+    """One objective for each set of kernel weights, all over the same kernels.
+
+    Attributes
+    ----------
+    learn : callable
+        Chooses an objective's weights. What it learnt on more kernels is a warm start.
+    narrow : callable
+        Gives the objectives on the kept kernels alone.
+    """
+
+    objectives: Sequence[AnyObjective]
+    learn: Callable[[AnyObjective, AnyLearnt | None], AnyLearnt]
+    narrow: Callable[[Sequence[AnyObjective], Ints], Sequence[AnyObjective]]
+    rows: Floats
+
+    def solve(self) -> KernelSolution[AnyLearnt]:
+        return self._learn([(objective, None) for objective in self.objectives])
+
+    def restrict(
+        self, previous: KernelSolution[AnyLearnt], kept: Ints
+    ) -> KernelSolution[AnyLearnt]:
+        objectives = self.narrow(self.objectives, kept)
+        return self._learn(list(zip(objectives, previous.parts, strict=True)))
+
+    def _learn(
+        self, tasks: Sequence[tuple[AnyObjective, AnyLearnt | None]]
+    ) -> KernelSolution[AnyLearnt]:
+        with thread_team() as team:
+            return KernelSolution(team.map(lambda task: self.learn(*task), tasks), self.rows)
+
+
+class KernelSelector(BudgetedSelector[KernelSolution[AnyLearnt]]):
+    """A selector whose candidates are kernels.
+
+    Attributes
+    ----------
+    kernel_weights_ : ndarray of shape (n_problems, n_kernels)
+        The weights d. There is one problem for two classes or a regression, and otherwise one for
+        each class.
+    kernel_names_ : ndarray of shape (n_kernels,)
+        The name of each kernel's column or group. A group's several kernels are numbered, as in
+        "texture[2]".
+    sigma_ : ndarray of shape (n_sets,)
+        The weight of the regulariser for each set of kernel weights. There is one set for each
+        problem, or one in all with `share_weights`.
+    objective_ : ndarray of shape (n_sets,)
+        The objective T at the end.
+    stationarity_ : ndarray of shape (n_sets,)
+        The relative fall of T per relative change of d along the projected gradient, at the end.
+        At a kink, the shortest average of the gradients within a relative distance of
+        ``tol / 10`` stands for the gradient. It is NaN where the weights come from a rule.
+    objective_history_ : list of ndarray of shape (n_steps + 1,)
+        For each set, T along its last descent.
+    n_iter_ : int
+        The length of the longest history.
+    converged_ : bool
+        Whether every descent reached a stationarity of at most `tol`, and its SVMs converged.
+    """
 
     kernel_names_: Array
     kernel_weights_: Floats
+    sigma_: Floats
 
-    @abstractmethod
-    def _pose(
-        self, X: Array, y: Array, sample_weight: Array | None = None
-    ) -> KernelProblem[Any, Part]: ...
-
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
-        """Train on `X` (samples, features) and `y` (samples,); `sample_weight` multiplies `C`."""
-        check_params(self)
-        return self._fit(self._pose(X, y, sample_weight))
-
-    def _record_descents(self, parts: Sequence[Part]) -> None:
+    def _record_descents(self, parts: Sequence[AnyLearnt]) -> None:
         self.objective_history_ = [part.values for part in parts]
         self.objective_ = np.array([part.values[-1] for part in parts])
         self.stationarity_ = np.array([part.stationarity for part in parts])
         self.n_iter_ = max(len(part.values) for part in parts)
 
-    def _weights(self, solution: KernelSolution[Part]) -> tuple[Floats, Sequence[str]]:
+    def _weights(self, solution: KernelSolution[AnyLearnt]) -> tuple[Floats, Sequence[str]]:
         return self.kernel_weights_, self.kernel_names_.tolist()
+
+
+def sigma_against_noise(loss: float, error_cost: float, start: Floats, share: float) -> float:
+    """Return the weight of an l1 penalty that keeps a product of kernels from memorising noise.
+
+    `loss` is the SVM's objective at the weights `start`, and `error_cost` is what one typical error
+    adds to it. A narrow kernel can save a fixed part of that loss by memorising, however many rows
+    there are. So the penalty at `start` is `share` of the loss, or less if the errors are few.
+    """
+    n_errors = max(loss, error_cost) / error_cost
+    penalty = share * n_errors * error_cost * n_errors / (n_errors + _FEW_ERRORS)
+    return float(penalty / (start.sum() or 1.0))

@@ -3,9 +3,9 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -35,17 +35,34 @@ from r2mkl.kernels.learning.weighting import ByDescent, Learnt, Weighting
 from r2mkl.kernels.precomputed import expect_row_indices
 from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
 from r2mkl.kernels.terms import Precision, TrainingTerms
-from r2mkl.models.kernel_learning.base import KernelSelector
+from r2mkl.models.kernel_learning.base import (
+    PLAIN_SIGMA,
+    KernelProblem,
+    KernelSelector,
+    KernelSolution,
+)
 from r2mkl.models.kernel_learning.cost import learning_cost
-from r2mkl.models.kernel_learning.problem import KernelProblem, KernelSolution
 from r2mkl.rows.devices import Device, DeviceName, resolve_device, to_host
 from r2mkl.rows.lazy import tiles
+from r2mkl.rows.validation import refuse_list_of_matrices
 from r2mkl.solvers.constraints import Constraint, Orthant, UnitNorm
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
 from r2mkl.solvers.projected_gradient import armijo_steps, spectral_steps
 
 _BATCH_ROWS = 512
 _TABLE_ENTRIES = 2**24  # of the base kernels that one batch of new rows holds
+
+
+@dataclass(frozen=True)
+class InnerSVMs:
+    """The SVMs inside the objective: for each set of kernel weights, those that share it.
+
+    `C` is the weight of the loss before any row's own, and `target_scale` is 1 for labels.
+    """
+
+    sets: Sequence[Sequence[SVMProblem]]
+    C: float
+    target_scale: float
 
 
 @offers(objective=True, column_groups=True, device=True)
@@ -55,87 +72,108 @@ class KernelLearner(KernelSelector[Learnt]):
 
     Parameters
     ----------
-    C
-        The weight of the loss, as in scikit-learn.
-    kernel
-        "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance" or a
-        `BaseKernel`; a list of these; or a dict that gives each group its own.
-    column_groups
-        Each named group's columns, by index or name; by default one per column.
-    gamma
-        A number, "auto" (1 / columns), "scale" (1 / (columns * variance)) or "mean" (1 / mean
-        distance between training rows), for each group by itself.
-    widths
-        Divides `gamma`; a list gives every group one kernel per width.
-    degree, coef0
-        Of the polynomial base kernel.
-    store
-        Precomputed matrices, or their `.npy` files, by group. `X` then holds row indices.
-    normalize
-        Scale each base kernel to unit variance on the training rows.
-    sigma
-        The weight of the regulariser.
-    regularizer
-        R(d): "l1", "l2", "lp", "elastic_net", "log_det", or a `Regularizer`.
-    prior_mean
-        What "l2" pulls the weights towards; one number, or one per kernel.
-    p
-        The exponent of "lp", and of MKL's "lp_norm".
-    l1_ratio
+    kernel : str, BaseKernel, list or dict
+        The base kernel of every group. A list gives each group several, and a dict gives each
+        named group its own.
+
+        - "rbf" is ``exp(-gamma sum((x - z)^2))``.
+        - "laplace" is ``exp(-gamma sum(|x - z|))``.
+        - "chi2" is ``exp(-gamma sum((x - z)^2 / (x + z)))``, for non-negative histograms.
+        - "linear" is ``x'z``.
+        - "polynomial" is ``(gamma x'z + coef0) ** degree``.
+        - "precomputed" is an entry of a matrix in `store`.
+        - "precomputed_distance" is ``exp(-gamma * such an entry)``.
+    column_groups : dict or None
+        Each named group's columns, as a list of indices or names or as a range. Groups may
+        overlap. With None, every column is a group.
+    gamma : float or {"robust", "scale", "mean", "auto"}
+        The inverse width of the base kernels, or a rule that is applied to each group.
+
+        - "robust" suits columns in any unit. It is 1 / variance for one column of an RBF kernel,
+          and for several it is "scale", once huge columns and offsets have been taken out. For
+          "laplace" and "chi2" it is "mean" after that same step.
+        - "scale" is 1 / (columns * variance of all values).
+        - "mean" is 1 / (mean distance between training rows). For stored distances every rule
+          means this one.
+        - "auto" is 1 / columns, for standardised columns.
+    widths : float or list of float
+        What `gamma` is divided by. A list gives every group one kernel for each width.
+    degree : int
+        The exponent of the polynomial base kernel.
+    coef0 : float
+        The constant of the polynomial base kernel.
+    store : dict or None
+        The precomputed matrices, or their `.npy` files, by name. Each is between all rows, training
+        and new, and `X` is then one column of row indices.
+    normalize : bool
+        Whether to scale each base kernel to unit variance in its feature space, on the training
+        rows.
+    sigma : float or "auto"
+        The weight of the regulariser. A larger one keeps fewer kernels. For a product with the l1
+        penalty, "auto" grows with the noise in the training rows. Otherwise it is 3, times the
+        target's variance in a regression.
+    regularizer : {"l1", "l2", "lp", "elastic_net", "log_det"} or Regularizer
+        The penalty r(d).
+
+        - "l1" is ``sum(d)``, which drives weights to zero.
+        - "l2" is ``sum((d - prior_mean)^2) / 2``.
+        - "lp" is ``sum(d^p) / p``.
+        - "elastic_net" is ``l1_ratio sum(d) + (1 - l1_ratio) sum(d^2) / 2``.
+        - "log_det" is ``log det(I + K(d) / 0.1)``, at a Cholesky factorisation for each step.
+    prior_mean : float or list of float
+        What "l2" pulls the weights towards, as one number or one for each kernel.
+    p : float
+        The exponent of "lp", and of MKL's "lp_norm". It exceeds 1.
+    l1_ratio : float
         The share of l1 in "elastic_net".
-    constraint
-        "nonnegative", or "simplex" for weights that also sum to one.
-    max_features
-        The most kernels to keep; None leaves that to the regulariser.
-    drop_fraction
-        The share of kernels dropped between refits; None drops all at once.
-    solver
-        "spg" (spectral projected gradient) or "armijo" (plain projected gradient).
-    initial_weights
-        Where the descent starts, as one number or one per kernel.
-    tol
-        The `stationarity_` at which it stops. The SVMs are solved ten times as tightly.
-    max_iter
+    constraint : {"nonnegative", "simplex"}
+        The weights are never negative. With "simplex" they also sum to one.
+    max_features : int or None
+        The most kernels to keep, over all classes. The lightest are dropped, and the rest are
+        learnt again from a warm start. A model may keep fewer. None leaves it to the regulariser.
+    drop_fraction : float or None
+        The share of kernels that is dropped between refits. None drops all at once.
+    solver : {"spg", "armijo"}
+        "spg" is the spectral projected gradient, scaled by the weights and corrected by recent
+        secants as in L-BFGS. "armijo" is the plain projected gradient with Armijo's rule.
+    initial_weights : float, array-like of shape (n_kernels,) or None
+        Where the descent starts. With None, all kernels contribute equally.
+    tol : float
+        The `stationarity_` at which a descent stops. The SVMs are solved at least ten times as
+        tightly.
+    max_iter : int
         The most steps of one descent.
-    dtype
-        The precision of the training kernels.
-    device
-        Where torch computes kernels and gradients, such as "cuda"; by default NumPy does.
+    dtype : {"float32", "float64"}
+        The precision of the training kernels. Predictions are computed in float64.
+    device : str or None
+        Where torch computes the kernels and gradients, such as "cuda". With None, NumPy does.
 
     Attributes
     ----------
-    kernel_weights_
-        D, of shape (binary problems, kernels).
-    kernel_names_
-        Of shape (kernels,).
-    support_
-        Indices of the support vectors, of shape (S,).
-    support_vectors_
-        Those rows, of shape (S, features).
-    dual_coef_, intercept_
-        Of shapes (binary problems, S) and (binary problems,).
-    objective_, stationarity_, duality_gap_
-        One for each set of weights; NaN if meaningless.
-    objective_history_, weight_history_
-        For each set of weights, the objective (steps + 1,) and d (steps + 1, kernels) along the
-        last descent.
-    n_iter_
-        The length of the longest history.
-    converged_
-        Whether every descent ended at `tol`, or where the objective stood still at a
-        `stationarity_` of at most 0.5. Only `stationarity_` tells which.
+    support_ : ndarray of shape (n_support,)
+        The indices of the rows that are support vectors of any problem.
+    support_vectors_ : ndarray of shape (n_support, n_features)
+        Those rows.
+    dual_coef_ : ndarray of shape (n_problems, n_support)
+        Their signed coefficients a. A score is ``K(x, support_vectors_) @ a + intercept``.
+    intercept_ : ndarray of shape (n_problems,)
+        The constant of each score.
+    duality_gap_ : ndarray of shape (n_sets,)
+        A bound on T - min T, for a sum of kernels with a convex regulariser, and otherwise NaN.
+        It is cautious: it shrinks like `tol`, and the true error like the square of that.
+    weight_history_ : list of ndarray of shape (n_steps + 1, n_kernels)
+        For each set, d along its last descent.
     """
 
-    C: Positive = 3.0
     kernel: Kernels = "rbf"
     column_groups: Groups | None = None
-    gamma: Gamma = "auto"
+    gamma: Gamma = "robust"
     widths: Positive | Sequence[Positive] = 1.0
     degree: Count = 3
     coef0: NonNegative = 1.0
     store: dict[str, MatrixSource] | None = None
     normalize: bool = False
-    sigma: Positive = 3.0
+    sigma: Positive | Literal["auto"] = "auto"
     regularizer: Literal["l1", "l2", "lp", "elastic_net", "log_det"] | Regularizer = "l1"
     prior_mean: NonNegative | Sequence[NonNegative] = 0.0
     p: Annotated[float, Field(gt=1, allow_inf_nan=False)] = 2.0
@@ -151,47 +189,52 @@ class KernelLearner(KernelSelector[Learnt]):
     device: DeviceName = None
 
     @abstractmethod
-    def _svm_problems(
-        self, y: Array, sample_weight: Array | None
-    ) -> Sequence[Sequence[SVMProblem]]:
-        """Return, for each set of kernel weights, the SVMs that share it."""
+    def _inner_svms(self, y: Array, sample_weight: Array | None) -> InnerSVMs:
+        """Check the labels or targets, and return the SVMs that they call for."""
 
     @abstractmethod
     def _family(self) -> KernelFamily: ...
 
-    def objective_function(self, X: Array, y: Array) -> Callable[[Floats], float]:
-        """Return T, the objective on these rows, as a function of d of shape (kernels,).
+    def objective_function(self, X: Any, y: Any) -> Callable[[Floats], float]:
+        """Return T, the objective on these rows, as a function of d of shape (n_kernels,).
 
         The estimator need not be fitted, and is left as it was.
         """
         check_params(self)
-        return partial(_value, clone(self)._pose(X, y).objectives)
+        return partial(_value, clone(self)._build_problem(X, y).objectives)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         groups = self.column_groups or resolve_groups(None, shape[1], None, self.store or {})
         kernels = kernel_sizes(groups, self.kernel) * np.size(self.widths)
         return learning_cost(kernels, self._family(), shape, n_classes)
 
-    def _pose(
+    def _build_problem(
         self, X: Array, y: Array, sample_weight: Array | None = None
     ) -> KernelProblem[Objective, Learnt]:
+        refuse_list_of_matrices(X)
         X, y = validate_data(self, X, y, dtype=np.float64, order="C")
-        problem_sets, device = self._svm_problems(y, sample_weight), self._device()
-        with thread_team():
-            self._candidates = self._build_candidates(X)
-            terms = TrainingTerms.build(
-                self._candidates, X, self.dtype, normalize=self.normalize, device=device
-            )
+        svms = self._inner_svms(y, sample_weight)
+        self._constant_columns = np.flatnonzero(X.max(axis=0) == X.min(axis=0))
+        with thread_team() as team:
+            terms = self._build_terms(X)
+            objectives = team.map(partial(self._objective, terms, svms), svms.sets)
+        self.sigma_ = np.array([objective.sigma for objective in objectives])
+        return KernelProblem(objectives, learn=self._weighting(), narrow=_narrowed, rows=X)
+
+    def _build_terms(self, X: Floats) -> TrainingTerms:
+        self._candidates = self._build_candidates(X)
+        terms = TrainingTerms.build(
+            self._candidates, X, self.dtype, normalize=self.normalize, device=self._device()
+        )
         self._scales = terms.scales
         self.kernel_names_ = np.array([each.name for each in self._candidates], dtype=object)
         if len(lost := terms.lost_in_rounding()):
             warnings.warn(
                 f"at this scale, rounding hides what the kernel {self.kernel_names_[lost[0]]!r} "
                 "tells of the rows; standardise the features",
-                stacklevel=3,
+                stacklevel=5,
             )
-        objectives = [self._objective(terms, problems) for problems in problem_sets]
-        return KernelProblem(objectives, self._weighting(), _narrowed, X)
+        return terms
 
     def _device(self) -> Device:
         return home_of_family(self._family(), resolve_device(self.device))
@@ -207,11 +250,27 @@ class KernelLearner(KernelSelector[Learnt]):
             for each in build_candidates(X, groups, self.kernel, recipe, widths, store)
         ]
 
-    def _objective(self, terms: TrainingTerms, problems: Sequence[SVMProblem]) -> Objective:
-        unit = np.ptp(problems[0].targets) / 2 or 1.0  # 1 for labels
-        penalty, kept = self._regularizer(), np.arange(len(terms))
-        svm_tol = float(unit * self.tol / 10)
-        return Objective(terms, self._family(), penalty, self.sigma, problems, svm_tol, kept)
+    def _objective(
+        self, terms: TrainingTerms, svms: InnerSVMs, problems: Sequence[SVMProblem]
+    ) -> Objective:
+        half_range = float(np.ptp(problems[0].targets)) / 2 or 1.0  # 1 for labels
+        unpenalised = Objective(
+            terms=terms,
+            family=self._family(),
+            regularizer=self._regularizer(),
+            sigma=0.0,
+            problems=problems,
+            svm_tol=half_range * self.tol / 10,
+            kept=np.arange(len(terms)),
+        )
+        return replace(unpenalised, sigma=self._sigma(unpenalised, svms))
+
+    def _sigma(self, unpenalised: Objective, svms: InnerSVMs) -> float:
+        return self._automatic_sigma(unpenalised, svms) if self.sigma == "auto" else self.sigma
+
+    def _automatic_sigma(self, unpenalised: Objective, svms: InnerSVMs) -> float:
+        """The SVMs' dual grows with the square of the target's scale, so the penalty must too."""
+        return PLAIN_SIGMA * svms.target_scale**2
 
     def _regularizer(self) -> Regularizer:
         named = {
@@ -228,9 +287,11 @@ class KernelLearner(KernelSelector[Learnt]):
 
     def _descent(self, constraint: Constraint) -> ByDescent:
         step_rule = spectral_steps if self.solver == "spg" else armijo_steps
-        return ByDescent(constraint, step_rule, self.tol, self.max_iter, self.initial_weights)
+        return ByDescent(
+            constraint, step_rule, tol=self.tol, max_iter=self.max_iter, start=self.initial_weights
+        )
 
-    def _adopt(self, solution: KernelSolution[Learnt]) -> None:
+    def _set_fitted(self, solution: KernelSolution[Learnt]) -> None:
         parts = solution.parts
         svms = [svm for part in parts for svm in part.svms]
         coef = np.array([svm.coef for svm in svms])
@@ -246,9 +307,10 @@ class KernelLearner(KernelSelector[Learnt]):
     def _selected_columns(self) -> Ints:
         return np.array([c for m in self.selected_ for c in self._candidates[m].columns], np.intp)
 
-    def _scores(self, X: Array) -> Floats:
-        """Return each SVM's output, of shape (samples, binary problems)."""
+    def _scores(self, X: Any) -> Floats:
+        """Return each SVM's output, of shape (n_samples, n_problems)."""
         check_is_fitted(self)
+        refuse_list_of_matrices(X)
         if self.store and self.n_features_in_ == 1:
             expect_row_indices(X)
         X = validate_data(self, X, reset=False, dtype=np.float64, order="C")
@@ -258,11 +320,18 @@ class KernelLearner(KernelSelector[Learnt]):
         if len(self.objective_) > 1:
             per_row = len(self.support_) * max(self.n_selected_, 1)
             score, n_rows = self._score_with_own_kernels, min(_TABLE_ENTRIES // per_row + 1, n_rows)
+        device, batches = self._device(), list(tiles(len(X), n_rows))
         with thread_team() as team:
-            batches = [X[rows] for rows in tiles(len(X), n_rows)]
-            return self.intercept_ + np.concatenate(
-                team.map(partial(score, self._device()), batches)
-            )
+            scores = team.map(lambda rows: score(device, self._with_constants(X[rows])), batches)
+        return self.intercept_ + np.concatenate(scores)
+
+    def _with_constants(self, X: Floats) -> Floats:
+        """Return `X` with the training value in each column that was constant in training."""
+        if not len(constant := self._constant_columns):
+            return X
+        restored = X.copy()
+        restored[:, constant] = self.support_vectors_[0, constant]
+        return restored
 
     def _score_with_one_kernel(self, device: Device, X: Floats) -> Floats:
         terms = CrossTerms(self._candidates, self._scales, X, self.support_vectors_, device)

@@ -1,8 +1,7 @@
 """Multiple kernel learning: a weighted sum of kernels."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from typing import Literal, TypeAlias
 
@@ -15,12 +14,10 @@ from r2mkl.kernels.learning.alignment import align
 from r2mkl.kernels.learning.families import KernelFamily, Sum
 from r2mkl.kernels.learning.objective import Objective
 from r2mkl.kernels.learning.weighting import ByRule, Learnt, Weighting, easy_mkl, uniform
-from r2mkl.kernels.terms import TrainingTerms
-from r2mkl.models.kernel_learning.learner import KernelLearner
-from r2mkl.models.kernel_learning.problem import KernelProblem
+from r2mkl.models.kernel_learning.base import KernelProblem
+from r2mkl.models.kernel_learning.learner import InnerSVMs, KernelLearner
 from r2mkl.models.kernel_learning.tasks import Classification, Regression
 from r2mkl.solvers.constraints import UnitNorm
-from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 Method: TypeAlias = Literal["regularized", "lp_norm", "uniform", "alignment", "signed_alignment"]
 
@@ -31,21 +28,29 @@ _UNUSED = {"regularized": (), "lp_norm": _OF_PENALTY}  # a rule uses none of eit
 
 @estimator_class(kw_only=True)
 class _MKL(KernelLearner):
+    """The choice of a method for the weights of a sum.
+
+    Parameters
+    ----------
+    method : {"regularized", "lp_norm", "uniform", "alignment", "signed_alignment"}
+        How the weights are chosen, as in `MKLClassifier`.
+    """
+
     method: Method = "regularized"
 
     def _family(self) -> KernelFamily:
         return Sum()
 
-    def _pose(
+    def _build_problem(
         self, X: Array, y: Array, sample_weight: Array | None = None
     ) -> KernelProblem[Objective, Learnt]:
         if ignored := self._ignored_settings():
             warnings.warn(
                 f"method={self.method!r} ignores {' and '.join(ignored)}; leave that unset, or "
                 "use method='regularized'",
-                stacklevel=3,
+                stacklevel=4,
             )
-        return super()._pose(X, y, sample_weight)
+        return super()._build_problem(X, y, sample_weight)
 
     def _ignored_settings(self) -> list[str]:
         unused = _UNUSED.get(self.method, _OF_PENALTY + _OF_DESCENT)
@@ -55,9 +60,8 @@ class _MKL(KernelLearner):
             if field.name in unused and np.any(getattr(self, field.name) != field.default)
         ]
 
-    def _objective(self, terms: TrainingTerms, problems: Sequence[SVMProblem]) -> Objective:
-        objective = super()._objective(terms, problems)
-        return objective if self.method == "regularized" else replace(objective, sigma=0.0)
+    def _sigma(self, unpenalised: Objective, svms: InnerSVMs) -> float:
+        return super()._sigma(unpenalised, svms) if self.method == "regularized" else 0.0
 
     def _weighting(self) -> Weighting:
         return {
@@ -71,21 +75,63 @@ class _MKL(KernelLearner):
 
 @estimator_class(kw_only=True)
 class MKLClassifier(_MKL, Classification):
-    """An SVM that learns the kernel K = sum_m d_m K_m, by default of one RBF kernel per column.
+    """Multiple kernel learning: an SVM that learns a weighted sum of kernels.
 
-    `KernelLearner` and `Classification` describe the other parameters, and the attributes.
+    The kernel is ``K(d) = sum_m d_m K_m``. By default there is one RBF kernel for each column, and
+    with `column_groups` one for each view. The weights d >= 0 minimise a penalty plus the SVM's
+    dual, for labels y of -1 and +1::
+
+        T(d) = sigma r(d) + max_a [y'a - a'K(d)a / 2],   with sum(a) = 0 and 0 <= y_i a_i <= C
+
+    This problem is convex. The default penalty ``r(d) = sum(d)`` drives weights to zero, so this is
+    also a scikit-learn feature selector, whose `transform` keeps the columns in use.
 
     Parameters
     ----------
-    method
-        How d is chosen. Only the first uses `sigma`, `regularizer` and `constraint`, and only the
-        first two descend. A setting that is given in vain gets a warning. "regularized": minimise
-        the objective; SimpleMKL's problem with `constraint="simplex"`. "lp_norm": minimise the
-        SVM's dual subject to |d|_p <= 1. "uniform": the mean kernel. "alignment": maximise the
-        centred alignment with the labels, with d >= 0. "signed_alignment": the same with any signs,
-        so that K may be indefinite. "easy": EasyMKL.
-    easy_lambda
-        EasyMKL's blend from the classes' nearest points (0) to their means (1).
+    method : {"regularized", "lp_norm", "uniform", "alignment", "signed_alignment", "easy"}
+        How the weights are chosen. Only the first uses `sigma`, `regularizer` and `constraint`,
+        and only the first two descend. A setting that the method ignores gets a warning.
+
+        - "regularized" minimises T. With ``constraint="simplex"`` that is SimpleMKL's problem.
+        - "lp_norm" minimises the SVM's dual subject to ``sum(d^p) <= 1``.
+        - "uniform" gives the mean kernel.
+        - "alignment" maximises the centred alignment with the labels, with d >= 0 of unit length.
+        - "signed_alignment" does the same with any signs, so that K may be indefinite.
+        - "easy" is EasyMKL, whose weights sum to one.
+    easy_lambda : float
+        EasyMKL's blend from the classes' nearest points, at 0, to their means, at 1.
+
+    See Also
+    --------
+    GMKLClassifier : A product of kernels, which finds columns that matter only together.
+
+    Notes
+    -----
+    With the l1 penalty, ``(C, sigma)`` gives the same classifier as ``(C / sqrt(sigma), 1)``, so
+    tune only one of them. Alignment and EasyMKL weigh all rows alike. The notes of `GMKLClassifier`
+    on the solver and on memory apply here too.
+
+    References
+    ----------
+    Varma and Ray, "Learning the Discriminative Power-Invariance Trade-Off", ICCV 2007.
+
+    Kloft, Brefeld, Sonnenburg and Zien, "lp-Norm Multiple Kernel Learning", JMLR 2011.
+
+    Cortes, Mohri and Rostamizadeh, "Algorithms for Learning Kernels Based on Centered Alignment",
+    JMLR 2012.
+
+    Aiolli and Donini, "EasyMKL: A Scalable Multiple Kernel Learning Algorithm",
+    Neurocomputing 2015.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import MKLClassifier
+    >>> X = np.random.default_rng(0).normal(size=(120, 6))
+    >>> views = {"shape": [0, 1], "colour": [2, 3, 4, 5]}
+    >>> model = MKLClassifier(column_groups=views).fit(X, X[:, 0] * X[:, 1] > 0)
+    >>> model.kernel_names_[model.kernel_weights_[0].argmax()]
+    'shape'
     """
 
     method: Literal[Method, "easy"] = "regularized"  # type: ignore[assignment]
@@ -99,12 +145,22 @@ class MKLClassifier(_MKL, Classification):
 
 @estimator_class(kw_only=True)
 class MKLRegressor(_MKL, Regression):
-    """Support vector regression with the learnt kernel of `MKLClassifier`.
+    """Multiple kernel learning for support vector regression.
 
-    `KernelLearner` and `Regression` describe the other parameters, and the attributes.
+    It learns the kernel of `MKLClassifier`, ``K(d) = sum_m d_m K_m``, which by default makes an
+    additive model of the columns. For targets t, the weights d >= 0 minimise::
 
-    Parameters
+        T(d) = sigma r(d) + max_a [t'a - epsilon |a|_1 - a'K(d)a / 2],   sum(a) = 0, |a_i| <= C
+
+    References
     ----------
-    method
-        How d is chosen; any of `MKLClassifier`'s but "easy".
+    Varma and Ray, "Learning the Discriminative Power-Invariance Trade-Off", ICCV 2007.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import MKLRegressor
+    >>> X = np.random.default_rng(0).normal(size=(100, 5))
+    >>> MKLRegressor(max_features=2).fit(X, np.sin(2 * X[:, 0]) + np.abs(X[:, 3])).selected_
+    array([0, 3])
     """

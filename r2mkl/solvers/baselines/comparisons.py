@@ -29,14 +29,24 @@ class Comparison:
 
 
 class ComparisonLearner:
-    """A `Learner` of comparisons on the training rows `X` (n, M >= 2).
+    """A `Learner` of comparisons among two or more `columns` of the training rows `X` (n, M).
 
-    Each round tries every test on `n_pairs` random pairs, or on all if there are no more.
+    `grey_range` is the difference between white and black. Each round tries every test on `n_pairs`
+    random pairs, or on all if there are no more.
     """
 
-    def __init__(self, X: Floats, n_pairs: int | None, rng: np.random.RandomState) -> None:
+    def __init__(
+        self,
+        X: Floats,
+        columns: Ints,
+        grey_range: float,
+        n_pairs: int | None,
+        rng: np.random.RandomState,
+    ) -> None:
         self._X = X
-        self._pixels = np.ascontiguousarray(X.T, dtype=np.float32)
+        self._columns = columns
+        self._grey_level = grey_range / 255
+        self._pixels = np.ascontiguousarray(X.T[columns] / self._grey_level, dtype=np.float32)
         self._n_pairs = n_pairs
         self._rng = rng
 
@@ -45,9 +55,11 @@ class ComparisonLearner:
         held = _weights_held(self._pixels, first, second, signed_weights.astype(np.float32))
         edges = 2 * held - signed_weights.sum()
         pair, test = np.unravel_index(np.abs(edges).argmax(), edges.shape)
-        i, j = int(first[pair]), int(second[pair])
-        tests = [((i, j), None), ((j, i), None), *(((i, j), each) for each in TOLERANCES)]
-        rule = Comparison(*tests[test], sign=1.0 if edges[pair, test] > 0 else -1.0)
+        i, j = int(self._columns[first[pair]]), int(self._columns[second[pair]])
+        tests: list[tuple[tuple[int, int], float | None]] = [((i, j), None), ((j, i), None)]
+        tests += [((i, j), levels * self._grey_level) for levels in TOLERANCES]
+        features, tolerance = tests[test]
+        rule = Comparison(features, tolerance, sign=1.0 if edges[pair, test] > 0 else -1.0)
         return rule, rule.predict(self._X)
 
     @cached_property

@@ -14,7 +14,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from r2mkl.core.types import Floats, Ints
 from r2mkl.rows.blocks import Blocks
-from r2mkl.rows.lazy import tiles
+from r2mkl.rows.lazy import Rows, tiles
 
 _TILE_ROWS = 1024
 _ROUNDING = 5  # bounds the relative error of a sum of products, in machine epsilons
@@ -26,9 +26,10 @@ class Inputs:
 
     They stay apart, so that stacking copies nothing. Shapes: X (n_rows, width); labels (n_rows,),
     class indices, or empty in prediction; each of the outputs (n_rows, n_classes).
+    `X` may be lazy, but that of a tile is an array.
     """
 
-    X: Floats
+    X: Rows
     labels: Ints = field(default_factory=lambda: np.empty(0, int))
     outputs: tuple[Floats, ...] = ()
 
@@ -36,7 +37,9 @@ class Inputs:
         return Inputs(self.X[rows], self.labels[rows], tuple(part[rows] for part in self.outputs))
 
     def tiles(self) -> Iterator["Inputs"]:
-        return (self[rows] for rows in tiles(len(self.X), _TILE_ROWS))
+        for rows in tiles(len(self.X), _TILE_ROWS):
+            tile = self[rows]
+            yield replace(tile, X=np.asarray(tile.X))
 
     def joined_by(self, outputs: Floats) -> Self:
         """The inputs of the next module up, given this one's outputs."""
@@ -45,7 +48,7 @@ class Inputs:
     @cached_property
     def below(self) -> Floats:
         """The outputs side by side, of shape (n_rows, n_outputs). It is a copy, meant for tiles."""
-        return np.hstack([self.X[:, :0], *self.outputs])
+        return np.hstack([np.empty((len(self.X), 0), self.X.dtype), *self.outputs])
 
     def targets(self, n_classes: int) -> Floats:
         """One-hot rows, of shape (n_rows, n_classes)."""
@@ -104,7 +107,8 @@ def solve_upper(
     """
 
     def moments(tile: Inputs) -> Floats:
-        columns = np.hstack([np.ones_like(tile.X[:, :1]), hidden_of(tile), tile.targets(n_classes)])
+        ones = np.ones((len(tile.X), 1), tile.X.dtype)
+        columns = np.hstack([ones, hidden_of(tile), tile.targets(n_classes)])
         products = (columns.T @ columns)[:-n_classes]
         # Raising the diagonal by its rounding error keeps H'H positive definite under any ridge.
         rounding = _ROUNDING * np.finfo(columns.dtype).eps * len(products) ** 0.5

@@ -12,7 +12,7 @@ from scipy.special import expit
 from r2mkl.core import progress
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats
-from r2mkl.rows.lazy import tiles
+from r2mkl.rows.lazy import Rows, tiles
 
 _BATCH_ROWS = 128
 _MOMENTUM = 0.9
@@ -39,7 +39,7 @@ class RBM:
 
 @thread_team()
 def train_rbm(
-    X: Floats, mean: Floats, n_hidden: int, n_epochs: int, rng: np.random.RandomState
+    X: Rows, mean: Floats, n_hidden: int, n_epochs: int, rng: np.random.RandomState
 ) -> RBM:
     """Learn from float32 rows of shape (n_rows, width), less their `mean` of shape (width,)."""
     n_rows, width = X.shape
@@ -52,7 +52,7 @@ def train_rbm(
     for _ in progress.track("training the RBM", range(n_epochs)):
         order = rng.permutation(n_rows)
         for batch in tiles(n_rows, _BATCH_ROWS):
-            pulls = _contrast(rbm, X[order[batch]] - mean, rng)
+            pulls = _contrast(rbm, np.asarray(X[order[batch]]) - mean, rng)
             for parameter, velocity, pull in zip(parameters, velocities, pulls, strict=True):
                 velocity *= _MOMENTUM
                 velocity += rate / min(n_rows, _BATCH_ROWS) * pull

@@ -74,7 +74,7 @@ class ChainObjective:
         self._blocks, self._dtype = blocks, sample.X.dtype
         self._n_classes, self._ridge = n_classes, ridge
         self._free: list[_FreeMatrix] = []
-        matrices = []
+        matrices, rows = [], np.asarray(sample.X)
 
         def set_free(matrix: Floats, penalty: float, *inputs: Floats) -> None:
             matrices.append(matrix)
@@ -82,10 +82,10 @@ class ChainObjective:
             self._free.append(_FreeMatrix(matrix.shape, penalty, spectrum))
 
         for module in under_top:
-            set_free(module.lower, weight_decay, sample.X, *sample.outputs)
+            set_free(module.lower, weight_decay, rows, *sample.outputs)
             set_free(module.upper, ridge, activate(sample, module.lower))
             sample = module.pass_up(sample)
-        set_free(top_lower, weight_decay, sample.X, *sample.outputs)
+        set_free(top_lower, weight_decay, rows, *sample.outputs)
         self.start = _flatten(matrices)
 
     def __call__(self, position: Floats) -> ChainPoint:
@@ -159,7 +159,7 @@ def _back_propagate(chain: Sequence[Module], tile: Inputs) -> Floats:
             record(output_delta, hidden)
         hidden_delta = output_delta @ module.upper[1:].T
         hidden_delta *= 0.25 - np.square(hidden)  # the sigmoid's slope
-        record(hidden_delta, tile.X, below)
+        record(hidden_delta, np.asarray(tile.X), below)
         if module is not chain[0]:
             output_deltas[:, :n_below] += hidden_delta @ module.lower[1 + width :].T
     totals = np.array([residuals.size, np.square(residuals).sum(), *energies], tile.X.dtype)

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
-from r2mkl.kernels.learning.nystrom_objective import NystromObjective, group_shares
+from r2mkl.kernels.learning.nystrom_objective import NystromObjective, gamma_matrix
 from r2mkl.kernels.learning.regularizers import L1, L2, LogDet
 
 rng = np.random.default_rng(0)
@@ -16,9 +16,17 @@ C, SIGMA = 2.0, 0.5
 
 
 def objective(n_landmarks, regularizer, kept=range(4)):
-    shares, landmarks = group_shares(GROUPS, 5), X[:n_landmarks]
     return NystromObjective(
-        X, SIGNS, ROW_WEIGHTS, landmarks, shares, np.ones(4), np.array(kept), C, regularizer, SIGMA
+        X=X,
+        signs=SIGNS,
+        row_weights=ROW_WEIGHTS,
+        landmarks=X[:n_landmarks],
+        gammas=gamma_matrix(GROUPS, [np.full(len(g), 1 / len(g)) for g in GROUPS], 5),
+        units=np.ones(4),
+        kept=np.array(kept),
+        C=C,
+        regularizer=regularizer,
+        sigma=SIGMA,
     )
 
 

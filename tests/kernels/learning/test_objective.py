@@ -10,7 +10,7 @@ from sklearn.metrics import pairwise
 from r2mkl.kernels import cross as cross_module
 from r2mkl.kernels import terms as terms_module
 from r2mkl.kernels.bank import Candidate
-from r2mkl.kernels.base import RBF, ChiSquared, Linear, Polynomial
+from r2mkl.kernels.base import RBF, ChiSquared, Laplace, Linear, Polynomial
 from r2mkl.kernels.cross import CrossTerms, TermTable
 from r2mkl.kernels.learning import objective as objective_module
 from r2mkl.kernels.learning.families import PolynomialOfSum, Product, Sum
@@ -23,7 +23,7 @@ rng = np.random.default_rng(0)
 ALL_ROWS = rng.uniform(0, 2, size=(50, 4))
 X, NEW = ALL_ROWS[:40], ALL_ROWS[40:]
 TARGETS = X[:, 0] * X[:, 1] + 0.2 * rng.normal(size=40)
-D = rng.uniform(0.2, 0.6, size=6)
+D = rng.uniform(0.2, 0.6, size=8)
 BANK = [
     Candidate("", kernel, np.array(columns))
     for kernel, columns in [
@@ -31,6 +31,8 @@ BANK = [
         (RBF(2.0), [0, 1, 2]),
         (ChiSquared(1.5), [1]),
         (ChiSquared(0.5), [2, 3]),
+        (Laplace(0.7), [2]),
+        (Laplace(0.4), [0, 1]),
         (Linear(), [1, 3]),
         (Polynomial(0.3, 2, 1), [0, 3]),
     ]
@@ -53,12 +55,14 @@ def plain_kernel(family, d):
             pairwise.rbf_kernel(A[:, :3], gamma=2.0),
             pairwise.chi2_kernel(A[:, [1]], gamma=1.5),
             pairwise.chi2_kernel(A[:, 2:], gamma=0.5),
+            pairwise.laplacian_kernel(A[:, [2]], gamma=0.7),
+            pairwise.laplacian_kernel(A[:, :2], gamma=0.4),
             pairwise.linear_kernel(A[:, [1, 3]]),
             pairwise.polynomial_kernel(A[:, [0, 3]], degree=2, gamma=0.3),
         ]
     )
     if family == Product():
-        K[4:] = [np.exp(2 * k - k.diagonal() - k.diagonal()[:, None]) for k in K[4:]]
+        K[6:] = [np.exp(2 * k - k.diagonal() - k.diagonal()[:, None]) for k in K[6:]]
         return np.prod(K ** d[:, None, None], axis=0)
     total = np.tensordot(d, K, 1)
     return total if family == Sum() else (1 + total) ** 3
@@ -115,7 +119,7 @@ def test_gradients_match_finite_differences(family, regularizer, task):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_dropping_terms_is_setting_their_weights_to_zero(family):
-    whole, kept = objective(family, REGULARIZERS[1], "binary", normalize=True), np.array([0, 3, 4])
+    whole, kept = objective(family, REGULARIZERS[1], "binary", normalize=True), np.array([0, 3, 6])
     part = replace(whole, terms=whole.terms.only(kept), kept=kept)
     assert part(D[kept]).value == pytest.approx(whole(part.widen(D[kept])).value)
     assert_gradient_matches_differences(part, D[kept])
@@ -146,6 +150,6 @@ def test_the_log_determinant_matches_numpy():
 
 @pytest.mark.parametrize("regularizer", REGULARIZERS[:-1])
 def test_reach_bounds_the_weights_at_a_level(regularizer):
-    for d in np.random.default_rng(1).exponential(size=(200, 6)) ** 2:
+    for d in np.random.default_rng(1).exponential(size=(200, 8)) ** 2:
         level, _ = regularizer(d, None)
         assert d.sum() <= regularizer.reach(level, len(d)) + 1e-9

@@ -31,13 +31,13 @@ def slow_adaboost(X, signs, n_rounds):
 
 
 def test_it_votes_as_the_slow_obvious_version_does():
-    model = PixelComparisonClassifier(n_rounds=15, n_pairs=None).fit(X, y)
+    model = PixelComparisonClassifier(n_rounds=15, n_pairs=None, grey_range=255).fit(X, y)
     assert_allclose(model.decision_function(X), slow_adaboost(X, 2 * y - 1, 15), atol=1e-9)
 
 
 def test_one_comparison_is_enough_when_it_made_the_labels():
     labels = abs(X[:, 3].astype(int) - X[:, 8]) <= 25
-    model = PixelComparisonClassifier().fit(X[:200], labels[:200])
+    model = PixelComparisonClassifier(grey_range=255).fit(X[:200], labels[:200])
     assert list(model.selected_) == [3, 8]
     assert model.score(X[200:], labels[200:]) == 1
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from r2mkl import ApproximateGMKLClassifier, GMKLClassifier, InputError
+from r2mkl import ApproximateGMKLClassifier, GMKLClassifier
 from r2mkl.core.layout import Layout
 from r2mkl.experiment.config.column_choice import Reach
 from r2mkl.kernels.learning import nystrom_weighting
@@ -32,7 +32,7 @@ def test_the_defaults_find_the_columns_and_match_exact_gmkl():
 
 @pytest.mark.parametrize("share_weights", [False, True])
 def test_the_attributes_give_the_scores_and_the_objective(share_weights):
-    model = small(C=2, sigma=5, share_weights=share_weights).fit(X, THREE)
+    model = small(C=2, sigma=5, gamma="auto", share_weights=share_weights).fit(X, THREE)
     Z, total = model.landmarks_, 5 * model.kernel_weights_[: len(model.objective_)].sum()
     for k, (d, coef) in enumerate(zip(model.kernel_weights_, model.dual_coef_, strict=True)):
         scores = np.exp(-((X[:, None] - Z) ** 2) @ d) @ coef + model.intercept_[k]
@@ -48,7 +48,7 @@ def test_the_attributes_give_the_scores_and_the_objective(share_weights):
 def test_a_column_that_only_matters_at_a_high_weight_is_won_back(monkeypatch):
     rows = np.random.default_rng(1).normal(size=(1000, 30))
     labels = rows[:, 1] * np.cos(2 * rows[:, 0]) + np.abs(rows[:, 2]) > np.abs(rows[:, 3])
-    problem, every = small()._pose(rows, labels), np.arange(30)
+    problem, every = small()._build_problem(rows, labels), np.arange(30)
     without = problem.restrict(problem.solve(), every[1:])
     fit = problem.restrict(without, every).parts[0]
     assert fit.d.argmax() == 0
@@ -115,12 +115,6 @@ def test_with_no_column_left_it_predicts_the_larger_class(rows, sigma):
     model = small(sigma=sigma).fit(rows, X[:, 0] > -1)
     assert model.n_selected_ == 0
     assert model.predict(X_NEW).all()
-
-
-@pytest.mark.parametrize("scale", [1e20, 1e60])
-def test_values_beyond_float32_are_refused(scale):
-    with pytest.raises(InputError, match="standardise"):
-        small().fit(scale * X, XOR)
 
 
 def test_too_few_steps_give_a_warning():

@@ -27,8 +27,8 @@ def test_a_product_separates_what_a_sum_cannot():
 
 
 @pytest.mark.parametrize("solver", ["spg", "armijo"])
-def test_the_default_is_a_local_minimum_of_the_slides_objective(solver):
-    model = GMKLClassifier(C=10, sigma=2, solver=solver).fit(X, y)
+def test_the_weights_are_a_local_minimum_of_the_slides_objective(solver):
+    model = GMKLClassifier(C=10, sigma=2, gamma=1, solver=solver).fit(X, y)
     d = model.kernel_weights_[0]
     polished = optimize.minimize(
         slides_objective, d, bounds=[(0, None)] * 6, options={"eps": 1e-5, "maxiter": 10}
@@ -39,7 +39,7 @@ def test_the_default_is_a_local_minimum_of_the_slides_objective(solver):
 
 
 def test_the_history_lies_on_the_objective_function():
-    model = GMKLClassifier(C=10, sigma=2, initial_weights=0.5)
+    model = GMKLClassifier(C=10, sigma=2, gamma=1, initial_weights=0.5)
     T = model.objective_function(X, y)
     assert not hasattr(model, "classes_")
     (path,), (values,) = model.fit(X, y).weight_history_, model.objective_history_
@@ -50,7 +50,7 @@ def test_the_history_lies_on_the_objective_function():
 
 def test_regression_predicts_as_libsvm_does_on_the_learnt_kernel():
     targets = X[:, 0] * X[:, 1]
-    model = GMKLRegressor(C=10, sigma=1, tol=1e-3).fit(X, targets)
+    model = GMKLRegressor(C=10, sigma=1, gamma=1, epsilon=0.1, tol=1e-3).fit(X, targets)
     stretch = np.sqrt(model.kernel_weights_[0])
     libsvm = SVR(C=10, gamma=1, tol=1e-6).fit(X * stretch, targets)
     assert_allclose(model.predict(NEW), libsvm.predict(NEW * stretch), atol=0.01)

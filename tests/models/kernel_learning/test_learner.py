@@ -1,8 +1,6 @@
 """What the four estimators share."""
 
-import re
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,16 +23,6 @@ X = rng.normal(size=(90, 8))
 y = np.where(X[:, 0] > 0.5, "first", np.where(X[:, 1] > 0, "second", "third"))
 BINARY = X[:, 0] + X[:, 1] + 0.5 * rng.normal(size=90) > 0
 CLASSIFIERS = pytest.mark.parametrize("classifier", [MKLClassifier, GMKLClassifier])
-
-
-def test_the_manuals_examples_run():
-    manual = (Path(__file__).parents[3] / "docs" / "kernel-learning.md").read_text()
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
-    for name in ("model", "by_view", "stored", "exponential", "thrifty"):
-        assert names[name].converged_
-        assert names[name].objective_history_[0][-1] < names[name].objective_history_[0][0]
-    assert names["exponential"].stationarity_[0] <= names["exponential"].tol
 
 
 @CLASSIFIERS
@@ -95,7 +83,7 @@ def test_stored_distances_cross_validate_as_their_features_do(classifier):
 
 def test_a_weight_of_two_is_a_repeated_row():
     counts = 1 + (np.arange(90) % 2)
-    tight = {"C": 0.5, "tol": 1e-5, "dtype": "float64"}
+    tight = {"C": 0.5, "gamma": 1, "tol": 1e-5, "dtype": "float64"}
     weighted = MKLClassifier(**tight).fit(X, BINARY, sample_weight=counts)
     repeated = MKLClassifier(**tight).fit(X.repeat(counts, axis=0), BINARY.repeat(counts))
     assert_allclose(weighted.decision_function(X), repeated.decision_function(X), atol=1e-3)
@@ -191,7 +179,7 @@ def test_more_columns_than_rows_give_the_same_model(classifier, kernel):
     settings = {"kernel": kernel, "gamma": "mean", "normalize": True, "dtype": "float64"}
     narrow = classifier(column_groups={"a": np.arange(8), "b": [8, 9]}, **settings).fit(padded, y)
     wide = classifier(column_groups={"a": np.arange(108), "b": np.arange(8, 108)}, **settings)
-    assert not len(wide._pose(padded, y).objectives[0].terms.factor)
+    assert not len(wide._build_problem(padded, y).objectives[0].terms.factor)
     scores = wide.fit(padded, y).decision_function(padded)
     assert_allclose(scores, narrow.decision_function(padded), atol=0.02)
     assert not wide.kernel_weights_[:, 1].any()

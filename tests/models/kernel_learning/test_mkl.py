@@ -58,7 +58,7 @@ def test_optima_and_gaps_agree_with_slsqp_over_libsvm(settings, penalty, norm, r
         tol=1e-9,
     )
     model, target = (MKLRegressor, TARGETS) if regression else (MKLClassifier, y)
-    settings = {"sigma": 1} | settings
+    settings = {"sigma": 1, "gamma": 1} | ({"epsilon": 0.1} if regression else {}) | settings
     tight = model(C=2, **settings, **TIGHT).fit(X, target)
     assert tight.objective_[0] == pytest.approx(best.fun, rel=1e-5)
     assert_allclose(tight.kernel_weights_[0], best.x, atol=5e-3)
@@ -79,7 +79,7 @@ def test_easy_mkl_matches_its_quadratic_program():
         tol=1e-13,
     )
     separations = KERNELS @ (y * nearest.x) @ (y * nearest.x)
-    model = MKLClassifier(method="easy", easy_lambda=0.3).fit(X, y)
+    model = MKLClassifier(method="easy", easy_lambda=0.3, gamma=1).fit(X, y)
     assert_allclose(model.kernel_weights_[0], separations / separations.sum(), atol=1e-3)
 
 
@@ -92,7 +92,7 @@ def test_alignment_matches_least_squares_on_flattened_kernels(method, solve, mon
     kernels = np.array([*KERNELS, np.sqrt(KERNELS[3] * KERNELS[4])])
     centred = (CENTRING @ kernels @ CENTRING).reshape(6, -1)
     v = solve(centred.T, np.outer(y, y).ravel())[0]
-    model = MKLClassifier(method=method, column_groups=groups).fit(X, y)
+    model = MKLClassifier(method=method, column_groups=groups, gamma="auto").fit(X, y)
     assert_allclose(model.kernel_weights_[0], v / np.linalg.norm(v), atol=1e-4)
     K = np.tensordot(model.kernel_weights_[0], kernels, 1)
     assert_allclose(

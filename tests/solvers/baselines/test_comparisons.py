@@ -17,7 +17,8 @@ def every_rule(X):
 def test_the_best_of_all_rules_is_found(n_pairs):
     rng = np.random.RandomState(0)
     X = 5.0 * rng.randint(16, size=(37, 6))  # differences often equal zero or a tolerance
-    learner, rules, kinds = ComparisonLearner(X, n_pairs, rng), np.array([*every_rule(X)]), set()
+    learner = ComparisonLearner(X, np.arange(6), 255, n_pairs, rng)
+    rules, kinds = np.array([*every_rule(X)]), set()
     for weights in rng.normal(size=(200, 37)):
         rule, predictions = learner.best(weights)
         assert predictions @ weights == pytest.approx((rules @ weights).max())
@@ -28,6 +29,6 @@ def test_the_best_of_all_rules_is_found(n_pairs):
 
 def test_random_pairs_cover_all_pairs_of_distinct_pixels():
     rng = np.random.RandomState(0)
-    learner = ComparisonLearner(rng.uniform(0, 255, (20, 4)), 1, rng)
+    learner = ComparisonLearner(rng.uniform(0, 255, (20, 6)), np.arange(2, 6), 255, 1, rng)
     drawn = {learner.best(rng.normal(size=20))[0].features for _ in range(200)}
-    assert drawn == set(permutations(range(4), 2))
+    assert drawn == set(permutations(range(2, 6), 2))
