@@ -8,7 +8,7 @@ pipeline:
 classifiers:                          # all but baluja choose among four settings
   adaboost: {learner: svm, C: {tune: [1, 10]}, gamma: {tune: [0.1, 1]}}
   stumps: {type: adaboost, learner: stump, n_rounds: {tune: [30, 100, 300, 1000]}}
-  baluja: {after: thumbnail}          # raw grey levels, and every pair in every round
+  baluja: {after: thumbnail, grey_range: 255}  # raw grey levels, and every pair in every round
   l1_logreg: {C: {tune: [0.03, 0.1, 0.3, 1]}}
   lp_svm: {C: {tune: [0.03, 0.1, 0.3, 1]}}
   sparse_svm: {C: {tune: [0.1, 0.3, 1, 3]}}

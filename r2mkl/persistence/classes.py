@@ -45,6 +45,7 @@ _LISTED = {
     # Parts of fitted estimators
     "BoostingVote": "r2mkl.solvers.baselines.boosting:Vote",
     "PixelComparison": "r2mkl.solvers.baselines.comparisons:Comparison",
+    "ColumnRescaling": "r2mkl.models.rescaling:ColumnRescaling",
     "ConstantRule": "r2mkl.solvers.baselines.boosting:Constant",
     "DCNModule": "r2mkl.solvers.dcn.module:Module",
     "FeatureSVM": "r2mkl.models.baselines.feature_svm:FeatureSVM",

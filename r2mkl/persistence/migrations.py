@@ -9,10 +9,39 @@ or a parameter of a stored class appends a migration, which raises the format's 
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from r2mkl.persistence.classes import State
+import numpy as np
+
+from r2mkl.persistence.classes import State, instance_of
 
 # By class, what edits the attributes of an object whose parts are up to date.
 Migration: TypeAlias = Mapping[str, Callable[[State], None]]
+
+
+def _without_probability(state: State) -> None:
+    state["probability"] = False
+
+
+def _kernel_regressor(state: State) -> None:
+    sigma = state["sigma"] if state.get("method", "regularized") == "regularized" else 0
+    state["sigma_"] = np.full(len(state["objective_"]), float(sigma))
+    state["_constant_columns"] = np.empty(0, np.intp)
+
+
+def _kernel_classifier(state: State) -> None:
+    _kernel_regressor(state)
+    state["probability"] = False
+
+
+def _approximate_gmkl(state: State) -> None:
+    state["sigma_"] = np.full(len(state["objective_"]), float(state["sigma"]))
+    state["_gammas"] = [np.full(len(columns), 1 / len(columns)) for columns in state["_groups"]]
+    state.update(gamma="auto", probability=False)
+
+
+def _unscaled(state: State) -> object:
+    width = state["n_features_in_"]
+    return instance_of("ColumnRescaling", {"shifts": np.zeros(width), "scales": np.ones(width)})
+
 
 MIGRATIONS: list[Migration] = [
     {  # to version 2
@@ -20,6 +49,26 @@ MIGRATIONS: list[Migration] = [
         "ThresholdCoder": lambda state: state.update(min_gain=0.0, explained_=[]),
     },
     {  # to version 3
+        "ApproximateGMKLClassifier": _approximate_gmkl,
+        "BAHSICClassifier": _without_probability,
+        "BoostingClassifier": _without_probability,
+        "DCNClassifier": lambda state: state.update(rescaling_=_unscaled(state), probability=False),
+        "GMKLClassifier": _kernel_classifier,
+        "GMKLRegressor": _kernel_regressor,
+        "L1LogisticClassifier": _without_probability,
+        "LPSVMClassifier": _without_probability,
+        "MKLClassifier": _kernel_classifier,
+        "MKLRegressor": _kernel_regressor,
+        "MajorityClassifier": _without_probability,
+        "NearestNeighbourClassifier": lambda state: state.update(
+            _rescaling=_unscaled(state), probability=False
+        ),
+        "PixelComparisonClassifier": lambda state: state.update(
+            grey_range=255.0, probability=False
+        ),
+        "SparseSVMClassifier": _without_probability,
+        "UniformGMKLClassifier": _without_probability,
+        "UniformMKLClassifier": _without_probability,
         "Model": lambda state: state.update(predicts_most_probable=state["calibrator"] is not None),
     },
 ]
