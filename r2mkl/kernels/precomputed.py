@@ -11,7 +11,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.base import BaseKernel, DistanceKernel
 
-_ROUNDING = 1e-4  # forgiven, relative to the largest entry: matrices come from text files too
+ROUNDING = 1e-4  # forgiven, relative to the largest entry: matrices come from text files too
 
 
 def expect_row_indices(X: ArrayLike) -> None:
@@ -21,6 +21,10 @@ def expect_row_indices(X: ArrayLike) -> None:
             "with a precomputed matrix, X must have shape (n, 1) and hold row indices into "
             f"`store`, which covers the new rows too; got shape {shape}"
         )
+
+
+def is_symmetric(matrix: Floats) -> bool:
+    return bool(np.abs(matrix - matrix.T).max() <= ROUNDING * np.abs(matrix).max())
 
 
 class StoredMatrix:
@@ -48,7 +52,7 @@ class StoredMatrix:
     def among(self, X: Floats) -> Floats:
         """Return the block among the rows `X`, which must be symmetric."""
         block = self.between(X, X).astype(np.float64)
-        if np.abs(block - block.T).max() > _ROUNDING * np.abs(block).max():
+        if not is_symmetric(block):
             raise InputError(f"the matrix {self.name!r} is not symmetric")
         return block
 
@@ -74,7 +78,7 @@ class PrecomputedKernel(BaseKernel):
 
     def check(self, X: Floats) -> None:
         block = self.matrix.among(X)
-        slack = _ROUNDING * len(X) ** 0.5 * (np.abs(block).max() or 1.0)
+        slack = ROUNDING * len(X) ** 0.5 * (np.abs(block).max() or 1.0)
         try:
             cholesky(block + slack * np.eye(len(X)), overwrite_a=True, check_finite=False)
         except LinAlgError:
@@ -95,7 +99,7 @@ class PrecomputedDistance(DistanceKernel):
 
     def check(self, X: Floats) -> None:
         block = self.matrix.among(X)
-        if max(-block.min(), block.diagonal().max()) > _ROUNDING * block.max():
+        if max(-block.min(), block.diagonal().max()) > ROUNDING * block.max():
             raise InputError(
                 f"the distances {self.matrix.name!r} must be non-negative with a zero diagonal; "
                 "if they are similarities, use kernel='precomputed'"

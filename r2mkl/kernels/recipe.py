@@ -47,6 +47,8 @@ Kernel: TypeAlias = KernelName | BaseKernel
 Gamma: TypeAlias = Positive | Literal["robust", "scale", "mean", "auto"]
 MatrixSource: TypeAlias = np.ndarray | str | Path
 
+_SAMPLE_VALUES = 2**18  # wide rows have nearly equal distances, so fewer of them tell the mean
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -65,8 +67,8 @@ class Recipe:
     """
 
     gamma: Gamma
-    degree: int
-    coef0: float
+    degree: int = 3
+    coef0: float = 1.0
     width: float = 1.0
 
     def build(
@@ -114,7 +116,8 @@ class Recipe:
         shifts, spread = scaling.shifts, scaling.spread
         if isinstance(unit, DistanceKernel) and not isinstance(unit, RBF):
             shifts = np.zeros(X.shape[1])  # which would make histograms negative
-            scaled = Rescaled(unit, shifts, scaling.scales).rescale(sample_rows(X).astype(float))
+            sample = sample_rows(X, int(np.clip(_SAMPLE_VALUES // X.shape[1], 100, 1000)))
+            scaled = Rescaled(unit, shifts, scaling.scales).rescale(sample.astype(float))
             spread = unit.mean_distance(scaled)
         return _rescaled(self._with_spread(unit, spread), shifts, scaling.scales)
 

@@ -7,6 +7,7 @@ So the work is that of a sparse matrix product, and only the result of shape (n,
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
@@ -15,6 +16,16 @@ Sparse: TypeAlias = Any  # a SciPy CSR array of float64, without repeated entrie
 _Compressed: TypeAlias = tuple[Ints, Ints, Floats]  # `indptr`, `indices` and `data`
 
 _PRODUCT, _OVERLAP, _HARMONIC = range(3)
+
+
+def canonical_rows(X: Any) -> Sparse:
+    """Return any sparse matrix as a `Sparse`, which may share its arrays. `X` is not changed."""
+    rows = csr_array(X, dtype=np.float64)
+    rows.check_format()  # the compiled loop trusts the indices
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
 
 
 def inner_products(X: Sparse, Z: Sparse) -> Floats:

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from math import ceil
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
+from scipy.sparse import issparse
 
 from r2mkl.core.threads import thread_team
-from r2mkl.core.types import Floats, Ints
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.base import BaseKernel, home_of
+from r2mkl.kernels.sparse import Sparse
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
 from r2mkl.rows.lazy import tiles
 
@@ -30,8 +32,20 @@ _MIRROR_ROWS = 64  # a strip this high is transposed within the cache
 class Subset:
     """`X[indices]`, without the copy."""
 
-    X: Floats
+    X: Array | Sparse
     indices: Ints
+
+    @classmethod
+    def whole(cls, X: Array | Sparse) -> Self:
+        return cls(X, np.arange(X.shape[0]))
+
+    @property
+    def nbytes(self) -> int:
+        """What the copy would take."""
+        if not issparse(self.X):
+            return len(self) * self.X[0].nbytes
+        n_values = np.diff(self.X.indptr)[self.indices].sum()
+        return int(n_values) * (self.X.data.itemsize + self.X.indices.itemsize)
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -39,7 +53,7 @@ class Subset:
     def __getitem__(self, part: slice | Ints) -> "Subset":
         return Subset(self.X, self.indices[part])
 
-    def gather(self) -> Floats:
+    def gather(self) -> Array | Sparse:
         return self.X[self.indices]
 
 
@@ -55,10 +69,12 @@ class _Operand:
 class TiledKernel:
     """A kernel in tiles of at most `side` x `side`, of which `n_threads` are in work at once.
 
-    Tiles share one `origin` amid the rows, so a kernel can centre a row once for many tiles. The
-    cut depends on the shapes and `side` alone, so the number of threads changes no result.
+    Tiles share one `origin` amid the rows, so a kernel can centre a row once for many tiles, and
+    they are computed in its precision. The cut depends on the shapes and `side` alone, so the
+    number of threads changes no result.
 
-    Tiles are computed on the `device` of each call, if the kernel can be; all else is the host's.
+    Tiles of dense rows are computed on the `device` of each call, if the kernel can be. All else
+    is the host's.
     """
 
     kernel: BaseKernel
@@ -82,7 +98,7 @@ class TiledKernel:
         # Against few columns, tall tiles would only push their own rows out of the cache.
         height = min(self.side, max(len(right), _MIN_HEIGHT))
         row_spans, column_spans = _cut(len(left), height), _cut(len(right), self.side)
-        prepare = partial(self._operand, home_of(self.kernel, device))
+        prepare = partial(self._operand, HOST if issparse(left.X) else home_of(self.kernel, device))
 
         def pass_panel(panel: list[_Operand], span: slice) -> None:
             shared = [operand for operand in panel if lower and operand.span == span]
@@ -121,7 +137,9 @@ class TiledKernel:
         return total
 
     def _operand(self, device: Device, rows: Subset, span: slice) -> _Operand:
-        return _Operand(span, self.kernel.operand(device.put(rows[span].gather()), self.origin))
+        values = rows[span].gather().astype(self.origin.dtype, copy=False)
+        there = values if issparse(values) else device.put(values)
+        return _Operand(span, self.kernel.operand(there, self.origin))
 
 
 def weigh(tile: Tensor, weights: Floats) -> Floats:
@@ -130,8 +148,10 @@ def weigh(tile: Tensor, weights: Floats) -> Floats:
     return to_host(device.put(tile, np.float64) @ device.put(weights))
 
 
-def central_row(X: Floats) -> Floats:
-    """Return a point amid the rows of `X`, of shape (D,)."""
+def central_row(X: Array | Sparse) -> Floats:
+    """Return a point amid the rows of `X`, of shape (D,). For sparse rows it is a single zero."""
+    if issparse(X):
+        return np.zeros(1)
     return X[:: len(X) // _ORIGIN_ROWS + 1].mean(axis=0)
 
 

@@ -16,7 +16,6 @@ _FEW = 0.1  # of the columns, or else two
 _FAR = 30.0  # a squared offset, in units of variance
 _MOSTLY_NONZERO = 0.75
 _SAFE_VARIANCES = (1e-20, 1e20)  # beyond these, float32 squares overflow or vanish
-_SAMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -82,9 +81,9 @@ def nonzero_constants(X: Array | Sparse) -> Array:
     return suspects & (ColumnMoments.of(X).variances == 0) if suspects.any() else suspects
 
 
-def sample_rows(X: Array | Sparse) -> Array | Sparse:
-    """Return up to 1,000 evenly spaced rows, which are enough for a mean distance."""
-    return X[:: X.shape[0] // _SAMPLE_ROWS + 1]
+def sample_rows(X: Array | Sparse, most: int = 1000) -> Array | Sparse:
+    """Return evenly spaced rows. The default is enough for a mean distance."""
+    return X[:: X.shape[0] // most + 1]
 
 
 def _shrink_huge(variances: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The least-squares classifier with an RBF kernel."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -13,11 +13,12 @@ from r2mkl.core.limits import require_memory
 from r2mkl.core.parameters import Count, Positive, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats
-from r2mkl.kernels.base import RBF
+from r2mkl.kernels.recipe import Recipe
 from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
+from r2mkl.models.calibration import ProbabilityClassifier
 from r2mkl.models.convergence import warn_unconverged
-from r2mkl.models.labels import ScoringClassifier, one_vs_all, weigh_classes
-from r2mkl.rows.validation import FLOAT_TYPES
+from r2mkl.models.labels import one_vs_all, weigh_classes
+from r2mkl.rows.validation import FLOAT_TYPES, refuse_list_of_matrices
 from r2mkl.solvers.kernel_ridge import solve_kernel_ridge
 
 _TILE_SIDE = 1536
@@ -26,57 +27,99 @@ _SOLVER_FLOPS_PER_ENTRY = 3000  # as matrix-product work
 
 @offers(cost=True)
 @estimator_class(kw_only=True)
-class KernelRidgeClassifier(ScoringClassifier, BaseEstimator):
-    """Fits each class's -1 and +1, against all others, by ridge regression with an RBF kernel.
+class KernelRidgeClassifier(ProbabilityClassifier, BaseEstimator):
+    """Kernel ridge regression on the labels, with an RBF kernel: the least-squares SVM.
 
-    Training holds the whole kernel matrix, in the precision of `X`, and the model holds every row.
+    Each class has the targets `t` of +1 for its own rows and -1 for all others. Its weights solve
+
+        (K + ridge I) w = t - mean(t)
+
+    by preconditioned conjugate gradients, and its score is `k(x, X) w + mean(t)`. Training holds
+    the whole kernel matrix, and the model holds every training row. The matrix has the precision
+    of `X`, or float64 if float32 proves too coarse for `tol`.
 
     Parameters
     ----------
-    ridge
-        Added to the kernel matrix's diagonal.
-    width
-        Gamma is 1 / (width * columns), which suits standardised features.
-    tol
-        The residual of the linear system that is accepted, as a share of the targets.
-    max_iter
+    ridge : float
+        What is added to the kernel matrix's diagonal, whose entries are 1.
+    width : float or None
+        A number sets gamma to 1 / (width * columns), so 1 suits standardised features. None derives
+        gamma from the training rows, by the rule "robust" of `KernelSVMClassifier`.
+    tol : float
+        The norm of the linear system's residual that is accepted, as a share of the targets' norm.
+    max_iter : int
         The most iterations of conjugate gradients.
 
     Attributes
     ----------
-    rows_
-        The training rows, of shape (samples, features).
-    weights_, intercept_
-        Of shapes (samples, problems) and (problems,).
+    rows_ : ndarray of shape (n_samples, n_features)
+        The training rows.
+    weights_ : ndarray of shape (n_samples, n_problems)
+        Their weights. There is a problem for each class, or one for two classes.
+    intercept_ : ndarray of shape (n_problems,)
+        The mean targets.
+    kernel_ : BaseKernel
+        The kernel, with the gamma that was used.
+    n_iter_ : int
+        The iterations that were taken.
+    converged_ : bool
+        Whether the residual is within `tol`.
+
+    References
+    ----------
+    R. Rifkin, G. Yeo and T. Poggio, "Regularized least-squares classification", 2003.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from r2mkl import KernelRidgeClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> KernelRidgeClassifier().fit(X[::2], y[::2]).predict(X[[1, 51, 101]])
+    array([0, 1, 2])
     """
 
     ridge: Positive = 0.02
-    width: Positive = 1.0
+    width: Positive | None = None
     tol: Positive = 3e-3
     max_iter: Count = 500
 
-    def fit(self, X: Array, y: Array) -> Self:
-        """Train on `X` (samples, features) and `y` (samples,)."""
+    def fit(self, X: Array, y: Array, groups: Any = None) -> Self:
+        """Train on `X` (n_samples, n_features) and `y` (n_samples,).
+
+        `groups`, of shape (n_samples,), matters only with `probability`.
+        """
         check_params(self)
+        refuse_list_of_matrices(X)
         self.rows_, y = validate_data(self, X, y, dtype=FLOAT_TYPES, copy=True)
         self.classes_, labels, _ = weigh_classes(y, None, None)
         signs = one_vs_all(labels, len(self.classes_)).T
         self.intercept_ = signs.mean(axis=0)
-        self.kernel_ = RBF(1 / (self.width * self.n_features_in_))
-        matrix_bytes, contents = self.rows_.itemsize * len(y) ** 2, f"{len(y):,} rows' kernels"
-        require_memory(matrix_bytes, contents, "use float32, fewer rows or KernelSVMClassifier")
-        with thread_team() as team:
-            K = np.empty((len(y), len(y)), self.rows_.dtype)
-            self._tiled(team.size).fill_within(K, _all_of(self.rows_))
-            self.weights_, self.n_iter_, self.converged_ = solve_kernel_ridge(
-                K, signs - self.intercept_, self.ridge, self.tol, self.max_iter
-            )
+        rule = Recipe("robust") if self.width is None else Recipe("auto", width=self.width)
+        self.kernel_ = rule.build("rbf", self.rows_)
+        self._solve(signs - self.intercept_, "use float32, fewer rows or KernelSVMClassifier")
+        is_too_coarse = not self.converged_ and self.n_iter_ < self.max_iter
+        if is_too_coarse and self.rows_.dtype == np.float32:
+            self.rows_ = self.rows_.astype(np.float64)
+            self._solve(signs - self.intercept_, "raise ridge or tol, so that float32 is enough")
         if not self.converged_:
             warn_unconverged(self)
+        self._calibrate(X, y, None, groups)
         return self
+
+    def _solve(self, targets: Floats, remedy_for_memory: str) -> None:
+        n_rows = len(targets)
+        matrix_bytes = self.rows_.itemsize * n_rows**2
+        require_memory(matrix_bytes, f"{n_rows:,} rows' kernels", remedy_for_memory)
+        with thread_team() as team:
+            K = np.empty((n_rows, n_rows), self.rows_.dtype)
+            self._tiled(team.size).fill_within(K, Subset.whole(self.rows_))
+            self.weights_, self.n_iter_, self.converged_ = solve_kernel_ridge(
+                K, targets, self.ridge, self.tol, self.max_iter
+            )
 
     def _scores(self, X: Array) -> Floats:
         check_is_fitted(self)
+        refuse_list_of_matrices(X)
         X = validate_data(self, X, reset=False, dtype=self.rows_.dtype)
         scores = np.tile(self.intercept_, (len(X), 1))
 
@@ -84,17 +127,14 @@ class KernelRidgeClassifier(ScoringClassifier, BaseEstimator):
             scores[rows] += tile @ self.weights_[columns]
 
         with thread_team() as team:
-            self._tiled(team.size).sweep(_all_of(X), _all_of(self.rows_), add)
+            self._tiled(team.size).sweep(Subset.whole(X), Subset.whole(self.rows_), add)
         return scores
 
     def _tiled(self, n_threads: int) -> TiledKernel:
         return TiledKernel(self.kernel_, central_row(self.rows_), _TILE_SIDE, n_threads)
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        """Return the work and the memory of a fit on rows of this shape."""
         n_rows, width = shape
         flops = float(n_rows**2 * (width + _SOLVER_FLOPS_PER_ENTRY))
         return Cost(flops, memory=4.0 * n_rows * (n_rows + width + 4000))
-
-
-def _all_of(X: Floats) -> Subset:
-    return Subset(X, np.arange(len(X)))

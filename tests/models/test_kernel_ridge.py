@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import rbf_kernel
 
 from r2mkl import KernelRidgeClassifier
 from r2mkl.core import limits
@@ -31,3 +32,24 @@ def test_a_matrix_that_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "available_memory", lambda: 1e6)
     with pytest.raises(InputError, match="400 rows' kernels need"):
         KernelRidgeClassifier().fit(np.zeros((400, 2)), np.arange(400) % 2)
+
+
+@pytest.mark.parametrize(("ridge", "tol"), [(0.02, 3e-3), (1e-4, 3e-3), (0.02, 1e-5)])
+def test_convergence_in_float32_holds_for_the_exact_kernel(ridge, tol):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(500, 2)).astype(np.float32)
+    y = rows[:, 0] + rng.normal(size=500) > 0
+    model = KernelRidgeClassifier(ridge=ridge, width=1, tol=tol).fit(rows, y)
+    targets = 2 * (y - y.mean())[:, None]
+    system = rbf_kernel(rows.astype(float), gamma=0.5) + ridge * np.eye(500)
+    assert model.converged_
+    assert np.linalg.norm(system @ model.weights_ - targets) <= tol * np.linalg.norm(targets)
+    assert (model.rows_.dtype == np.float32) == (ridge * tol > 1e-5)
+
+
+@pytest.mark.parametrize("factor", [1e-6, 1, 96])
+@pytest.mark.parametrize("extra", [0, 1e9, 1.7e9 + 1e5 * np.arange(600)], ids=["0", "1e9", "times"])
+def test_the_defaults_work_at_any_scale_and_beside_any_column(factor, extra):
+    rows = np.insert(factor * X[:600], 0, extra, axis=1).astype(np.float32)
+    model = KernelRidgeClassifier().fit(rows[::2], DIGITS[:600:2])
+    assert model.score(rows[1::2], DIGITS[1:600:2]) > 0.93

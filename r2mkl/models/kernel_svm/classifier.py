@@ -1,210 +1,210 @@
-"""The kernel SVM, with kernel matrices from BLAS and our own SMO."""
+"""The kernel SVM for classification, with kernel matrices from BLAS and our own SMO."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
-from dataclasses import replace
-from time import perf_counter
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import check_is_fitted
 
-from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
+from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
-from r2mkl.core.memory import memory_budget
-from r2mkl.core.parameters import Count, NonNegative, Positive, check_params, check_value
-from r2mkl.core.threads import thread_budget, thread_team
-from r2mkl.core.types import Array, Floats
-from r2mkl.kernels.base import BaseKernel
-from r2mkl.kernels.precomputed import StoredMatrix, expect_row_indices
-from r2mkl.kernels.recipe import Gamma, Kernel, MatrixSource, Recipe
-from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
-from r2mkl.models.convergence import warn_unconverged
-from r2mkl.models.kernel_svm.memory_plan import lay_out
-from r2mkl.models.kernel_svm.training import Machines, Trainer
-from r2mkl.models.kernel_svm.voting import Voters
-from r2mkl.models.labels import ClassWeight, ScoringClassifier, weigh_classes
+from r2mkl.core.parameters import Seed
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.kernels.sparse import Sparse
+from r2mkl.models.calibration import ProbabilityClassifier
+from r2mkl.models.kernel_svm.base import KernelSVM
+from r2mkl.models.kernel_svm.one_matrix import one_matrix_cost, train_on_one_matrix
+from r2mkl.models.kernel_svm.one_vs_one import pairs_cost, train_pairs
+from r2mkl.models.kernel_svm.prediction import KernelExpansions, PairwiseSVMs
+from r2mkl.models.kernel_svm.training import Solutions, Training
+from r2mkl.models.labels import ClassWeight, predicted_indices, weigh_classes
 from r2mkl.models.path import Stage
-from r2mkl.rows.devices import DeviceName, resolve_device
-from r2mkl.rows.validation import FLOAT_TYPES
-
-_CHECK_BYTES_PER_ENTRY = 40  # what the check of a stored matrix holds
-_CHECKED_ROWS = 1000  # when checking all would exceed the budget
-_SMO_FLOPS_PER_ENTRY = 600  # as matrix-product work
-_FLOPS_PER_PAIR = 5e6  # the interpreter's share
-_DECOMPOSITION_PASSES = 8  # over a pair's matrix
+from r2mkl.rows.devices import resolve_device
+from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 
-@offers(cost=True, path="C", device=True, memory_budget=True)
 @estimator_class(kw_only=True)
-class KernelSVMClassifier(ScoringClassifier, BaseEstimator):
-    """An exact kernel SVM; with more than two classes, one per pair of them, which vote.
+class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
+    """An exact support vector classifier on one kernel, which can stand in for `SVC`.
 
-    The kernel is computed in the precision of `X`, and each entry once if memory allows.
+    For two classes with labels y of -1 and +1, it minimises
+
+        |f|^2 / 2 + C sum_i max(0, 1 - y_i (f(x_i) + b))
+
+    over the functions `f(x) = sum_i a_i k(x, x_i)`. `X` may be dense or sparse, and sparse rows
+    are never made dense.
 
     Parameters
     ----------
-    C
-        The weight of the hinge loss, as in scikit-learn.
-    kernel
-        "linear", "polynomial", "rbf", "chi2", "precomputed", "precomputed_distance", or a
-        `BaseKernel`.
-    gamma
-        A number, "auto" (1 / columns), "scale" (1 / (columns * variance)) or "mean" (1 / mean
-        distance between training rows).
-    width
-        Divides gamma, which lets one grid serve any number of columns.
-    degree, coef0
-        Of the polynomial kernel.
-    store
-        For the precomputed kernels, the matrix between all rows or its `.npy` file. `X` is then one
-        column of row indices.
-    class_weight
-        "balanced", or a factor on `C` for each class.
-    tol
-        The violation of optimality that is accepted, as in LIBSVM.
-    max_iter
-        The most SMO steps for one pair; by default a million and 100 per row.
-    memory_gb
-        The most that `fit` may take beside its input; by default half of what is available.
-    device
-        Where torch computes the kernel, such as "cuda"; by default NumPy does.
+    class_weight : dict, "balanced" or None
+        A factor on `C` for each class. "balanced" makes it inverse to the class's number of rows.
+    multi_class : {"ovo", "ovr"}
+        With "ovo", one-vs-one, there is an SVM for each pair of classes, and they vote. With "ovr",
+        one-vs-all, there is one for each class against the rest, and the highest score wins. Those
+        share one kernel matrix of all the rows. That takes more memory and time, and is often more
+        accurate with many classes.
+    decision_function_shape : {"ovr", "ovo"}
+        Whether `decision_function` gives a score for each class, or for each pair of classes.
+    break_ties : bool
+        Whether a tied vote goes to the class with the higher scores. If not it goes to the first
+        of the classes, which is the default of `SVC`.
+    random_state : int, RandomState or None
+        It is accepted from scripts written for scikit-learn, and has no effect: every fit on the
+        same data gives the same model.
 
     Attributes
     ----------
-    support_
-        Indices of the support vectors, of shape (S,).
-    support_vectors_
-        Of shape (S, features). If a copy would exceed `memory_gb`, the model refers to `X`, which
-        must then stay as it is.
-    dual_coef_
-        Their signed coefficients, of shape (pairs, S). Pairs are in the order (0, 1), (0, 2), ...,
-        (1, 2), ..., and a positive score favours the second class.
-    intercept_, n_iter_
-        Of shape (pairs,).
-    kernel_
-        The `BaseKernel`, with the `gamma` that the training rows gave.
-    converged_
-        Whether every pair reached `tol`.
+    dual_coef_ : ndarray or sparse matrix of shape (n_classes - 1, n_SV)
+        Each support vector's signed coefficients against the other classes, as in `SVC`. For
+        one-vs-all its shape is (classes, n_SV).
+    n_support_ : ndarray of shape (n_classes,)
+        Each class's number of support vectors.
+    n_iter_ : ndarray of shape (n_svms,)
+        The steps of SMO. Pairs are in the order (0, 1), (0, 2), ..., (1, 2), and so on.
+    class_weight_ : ndarray of shape (n_classes,)
+        Each class's factor on `C`.
+
+    Notes
+    -----
+    The kernel of float32 rows is computed in float32, which is twice as fast. If that proves
+    too coarse for `tol`, the fit is done in float64.
+
+    If `memory_gb` holds one pair's matrix and every class's own, each entry is computed once, and
+    spare memory lets pairs train in parallel. With ten classes of 4,500 float32 rows, those take
+    0.32 GB and 0.81 GB. If it holds only the former, the classes' own matrices are computed again
+    for each pair. With less, decomposition runs SMO on the most violating rows, and computes the
+    kernel again in every round. All of these stop at the same `tol`. A mean distance, and the check
+    of a precomputed matrix, take what 1,000 rows need whatever the budget.
+
+    With one-vs-one, probabilities are calibrated on each class's worst output against another.
+
+    Unlike `SVC`, the model ignores a column that was constant in training. A column of zeros counts
+    as it does there if `gamma` is given, or if zeros are common in `X`.
+
+    References
+    ----------
+    R.-E. Fan, P.-H. Chen and C.-J. Lin, "Working set selection using second order information for
+    training support vector machines", JMLR 6, 2005.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from r2mkl import KernelSVMClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = KernelSVMClassifier(C=10).fit(X[::2], y[::2])
+    >>> model.predict(X[[1, 51, 101]])
+    array([0, 1, 2])
+    >>> [stage.predictions for stage in model.predict_path(X, y, X[[51]], [1, 10])]
+    [array([1]), array([1])]
     """
 
-    C: Positive = 1.0
-    kernel: Kernel = "rbf"
-    gamma: Gamma = "scale"
-    width: Positive = 1.0
-    degree: Count = 3
-    coef0: NonNegative = 1.0
-    store: MatrixSource | None = None
     class_weight: ClassWeight = None
-    tol: Positive = 1e-3
-    max_iter: Count | None = None
-    memory_gb: Positive | None = None
-    device: DeviceName = None
+    multi_class: Literal["ovo", "ovr"] = "ovo"
+    decision_function_shape: Literal["ovr", "ovo"] = "ovr"
+    break_ties: bool = True
+    random_state: Seed = None
 
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
-        """Train on `X` (samples, features) and `y` (samples,)."""
-        budget = self._budget()
-        machines, self._voters = self._train(X, y, sample_weight, [self.C], budget)
-        support = self._voters.support
-        self.support_ = np.sort(support.indices)
-        held = machines.coef.nbytes + self._voters.coef.nbytes
-        if held + len(support) * support.X[0].nbytes <= budget:
-            own = Subset(support.X[self.support_], np.searchsorted(self.support_, support.indices))
-            self._voters = replace(self._voters, support=own)
-        self.intercept_, self.n_iter_ = machines.intercept[0], machines.n_iter[0]
-        self.converged_ = bool(machines.converged.all())
-        if not self.converged_:
-            warn_unconverged(self)
+    def fit(self, X: Any, y: Any, sample_weight: Array | None = None, groups: Any = None) -> Self:
+        """Train on `X` (n_samples, n_features), dense or sparse, and `y` (n_samples,).
+
+        `sample_weight` multiplies each row's `C`. `groups` matters only with `probability`.
+        """
+        super().fit(X, y, sample_weight)
+        self._calibrate(X, y, sample_weight, groups)
         return self
 
-    @property
-    def support_vectors_(self) -> Floats:
-        support = self._voters.support
-        return support.X if len(support) == len(support.X) else support.X[np.sort(support.indices)]
-
-    @property
-    def dual_coef_(self) -> Floats:
-        return self._voters.pair_coef(0)[:, np.argsort(self._voters.support.indices)]
-
     def predict_path(
-        self, X: Array, y: Array, X_new: Array, values: Sequence[float], with_scores: bool = False
+        self,
+        X: Any,
+        y: Any,
+        X_new: Any,
+        values: Sequence[float],
+        with_scores: bool = False,
+        groups: Any = None,
     ) -> Iterator[Stage]:
-        """Yield a stage for each C in `values`. They share the kernel; each SMO starts at zero."""
-        for value in values:
-            check_value(type(self), "C", value)
-        model = copy(self)  # `clone` would copy a stored matrix
-        machines, voters = model._train(X, y, None, values, self._budget())
-        if not machines.converged.all():
-            warn_unconverged(self)
-        start = perf_counter()
-        votes, elapsed = model._vote(voters, X_new), perf_counter() - start
-        for scores, seconds, converged in zip(
-            votes, machines.seconds, machines.converged, strict=True
-        ):
-            yield Stage(
-                model._labels(scores),
-                float(seconds),
-                bool(converged.all()),
-                scores=scores if with_scores else None,
-                predict_seconds=elapsed,
-            )
+        """Yield what a fit on `X` and `y` would predict for `X_new`, for each C in `values`.
+
+        The values share the kernel. No rows are held out, so `groups` has no effect.
+        """
+        return super().predict_path(X, y, X_new, values, with_scores)
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return scores of shape (n_samples, n_classes), or (samples,) for two classes.
+
+        One-vs-one scores are votes, plus a fraction that breaks ties. With
+        `decision_function_shape="ovo"` they are the pairs' outputs instead, of shape (n_samples,
+        n_pairs), and positive for the first class of a pair.
+        """
+        check_is_fitted(self)
+        if self.decision_function_shape == "ovr" or not self._votes():
+            return super().decision_function(X)
+        rows, device = self._new_rows(self._svms, X), resolve_device(self.device)
+        return self._sign() * self._svms.outputs(rows, device)[0]
+
+    @property
+    def dual_coef_(self) -> Floats | Sparse:
+        svms = self._svms
+        coef = svms.packed_coef() if isinstance(svms, PairwiseSVMs) else svms.expansion_coef()
+        return self._as_fitted(self._sign() * coef)
+
+    @property
+    def probA_(self) -> Floats:
+        raise AttributeError("pairs have no sigmoids of their own; see calibrator_")
+
+    probB_ = probA_
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
-        n_rows, n_features = shape
-        size, budget = -(-n_rows // n_classes), self._budget()
-        # The runner's features are float32, unless they come straight from a table.
-        layout = lay_out([size] * n_classes, n_features, 4, budget, thread_budget())
-        entries = sum((size * len(band)) ** 2 / 2 for band in layout.kept)
-        for meeting in layout.meetings:
-            ready = sum((size * len(band)) ** 2 for band in meeting.bands if band in layout.kept)
-            within = sum((size * len(band)) ** 2 for band in meeting.bands)
-            entries += (within - ready) / 2 + (meeting.n_rows**2 - within) / 2
-        entries += _DECOMPOSITION_PASSES * len(layout.too_large) * (2 * size) ** 2
-        smo = _SMO_FLOPS_PER_ENTRY * (2 * size) ** 2 + _FLOPS_PER_PAIR
-        flops = entries * (2 * n_features + 200) + n_classes * (n_classes - 1) / 2 * smo
-        return Cost(flops, max(layout.peak, min(budget, 4.0 * n_rows * n_features)))
+        """Return the work and the memory of a fit on rows of this shape."""
+        estimate = one_matrix_cost if self._is_one_vs_all(n_classes) else pairs_cost
+        return estimate(shape[0], n_classes, self._resources(shape[1]))
 
-    def _scores(self, X: Array) -> Floats:
-        check_is_fitted(self)
-        return self._vote(self._voters, X)[0]
+    def _is_one_vs_all(self, n_classes: int) -> bool:
+        return self.multi_class == "ovr" and n_classes > 2
 
-    def _vote(self, voters: Voters, X: Array) -> Floats:
-        if self.store is not None:
-            expect_row_indices(X)
-        X = validate_data(self, X, reset=False, dtype=voters.support.X.dtype)
-        return voters.scores(X, resolve_device(self.device))
+    def _votes(self) -> bool:
+        return self.multi_class == "ovo" and len(self.classes_) > 2
 
-    def _budget(self) -> float:
-        check_params(self)
-        return memory_budget(self.memory_gb)
+    def _sign(self) -> float:
+        return -1.0 if self._votes() else 1.0
 
-    def _train(
-        self, X: Array, y: Array, sample_weight: Array | None, Cs: Sequence[float], budget: float
-    ) -> tuple[Machines, Voters]:
-        device, start = resolve_device(self.device), perf_counter()
-        X, y = validate_data(self, X, y, dtype=FLOAT_TYPES)
-        self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
-        rows = Subset(X, np.argsort(labels, stable=True))
-        labels, weights = labels[rows.indices], weights[rows.indices]
-        with thread_team() as team:
-            sizes = np.bincount(labels).tolist()
-            layout = lay_out(sizes, X.shape[1], X.itemsize, budget, team.size)
-            self.kernel_ = self._build_kernel(X, budget)
-            kernel = TiledKernel(self.kernel_, central_row(X), layout.side, layout.n_threads)
-            preparation = perf_counter() - start
-            trainer = Trainer(kernel, rows, weights, layout, Cs, self.tol, self.max_iter, device)
-            machines = trainer.train()
-        machines.seconds[:] += preparation
-        used = np.flatnonzero(machines.coef.any(axis=(1, 2)))
-        voters = Voters(kernel, rows[used], labels[used], machines.coef[used], machines.intercept)
-        return machines, voters
+    def _targets(self, y: Array, sample_weight: Array | None) -> tuple[Array, Floats]:
+        if self.multi_class == "ovr" and self.decision_function_shape == "ovo":
+            raise InputError("decision_function_shape='ovo' needs multi_class='ovo'")
+        self.classes_, labels, weights = weigh_classes(y, None, sample_weight)
+        self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        return labels, weights * self.class_weight_[labels]
 
-    def _build_kernel(self, X: Floats, budget: float) -> BaseKernel:
-        recipe = Recipe(self.gamma, self.degree, self.coef0, self.width)
-        if self.store is not None:
-            if _CHECK_BYTES_PER_ENTRY * len(X) ** 2 > budget:
-                X = X[:: len(X) // _CHECKED_ROWS + 1]
-            return recipe.build(self.kernel, X, StoredMatrix("store", self.store))
-        return recipe.build(self.kernel, X)
+    def _train(self, training: Training) -> tuple[Solutions, KernelExpansions]:
+        order, n_classes = np.argsort(training.targets, stable=True), len(self.classes_)
+        if not self._is_one_vs_all(n_classes):
+            return train_pairs(training, order)
+        labels, weights = training.targets[order], training.weights[order]
+
+        def against_the_rest(stage: int, label: int) -> SVMProblem:
+            return SVMProblem.classification(labels == label, training.Cs[stage] * weights)
+
+        return train_on_one_matrix(training, order, n_classes, against_the_rest)
+
+    def _describe(self, training: Training, solutions: Solutions) -> None:
+        self.n_support_ = np.bincount(training.targets[self.support_], minlength=len(self.classes_))
+        self.n_iter_ = solutions.n_iter[0]
+
+    def _calibration_scores(self, X: Any) -> tuple[Floats, Ints]:
+        if not self._votes():
+            return super()._calibration_scores(X)
+        assert isinstance(self._svms, PairwiseSVMs)
+        rows, device = self._new_rows(self._svms, X), resolve_device(self.device)
+        votes, defeats = self._svms.votes_and_defeats(rows, device)
+        return defeats[0], self._winners(votes[0])
+
+    def _winners(self, scores: Floats) -> Ints:
+        first_of_tied = self._votes() and not self.break_ties
+        return predicted_indices(scores.round() if first_of_tied else scores)
+
+    def _labels(self, scores: Floats) -> Array:
+        return self.classes_[self._winners(scores)]
+
+    def _predictions(self, scores: Floats) -> Array:
+        return self._labels(scores)

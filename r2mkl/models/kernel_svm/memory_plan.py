@@ -1,8 +1,8 @@
-"""How the kernel SVM spends its memory budget.
+"""How the kernel SVM spends its memory budget. Sizes are in bytes.
 
-Rows are sorted by class and cut into bands: a class of its own, or a run of small classes, which
-BLAS handles better together. A meeting is one band or two, whose kernel matrix is held at once and
-serves every pair of classes that meets there.
+For one-vs-one, rows are sorted by class, and the classes are cut into groups: a class of its own,
+or a run of small classes, which BLAS handles better together. A block is the kernel matrix of one
+group or two. It is held at once, and serves every pair of classes within it.
 """
 
 from collections.abc import Sequence
@@ -19,117 +19,173 @@ _TILE_SHARE = 0.25  # of the budget, for one thread's tiles
 _SMO_VECTORS = 24
 
 
-@dataclass(frozen=True)
-class Meeting:
-    """`bands` are ranges of classes, with `n_rows` in all.
+@dataclass(frozen=True, kw_only=True)
+class Resources:
+    """The `budget` and the threads, and a row's size as `n_features` values of `itemsize`."""
 
-    If several pairs meet, each one's matrix is cut out in turn: at most `n_cut_rows` rows.
+    n_features: int
+    itemsize: int
+    budget: float
+    n_threads: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryPlan:
+    """What is held at once.
+
+    Attributes
+    ----------
+    side, n_threads : int
+        The largest side of a tile of the kernel, and how many tiles are in work at once.
+    working_set : int
+        The rows that decomposition takes at a time, or 0 if every SVM's matrix fits.
+    peak : float
+        The most memory that training takes.
     """
 
-    bands: tuple[range, ...]
+    side: int
+    n_threads: int
+    working_set: int
+    peak: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    """`groups` are ranges of classes, with `n_rows` in all.
+
+    If it has several `pairs`, each one's matrix is cut out in turn: at most `n_cut_rows` rows.
+    """
+
+    groups: tuple[range, ...]
     pairs: list[tuple[int, int]]
     n_rows: int
     n_cut_rows: int
 
     @classmethod
-    def of(cls, bands: tuple[range, ...], sizes: Sequence[int]) -> Self:
-        pairs = list(product(*bands) if len(bands) == 2 else combinations(bands[0], 2))
-        n_rows = sum(sizes[label] for band in bands for label in band)
-        n_cut_rows = max(sizes[a] + sizes[b] for a, b in pairs) if len(pairs) > 1 else 0
-        return cls(bands, pairs, n_rows, n_cut_rows)
+    def of(cls, groups: tuple[range, ...], sizes: Sequence[int]) -> Self:
+        pairs = list(product(*groups) if len(groups) == 2 else combinations(groups[0], 2))
+        return cls(
+            groups=groups,
+            pairs=pairs,
+            n_rows=sum(sizes[label] for group in groups for label in group),
+            n_cut_rows=max(sizes[a] + sizes[b] for a, b in pairs) if len(pairs) > 1 else 0,
+        )
 
 
-@dataclass(frozen=True)
-class Layout:
-    """What is held when. Only `side`, `too_large` and `working_set` can change any rounding.
+@dataclass(frozen=True, kw_only=True)
+class PairPlan(MemoryPlan):
+    """A plan for one-vs-one. Only `side`, `too_large` and `working_set` can change any rounding.
 
     Attributes
     ----------
-    edges
+    edges : list of int
         Class c has the sorted rows from `edges[c]` to `edges[c + 1]`.
-    meetings
-        Those that fit; `n_lanes` of them are worked on at once.
-    too_large
-        The pairs that are solved by decomposition, on `working_set` rows at a time.
-    kept
-        The bands whose own block is computed once and kept.
-    side, n_threads
-        Of the tiles.
-    peak
-        In bytes.
+    blocks : list of Block
+        The blocks that fit. `n_buffers` of them are worked on at once.
+    too_large : list of tuple
+        The pairs that are solved by decomposition.
+    cached : list of range
+        The groups whose own matrix is computed once and kept.
     """
 
     edges: list[int]
-    meetings: list[Meeting]
-    n_lanes: int
+    blocks: list[Block]
+    n_buffers: int
     too_large: list[tuple[int, int]]
-    working_set: int
-    kept: list[range]
-    side: int
-    n_threads: int
-    peak: float
+    cached: list[range]
 
-    def span(self, band: range) -> slice:
-        return slice(self.edges[band.start], self.edges[band.stop])
+    def span(self, group: range) -> slice:
+        return slice(self.edges[group.start], self.edges[group.stop])
 
 
-def lay_out(
-    sizes: Sequence[int], n_features: int, itemsize: int, budget: float, n_threads: int
-) -> Layout:
-    """Spend `budget` bytes on one meeting, then on threads, kept blocks and further lanes."""
-    n_rows, n_classes = sum(sizes), len(sizes)
+def plan_one_matrix(n_rows: int, n_svms: int, resources: Resources) -> MemoryPlan:
+    """Plan SVMs on all the rows: spend the budget on their kernel matrix, then on threads."""
+    state = 8 * n_rows * (2 * n_svms + 8)  # coefficients and their final copy, targets and weights
+    side, thread, room = _tiles(n_rows, n_rows, state, resources)
+    working_set = 0 if n_rows**2 <= room else _working_set(room)
+    left = resources.itemsize * (room - (working_set or n_rows) ** 2)
+    n_threads = min(resources.n_threads, 1 + left // thread)
+    peak = resources.budget - left + (n_threads - 1) * thread
+    return MemoryPlan(side=side, n_threads=n_threads, working_set=working_set, peak=peak)
+
+
+def plan_pairs(sizes: Sequence[int], resources: Resources) -> PairPlan:
+    """Spend the budget on one block, then on threads, cached groups and further blocks."""
+    n_rows, n_classes, itemsize = sum(sizes), len(sizes), resources.itemsize
     # Coefficients and their final copy, labels and weights, and the lists of pairs.
     state = 8 * n_rows * (2 * n_classes + 8) + 100 * n_classes**2
-    vectors = 8 * _SMO_VECTORS * sum(sorted(sizes)[-2:])
-    side = _tile_side(n_rows, n_features, itemsize, budget, state + vectors)
-    thread = tile_bytes(min(side, n_rows), n_features, itemsize) + vectors
-    room = int(budget - state - thread) // itemsize
+    side, thread, room = _tiles(n_rows, sum(sorted(sizes)[-2:]), state, resources)
+    groups = _class_groups(sizes, side)
+    blocks, too_large, entries = _fitting_blocks(groups, sizes, room)
+    working_set = _working_set(room) if too_large else 0
+    buffer = itemsize * max(working_set**2, entries)
+    left = itemsize * room - buffer
 
-    bands = _bands(sizes, side)
-    groups = [*combinations(bands, 2), *((band,) for band in bands if len(band) > 1)]
-    everything = [Meeting.of(group, sizes) for group in groups]
-    # A lane's buffer has the size of the largest meeting, whichever meeting cuts a pair out.
-    cut = max(
-        (m.n_cut_rows**2 for m in everything if m.n_rows**2 + m.n_cut_rows**2 <= room), default=0
-    )
-    meetings = [m for m in everything if m.n_rows**2 + cut <= room and m.n_cut_rows**2 <= cut]
-    fitting = {meeting.bands for meeting in meetings}
-    too_large = [pair for m in everything if m.bands not in fitting for pair in m.pairs]
-    working_set = isqrt(room // 2) if too_large else 0  # the other half is for more threads
-    lane = itemsize * max([working_set**2, *(meeting.n_rows**2 + cut for meeting in meetings)])
-    left = itemsize * room - lane
-
-    n_threads = min(n_threads, 1 + left // thread)
+    n_threads = min(resources.n_threads, 1 + left // thread)
     left -= (n_threads - 1) * thread
-    kept = []
-    for band in bands:
-        block = itemsize * sum(sizes[label] for label in band) ** 2
-        if block <= left and sum(band in meeting.bands for meeting in meetings) > 1:
-            kept.append(band)
-            left -= block
-    n_lanes = min(n_threads, len(meetings), 1 + left // lane)
-    if 2 * n_lanes <= n_threads:
-        n_lanes = 1  # a single lane shares its tiles out over all threads
-    peak = budget - left + (n_lanes - 1) * lane
-    edges = [0, *accumulate(sizes)]
-    return Layout(edges, meetings, n_lanes, too_large, working_set, kept, side, n_threads, peak)
+    cached = []
+    for group in groups:
+        size = itemsize * sum(sizes[label] for label in group) ** 2
+        if size <= left and sum(group in block.groups for block in blocks) > 1:
+            cached.append(group)
+            left -= size
+    n_buffers = min(n_threads, len(blocks), 1 + left // buffer)
+    if 2 * n_buffers <= n_threads:
+        n_buffers = 1  # a single block shares its tiles out over all threads
+    return PairPlan(
+        side=side,
+        n_threads=n_threads,
+        working_set=working_set,
+        peak=resources.budget - left + (n_buffers - 1) * buffer,
+        edges=[0, *accumulate(sizes)],
+        blocks=blocks,
+        n_buffers=n_buffers,
+        too_large=too_large,
+        cached=cached,
+    )
 
 
-def _tile_side(n_rows: int, n_features: int, itemsize: int, budget: float, fixed: int) -> int:
+def _tiles(n_rows: int, svm_rows: int, state: int, resources: Resources) -> tuple[int, int, int]:
+    """Return the tiles' side, what a thread holds, and how many kernel entries fit beside one."""
+    vectors, budget = 8 * _SMO_VECTORS * svm_rows, resources.budget
     for side in _SIDES:
-        needed = fixed + tile_bytes(min(side, n_rows), n_features, itemsize) / _TILE_SHARE
+        tiles = tile_bytes(min(side, n_rows), resources.n_features, resources.itemsize)
+        needed = state + vectors + tiles / _TILE_SHARE
         if needed <= budget:
-            return side
+            thread = tiles + vectors
+            return side, thread, int(budget - state - thread) // resources.itemsize
     raise InputError(
         f"these rows need a memory_gb of at least {1.05 * needed / 1e9:.2g}; got {budget / 1e9:.2g}"
     )
 
 
-def _bands(sizes: Sequence[int], most_rows: int) -> list[range]:
-    bands, start, n_rows = [], 0, 0
+def _working_set(room: int) -> int:
+    return isqrt(room // 2)  # the other half is for more threads
+
+
+def _class_groups(sizes: Sequence[int], most_rows: int) -> list[range]:
+    groups, start, n_rows = [], 0, 0
     for label, size in enumerate(sizes):
         if n_rows and n_rows + size > most_rows:
-            bands.append(range(start, label))
+            groups.append(range(start, label))
             start, n_rows = label, 0
         n_rows += size
-    return [*bands, range(start, len(sizes))]
+    return [*groups, range(start, len(sizes))]
+
+
+def _fitting_blocks(
+    groups: list[range], sizes: Sequence[int], room: int
+) -> tuple[list[Block], list[tuple[int, int]], int]:
+    """Return the blocks that fit in `room` entries, the other pairs, and the entries needed."""
+    chosen = [*combinations(groups, 2), *((group,) for group in groups if len(group) > 1)]
+    every = [Block.of(each, sizes) for each in chosen]
+    # A buffer has the size of the largest block, whichever block cuts a pair out.
+    cuts = [each.n_cut_rows**2 for each in every if each.n_rows**2 + each.n_cut_rows**2 <= room]
+    cut = max(cuts, default=0)
+    blocks, too_large = [], []
+    for block in every:
+        if block.n_rows**2 + cut <= room and block.n_cut_rows**2 <= cut:
+            blocks.append(block)
+        else:
+            too_large.extend(block.pairs)
+    return blocks, too_large, max((block.n_rows**2 + cut for block in blocks), default=0)

@@ -1,163 +1,159 @@
-"""Train an SVM for every pair of classes and every C, from shared blocks of the kernel matrix."""
+"""What every way of training takes and gives, and how it solves one SVM."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from time import perf_counter
+from math import ceil
+from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 
+from r2mkl.core.cost import Cost
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.kernels.elementwise import submatrix
-from r2mkl.kernels.tiled import Subset, TiledKernel, map_at_most
-from r2mkl.models.kernel_svm.memory_plan import Layout, Meeting
+from r2mkl.kernels.base import BaseKernel
+from r2mkl.kernels.sparse import Sparse
+from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
+from r2mkl.models.kernel_svm.memory_plan import MemoryPlan, Resources
 from r2mkl.rows.devices import Device
 from r2mkl.solvers.kernel_svm.decomposition import solve_by_decomposition
 from r2mkl.solvers.kernel_svm.smo import SVMProblem, SVMSolution, solve_svm
 
+# Work is counted as the operations of a matrix product that would take as long.
+_FLOPS_PER_ENTRY = 200  # beside the product of two rows
+_SMO_FLOPS_PER_ENTRY = 600
+_FLOPS_PER_SVM = 5e6  # the interpreter's share
+_DECOMPOSITION_PASSES = 8  # over an SVM's matrix
 
-@dataclass(frozen=True)
-class Machines:
-    """The SVMs of all pairs at V values of C. Pairs are in the order of `np.triu_indices`.
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """The data and the settings for the SVMs at V values of C.
 
     Attributes
     ----------
-    coef
-        Of shape (n, V, classes): a row's coefficient in the SVM against each other class.
-    intercept, n_iter, converged
-        Of shape (V, pairs).
-    seconds
-        Of shape (V,): the time for the kernel and for that value's SMO.
+    X : array or sparse array of shape (n, D)
+        The rows that `kernel` compares. Each tile of them is converted to `precision`.
+    targets, weights : ndarray of shape (n,)
+        Each row's class index or number, and its factor on C.
+    Cs, tols : sequence of V floats
+        Each value of C, and the tolerance that goes with it.
+    budget : float
+        The memory that may be taken, in bytes.
+    """
+
+    kernel: BaseKernel
+    X: Array | Sparse
+    targets: Array
+    weights: Floats
+    Cs: Sequence[Any]
+    tols: Sequence[float]
+    max_iter: int | None
+    precision: type[np.floating[Any]]
+    budget: float
+    device: Device
+
+    def resources(self, n_threads: int) -> Resources:
+        n_rows, n_features = self.X.shape
+        budget = self.budget
+        if issparse(self.X):  # a value has an index, and each thread has an offset for each column
+            budget -= 8 * n_features * n_threads
+            n_features = ceil(2 * self.X.nnz / n_rows)
+        itemsize = np.dtype(self.precision).itemsize
+        return Resources(
+            n_features=n_features, itemsize=itemsize, budget=budget, n_threads=n_threads
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solutions:
+    """The SVMs at V values of C.
+
+    Attributes
+    ----------
+    coef : ndarray of shape (n, V, k)
+        Each row's signed coefficients.
+    intercept, n_iter, converged, rounding : ndarray of shape (V, SVMs)
+        As in `SVMSolution`.
+    seconds : ndarray of shape (V,)
+        The time for the kernel and for that value's SMO.
     """
 
     coef: Floats
     intercept: Floats
     n_iter: Ints
     converged: Array
+    rounding: Floats
     seconds: Floats
 
-
-@dataclass(frozen=True)
-class Trainer:
-    """`rows` are sorted by class, and `weights` of shape (n,) are their factors on C."""
-
-    kernel: TiledKernel
-    rows: Subset
-    weights: Floats
-    layout: Layout
-    values: Sequence[float]
-    tol: float
-    max_iter: int | None
-    device: Device
-
-    def train(self) -> Machines:
-        layout, n_classes = self.layout, len(self.layout.edges) - 1
-        shape = len(self.values), n_classes * (n_classes - 1) // 2
-        machines = Machines(
-            np.zeros((len(self.rows), len(self.values), n_classes)),
-            np.zeros(shape),
-            np.zeros(shape, int),
-            np.zeros(shape, bool),
-            np.zeros(len(self.values)),
+    @classmethod
+    def zeros(cls, training: Training, n_coefs: int, n_svms: int) -> Self:
+        n_values = len(training.Cs)
+        return cls(
+            coef=np.zeros((len(training.targets), n_values, n_coefs)),
+            intercept=np.zeros((n_values, n_svms)),
+            n_iter=np.zeros((n_values, n_svms), int),
+            converged=np.zeros((n_values, n_svms), bool),
+            rounding=np.zeros((n_values, n_svms)),
+            seconds=np.zeros(n_values),
         )
-        self._hold_meetings(machines)
-        for pair in layout.too_large:
-            for stage in range(len(self.values)):
-                machines.seconds[stage] += self._solve(machines, pair, None, stage)
-        return machines
 
-    def _hold_meetings(self, machines: Machines) -> None:
-        layout, start = self.layout, perf_counter()
-        kept = dict(
-            zip(layout.kept, map_at_most(layout.n_lanes, self._block, layout.kept), strict=True)
-        )
-        machines.seconds[:] = perf_counter() - start
-        # Each lane reuses one buffer, which spares it the page faults of a fresh matrix.
-        most_rows = max((meeting.n_rows for meeting in layout.meetings), default=0)
-        idle = [self._square(most_rows).reshape(-1) for _ in range(layout.n_lanes)]
+    def record(self, stage: int, svm: int, solution: SVMSolution) -> None:
+        """Store all of a solution but its coefficients."""
+        self.intercept[stage, svm] = solution.intercept
+        self.n_iter[stage, svm] = solution.n_iter
+        self.converged[stage, svm] = solution.converged
+        self.rounding[stage, svm] = solution.rounding
 
-        def hold(meeting: Meeting) -> Floats:
-            buffer, n_rows = idle.pop(), meeting.n_rows
-            try:
-                return self._meet(machines, meeting, kept, buffer[: n_rows**2].reshape(n_rows, -1))
-            finally:
-                idle.append(buffer)
+    def support(self) -> Ints:
+        """Return the rows that have a coefficient in any SVM."""
+        return np.flatnonzero(self.coef.any(axis=(1, 2)))
 
-        for seconds in map_at_most(layout.n_lanes, hold, layout.meetings):
-            machines.seconds[:] += seconds / layout.n_lanes
 
-    def _meet(
-        self, machines: Machines, meeting: Meeting, kept: dict[range, Floats], K: Floats
-    ) -> Floats:
-        """Fill `K`, solve the meeting's pairs, and return the seconds that each C needed."""
-        start = perf_counter()
-        self._fill(K, meeting, kept)
-        seconds = np.full(len(self.values), perf_counter() - start)
-        members, stages = self._members(meeting.bands), range(len(self.values))
-        # Between two bands of small classes, threads would only wait for the interpreter.
-        n_threads = self.layout.n_threads if len(meeting.pairs) == 1 else 1
-        for pair in meeting.pairs:
-            at = np.searchsorted(members, self._pair_members(pair))
-            own = K if len(at) == len(K) else submatrix(K, at, at)
-            seconds += map_at_most(n_threads, partial(self._solve, machines, pair, own), stages)
-            del own  # before the next is made
-        return seconds
+class Solver:
+    """Computes kernel matrices and solves SVMs within a plan."""
 
-    def _fill(self, K: Floats, meeting: Meeting, kept: dict[range, Floats]) -> None:
-        rows = [self.rows[self.layout.span(band)] for band in meeting.bands]
-        first, second = slice(len(rows[0])), slice(len(rows[0]), None)
-        for band, own, place in zip(meeting.bands, rows, (first, second), strict=False):
-            if band in kept:
-                K[place, place] = kept[band]
-            else:
-                self.kernel.fill_within(K[place, place], own, self.device)
-        if len(rows) == 2:
-            self.kernel.fill_between(
-                K[first, second], K[second, first], rows[0], rows[1], self.device
-            )
+    def __init__(self, training: Training, plan: MemoryPlan) -> None:
+        self.training, self._working_set = training, plan.working_set
+        origin = central_row(training.X).astype(training.precision)
+        self.kernel = TiledKernel(training.kernel, origin, plan.side, plan.n_threads)
 
-    def _solve(
-        self, machines: Machines, pair: tuple[int, int], K: Floats | None, stage: int
-    ) -> float:
-        """Store one SVM, found by decomposition if there is no `K`, and return its seconds."""
-        start = perf_counter()
-        (first, second), members = pair, self._pair_members(pair)
-        positive = members >= self.layout.edges[second]
-        problem = SVMProblem.classification(positive, self.values[stage] * self.weights[members])
-        if K is None:
-            solution = self._decompose(self.rows[members], problem)
-        else:
-            solution = solve_svm(K, problem, tol=self.tol, max_iter=self.max_iter)
-        machines.coef[members, stage, np.where(positive, first, second)] = solution.coef
-        n_classes = machines.coef.shape[2]
-        place = stage, first * (2 * n_classes - first - 1) // 2 + second - first - 1
-        machines.intercept[place] = solution.intercept
-        machines.n_iter[place] = solution.n_iter
-        machines.converged[place] = solution.converged
-        return perf_counter() - start
+    def matrix(self, rows: Subset) -> Floats:
+        """Return the kernel among `rows`."""
+        out = np.empty((len(rows), len(rows)), self.training.precision)
+        return self.kernel.fill_within(out, rows, self.training.device)
 
-    def _decompose(self, rows: Subset, problem: SVMProblem) -> SVMSolution:
+    def solve(self, problem: SVMProblem, rows: Subset, K: Floats | None, stage: int) -> SVMSolution:
+        """Solve the SVM on `rows` from their matrix `K`, or without one by decomposition."""
+        tol, max_iter = self.training.tols[stage], self.training.max_iter
+        if K is not None:
+            return solve_svm(K, problem, tol=tol, max_iter=max_iter)
+        device = self.training.device
         return solve_by_decomposition(
-            lambda chosen: self._among(rows[chosen]),
-            lambda chosen, weights: self.kernel.product(rows, rows[chosen], weights, self.device),
+            lambda chosen: self.matrix(rows[chosen]),
+            lambda chosen, weights: self.kernel.product(rows, rows[chosen], weights, device),
             problem,
-            size=self.layout.working_set,
-            tol=self.tol,
-            max_iter=self.max_iter,
+            size=self._working_set,
+            tol=tol,
+            max_iter=max_iter,
         )
 
-    def _block(self, band: range) -> Floats:
-        return self._among(self.rows[self.layout.span(band)])
 
-    def _among(self, rows: Subset) -> Floats:
-        return self.kernel.fill_within(self._square(len(rows)), rows, self.device)
+def training_cost(
+    plan: MemoryPlan,
+    resources: Resources,
+    *,
+    n_rows: int,
+    n_entries: float,
+    svm_rows: int,
+    n_svms: int,
+    n_decomposed: int,
+) -> Cost:
+    """Estimate the cost of `n_svms` SVMs of `svm_rows` each, whose matrices have `n_entries`.
 
-    def _square(self, n_rows: int) -> Floats:
-        return np.empty((n_rows, n_rows), self.rows.X.dtype)
-
-    def _members(self, bands: Sequence[range]) -> Ints:
-        spans = map(self.layout.span, bands)
-        return np.concatenate([np.arange(span.start, span.stop) for span in spans])
-
-    def _pair_members(self, pair: tuple[int, int]) -> Ints:
-        return self._members([range(label, label + 1) for label in pair])
+    The kernel of the `n_decomposed` SVMs that have no matrix is counted here.
+    """
+    n_entries += _DECOMPOSITION_PASSES * n_decomposed * svm_rows**2
+    smo = _SMO_FLOPS_PER_ENTRY * svm_rows**2 + _FLOPS_PER_SVM
+    flops = n_entries * (2 * resources.n_features + _FLOPS_PER_ENTRY) + n_svms * smo
+    support_bytes = float(resources.itemsize * n_rows * resources.n_features)
+    return Cost(flops, max(plan.peak, min(resources.budget, support_bytes)))

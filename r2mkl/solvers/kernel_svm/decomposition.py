@@ -1,4 +1,4 @@
-"""The SVM classifier whose kernel matrix does not fit in memory.
+"""The SVM whose kernel matrix does not fit in memory.
 
 SMO improves a working set of rows while the others stand still, and the residual of all rows then
 follows the coefficients that moved. Each round replaces the older half of the set by the rows that
@@ -6,11 +6,21 @@ violate optimality most; keeping the newer half stops the rounds from undoing ea
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from r2mkl.core.types import Floats, Ints
-from r2mkl.solvers.kernel_svm.smo import SVMProblem, SVMSolution, solve_svm
+from r2mkl.solvers.kernel_svm.smo import (
+    SVMProblem,
+    SVMSolution,
+    entry_rounding,
+    hidden_violation,
+    offsets,
+    solve_svm,
+    step_limit,
+    summarise,
+)
 
 _ROUND_REDUCTION = 0.1  # of the violation: the next round would spoil a closer solution
 
@@ -24,18 +34,17 @@ def solve_by_decomposition(
     tol: float,
     max_iter: int | None,
 ) -> SVMSolution:
-    """Solve a classification `problem` as `solve_svm` does, on `size` >= 4 rows at a time.
+    """Solve `problem` as `solve_svm` does, on `size` >= 4 rows at a time.
 
     `among(rows)` is K[rows][:, rows], and `product(rows, weights)` is K[:, rows] @ weights.
     """
     n = len(problem.targets)
-    limit = 1_000_000 + 100 * n if max_iter is None else max_iter
+    limit, loss = step_limit(n, max_iter), (problem.lower, problem.upper, problem.epsilon)
     coef, residual = np.zeros(n), problem.targets.copy()
     newer: Ints = np.empty(0, np.intp)
-    n_iter = 0
+    n_iter, rounding = 0, 0.0
     while True:
-        earns = np.where(coef < problem.upper, residual, -np.inf)
-        costs = np.where(coef > problem.lower, residual, np.inf)
+        earns, costs = (residual + offset for offset in offsets(coef, *loss))
         violation = earns.max() - costs.min()
         if violation < tol or n_iter >= limit:
             break
@@ -45,21 +54,27 @@ def solve_by_decomposition(
         targets = residual[rows] + np.einsum("ij,j->i", K, start)  # `@` would copy K to float64
         part = solve_svm(
             K,
-            SVMProblem(targets, problem.lower[rows], problem.upper[rows]),
+            replace(problem.on_rows(rows), targets=targets),
             start=start,
             tol=max(tol / 2, _ROUND_REDUCTION * violation),
             max_iter=limit - n_iter,
         )
+        rounding = max(rounding, entry_rounding(K))
         del K  # before the next is made
         moved = part.coef != start
         residual -= product(rows[moved], (part.coef - start)[moved])
         coef[rows] = part.coef
         n_iter += max(part.n_iter, 1)  # guarantees an end, whatever rounding does
 
-    free = (coef > problem.lower) & (coef < problem.upper)
-    intercept = residual[free].mean() if free.any() else (earns.max() + costs.min()) / 2
-    objective = coef @ (problem.targets + residual) / 2
-    return SVMSolution(coef, float(intercept), float(objective), n_iter, bool(violation < tol))
+    intercept, objective = summarise(problem.targets, coef, residual, *loss)
+    return SVMSolution(
+        coef=coef,
+        intercept=intercept,
+        objective=objective,
+        n_iter=n_iter,
+        converged=bool(violation < tol),
+        rounding=hidden_violation(rounding, coef),
+    )
 
 
 def _most_violating(earns: Floats, costs: Floats, taken: Ints, count: int) -> Ints:

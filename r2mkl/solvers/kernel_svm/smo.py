@@ -55,13 +55,18 @@ class SVMProblem:
 
 @dataclass(frozen=True)
 class SVMSolution:
-    """The model `K @ coef + intercept`, with `coef` of shape (n,), and its dual objective."""
+    """The model `K @ coef + intercept`, with `coef` of shape (n,), and its dual objective.
+
+    `converged` speaks of `K` as it was given. `rounding` estimates the violation of optimality
+    that the rounding of its entries may hide.
+    """
 
     coef: Floats
     intercept: float
     objective: float
     n_iter: int
     converged: bool
+    rounding: float = 0.0
 
 
 def solve_svm(
@@ -81,15 +86,15 @@ def solve_svm(
     n = len(problem.targets)
     if K.shape != (n, n):
         raise InputError(f"the kernel matrix of {n} rows must have shape {n, n}; got {K.shape}")
-    largest = K.diagonal().max()  # no entry of a kernel exceeds that
-    if not np.isfinite(largest):
+    rounding = entry_rounding(K)
+    if not np.isfinite(rounding):
         raise InputError("the kernel overflowed; standardise the features")
-    if largest * np.finfo(K.dtype).eps > 1:
+    if rounding > 1:
         warnings.warn(
             "at this scale the kernel's rounding exceeds the margin; standardise the features",
             stacklevel=2,
         )
-    limit = 1_000_000 + 100 * n if max_iter is None else max_iter
+    limit = step_limit(n, max_iter)
     K = np.ascontiguousarray(K)
     coef = np.zeros(n) if start is None else start.astype(np.float64)
     residual = problem.targets.copy()
@@ -102,7 +107,28 @@ def solve_svm(
         steps, converged = _optimise(*state, tol, min(limit - n_iter, _WORK_PER_CALL // n + 1))
         n_iter += steps
     intercept, objective = summarise(problem.targets, *state[1:])
-    return SVMSolution(coef, intercept, objective, n_iter, converged)
+    return SVMSolution(
+        coef=coef,
+        intercept=intercept,
+        objective=objective,
+        n_iter=n_iter,
+        converged=converged,
+        rounding=hidden_violation(rounding, coef),
+    )
+
+
+def step_limit(n_rows: int, max_iter: int | None) -> int:
+    return 1_000_000 + 100 * n_rows if max_iter is None else max_iter
+
+
+def entry_rounding(K: Floats) -> float:
+    """Return the rounding error of a kernel's largest entry, which is on its diagonal."""
+    return float(K.diagonal().max() * np.finfo(K.dtype).eps)
+
+
+def hidden_violation(rounding: float, coef: Floats) -> float:
+    """Independent errors add up as a norm, and a violation is the difference of two such sums."""
+    return 2 * rounding * float(np.linalg.norm(coef))
 
 
 @_kernel

@@ -6,7 +6,7 @@ same test as one from the whole matrix.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -62,8 +62,8 @@ def solve_on_working_set(
         joining = _joining(residual + raising, residual + lowering, rows, part.intercept, tol)
         if not len(joining) or len(rows) + len(joining) > max_rows:
             intercept, objective = summarise(problem.targets, coef, residual, *limits)
-            svm = SVMSolution(coef, intercept, objective, n_iter, part.converged)
-            return WorkingSet(svm, rows, K, is_optimal=not len(joining))
+            svm = replace(part, coef=coef, intercept=intercept, objective=objective, n_iter=n_iter)
+            return WorkingSet(svm=svm, rows=rows, K=K, is_optimal=not len(joining))
         rows, strip = np.append(rows, joining), np.concatenate([strip, kernel_rows(joining)])
 
 

@@ -3,16 +3,19 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import random_array
+from sklearn.base import clone
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import chi2_kernel, euclidean_distances, rbf_kernel
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from r2mkl import KernelSVMClassifier
 from r2mkl.core.errors import InputError
 from r2mkl.kernels.base import RBF, BaseKernel
-from r2mkl.models.kernel_svm.memory_plan import lay_out
+from r2mkl.models.kernel_svm.memory_plan import Resources, plan_pairs
 
 X, y = load_iris(return_X_y=True)
 ROWS = np.arange(len(X))[:, None]
@@ -95,16 +98,18 @@ def blobs(sizes, n_features=6, dtype=np.float64):
 SIZES = [110, 100, 90]
 POINTS, LABELS = blobs(SIZES)
 INDICES = np.arange(len(POINTS))[:, None]
-ROUTES = {"one band": 1.0, "kept blocks": 1e-3, "no kept blocks": 5.2e-4, "decomposition": 3e-4}
+ROUTES = {"one block": 1.0, "cache": 1e-3, "no cache": 5.2e-4, "decomposition": 3e-4}
 
 
 def route_of(memory_gb):
-    layout = lay_out(SIZES, POINTS.shape[1], 8, 1e9 * memory_gb, n_threads=1)
-    if layout.too_large:
+    plan = plan_pairs(
+        SIZES, Resources(n_features=6, itemsize=8, budget=1e9 * memory_gb, n_threads=1)
+    )
+    if plan.too_large:
         return "decomposition"
-    if len(layout.meetings) == 1:
-        return "one band"
-    return {0: "no kept blocks", 3: "kept blocks"}[len(layout.kept)]
+    if len(plan.blocks) == 1:
+        return "one block"
+    return {0: "no cache", 3: "cache"}[len(plan.cached)]
 
 
 def test_the_budgets_below_take_every_route():
@@ -130,20 +135,21 @@ def test_every_kernel_on_every_route_finds_libsvms_optimum(kernel, K, store, rou
         kernel=kernel, store=store, gamma=0.5, degree=2, tol=1e-5, memory_gb=ROUTES[route]
     ).fit(rows, LABELS)
     libsvm = SVC(kernel="precomputed", tol=1e-5, decision_function_shape="ovo").fit(K, LABELS)
-    scores = K[:, model.support_] @ model.dual_coef_.T + model.intercept_
-    assert_allclose(scores, -libsvm.decision_function(K), atol=2e-3)
-    libsvm.set_params(decision_function_shape="ovr")
+    scores = model.set_params(decision_function_shape="ovo").decision_function(rows)
+    assert_allclose(scores, libsvm.decision_function(K), atol=2e-3)
     clear = np.abs(scores).min(axis=1) > 2e-3
+    for each in (model, libsvm):
+        each.set_params(decision_function_shape="ovr")
     assert_allclose(
         model.decision_function(rows)[clear], libsvm.decision_function(K)[clear], atol=2e-3
     )
 
-    def objective(coef, support):
+    def first_objective(svm):
+        in_pair = LABELS[svm.support_] < 2
+        coef, support = svm.dual_coef_[0, in_pair], svm.support_[in_pair]
         return np.abs(coef).sum() - coef @ K[np.ix_(support, support)] @ coef / 2
 
-    in_pair = LABELS[libsvm.support_] < 2
-    optimum = objective(libsvm.dual_coef_[0, in_pair], libsvm.support_[in_pair])
-    assert objective(model.dual_coef_[0], model.support_) == pytest.approx(optimum, rel=1e-6)
+    assert first_objective(model) == pytest.approx(first_objective(libsvm), rel=1e-6)
     assert_array_equal(model.support_vectors_, rows[model.support_])
 
 
@@ -157,7 +163,21 @@ def test_weighted_classes_of_any_size_match_libsvm(sizes, memory_gb):
     assert_allclose(model.decision_function(points), libsvm.decision_function(points), atol=1e-3)
 
 
-@pytest.mark.parametrize("kernel", ["linear", "polynomial", "rbf"])
+def peak_memory_of_fit(model, points, labels):
+    clone(model).fit(points[::10].copy(), labels[::10])  # loads the compiled code
+    tracemalloc.start()
+    try:
+        with threadpool_limits(2):
+            tracemalloc.reset_peak()
+            model.fit(points, labels)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    "params", [{"kernel": "linear"}, {"kernel": "polynomial"}, {}, {"multi_class": "ovr"}], ids=str
+)
 @pytest.mark.parametrize(
     ("sizes", "n_features", "memory_gb"),
     [
@@ -167,20 +187,46 @@ def test_weighted_classes_of_any_size_match_libsvm(sizes, memory_gb):
         ([50] * 8, 900, 1.3e-3),
     ],
 )
-def test_the_budget_bounds_memory(kernel, sizes, n_features, memory_gb):
+def test_the_budget_bounds_memory(params, sizes, n_features, memory_gb):
     points, labels = blobs(sizes, n_features, np.float32)
-    model = KernelSVMClassifier(kernel=kernel, gamma=1 / n_features, memory_gb=memory_gb, C=0.1)
-    model.fit(points[::10], labels[::10])  # loads the compiled code
-    tracemalloc.start()
-    try:
-        with threadpool_limits(2):
-            tracemalloc.reset_peak()
-            model.fit(points, labels)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak <= 1e9 * memory_gb
+    model = KernelSVMClassifier(gamma=1 / n_features, memory_gb=memory_gb, C=0.1, **params)
+    assert peak_memory_of_fit(model, points, labels) <= 1e9 * memory_gb
     assert model.estimate_cost(points.shape, len(sizes)).memory <= 1e9 * memory_gb
+
+
+@pytest.mark.parametrize("dtype", [np.int8, bool])
+def test_the_budget_holds_for_integers(dtype):
+    points = np.random.default_rng(0).integers(0, 2, (400, 2500)).astype(dtype)
+    model, labels = KernelSVMClassifier(memory_gb=5e-3), points[:, 0]
+    assert peak_memory_of_fit(model, points, labels) <= 5e6  # as float64 they take 8e6
+    floats = KernelSVMClassifier().fit(points.astype(float), labels)
+    assert_allclose(model.decision_function(points[:9]), floats.decision_function(points[:9]), 0.01)
+
+
+def test_sparse_rows_are_never_made_dense():
+    points = random_array((300, 200_000), density=1e-4, format="csr", random_state=0)
+    model = KernelSVMClassifier(memory_gb=0.02)
+    assert peak_memory_of_fit(model, points, np.arange(300) % 4) <= 2e7  # twelve dense rows
+
+
+@pytest.mark.parametrize("memory_gb", [None, 4e-4])
+def test_one_vs_all_is_an_svm_for_each_class_against_the_rest(memory_gb):
+    model = KernelSVMClassifier(multi_class="ovr", tol=1e-6, memory_gb=memory_gb).fit(
+        POINTS, LABELS
+    )
+    expected = OneVsRestClassifier(SVC(tol=1e-6)).fit(POINTS, LABELS).decision_function(POINTS)
+    assert_allclose(model.decision_function(POINTS), expected, atol=1e-4)
+    K = model.kernel_(POINTS, model.support_vectors_)
+    assert_allclose(K @ model.dual_coef_.T + model.intercept_, expected, atol=1e-4)
+
+
+def test_one_vs_all_weighs_each_row_by_its_own_class():
+    weights, factors = np.linspace(0.5, 3, len(LABELS)), np.array([2, 1, 0.3])
+    model = KernelSVMClassifier(multi_class="ovr", class_weight=dict(enumerate(factors)), tol=1e-6)
+    scores = model.fit(POINTS, LABELS, weights).decision_function(POINTS)
+    for label in range(3):
+        libsvm = SVC(tol=1e-6).fit(POINTS, np.equal(LABELS, label), weights * factors[LABELS])
+        assert_allclose(scores[:, label], libsvm.decision_function(POINTS), atol=1e-4)
 
 
 def test_a_budget_that_holds_nothing_is_refused():
@@ -210,11 +256,12 @@ class Counting(BaseKernel):
 
 
 @pytest.mark.parametrize("sizes", [[300, 300], [150] * 4, [20] * 30])
-def test_a_path_computes_each_entry_once(sizes):
+@pytest.mark.parametrize(("multi_class", "memory_gb"), [("ovo", 5e-3), ("ovr", 8e-3)])
+def test_a_path_computes_each_entry_once(sizes, multi_class, memory_gb):
     points, labels = blobs(sizes)
     kernel, n = Counting(np.vstack([points, points[:5]])), len(points)
     rows = np.arange(n + 5)[:, None]
-    model = KernelSVMClassifier(kernel=kernel, memory_gb=5e-3)
+    model = KernelSVMClassifier(kernel=kernel, multi_class=multi_class, memory_gb=memory_gb)
     list(model.predict_path(rows[:n], labels, rows[n:], [0.1, 1, 10]))
     counts = np.zeros((n + 5, n + 5), int)
     for tile in kernel.tiles:
@@ -225,7 +272,7 @@ def test_a_path_computes_each_entry_once(sizes):
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_stage_is_a_plain_fit(route):
-    points, values = POINTS.astype(np.float32), [10, 0.1, 1]
+    points, values = POINTS.astype(np.float32), [10, 0.1, 1000, 1]
     model = KernelSVMClassifier(memory_gb=ROUTES[route])
     stages = list(model.predict_path(points, LABELS, points + 0.1, values))
     assert not hasattr(model, "classes_")
