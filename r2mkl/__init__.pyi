@@ -40,6 +40,7 @@ from .models.kernel_learning.uniform import UniformGMKLClassifier as UniformGMKL
 from .models.kernel_learning.uniform import UniformMKLClassifier as UniformMKLClassifier
 from .models.kernel_ridge import KernelRidgeClassifier as KernelRidgeClassifier
 from .models.kernel_svm.classifier import KernelSVMClassifier as KernelSVMClassifier
+from .models.kernel_svm.regressor import KernelSVMRegressor as KernelSVMRegressor
 from .models.linear import LinearSVMClassifier as LinearSVMClassifier
 from .models.r2svm.classifier import R2SVMClassifier as R2SVMClassifier
 from .models.r2svm.fine_tuned import FineTunedR2SVMClassifier as FineTunedR2SVMClassifier

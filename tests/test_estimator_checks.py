@@ -28,7 +28,8 @@ pytestmark = [
 # The one exception, which scikit-learn's SVC, SVR, LinearSVC and LinearSVR have too. It asks for
 # seven digits; test_invariants.py asks for the solvers' tolerance.
 AS_FOR_OTHER_SVMS = {
-    "check_sample_weight_equivalence_on_dense_data": "solvers stop at a tolerance, or draw rows"
+    "check_sample_weight_equivalence_on_dense_data": "solvers stop at a tolerance, or draw rows",
+    "check_sample_weight_equivalence_on_sparse_data": "solvers stop at a tolerance",
 }
 # scikit-learn runs these on its own estimators, but not in `check_estimator`.
 FRAME_CHECKS = [

@@ -21,7 +21,7 @@ ROWS, GRAM = np.arange(30)[:, None], X @ X.T
 
 
 def on_kernel(estimator, matrix):
-    store = matrix if isinstance(estimator, r2mkl.KernelSVMClassifier) else {"mine": matrix}
+    store = {"mine": matrix} if "column_groups" in estimator.get_params() else matrix
     return quick(estimator, kernel="precomputed", store=store)
 
 
@@ -127,8 +127,8 @@ def test_weights_have_a_row_for_each_binary_problem(estimator):
 
 @each_of(having("store"))
 def test_mixing_up_features_and_kernels_names_the_expected_shape(estimator):
-    with pytest.raises(InputError, match=r"in `store`, square.* has shape \(n, 1\)"):
-        quick(estimator, kernel="precomputed").fit(GRAM, y)
+    with pytest.raises(InputError, match=r"`store`.* \(n, 1\)|\(n, 1\).* `store`"):
+        quick(estimator, kernel="precomputed").fit(X, y)
     with pytest.raises(InputError, match=r"must be square.* got shape \(30, 3\)"):
         on_kernel(estimator, X).fit(ROWS, y)
     with pytest.raises(InputError, match=r"must have shape \(n, 1\).* got shape \(30, 3\)"):

@@ -25,6 +25,7 @@ CLASSIFIERS = Registry(
         "r2svm_cv": "r2mkl.models.r2svm.self_tuning:R2SVMClassifierCV",
         "r2svm_finetuned": "r2mkl.models.r2svm.fine_tuned:FineTunedR2SVMClassifier",
         "rbf": "r2mkl.models.kernel_svm.classifier:KernelSVMClassifier",
+        "rbf_regressor": "r2mkl.models.kernel_svm.regressor:KernelSVMRegressor",
         "sparse_svm": "r2mkl.models.baselines.sparse_svm:SparseSVMClassifier",
         "uniform_gmkl": "r2mkl.models.kernel_learning.uniform:UniformGMKLClassifier",
         "uniform_mkl": "r2mkl.models.kernel_learning.uniform:UniformMKLClassifier",

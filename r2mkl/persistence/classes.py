@@ -25,6 +25,7 @@ _LISTED = {
     "ChiSquaredKernel": "r2mkl.kernels.base:ChiSquared",
     "ElasticNetRegularizer": "r2mkl.kernels.learning.regularizers:ElasticNet",
     "ExponentKernel": "r2mkl.kernels.base:_Exponent",
+    "GramKernel": "r2mkl.kernels.gram:GramColumns",
     "L1Regularizer": "r2mkl.kernels.learning.regularizers:L1",
     "L2Regularizer": "r2mkl.kernels.learning.regularizers:L2",
     "LaplaceKernel": "r2mkl.kernels.base:Laplace",
@@ -49,10 +50,11 @@ _LISTED = {
     "ConstantRule": "r2mkl.solvers.baselines.boosting:Constant",
     "DCNModule": "r2mkl.solvers.dcn.module:Module",
     "FeatureSVM": "r2mkl.models.baselines.feature_svm:FeatureSVM",
+    "KernelExpansions": "r2mkl.models.kernel_svm.prediction:KernelExpansions",
     "LinearFit": "r2mkl.solvers.linear_svm.conjugate_gradient:LinearFit",
     "RowSubset": "r2mkl.kernels.tiled:Subset",
     "Stump": "r2mkl.solvers.baselines.stumps:Stump",
-    "Voters": "r2mkl.models.kernel_svm.voting:Voters",
+    "Voters": "r2mkl.models.kernel_svm.prediction:PairwiseSVMs",
     "WideStack": "r2mkl.solvers.r2svm.wide_stack:WideStack",
     "Wiring": "r2mkl.solvers.r2svm.stacking:Wiring",
 }
@@ -83,7 +85,7 @@ def state_of(instance: Any) -> State:
     match stored_name(kind):
         case "Pipeline":  # its other attributes are scikit-learn's to change
             return {"steps": list(instance.steps)}
-        case "RowSubset" if len(instance) < len(instance.X):  # X may be all the training rows
+        case "RowSubset" if len(instance) < instance.X.shape[0]:  # X may be all the training rows
             kept, indices = np.unique(instance.indices, return_inverse=True)
             return {"X": instance.X[kept], "indices": indices}
     return {

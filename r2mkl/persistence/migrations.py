@@ -43,12 +43,27 @@ def _unscaled(state: State) -> object:
     return instance_of("ColumnRescaling", {"shifts": np.zeros(width), "scales": np.ones(width)})
 
 
+def _kernel_svm_as_svc(state: State) -> None:
+    """The kernel SVM gains the parameters of `SVC`, and its order of the support vectors."""
+    state.update(multi_class="ovo", decision_function_shape="ovr", break_ties=True)
+    state.update(probability=False, random_state=None)
+    state.update(cache_size=200.0, shrinking=True, verbose=False)
+    if "_voters" in state:
+        svms = state["_svms"] = state.pop("_voters")
+        state["support_"] = state["support_"][svms.support.indices]
+        state["n_support_"] = np.bincount(svms.labels, minlength=len(state["classes_"]))
+        state.update(class_weight_=None, shape_fit_=None)  # which were not recorded
+        del state["intercept_"]
+
+
 MIGRATIONS: list[Migration] = [
     {  # to version 2
         "PatchCoder": lambda state: state.update(min_gain=0.0),
         "ThresholdCoder": lambda state: state.update(min_gain=0.0, explained_=[]),
     },
     {  # to version 3
+        "KernelRidgeClassifier": lambda state: state.update(probability=False),
+        "KernelSVMClassifier": _kernel_svm_as_svc,
         "ApproximateGMKLClassifier": _approximate_gmkl,
         "BAHSICClassifier": _without_probability,
         "BoostingClassifier": _without_probability,
