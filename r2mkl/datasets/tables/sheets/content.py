@@ -21,7 +21,7 @@ from r2mkl.core.decoding import decode_chunks
 from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.datasets.tables.wording import NAME_ENCODING
 
-_BLOCK_SIZE, _BLOCK_LINES = 1 << 20, 5  # the least in a block of text, but for the last
+_BLOCK_SIZE, _BLOCK_LINES = 1_000_000, 5  # the least in a block of text, but for the last
 _HEAD_BYTES = 4096
 _FEWER = "save fewer rows or columns"
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {

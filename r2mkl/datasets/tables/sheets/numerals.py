@@ -63,11 +63,13 @@ def read_plain(texts: pa.Array, decimal: str) -> tuple[Floats, Ints]:
     offsets = np.frombuffer(bounds, np.int64, len(texts) + 1)
     if decimal == ",":
         characters = pa.py_buffer(bytes(characters).translate(bytes.maketrans(b",.", b".,")))
-    data = np.append(np.frombuffer(characters, np.uint8, offsets[-1]), np.zeros(3, np.uint8))
-    is_digit = (data >= ord("0")) & (data <= ord("9"))
-    first, last = offsets[:-1] + (data[offsets[:-1]] == ord("-")), offsets[1:] - 1
-    is_padded = (data[first] == ord("0")) & is_digit[first + 1] & (first < last)
-    is_likely = is_digit[first] & is_digit[last] & (first <= last) & ~is_padded
+    data = (
+        np.frombuffer(characters, np.uint8, offsets[-1]) if offsets[-1] else np.zeros(1, np.uint8)
+    )
+    first, last = offsets[:-1] + (data.take(offsets[:-1], mode="clip") == ord("-")), offsets[1:] - 1
+    head, second, tail = (data.take(at, mode="clip") - ord("0") for at in (first, first + 1, last))
+    is_padded = (head == 0) & (second < 10) & (first < last)  # only digits come out below 10
+    is_likely = (head < 10) & (tail < 10) & (first <= last) & ~is_padded
 
     def only(mask: Array) -> pa.Array:
         validity = pa.py_buffer(np.packbits(mask, bitorder="little"))
@@ -105,4 +107,4 @@ def _matches(texts: pa.Array, pattern: str) -> Array:
 
 def _holding(texts: pa.Array, mark: str) -> pa.Array:
     found = texts.filter(pc.match_substring(texts, mark))
-    return found[:: len(found) // _SAMPLE + 1]
+    return pc.ascii_trim_whitespace(found)[:: len(found) // _SAMPLE + 1]

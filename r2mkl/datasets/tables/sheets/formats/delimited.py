@@ -9,7 +9,8 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import takewhile
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice, takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +30,7 @@ from r2mkl.datasets.tables.wording import option
 _SEPARATORS = ("\t", ";", "|", ",")  # on a tie the first, since a comma may be a decimal one
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "whitespace": " "}
 _LINES_CONSULTED = 200
+_MOST_THREADS = 4
 _QUOTED = r'"(?:[^"]++|"")*+"'
 _log = logging.getLogger(__name__)
 
@@ -84,20 +86,28 @@ def _count_comments(lines: list[str], separator: str) -> int:
 
 
 def _rows(content: Content, separator: str, n_skipped: int, decimal: str | None) -> Rows:
-    bounds, places = [], []
+    pieces = _whole_cells(content.blocks(n_skipped), separator, n_skipped)
+    first = next(pieces)
+    notation = Notation.of(_parse(first[1], separator)[0], decimal)
+    pieces, row_ends, places = chain([first], pieces), [], []
 
-    def parts() -> Iterator[Cells]:
-        n_cells, notation = 0, None
-        for line, text in _whole_cells(content.blocks(n_skipped), separator, n_skipped):
-            texts, is_bound, n_line_ends = _parse(text, separator)
-            bounds.append(n_cells + np.flatnonzero(is_bound))
-            places.append(line + np.cumsum(n_line_ends)[is_bound])
-            n_cells += len(texts)
-            notation = notation or Notation.of(texts, decimal)
-            yield Cells.of_texts(texts, notation)
+    def read_piece(piece: tuple[int, str]) -> tuple[Cells, Array, Array]:
+        line, text = piece
+        texts, bounds, lines = _parse(text, separator)
+        return Cells.of_texts(texts, notation), bounds, line + lines
 
-    cells = Cells.end_to_end(parts())
-    return Rows.between(cells, np.concatenate(bounds), np.concatenate(places)[:-1])
+    def parts(threads: ThreadPoolExecutor) -> Iterator[Cells]:
+        n_cells = 0
+        while batch := list(islice(pieces, _MOST_THREADS)):
+            for cells, bounds, lines in threads.map(read_piece, batch):
+                row_ends.append(n_cells + bounds)
+                places.append(lines)
+                n_cells += len(cells)
+                yield cells
+
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+        cells = Cells.end_to_end(parts(threads))
+    return Rows.between(cells, np.concatenate(row_ends), np.concatenate(places)[:-1])
 
 
 def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[tuple[int, str]]:
@@ -127,8 +137,8 @@ def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[t
 
 
 def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
-    """Return the cells, which of them end a row, and how many line ends each stands for."""
-    column = text.replace("\n", "\n\0\n").replace(separator, "\n").encode()
+    """Return the cells, the positions of those that end a row, and the lines counted up to them."""
+    column = text.encode().replace(b"\n", b"\n\0\n").replace(separator.encode(), b"\n")
     with suspecting_damage():
         table = csv.read_csv(
             pa.py_buffer(column),
@@ -138,13 +148,14 @@ def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
             ),
             csv.ConvertOptions(column_types={"cell": pa.large_string()}, check_utf8=False),
         )
-    texts = table["cell"].combine_chunks()
-    is_bound = pc.equal(texts, "\0").to_numpy(zero_copy_only=False)
-    if '"' not in text or len(texts) == column.count(b"\n"):
-        return texts, is_bound, is_bound
-    texts = pc.replace_substring(texts, "\n", separator)  # in quotes, they were part of the text
-    texts = pc.replace_substring(texts, f"{separator}\0{separator}", "\n")
-    return texts, is_bound, is_bound + pc.count_substring(texts, "\n").to_numpy()
+    (texts,) = table["cell"].chunks
+    bounds = np.flatnonzero(pc.equal(texts, "\0"))
+    lines = np.arange(1, len(bounds) + 1)
+    if '"' in text and len(texts) != column.count(b"\n"):  # in quotes, they are part of the text
+        texts = pc.replace_substring(texts, "\n", separator)
+        texts = pc.replace_substring(texts, f"{separator}\0{separator}", "\n")
+        lines += np.cumsum(pc.count_substring(texts, "\n"))[bounds]
+    return texts, bounds, lines
 
 
 def split(content: Content, options: Format) -> tuple[Rows, str]:
