@@ -33,7 +33,7 @@ _FILE_KEYS: dict[str, tuple[click.ParamType, str, str]] = {
     ),
     "missing": (click.STRING, "MARK", "What marks a missing cell, such as -999. Repeatable."),
 }
-_COLUMN_KEYS = ("label", "id", "drop", "confounds", "categorical", "target")
+_COLUMN_KEYS = ("label", "id", "drop", "confounds", "categorical", "as_is", "target")
 
 _FORMAT_OPTIONS = (
     click.option(
@@ -57,10 +57,9 @@ _FORMAT_OPTIONS = (
 _COLUMN_OPTIONS = (
     click.option(
         "--label",
-        default="last",
-        show_default=True,
         metavar="COLUMN",
-        help="What to predict: a column's name, first or last.",
+        help="What to predict: a column's name, first or last. By default, the column that is "
+        "called label, class, target or the like, or else the last.",
     ),
     click.option("--id", metavar="COLUMN", help="Names each subject, and joins the files."),
     click.option("--groups", metavar="COLUMN", help="Ties together rows that no split may part."),
@@ -77,6 +76,12 @@ _COLUMN_OPTIONS = (
         multiple=True,
         metavar="COLUMN",
         help="Its values are categories, even if numbers. Repeatable.",
+    ),
+    click.option(
+        "--as-is",
+        multiple=True,
+        metavar="COLUMN",
+        help="It is no ID and no subject, and values such as -999 in it are real. Repeatable.",
     ),
     click.option(
         "--target",

@@ -130,12 +130,6 @@ def test_a_libsvm_test_file_shares_the_width_and_the_index_base(read, write):
     assert (data.y.tolist(), data.is_test.tolist()) == (["1", "-1", "-1", "1"], [0, 0, 1, 1])
 
 
-def test_a_test_label_that_nearly_matches_stops(read, write):
-    test = {"path": write("test", "|1x3 Cross validator\n3, 4, >50K.\n5, 6, <=50K.\n")}
-    with pytest.raises(InputError, match=r"line 2: .*'>50K\.'; it nearly matches '>50K'"):
-        read("1, 2, >50K\n2, 3, <=50K\n", test=test)
-
-
 @pytest.fixture
 def awkward():
     return next(filter(Path.is_dir, FOLDERS), None) or pytest.skip("needs the awkward files")

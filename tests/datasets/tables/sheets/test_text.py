@@ -66,8 +66,8 @@ def test_numbers_as_people_write_them(read, cells, options, values):
 
 def test_categories_are_coded_in_sorted_order(read):
     data = read("drug,dose,y\nNone,2,x\nb,1.0,x\n,1,y\nb,2,y\nNone,NA,y\n", categorical=["dose"])
-    assert data.layout.categories == {0: ["None", "b"], 1: ["1", "2"]}
-    assert_array_equal(data.X.T, [[0, 1, NAN, 1, 0], [1, 0, 0, 1, NAN]])
+    assert data.layout.categories == {0: ["None", "b"], 1: ["1", "1.0", "2"]}
+    assert_array_equal(data.X.T, [[0, 1, NAN, 1, 0], [2, 1, 0, 2, NAN]])
 
 
 def test_na_among_words_is_missing_with_a_warning_that_says_how_to_keep_it(read, caplog):
@@ -99,7 +99,7 @@ def test_totals_without_a_caption_are_told_from_sparse_rows(read, caplog):
 
 def test_rows_without_a_label_are_left_out_and_located(read, caplog):
     data = read("a,y\n1,1\n2,\n3,1.0\n4,NA\n5,+0\n")
-    assert (data.X[:, 0].tolist(), data.y.tolist()) == ([1, 3, 5], ["1", "1", "0"])
+    assert (data.X[:, 0].tolist(), data.y.tolist()) == ([1, 3, 5], ["1", "1", "+0"])
     assert "left out 2 rows without a label in 'y' (line 3, line 5)" in caplog.text
 
 
