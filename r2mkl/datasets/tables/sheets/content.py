@@ -46,10 +46,6 @@ class Content:
         with self.open() as file:
             return file.read(n_bytes)
 
-    @property
-    def data(self) -> bytes:
-        return self.read()
-
     @contextmanager
     def copy_on_disk(self) -> Iterator[str]:
         """Yield the path of a temporary copy, for the libraries that read nothing else."""

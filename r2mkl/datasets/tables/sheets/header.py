@@ -179,9 +179,10 @@ def _mostly_numbers(cells: Cells) -> Array:
 
 
 def _count_seen_and_novel(row: Cells, below: Cells, is_numeric: Array) -> tuple[int, int]:
-    """Count the row's words that recur below, and those that do not though the others do."""
+    """Count the row's cells that recur among the words below, and those alone in not doing so."""
     n_seen = n_novel = 0
-    columns = np.flatnonzero(~is_numeric & (row.kinds == WORD))[:_COLUMNS_CONSULTED]
+    is_worded = ~is_numeric & (below.kinds == WORD).any(axis=0)
+    columns = np.flatnonzero(is_worded & (row.kinds >= NUMBER))[:_COLUMNS_CONSULTED]
     for column, word in zip(columns, row[columns].texts(), strict=True):
         levels, _ = below[:, column].distinct()
         n_seen += word in levels

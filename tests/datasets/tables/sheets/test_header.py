@@ -10,7 +10,7 @@ from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.reading import read_sheet
 
 COUNTS = np.random.default_rng(0).integers(0, 4, size=(20, 4))
-BODY = "".join(f"{'Ayr' if n % 3 else 'Ely'},{60 + n % 7},{'ny'[n % 2]}\n" for n in range(14))
+BODY = "".join(f"{'Ayr' if n % 3 else 'Ely'},{60 + n % 7},{'NY'[n % 2]}\n" for n in range(14))
 QUALTRICS = ",".join(f'"{{""ImportId"":""QID{n}""}}"' for n in range(3))
 
 
@@ -38,7 +38,7 @@ def test_only_samples_are_rows_and_the_names_are_kept(write, caplog, top):
     assert "left out line" in caplog.text or "skipped" in caplog.text
 
 
-@pytest.mark.parametrize("first", ["Ayr,<60,n", "Rye,61,n", "Rye,NA,y", "Rye,61,maybe", ",,n"])
+@pytest.mark.parametrize("first", ["Ayr,<60,N", "Rye,61,N", "Rye,NA,Y", "Rye,61,maybe", ",,N"])
 def test_an_unusual_first_sample_is_kept(write, first):
     assert len(read_sheet(write("t.csv", f"town,weight,y\n{first}\n{BODY}"))) == 15
 

@@ -111,7 +111,7 @@ def test_spss_value_labels_and_declared_missing_values(pyreadstat, caplog):
 
 @pytest.mark.parametrize("version", [8, 14])
 def test_stata_value_labels_and_extended_missing_values(pyreadstat, version):
-    survey = SURVEY.assign(age=[30.0, 41, "a", 52])
+    survey = SURVEY.assign(age=[30.0, 41.0, "a", 52.0])
     options = {"variable_value_labels": LABELS, "missing_user_values": {"age": ["a"]}}
     pyreadstat.write_dta(survey, "t", version=version, **options)
     data = table("t", missing=["refused"])

@@ -156,7 +156,3 @@ def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
         texts = pc.replace_substring(texts, f"{separator}\0{separator}", "\n")
         lines += np.cumsum(pc.count_substring(texts, "\n"))[bounds]
     return texts, bounds, lines
-
-
-def split(content: Content, options: Format) -> tuple[Rows, str]:
-    return _rows(content, "\t", options.skip or 0, None), "\t"

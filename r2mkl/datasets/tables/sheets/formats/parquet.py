@@ -116,12 +116,3 @@ def _table(data: bytes) -> pa.Table:
     table = file.read(use_threads=False)
     table.validate(full=True)
     return table
-
-
-UNNAMED_INDEX = _ROW_NAMES
-
-
-def sheet_of(path: str, names: list[str], columns: list[pa.Array], options: Format) -> Sheet:
-    frame = pa.table(columns, names).to_pandas(integer_object_nulls=True)
-    has_index = names[:1] == [_ROW_NAMES]
-    return sheet_of_frame(frame.set_index(_ROW_NAMES) if has_index else frame, options, path)
