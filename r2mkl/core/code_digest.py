@@ -20,7 +20,7 @@ def source_digest(module: str) -> str:
         name = waiting.pop()
         if name not in sources and (path := _file_of(name)):
             sources[name] = path.read_text(encoding="utf-8")
-            waiting |= _imported_names(sources[name])
+            waiting |= imported_names(sources[name])
     return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
 
 
@@ -30,10 +30,11 @@ def _file_of(module: str) -> Path | None:
     return path if package == PACKAGE.name and path.is_file() else None
 
 
-def _imported_names(source: str) -> set[str]:
+@cache
+def imported_names(source: str) -> frozenset[str]:
     """Return every name that might be an imported module."""
     names = set()
     for parent, listed in _IMPORT.findall(source):
         for name in re.findall(r"[\w.]+", listed):
             names |= {parent, f"{parent}.{name}"} if parent else {name}
-    return names
+    return frozenset(names)

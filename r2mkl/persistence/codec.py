@@ -2,7 +2,8 @@
 
 A description has the root `value` and a list of `objects`, each a class's stored name and its
 attributes. An object is listed once, after its parts, so what was shared stays shared. A value is
-plain JSON, or `{tag: content}` for what JSON lacks; `_Reader` has every tag.
+plain JSON, or `{tag: content}` for what JSON lacks; `_Reader` has every tag. An estimator from
+outside r2mkl is one array, of the bytes that skops makes of it.
 """
 
 import json
@@ -13,12 +14,15 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
 
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array
 from r2mkl.persistence.classes import instance_of, location_of, state_of, stored_name
 from r2mkl.persistence.migrations import format_version, migrate
+from r2mkl.persistence.outside import dump_outside, load_outside
 from r2mkl.persistence.shapes import check_shapes
 
 Json: TypeAlias = Any
@@ -29,8 +33,11 @@ _INLINE_NUMBERS = "?bBhHiIlLqQefd"  # the type codes that Python's numbers hold 
 
 
 def stored(value: Any, prefix: str) -> dict[str, Array]:
-    """Return arrays for a cache entry, named `prefix`, `prefix.0`, `prefix.1` and so on."""
-    description, arrays = describe(value)
+    """Return arrays for a cache entry, named `prefix`, `prefix.0`, `prefix.1` and so on.
+
+    Estimators from outside r2mkl become None, so that a run needs no skops.
+    """
+    description, arrays = describe(value, with_outside=False)
     numbered = {f"{prefix}.{number}": array for number, array in enumerate(arrays)}
     return {prefix: np.array(json.dumps(description).encode()), **numbered}
 
@@ -40,8 +47,8 @@ def restored(entry: Mapping[str, Array], prefix: str) -> Any:
     return rebuild(json.loads(entry[prefix].item()), lambda number: entry[f"{prefix}.{number}"])
 
 
-def describe(value: Any) -> tuple[dict[str, Json], list[Array]]:
-    writer = _Writer()
+def describe(value: Any, with_outside: bool = True) -> tuple[dict[str, Json], list[Array]]:
+    writer = _Writer(with_outside)
     root = writer.node(value, "it")
     return {"version": format_version(), "value": root, "objects": writer.objects}, writer.arrays
 
@@ -59,7 +66,8 @@ def rebuild(description: Mapping[str, Json], read_array: Callable[[int], Array])
 class _Writer:
     """`place` says where a value was found, for the message that refuses it."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_outside: bool) -> None:
+        self._with_outside = with_outside
         self.objects: list[Json] = []
         self.arrays: list[Array] = []
         self._seen: dict[int, tuple[Any, Json]] = {}  # holds each value, lest its id be reused
@@ -112,15 +120,26 @@ class _Writer:
         return {"array": len(self.arrays) - 1}
 
     def _object(self, instance: Any, place: str) -> Json:
-        if (name := stored_name(type(instance))) is None:
+        if sparse.issparse(instance):
+            rows = instance.tocsr()
+            return {"sparse": self.node([rows.shape, rows.data, rows.indices, rows.indptr], place)}
+        name = stored_name(type(instance))
+        if name is None and isinstance(instance, BaseEstimator):
+            return self._outside(instance, place)
+        if name is None:
             raise InputError(
                 f"cannot store the model: {place} holds a {location_of(type(instance))}. Only "
-                "r2mkl's own classes and scikit-learn's Pipeline can be loaded without running "
-                "code; use those, or save this model with joblib"
+                "estimators and r2mkl's own classes can be loaded without running code; use "
+                "those, or save this model with joblib"
             )
         state = {key: self.node(item, f"{name}.{key}") for key, item in state_of(instance).items()}
         self.objects.append({"class": name, "state": state})
         return {"object": len(self.objects) - 1}
+
+    def _outside(self, estimator: Any, place: str) -> Json:
+        if not self._with_outside:
+            return None
+        return {"skops": self._array(np.frombuffer(dump_outside(estimator), np.uint8), place)}
 
 
 class _Reader:
@@ -137,7 +156,9 @@ class _Reader:
             "range": lambda bounds: _range(*bounds),
             "scalar": lambda array: array[()],
             "scalar_type": lambda code: np.dtype(code).type,
+            "skops": lambda array: load_outside(array.tobytes()),
             "slice": lambda bounds: slice(*bounds),
+            "sparse": lambda parts: _sparse_rows(*parts),
             "tuple": tuple,
         }
 
@@ -154,6 +175,12 @@ def _inline_array(code: str, shape: list[int], items: list[Any]) -> Array:
     if (dtype := np.dtype(code)).char not in f"O{_INLINE_NUMBERS}":
         raise ValueError(f"an inline array of {dtype}")
     return np.fromiter(items, dtype, len(items)).reshape(shape)
+
+
+def _sparse_rows(shape: tuple[int, int], data: Array, indices: Array, indptr: Array) -> Any:
+    rows = sparse.csr_array((data, indices, indptr), shape)
+    rows.check_format(full_check=True)  # compiled loops follow the indices unchecked
+    return rows
 
 
 def _range(start: int, stop: int, step: int) -> range:

@@ -1,6 +1,7 @@
 """A fitted model in one file: a zip of `model.json` and `.npy` arrays."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from os import PathLike
@@ -19,6 +20,7 @@ from r2mkl.core import limits
 from r2mkl.core.errors import InputError, suspecting
 from r2mkl.core.files import DiskFullError, atomic_write, probe_folder
 from r2mkl.core.npy import read_array
+from r2mkl.core.plugins import PluginName, allowing
 from r2mkl.core.types import Array
 from r2mkl.persistence.classes import CLASSES
 from r2mkl.persistence.codec import Json, describe, rebuild
@@ -34,9 +36,38 @@ _DAMAGED, _REMEDY = "it is damaged, edited or cut short", "copy or save it again
 
 
 def save_model(model: Any, path: str | PathLike[str]) -> None:
-    """Write a `Model`, a fitted r2mkl estimator or a `Pipeline` of them, to exactly `path`.
+    """Write a fitted model to one file, without pickle.
 
-    The file appears whole or not at all, and the same model always gives the same bytes.
+    The file is a zip of `model.json` and `.npy` arrays, and appears whole or not at all. A model
+    made of r2mkl's classes always gives the same bytes, and opens in every later release. Other
+    estimators are held in skops' format, which needs the extra `r2mkl[skops]`.
+
+    Parameters
+    ----------
+    model : Model, estimator or Pipeline
+        What `fit_model` returned, or any fitted scikit-learn estimator or pipeline.
+    path : str or path-like
+        The file to write. No suffix is added.
+
+    Raises
+    ------
+    InputError
+        If the model is not fitted, holds something that cannot be stored, or cannot be written.
+
+    See Also
+    --------
+    load_model : Read the file.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from r2mkl import LinearSVMClassifier, save_model
+    >>> model = LinearSVMClassifier().fit([[0.0], [1.0]], ["no", "yes"])
+    >>> with TemporaryDirectory() as folder:
+    ...     save_model(model, Path(folder, "model.r2mkl"))
+    ...     print([path.name for path in Path(folder).iterdir()])
+    ['model.r2mkl']
     """
     _require_fitted(model)
     path = _as_path(path)
@@ -65,14 +96,53 @@ def require_writable(path: Path) -> None:
         raise InputError(f"cannot write the model to {path}: {error.strerror}") from None
 
 
-def load_model(path: str | PathLike[str]) -> Any:
-    """Read what `save_model` wrote, in this release or any earlier. No code in a file is run."""
+def load_model(
+    path: str | PathLike[str], *, plugins: PluginName | Iterable[PluginName] = ()
+) -> Any:
+    """Read a model that `save_model` or `r2mkl fit` wrote, in this release or any earlier.
+
+    No code in the file is run, and it may name only classes of r2mkl, of scikit-learn and of the
+    `plugins`.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The model's file.
+    plugins : str, Path or list of them, default=()
+        Python files or installed libraries to import, whose classes the model may hold.
+
+    Returns
+    -------
+    Model, estimator or Pipeline
+        What was saved.
+
+    Raises
+    ------
+    InputError
+        If the file is no model, is damaged, has a newer format, or needs a plugin.
+
+    See Also
+    --------
+    save_model : Write the file.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from r2mkl import LinearSVMClassifier, load_model, save_model
+    >>> model = LinearSVMClassifier().fit([[0.0], [1.0]], ["no", "yes"])
+    >>> with TemporaryDirectory() as folder:
+    ...     save_model(model, f"{folder}/model.r2mkl")
+    ...     print(load_model(f"{folder}/model.r2mkl").predict([[0.9]]))
+    ['yes']
+    """
     path = _as_path(path)
     try:
-        with path.open("rb") as file:
+        with allowing(plugins), path.open("rb") as file:
             return _read(file)
     except OSError as error:
-        remedy = "; a results folder holds no model, which `r2mkl fit` makes" * path.is_dir()
+        remedy = (
+            "; a results folder holds no model, which `r2mkl fit` makes" if path.is_dir() else ""
+        )
         raise InputError(f"cannot load the model {path}: {error.strerror}{remedy}") from None
     except InputError as error:
         raise InputError(f"cannot load the model {path}: {error}") from error.__cause__
