@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from r2mkl.cli.options import adding
+from r2mkl.cli.options import adding, plugin_option
 
 if TYPE_CHECKING:
     from r2mkl.experiment.config.schema import Config
@@ -46,6 +46,7 @@ _TRAINING_OPTIONS = (
         help="Spread the rows of each linear SVM and R2SVM over the cluster's workers.",
     ),
     click.option("--device", metavar="NAME", help="Compute with torch on cuda, cuda:1 or cpu."),
+    plugin_option,
 )
 _EXPERIMENT_OPTIONS = (
     click.option(
@@ -114,7 +115,7 @@ def run_config(
     from r2mkl.core.file_set import locked_for_writing
     from r2mkl.experiment.cache.store import Cache
     from r2mkl.experiment.plan.data import load_source
-    from r2mkl.experiment.plan.pending import outlook
+    from r2mkl.experiment.plan.pending import pending_tasks
     from r2mkl.experiment.plan.planner import make_plan
     from r2mkl.experiment.results.folder import default_folder
     from r2mkl.experiment.results.writing import require_usable
@@ -129,7 +130,7 @@ def run_config(
         for source in plan.sources:
             click.echo(display.describe_source(source), err=not options.dry_run)
         if options.dry_run:
-            ahead = outlook(plan, Cache())
+            ahead = pending_tasks(plan, Cache())
             display.show_outlook(ahead, folder)
             require_affordable([] if options.scheduler else ahead.to_run, config.memory_gb)
             return

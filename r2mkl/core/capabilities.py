@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 Class = TypeVar("Class", bound=type)
 
+_OVERRIDABLE = {"decision_function", "fit", "predict", "transform"}
+
 
 @dataclass(frozen=True)
 class Capabilities:
@@ -29,10 +31,16 @@ class Capabilities:
 
 
 def capabilities_of(estimator: object) -> Capabilities:
-    """Return what an estimator, or its class, and that class's bases declare."""
+    """Return what an estimator, or its class, and that class's bases declare.
+
+    A class outside r2mkl that overrides how its base fits or predicts has only what it declares
+    itself: the base's shortcuts, such as `predict_path`, would bypass the new methods.
+    """
     cls = estimator if isinstance(estimator, type) else type(estimator)
     declared: dict[str, Any] = {}
     for owner in reversed(cls.__mro__):
+        if not owner.__module__.startswith("r2mkl.") and _OVERRIDABLE & vars(owner).keys():
+            declared = {}
         declared |= vars(owner).get("_declared_capabilities", {})
     return Capabilities(**declared)
 

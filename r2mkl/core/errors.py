@@ -11,7 +11,20 @@ _MAX_CAUSE = 200  # characters
 
 
 class InputError(ValueError):
-    """Something the user can mend. The command line prints it and exits with status 2."""
+    """Bad input that the user can mend: a parameter, a config, a data file or a model file.
+
+    The message names the cause, and where it can, the remedy. The command line prints it and exits
+    with status 2. It is a `ValueError`, as scikit-learn raises for bad parameters.
+
+    Examples
+    --------
+    >>> from r2mkl import InputError, LinearSVMClassifier
+    >>> try:
+    ...     LinearSVMClassifier(max_iter=0).fit([[0.0], [1.0]], ["no", "yes"])
+    ... except InputError as error:
+    ...     print(error)
+    max_iter must be greater than or equal to 1; got 0
+    """
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:

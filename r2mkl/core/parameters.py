@@ -1,9 +1,5 @@
 """Check constructor arguments against their annotations.
 
-import re
-
-from pydantic import AfterValidator, AfterValidator
-from pydantic_core import PydanticCustomError
 The annotation is the only statement of what a parameter accepts: `fit` and the config loader both
 check against it.
 """

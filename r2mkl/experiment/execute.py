@@ -1,11 +1,12 @@
 """Run what the cache lacks, each task after those that it needs."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from r2mkl.core import progress
 from r2mkl.experiment.cache.store import Cache, Entry
-from r2mkl.experiment.plan.pending import look_up, outlook
+from r2mkl.experiment.plan.jobs import Choice, Job
+from r2mkl.experiment.plan.pending import look_up, pending_tasks
 from r2mkl.experiment.plan.planner import Plan
 from r2mkl.experiment.tasks.base import Task
 from r2mkl.experiment.workers.local import Outcome, Workers
@@ -40,11 +41,22 @@ class Executor:
     @classmethod
     def of(cls, plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> "Executor":
         """Refuse a plan for which the workers have no room: now, and not after an hour."""
-        ahead = outlook(plan, cache)
+        ahead = pending_tasks(plan, cache)
         workers.require_room(ahead.to_run)
         return cls(cache, plan.encodings, workers, ahead.found, quiet)
 
+    def tune(self, jobs: Sequence[Job]) -> list[tuple[Job, Choice]]:
+        """Run the validation trials, and return the choices of each job whose trials succeeded."""
+        self.ensure("validating", [task for job in jobs for task in job.trials])
+        return [
+            (job, choice)
+            for job in jobs
+            if not self.error_of(job.trials)
+            for choice in job.choose([self.entry_of(task)["measured"] for task in job.trials])
+        ]
+
     def ensure(self, activity: str, tasks: Iterable[Task]) -> None:
+        """Run those of `tasks` that have neither an entry nor a failure yet."""
         unsettled = {task.key: task for task in tasks if not self._is_settled(task)}
         if not unsettled:
             return

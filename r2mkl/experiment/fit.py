@@ -1,7 +1,8 @@
-"""From a config to one model for new rows: tune as an experiment would, then train on all rows."""
+"""From a config to one model for new rows, tuned and trained by the code of a run."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +10,24 @@ import numpy as np
 
 from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError, TaskError, unknown
+from r2mkl.core.plugins import PluginName, allowing
 from r2mkl.datasets.new_inputs import describe_inputs
-from r2mkl.experiment.cache.store import Cache
+from r2mkl.experiment.cache.store import Cache, Entry
 from r2mkl.experiment.config.loading import as_config
 from r2mkl.experiment.config.schema import Config
 from r2mkl.experiment.execute import Executor
 from r2mkl.experiment.plan.data import Loader, load_source
 from r2mkl.experiment.plan.jobs import Choice, Job
-from r2mkl.experiment.plan.planner import Plan, make_plan
-from r2mkl.experiment.plan.splits import final_split, validation_splits
-from r2mkl.experiment.tasks.encode import fitted_steps
+from r2mkl.experiment.plan.planner import make_plan
+from r2mkl.experiment.plan.splits import final_split
+from r2mkl.experiment.tasks.base import Task
+from r2mkl.experiment.tasks.encode import Encoding, encoded_layout
 from r2mkl.experiment.tasks.sharding import ShardingCache
-from r2mkl.experiment.tasks.train import Lesson, class_scores
+from r2mkl.experiment.tasks.training_data import TrainingData
 from r2mkl.experiment.workers.local import LocalWorkers, Workers
 from r2mkl.features.steps import every_step
 from r2mkl.features.views import ViewSelector
 from r2mkl.models.calibration import Calibrator
-from r2mkl.models.path import stage_of
 from r2mkl.persistence.model import Model
 from r2mkl.rows.devices import resolve_device
 
@@ -37,47 +39,68 @@ def fit_model(
     classifier: str | None = None,
     *,
     probabilities: bool = False,
+    plugins: PluginName | Iterable[PluginName] = (),
     workers: Workers | None = None,
     load: Loader = load_source,
 ) -> Model:
-    """Train the row `classifier` of `config`, which need not be named if it is the only one.
+    """Tune and train one classifier of a config, with its pipeline, as `r2mkl fit` does.
 
-    `config` is a file, a shipped config's name, or a dict of what such a file holds.
-    With `probabilities`, the model is calibrated on out-of-fold scores.
+    The hyperparameters are chosen as in a run, from the same seeds. The model is then trained on
+    all rows. If the data set has its own test rows, and the config uses them, they are left out,
+    and the model is the very one that a run scores on them.
+
+    Parameters
+    ----------
+    config : str, Path or dict
+        A config file, the name of a shipped config, or a dict of what such a file holds. A dict
+        may have estimator objects as its classifiers and steps.
+    classifier : str, optional
+        The name of the classifier to fit. It can be left out if the config has only one.
+    probabilities : bool, default=False
+        Whether to calibrate on held-out scores, which gives the model `predict_proba`.
+    plugins : str, Path or list of them, default=()
+        The Python files or installed libraries whose classes the config may name.
+    workers : Workers, optional
+        Where the tuning runs. By default it runs on this machine.
+    load : callable, optional
+        Gives the loaded data set for a config, in place of reading the one that it names.
+
+    Returns
+    -------
+    Model
+        The fitted pipeline and estimator. Its `about` says what validation chose.
+
+    Raises
+    ------
+    InputError
+        If the config or its data is at fault.
+
+    See Also
+    --------
+    save_model : Write the model to a file.
+
+    Examples
+    --------
+    >>> from r2mkl import fit_model
+    >>> model = fit_model({"dataset": "wine", "classifiers": {"sklearn.GaussianNB": {}}})
+    >>> model.about["n_train"]
+    178
     """
-    config = as_config(config)
-    plan, cache = make_plan(_for_one(config, classifier), load, final_split), Cache()
-    (job,) = plan.jobs
-    if not job.is_sharded:
-        resolve_device(config.device)  # the last training runs here, even with a cluster
-    data = job.features.data
-    if probabilities and data.is_numeric:
-        raise InputError("probabilities are for classes, and these labels are numbers")
-    if left_out := len(data.y) - len(job.features.split.train):
-        _log.info("training without %s of the rows; `folds` takes test rows in", f"{left_out:,}")
-    choice = _tuned(plan, job, cache, workers or LocalWorkers(None, config.memory_gb))
-    with (ShardingCache() if job.is_sharded else cache).open(job.features.task.key) as entry:
-        lesson = Lesson.of(choice.estimator, job.reach, entry, job.groups)
-        steps, layout = fitted_steps(entry), lesson.offered
-    if views := job.reach.among(layout.views):
-        steps.append(ViewSelector(views, layout).fit(np.zeros((1, layout.width))))
-    about = {
-        "classifier": job.name,
-        "chosen": choice.settings,
-        "n_train": len(job.features.split.labelled),
-    }
-    about |= {f"validation_{job.metrics[0]}": choice.validation_score}
-    calibrator = _calibrator(plan, job, lesson) if probabilities else None
-    estimator = lesson.fitted(job.features.split.labelled)
+    with allowing(plugins):
+        config = _for_one(as_config(config), classifier)
+        plan = make_plan(config, load, final_split, calibrates=probabilities)
+        (job,), cache = plan.jobs, Cache()
+        _require_fittable(config, job)
+        executor = Executor.of(plan, cache, workers or LocalWorkers(None, config.memory_gb))
+        chosen = executor.tune([job])
+        _require_done(executor, job.trials)
+        ((_, choice),) = chosen
+        calibrator = _calibrator(executor, job, choice) if probabilities else None
+        with _encoding(job, executor, cache) as encoding:
+            steps, estimator = _trained(job, choice, encoding)
     _move_to_host([*steps, estimator])
-    return Model(steps, estimator, calibrator, describe_inputs(data), about)
-
-
-def _move_to_host(estimators: Iterable[Any]) -> None:
-    """A saved model must also predict where there is no GPU."""
-    for estimator in every_step(estimators):
-        if capabilities_of(estimator).device:
-            estimator.device = None
+    inputs = describe_inputs(job.features.data)
+    return Model(steps, estimator, calibrator, inputs, _about(job, choice))
 
 
 def _for_one(config: Config, name: str | None) -> Config:
@@ -96,32 +119,67 @@ def _for_one(config: Config, name: str | None) -> Config:
     )
 
 
-def _tuned(plan: Plan, job: Job, cache: Cache, workers: Workers) -> Choice:
-    executor = Executor.of(plan, cache, workers)
-    executor.ensure("encoding", [job.features.task])
-    executor.ensure("validating", job.trials)
-    if error := executor.error_of([job.features.task, *job.trials]):
+def _require_fittable(config: Config, job: Job) -> None:
+    if not job.is_sharded:
+        resolve_device(config.device)  # the last training runs here, even with a cluster
+    if left_out := len(job.features.data.y) - len(job.features.split.train):
+        _log.info("training without %s of the rows; `folds` takes test rows in", f"{left_out:,}")
+
+
+def _require_done(executor: Executor, tasks: Iterable[Task]) -> None:
+    if error := executor.error_of(tasks):
         raise TaskError(error)
-    return job.choose([executor.entry_of(task)["measured"] for task in job.trials])[0]
 
 
-def _calibrator(plan: Plan, job: Job, lesson: Lesson) -> Calibrator:
-    data, split = job.features.data, job.features.split
-    holdouts = job.holdouts or validation_splits(data, plan.config.evaluation, split)
-    classes = np.unique(lesson.y[split.labelled])
-    scores = [
-        class_scores(
-            stage_of(lesson.fitted(fit), lesson.rows(held)[0], 0, True),
-            lesson.y[fit],
-            classes,
-        )
-        for fit, held in holdouts
-    ]
-    labels = np.concatenate([lesson.y[held] for _, held in holdouts])
+def _computed(executor: Executor, activity: str, task: Task) -> Entry:
+    executor.ensure(activity, [task])
+    _require_done(executor, [task])
+    return executor.entry_of(task)
+
+
+@contextmanager
+def _encoding(job: Job, executor: Executor, cache: Cache) -> Iterator[Encoding]:
+    """Give the fitted pipeline and its output. The cache keeps only r2mkl's own steps."""
+    task = job.features.task
+    _computed(executor, "encoding", task)
+    if job.features.has_outside_steps:
+        yield task.encode([branch.encode([]) for branch in job.features.branch_tasks])
+    else:
+        with (ShardingCache(cache.root) if job.is_sharded else cache).open(task.key) as entry:
+            yield Encoding.of(entry)
+
+
+def _trained(job: Job, choice: Choice, encoding: Encoding) -> tuple[list[Any], Any]:
+    """Return the fitted steps, and the estimator whose predictions `choice.training` gives."""
+    task, steps, layout = choice.training, list(encoding.steps), encoded_layout(encoding.entry)
+    if views := job.selection.among(layout.views):
+        steps.append(ViewSelector(views, layout).fit(np.zeros((1, layout.width))))
+    data = TrainingData.of(choice.estimator, task.selection, encoding.entry, task.groups)
+    return steps, data.fitted(task.labelled)
+
+
+def _calibrator(executor: Executor, job: Job, choice: Choice) -> Calibrator:
+    held_out = _computed(executor, "calibrating", job.held_out_scores(choice))
+    classes, labels, scores = held_out["classes"], held_out["labels"], held_out["scores"]
     if len(absent := np.setdiff1d(classes, labels)):
         raise InputError(f"no validation row has the class {absent[0].item()!r} to calibrate on")
-    pooled = np.vstack(scores)
-    calibrator = Calibrator().fit(pooled[:, 0] if len(classes) == 2 else pooled, labels)
+    calibrator = Calibrator().fit(scores[:, 0] if len(classes) == 2 else scores, labels)
     if not calibrator.slope_:
         _log.warning("held-out scores are no better than chance, so every row will get one answer")
     return calibrator
+
+
+def _about(job: Job, choice: Choice) -> dict[str, Any]:
+    return {
+        "classifier": job.name,
+        "chosen": choice.settings,
+        "n_train": len(choice.training.labelled),
+        f"validation_{job.tuning.metric}": choice.validation_score,
+    }
+
+
+def _move_to_host(estimators: Iterable[Any]) -> None:
+    """A saved model must also predict where there is no GPU."""
+    for estimator in every_step(estimators):
+        if capabilities_of(estimator).device:
+            estimator.device = None

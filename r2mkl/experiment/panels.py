@@ -21,7 +21,7 @@ def gather_panels(
             panels.setdefault(task.figure, {})[titles[task.needs[0]]] = found
     for choice in choices:
         if choice.probes and not executor.error_of(choice.tasks):
-            columns = choice.cell.columns
+            columns = choice.row.columns
             point = point_words({axis: columns[axis] for axis in plan.axes})
             title = ", ".join([columns["classifier"], *point])
             for name, probe in choice.probes.items():
@@ -34,8 +34,8 @@ def _pipeline_titles(plan: Plan) -> dict[str, str]:
     points: dict[str, dict[str, object]] = {}
     for job in plan.jobs:
         if job.features.split.is_first:
-            for cell in job.cells:
-                own = {axis: cell.columns[axis] for axis in ("dataset", *plan.axes)}
+            for row in job.rows:
+                own = {axis: row.columns[axis] for axis in ("dataset", *plan.axes)}
                 shared = points.get(key := job.features.task.key, own)
                 points[key] = {axis: value for axis, value in shared.items() if own[axis] == value}
     return {key: ", ".join(point_words(point)) or "pipeline" for key, point in points.items()}

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_info
 
 from r2mkl import __version__
 from r2mkl.core.memory import peak_memory
+from r2mkl.core.plugins import allowed_plugins, library_versions
 from r2mkl.experiment.cache.keys import numerical_versions
 from r2mkl.experiment.plan.planner import Plan
 from r2mkl.experiment.results.files import FORMAT_VERSION
@@ -29,7 +30,9 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
         "tasks_computed": n_computed,
         "peak_memory_gb": round(peak_memory() / 1e9, 2),
         "versions": {"r2mkl": __version__, "python": platform.python_version()}
-        | numerical_versions(),
+        | numerical_versions()
+        | _outside_versions(plan),
+        "plugins": {name: own for each in allowed_plugins() for name, own in each.digests.items()},
         "hardware": hardware(),
         "data": [
             {
@@ -47,6 +50,14 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
             for source in plan.sources
         ],
     }
+
+
+def _outside_versions(plan: Plan) -> dict[str, str]:
+    """Return the versions of the libraries that plugins and other outside estimators bring in."""
+    estimators = [each for job in plan.jobs for each in (job.estimator, *job.features.steps)]
+    modules = {type(each).__module__.partition(".")[0] for each in estimators}
+    modules = modules.union(*(plugin.libraries for plugin in allowed_plugins()))
+    return library_versions(modules - {"r2mkl", "sklearn"})
 
 
 def hardware() -> dict[str, Any]:

@@ -45,20 +45,14 @@ def run_plan(plan: Plan, cache: Cache | None = None, workers: Workers | None = N
 def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Results:
     start, figures = time.perf_counter(), plan.config.figures
     executor = Executor.of(plan, cache, workers, quiet)
-    trials = [task for job in plan.jobs for task in job.trials]
-    executor.ensure("validating", trials)
-    chosen = [
-        (job, choice)
-        for job in plan.jobs
-        if not executor.error_of(job.trials)
-        for choice in job.choose([executor.entry_of(task)["measured"] for task in job.trials])
-    ]
+    chosen = executor.tune(plan.jobs)
     finals = [task for _, choice in chosen for task in choice.tasks]
     executor.ensure("training", [*finals, *plan.pipeline_probes])
 
     rows = sorted(_rows(plan, chosen, executor), key=lambda row: row.cell.position)
     table = table_of(plan, rows)
     if not quiet:
+        trials = [task for job in plan.jobs for task in job.trials]
         _warn_of_stalls(table, [executor.entry_of(t) for t in trials if not executor.error_of([t])])
     return Results(
         plan.config.model_dump(),
@@ -74,12 +68,12 @@ def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Res
 def _rows(plan: Plan, chosen: Sequence[tuple[Job, Choice]], executor: Executor) -> Iterator[Row]:
     for job in plan.jobs:
         if error := executor.error_of(job.trials):
-            yield from (failed_row(cell, error) for cell in job.cells)
+            yield from (failed_row(row, error) for row in job.rows)
     splits = {id(job.features): job.features for job, _ in chosen}
     tests = {key: TestSet.of(each.data, each.split.test) for key, each in splits.items()}
     for job, choice in chosen:
         if error := executor.error_of(choice.tasks):
-            yield failed_row(choice.cell, error)
+            yield failed_row(choice.row, error)
         else:
             entry = executor.entry_of(choice.training)
             yield scored_row(job, choice, tests[id(job.features)], entry)

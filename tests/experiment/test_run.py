@@ -16,7 +16,7 @@ from r2mkl import LinearSVMClassifier, R2SVMClassifier, fit_model
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config.loading import load_config, with_changes
-from r2mkl.experiment.plan.pending import outlook
+from r2mkl.experiment.plan.pending import pending_tasks
 from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
 from r2mkl.experiment.workers import resources
@@ -58,7 +58,8 @@ def test_a_row_is_what_plain_scikit_learn_gives(wine):
     X_train, y_train = scaler.transform(X[split.train]), y[split.train]
     validated = {
         C: np.mean(
-            cross_val_predict(LinearSVMClassifier(C), X_train, y_train, cv=job.holdouts) == y_train
+            cross_val_predict(LinearSVMClassifier(C), X_train, y_train, cv=job.tuning.holdouts)
+            == y_train
         )
         for C in (1e-5, 0.1)
     }
@@ -219,7 +220,7 @@ def test_stalled_fits_are_recorded_with_one_warning(caplog):
 
 def test_memory_limits_the_workers_or_refuses_the_run(monkeypatch):
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 8)
-    tasks = outlook(plan(), Cache()).to_run
+    tasks = pending_tasks(plan(), Cache()).to_run
     monkeypatch.setattr(resources, "available_memory", lambda: 1e9)
     assert resources.affordable_workers(tasks, 8) == 2  # and the process that starts them
     monkeypatch.setattr(resources, "available_memory", lambda: 1e8)

@@ -1,19 +1,24 @@
 """The checks that a config must pass. Each fault is raised with its key."""
 
-import inspect
 import re
 from typing import Any
 
 from pydantic import ValidationError
+from sklearn.utils import get_tags
+from sklearn.utils._param_validation import validate_parameter_constraints
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.parameters import check_value, parameter_names, requirement
 from r2mkl.experiment.config.claims import Claim
-from r2mkl.experiment.config.column_choice import Reach
+from r2mkl.experiment.config.column_selection import ColumnSelection
+from r2mkl.experiment.config.components import Component, ConfigError, blame
+from r2mkl.experiment.config.estimator_types import is_sklearns
 from r2mkl.experiment.config.figures import FIGURES
-from r2mkl.experiment.config.schema import Component, Config, ConfigError, Evaluation, blame
+from r2mkl.experiment.config.schema import Config, Evaluation
 from r2mkl.experiment.config.values import cases, expand, is_switched, is_tuned, options
 from r2mkl.models.registry import CLASSIFIERS
+
+_UNSUPERVISED = ("clusterer", "density_estimator", "outlier_detector")
 
 
 def validate(data: Any) -> Config:
@@ -46,17 +51,19 @@ def checked(config: Config) -> Config:
         with blame("figures", index):
             if name not in FIGURES:
                 raise InputError(unknown("figure", name, FIGURES))
-    for component in (config.source, *config.steps, *map(config.classifier, config.classifiers)):
-        _check_arguments(component)
+    check_arguments(config.source)
+    for step in config.steps:
+        _check_step(step)
     for name in config.classifiers:
+        _check_classifier(config.classifier(name))
         _check_input_keys(config, name)
     return _with_checked_claims(config)
 
 
 def _check_input_keys(config: Config, classifier: str) -> None:
-    for key, value in vars(config.reach(classifier)).items():
+    for key, value in vars(config.column_selection(classifier)).items():
         with blame("classifiers", classifier, key):
-            check_value(Reach, key, value)
+            check_value(ColumnSelection, key, value)
     config.seen_by(classifier)
 
 
@@ -103,30 +110,73 @@ def _check_groups(config: Config) -> None:
             check_value(source.target, "groups", groups)
 
 
-def _check_arguments(component: Component) -> None:
-    target = component.target
+def _check_classifier(classifier: Component) -> None:
+    """A type that follows the labels passes if it would for numbers. The planner checks again."""
+    try:
+        check_arguments(classifier)
+    except ConfigError as error:
+        try:
+            check_arguments(classifier.for_labels(are_numbers=True))
+        except ConfigError:
+            raise error from None
+    if not classifier.is_built_in:
+        with blame(*classifier.key):
+            estimator = classifier.build(seed=0)
+            is_unsupervised = get_tags(estimator).estimator_type in _UNSUPERVISED
+            if is_unsupervised or not hasattr(estimator, "predict"):
+                raise InputError(f"{classifier.type} is no classifier or regressor")
+
+
+def _check_step(step: Component) -> None:
+    check_arguments(step)
+    if not step.is_built_in:
+        with blame(*step.key):
+            estimator = step.build(seed=0)
+            if not (hasattr(estimator, "transform") and hasattr(estimator, "fit_transform")):
+                raise InputError(f"{step.type} is no transformer of new rows, so it is no step")
+
+
+def check_arguments(component: Component) -> None:
+    """Check the name and value of each of a component's keys, and that none is lacking."""
+    keys, may_vary = component.keys, component.registry is CLASSIFIERS
     for name, value in component.params.items():
         with blame(*component.key, name):
-            if name not in (names := component.keys):
-                raise InputError(unknown(f"{component.type} key", name, names))
-            if is_tuned(value) and component.registry is not CLASSIFIERS:
+            # A key such as `estimator__C` is checked when the estimator is built.
+            if name not in keys and (component.is_built_in or "__" not in str(name)):
+                raise InputError(unknown(f"{component.type} key", name, keys))
+            if is_tuned(value) and not may_vary:
                 raise InputError(f"only a classifier's values can be tuned; sweep {name} instead")
-            if is_switched(value) and component.registry is not CLASSIFIERS:
+            if is_switched(value) and not may_vary:
                 raise InputError("only a classifier's values can depend on another key")
             for case in cases(value).values():
                 for option in options(case):
                     _check_option(component, name, option)
-    for name, parameter in inspect.signature(target).parameters.items():
-        if parameter.default is parameter.empty and name not in component.params:
+    for name in component.required_keys:
+        if name not in component.params:
             raise ConfigError(component.key, f"{component.type} needs the key {name!r}")
 
 
 def _check_option(component: Component, name: str, value: Any) -> None:
     try:
-        check_value(component.target, name, value)
+        _check_value(component, name, value)
     except InputError as error:
         hint = _range_hint(value) or _several_hint(component, name, value)
         raise InputError(f"{error}{hint}") from None
+
+
+def _check_value(component: Component, name: str, written: Any) -> None:
+    """Go by r2mkl's annotations or scikit-learn's constraints. Other classes check in `fit`."""
+    if part := component.part(written):
+        check_arguments(part)
+    value, target = component.argument(name, written, seed=0), component.target
+    if component.is_built_in:
+        check_value(target, name, value)
+    elif is_sklearns(target) and name in component.keys:
+        constraints = getattr(target, "_parameter_constraints", {})
+        try:
+            validate_parameter_constraints(constraints, {name: value}, target.__name__)
+        except ValueError as error:
+            raise InputError(str(error).removesuffix(".")) from None
 
 
 def _range_hint(value: Any) -> str:
@@ -138,9 +188,9 @@ def _several_hint(component: Component, name: str, value: Any) -> str:
     """Say where several values go, if each of them would do alone."""
     try:
         for each in expand(value):
-            check_value(component.target, name, each)
+            _check_value(component, name, each)
     except InputError:
         return ""
     swept = f"`sweep: {{{name}: {value}}}` gives each a row"
     tuned = f"`{name}: {{tune: {value}}}` lets validation choose, and "
-    return f". For several values, {tuned * (component.registry is CLASSIFIERS)}{swept}"
+    return f". For several values, {tuned if component.registry is CLASSIFIERS else ''}{swept}"

@@ -11,10 +11,12 @@ from r2mkl.core.errors import InputError, unknown, within
 from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.checks import checked, validate
+from r2mkl.experiment.config.components import ConfigError, blame
 from r2mkl.experiment.config.figures import figures_of
 from r2mkl.experiment.config.overrides import affects, assign, resolve, sweep_points, together
 from r2mkl.experiment.config.paths import CONFIG, anchored
-from r2mkl.experiment.config.schema import Config, ConfigError, blame
+from r2mkl.experiment.config.python_objects import written_out
+from r2mkl.experiment.config.schema import Config
 
 CONFIG_SUFFIXES = (".yaml", ".yml")
 _Change: TypeAlias = tuple[str, Callable[[Config, str, str], Config]]  # a text, and its meaning
@@ -26,11 +28,14 @@ def load_config(path_or_name: str | Path) -> Config:
 
 
 def as_config(given: object) -> Config:
-    """As `load_config`, but also for a config itself, or a mapping of what its file would hold."""
+    """As `load_config`, but also for a config itself, or a mapping of what its file would hold.
+
+    A mapping may have estimator objects as its classifiers and steps.
+    """
     if isinstance(given, Config):
         return given
     if isinstance(given, Mapping):
-        return _built(dict(given), Path.cwd() / "config", heirs=())
+        return _built(written_out(given), Path.cwd() / "config", heirs=())
     if isinstance(given, str | os.PathLike):
         return load_config(os.fspath(given))
     raise InputError(

@@ -12,15 +12,9 @@ from r2mkl.core import limits
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.text import some
 from r2mkl.experiment.config.checks import checked, well_formed
+from r2mkl.experiment.config.components import ConfigError, blame
 from r2mkl.experiment.config.coordinates import axis_columns
-from r2mkl.experiment.config.schema import (
-    CLASSIFIER_KEYS,
-    DATASET_KEYS,
-    Config,
-    ConfigError,
-    Evaluation,
-    blame,
-)
+from r2mkl.experiment.config.schema import CLASSIFIER_KEYS, DATASET_KEYS, Config, Evaluation
 from r2mkl.experiment.config.values import expand, is_switched, switch
 from r2mkl.experiment.config.yaml_text import Key
 from r2mkl.features.registry import STEPS
@@ -72,11 +66,11 @@ def _spellings(config: Config) -> dict[str, list[Key]]:
     paths += [each.key for each in classifiers]
     paths += [(*each.key, key) for each in classifiers for key in CLASSIFIER_KEYS]
     for component in (config.source, *config.steps, *classifiers):
-        names = component.keys
+        names = dict.fromkeys([*component.keys, *component.params])  # such as estimator__C
         paths += [(*component.key, name) for name in names if name not in Evaluation.model_fields]
     spellings: dict[str, list[Key]] = {}
     for path in paths:
-        words = [part for part in path if isinstance(part, str)]
+        words = [word for part in path if isinstance(part, str) for word in part.split(".")]
         for spelling in {_joined(path), *(".".join(words[skip:]) for skip in range(len(words)))}:
             spellings.setdefault(spelling, []).append(path)
     return spellings
@@ -161,9 +155,8 @@ def _setting(config: Config, dotted: str) -> Any:
         return getattr(config.evaluation, name)
     for component in (config.source, *config.steps):
         if component.key == tuple(parents):
-            parameter = inspect.signature(component.target).parameters.get(name)
             written = config.dataset if parents == ["dataset"] else component.params
-            return written.get(name, parameter and parameter.default)
+            return written.get(name, component.defaults.get(name))
     raise InputError(f"`by` takes a key of the dataset, pipeline or evaluation; got {dotted!r}")
 
 
@@ -177,7 +170,7 @@ def affects(config: Config, dotted: str, classifier: str, at_point: Config | Non
         match path:
             case ("classifiers", name, *_):
                 return name == classifier
-            case ("pipeline", _, "views", view, *_) if _is_out_of_reach(view, config, classifier):
+            case ("pipeline", _, "views", view, *_) if _is_left_out(view, config, classifier):
                 return False
             case ("pipeline", index, *_):
                 return index < n_steps or path in followed
@@ -186,9 +179,11 @@ def affects(config: Config, dotted: str, classifier: str, at_point: Config | Non
     return any(map(concerns, resolve(config, dotted)))
 
 
-def _is_out_of_reach(view: str, config: Config, classifier: str) -> bool:
-    reach = config.reach(classifier) if classifier in config.classifiers else None
-    return reach is not None and (view in reach.without or view not in (reach.views or [view]))
+def _is_left_out(view: str, config: Config, classifier: str) -> bool:
+    if classifier not in config.classifiers:
+        return False
+    selection = config.column_selection(classifier)
+    return view in selection.without or view not in (selection.views or [view])
 
 
 def column_names(config: Config) -> dict[str, str]:

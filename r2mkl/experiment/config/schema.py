@@ -1,18 +1,16 @@
 """What a config can say. The docstring of each key is its entry in the manual."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.errors import unknown
 from r2mkl.core.parameters import Count, Fraction, Positive, matching, parameter_names
-from r2mkl.core.registry import Registry
 from r2mkl.datasets.registry import SOURCES
 from r2mkl.experiment.config.claims import Claim
-from r2mkl.experiment.config.column_choice import Reach
+from r2mkl.experiment.config.column_selection import ColumnSelection
+from r2mkl.experiment.config.components import Component, ConfigError, blame
 from r2mkl.experiment.config.yaml_text import Key
 from r2mkl.experiment.metrics import MetricName
 from r2mkl.features.registry import STEPS
@@ -20,50 +18,12 @@ from r2mkl.models.registry import CLASSIFIERS
 from r2mkl.rows.devices import DeviceName
 
 DATASET_KEYS = ("source", "name", "independent_rows")  # those that the source does not get
-CLASSIFIER_KEYS = ("type", "after", *parameter_names(Reach))  # those that are not its parameters
+CLASSIFIER_KEYS = (
+    "type",
+    "after",
+    *parameter_names(ColumnSelection),
+)  # those that are not its parameters
 BRANCHING = "views"  # the step whose keys are the names of views, each with steps of its own
-
-
-class ConfigError(InputError):
-    """A fault at the path `key` of a config. Whoever knows the file adds the line."""
-
-    def __init__(self, key: Key, problem: str) -> None:
-        super().__init__(problem)
-        self.key = key
-
-
-@contextmanager
-def blame(*key: Any) -> Iterator[None]:
-    """Attribute any bad input in this scope to `key`."""
-    try:
-        yield
-    except InputError as error:
-        raise ConfigError(key, str(error)) from None
-
-
-@dataclass(frozen=True)
-class Component:
-    """A registered class or function, its arguments, and the path at which a config gives those."""
-
-    registry: Registry
-    type: str
-    params: dict[str, Any]
-    key: Key
-
-    @property
-    def target(self) -> Callable[..., Any]:
-        with blame(*self.key):
-            return self.registry[self.type]
-
-    @property
-    def keys(self) -> list[str]:
-        """The arguments that a config can give. The runner itself tells a step its `layout`."""
-        return [name for name in parameter_names(self.target) if name != "layout"]
-
-    @property
-    def view(self) -> str | None:
-        """The branch of the pipeline that a step is in."""
-        return str(self.key[3]) if self.registry is STEPS and len(self.key) > 3 else None
 
 
 class _Section(BaseModel):
@@ -113,9 +73,11 @@ class Config(_Section):
     `independent_rows: true` splits as published protocols do: it may part a subject's rows and
     copies of a row, and so flatters the scores."""
     pipeline: list[Annotated[dict[str, dict[str, Any]], Field(min_length=1, max_length=1)]] = []
-    """The steps that make the features, in order. Each is a name, or a name with its keys."""
+    """The steps that make the features, in order. Each is a name, or a name with its keys. A name
+    such as `sklearn.PCA` or `lab.Mine` is a transformer of scikit-learn or of a plugin."""
     classifiers: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
-    """The rows of the table, each with its keys. A row's name is its type unless `type` says."""
+    """The rows of the table, each with its keys. A row's name is its type unless `type` says. A
+    type such as `sklearn.SVC` or `lab.Mine` is an estimator of scikit-learn or of a plugin."""
     evaluation: Evaluation = Evaluation()
     """How the rows are split, and how the classifiers are tuned and scored."""
     memory_gb: Positive | None = None
@@ -164,9 +126,11 @@ class Config(_Section):
         found = [(at, list(s[BRANCHING])) for at, s in enumerate(self.pipeline) if BRANCHING in s]
         return found[0] if found else None
 
-    def reach(self, classifier: str) -> Reach:
+    def column_selection(self, classifier: str) -> ColumnSelection:
         written = self.classifiers[classifier]
-        return Reach(**{key: written[key] for key in parameter_names(Reach) if key in written})
+        return ColumnSelection(
+            **{key: written[key] for key in parameter_names(ColumnSelection) if key in written}
+        )
 
     def classifier(self, name: str) -> Component:
         written = self.classifiers[name]
@@ -181,7 +145,7 @@ class Config(_Section):
             return config
         at, views = config.branching
         with blame("classifiers", classifier):
-            if not (kept := self.reach(classifier).among(views)):
+            if not (kept := self.column_selection(classifier).among(views)):
                 return config
         steps[at] = {
             BRANCHING: {view: steps[at][BRANCHING][view] for view in views if view in kept}

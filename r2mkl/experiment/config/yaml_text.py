@@ -104,12 +104,16 @@ class _Builder:
 
 
 class _Dumper(yaml.SafeDumper):
-    """Quotes any text that `parse` would otherwise take for a number."""
+    """Quotes any text that `parse` would take for a number, and writes other objects as text."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
+    def represent_object(self, data: object) -> yaml.Node:
+        return self.represent_str(repr(data))
 
+
+_Dumper.add_multi_representer(object, _Dumper.represent_object)
 for _tag, _pattern, _ in _SCALARS:
     _Dumper.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
 

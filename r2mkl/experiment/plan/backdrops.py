@@ -1,6 +1,7 @@
 """The mean training images over which a report draws the weights of features."""
 
 from collections.abc import Iterable, Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def backdrops(jobs: Iterable[Job]) -> dict[str, Backdrop]:
     """Give one to each data set whose features tile its images."""
     found: dict[str, Backdrop] = {}
     for job in jobs:
-        task, name = job.features.task, job.cells[0].columns["dataset"]
+        task, name = job.features.task, job.rows[0].columns["dataset"]
         if name not in found and frames_images(task.steps):
             found[name] = backdrop_of(task.steps, task.X[task.train], task.y[task.train])
     return found
@@ -37,6 +38,6 @@ def backdrop_of(steps: Sequence[Any], images: Array, y: Array) -> Backdrop:
         images = step.fit_transform(images, y)
     classes, grid = np.unique(y), step.fit(images, y).output_layout(Layout()).grid
     means = np.array([step.framed(images[y == label]).mean(axis=0) for label in classes])
-    stride = -(-min(means.shape[1:]) // _MOST_PIXELS)
+    stride = ceil(min(means.shape[1:]) / _MOST_PIXELS)
     means = means[:, stride // 2 :: stride, stride // 2 :: stride] - means.min()
     return Backdrop(np.array(grid), classes, np.rint(255 * means / (means.max() or 1)).astype("u1"))

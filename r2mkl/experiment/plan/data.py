@@ -1,33 +1,31 @@
-"""A config's data set: loading it, and whether a pipeline starts as it needs."""
+"""A config's data set: loading it, and what the planner needs to know of it."""
 
-import inspect
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
+from math import ceil, prod
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from sklearn.base import is_regressor
-from sklearn.utils import get_tags
+from scipy import sparse
 
-from r2mkl.core.errors import InputError
 from r2mkl.core.progress import recorded
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.tables.columns.checks import column_warnings
 from r2mkl.experiment.cache.keys import digest, names_a_matrix
+from r2mkl.experiment.config.estimator_types import REGRESSOR_OF
 from r2mkl.experiment.config.schema import Config
 from r2mkl.experiment.plan.copies import find_copies
-from r2mkl.features.registry import STEPS
 from r2mkl.features.speech.frames import Frames
+from r2mkl.models.scores import predicts_numbers
 from r2mkl.rows.repeats import joined_groups
 
 _log = logging.getLogger(__name__)
 
 TABLE_STEPS = ("kernel_features", "one_hot", "impute", "remove_confounds")  # in their only order
-FEATURE_STEPS = "patch_coding, hog, gist, bag_of_words or thumbnail"
+_SPARSE_OVERHEAD = 2  # a stored value also has its index
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ class Source:
         return cls(
             name=str(config.dataset.get("name", data.name or config.source.type)),
             data=data,
-            fingerprint=digest(data.X, data.y),
+            fingerprint=digest(vars(data.X) if isinstance(data.X, Frames) else data.X, data.y),
             warnings=warnings,
             grouped_by=grouped_by,
             copies=copies,
@@ -84,6 +82,28 @@ class Source:
         if self.copies is None or isinstance(self.data.X, Frames):
             return 0 if self.copies is None else self.n_repeats
         return len(self.copies) - len(np.unique(self.copies))
+
+    @property
+    def is_sparse(self) -> bool:
+        return sparse.issparse(self.data.X)
+
+    @cached_property
+    def nbytes(self) -> float:
+        """The memory that the data set's rows take."""
+        return self.bytes_of(self.data.X.shape) if self.is_sparse else self.data.X.nbytes
+
+    def as_dense(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        """Return the shape of a dense array that is as large as these rows in `shape`."""
+        X: Any = self.data.X
+        if not self.is_sparse or shape[1] != X.shape[1]:
+            return shape
+        return shape[0], max(ceil(_SPARSE_OVERHEAD * X.nnz / X.shape[0]), 1)
+
+    def bytes_of(self, shape: tuple[int, ...]) -> float:
+        """Return the memory that features of some shape take. Those of media are float32."""
+        X = self.data.X
+        is_double = not isinstance(X, Frames) and X.ndim == 2 and X.dtype != np.float32
+        return (8.0 if is_double else 4.0) * prod(self.as_dense(shape))
 
     @cached_property
     def needs(self) -> dict[str, str]:
@@ -106,8 +126,7 @@ def load_source(config: Config) -> Source:
     source, groups = config.source, config.evaluation.groups
     implied: dict[str, Any] = {"groups": groups} if groups else {}
     if "target" in source.keys:  # the config's own rows say what its labels are
-        kinds = (config.classifier(name).target for name in config.classifiers)
-        implied["target"] = "number" if all(is_regressor(kind()) for kind in kinds) else "classes"
+        implied["target"] = _target(config)
     with recorded() as records:
         data = source.target(**(implied | source.params))
         for warning in column_warnings(data) if source.type == "table" else ():
@@ -116,42 +135,19 @@ def load_source(config: Config) -> Source:
     return Source.of(config, data, warnings)
 
 
+def _target(config: Config) -> str:
+    classifiers = [config.classifier(name) for name in config.classifiers]
+    if not (fixed := [each for each in classifiers if each.type not in REGRESSOR_OF]):
+        return "auto"
+    return "number" if all(predicts_numbers(each.build(seed=0)) for each in fixed) else "classes"
+
+
 def _default_groups(config: Config) -> str | None:
     """Name the subjects that a published set keeps together without being asked."""
-    parameter = inspect.signature(config.source.target).parameters.get("groups")
-    return parameter.default if parameter else None
+    return config.source.defaults.get("groups")
 
 
 def _kernel_files(config: Config) -> list[str]:
     stores = [written.get("store") for written in config.classifiers.values()]
     listed = [store.values() if isinstance(store, dict) else [store] for store in stores]
     return sorted({file for files in listed for file in files if names_a_matrix(file)})
-
-
-def check_input(source: Source, steps: Sequence[Any]) -> None:
-    """Images and audio need their own first step: classifiers take plain rows."""
-    X = source.data.X
-    rows_needed = "and a classifier needs rows of features"
-    if isinstance(X, Frames):
-        if not steps or type(steps[0]) is not STEPS["mfcc"]:
-            raise InputError(
-                f"{source.name} holds audio, {rows_needed}; start the pipeline with mfcc"
-            )
-    elif X.ndim > 2 and not (steps and get_tags(steps[0]).input_tags.three_d_array):
-        raise InputError(
-            f"{source.name} holds images, {rows_needed}; start the pipeline with {FEATURE_STEPS}"
-        )
-
-
-def check_table_steps(source: Source, steps: Sequence[Any]) -> None:
-    """Anywhere but first and in order, these steps would find their columns gone or changed."""
-    name_of = {STEPS[name]: name for name in TABLE_STEPS}
-    leading = [name_of[kind] for kind in takewhile(name_of.__contains__, map(type, steps))]
-    lacking = [step for step in source.needs if step not in leading]
-    if source.needs and (lacking or leading != sorted(leading, key=TABLE_STEPS.index)):
-        wanted = [step for step in TABLE_STEPS if step in (*source.needs, *leading)]
-        order = "in that order and " * (len(wanted) > 1)
-        raise InputError(
-            f"{source.name} has {source.needs[(lacking or list(source.needs))[0]]}; start the "
-            f"pipeline with {', '.join(wanted)}, {order}before any views"
-        )

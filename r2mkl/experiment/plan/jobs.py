@@ -1,48 +1,59 @@
-"""A job: one classifier on one split, from its validation trials to its final training."""
+"""A job: one classifier on one split, and its tasks from validation to the final training."""
 
-from collections.abc import Mapping, Sequence
-from copy import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from r2mkl.core.capabilities import capabilities_of
-from r2mkl.core.cost import Cost
-from r2mkl.core.types import Array, Floats
-from r2mkl.experiment.config.column_choice import Reach
+from r2mkl.core.types import Floats
+from r2mkl.experiment.config.column_selection import ColumnSelection
+from r2mkl.experiment.config.components import Component
 from r2mkl.experiment.config.figures import probe_of
+from r2mkl.experiment.config.python_objects import as_text
 from r2mkl.experiment.metrics import METRICS
-from r2mkl.experiment.plan.pipeline import Features
-from r2mkl.experiment.plan.splits import Holdout
+from r2mkl.experiment.plan.pipeline import FeaturePlan
+from r2mkl.experiment.plan.tuning import Tuning, Winner
 from r2mkl.experiment.tasks.base import Task
-from r2mkl.experiment.tasks.train import Predict, Probe, Validate
+from r2mkl.experiment.tasks.train import Predict, Probe, ScoreHeldOut, Validate
+from r2mkl.experiment.tasks.training_data import heeds_groups
 
 _FIT_OVERHEAD = 2e9  # the interpreter's share of any training, as matrix-product work
 
 
 @dataclass(frozen=True)
-class Cell:
-    """A row of the results to be: its identifying columns, and the path values to choose from."""
+class PlannedRow:
+    """A row of the results table: the columns that identify it, and its place in the table.
+
+    `path_values` are those of the path parameter from which validation chooses for this row.
+    """
 
     columns: dict[str, Any]
-    options: Sequence[Any]
+    path_values: Sequence[Any]
     position: int = field(compare=False)
 
 
 @dataclass(frozen=True)
 class Choice:
-    """What validation chose for a cell. Stage `stage` of `training` is `estimator`, fitted."""
+    """What validation chose for a row. Stage `stage` of `training` is `estimator`, fitted."""
 
-    cell: Cell
+    row: PlannedRow
+    winner: Winner
     settings: dict[str, Any]
-    validation_score: float | None
+    estimator: Any
     training: Predict
     stage: int
     probes: dict[str, Probe]
-    estimator: Any
+
+    @property
+    def cell(self) -> PlannedRow:
+        return self.row
+
+    @property
+    def validation_score(self) -> float | None:
+        return self.winner.score
 
     @property
     def tasks(self) -> list[Task]:
@@ -51,122 +62,118 @@ class Choice:
 
 @dataclass(frozen=True)
 class Job:
-    """`grid` lists the values of each tuned parameter but the path's, which the cells hold.
+    """The `classifier` of a config on one split, which fills the `rows` that one training serves.
 
-    Unless `tune_each_cell`, all cells get the candidate that does best on average over them. The
-    first of `metrics` says what is best.
+    `estimator` is that classifier with its fixed parameters and its `seed`.
     """
 
     name: str
-    features: Features
+    classifier: Component
     estimator: Any
-    grid: Mapping[str, Sequence[Any]]
-    holdouts: Sequence[Holdout]
-    tune_each_cell: bool
+    seed: int
+    selection: ColumnSelection
+    features: FeaturePlan
+    tuning: Tuning
+    metrics: Sequence[str]
     figures: Sequence[str]
-    cells: list[Cell] = field(default_factory=list)
-    reach: Reach = field(default_factory=Reach)
-    metrics: Sequence[str] = ("accuracy",)
+    rows: list[PlannedRow] = field(default_factory=list)
 
     @property
     def is_sharded(self) -> bool:
-        can_shard = capabilities_of(self.estimator).shards and self.reach == Reach()
+        can_shard = capabilities_of(self.estimator).shards and self.selection == ColumnSelection()
         return self.features.task.sharded and can_shard
 
-    @property
-    def groups(self) -> Array | None:
-        """The training rows' groups, if there are any and the estimator takes them."""
-        groups = self.features.data.groups
-        if groups is None or not capabilities_of(self.estimator).groups:
-            return None
-        return groups[self.features.split.train]
-
     @cached_property
-    def candidates(self) -> list[dict[str, Any]]:
-        names = sorted(self.grid)
-        combinations = product(*(self.grid[name] for name in names))
-        return [dict(zip(names, values, strict=True)) for values in combinations]
-
-    @cached_property
-    def values(self) -> list[Any]:
-        return list(dict.fromkeys(value for cell in self.cells for value in cell.options))
+    def path(self) -> list[Any]:
+        """Every value of the path parameter that some row needs; [None] if there is no such."""
+        return list(dict.fromkeys(value for row in self.rows for value in row.path_values))
 
     @cached_property
     def trials(self) -> list[Validate]:
         """One task for each candidate, or none if there is nothing to choose."""
-        if not self.holdouts:
+        candidates = self.tuning.candidates
+        if len(candidates) == 1 and all(len(row.path_values) == 1 for row in self.rows):
             return []
-        sizes = [len(fit) for fit, _ in self.holdouts]
-        trial = self.values, self.holdouts, self.metrics[0]
         return [
-            Validate(
-                *self._task_fields(candidate, self.values, sizes),
-                *trial,
-                sharded=self.is_sharded,
-                groups=self.groups,
-            )
-            for candidate in self.candidates
+            Validate(**self._held_out_fields(candidate, self.path), metric=self.tuning.metric)
+            for candidate in candidates
         ]
 
     def choose(self, measured: Sequence[Floats]) -> list[Choice]:
-        """Pick each cell's best from what the trials measured; the first listed wins a tie."""
-        picks = self._picks(measured)
-        trainings = {
-            index: self._training(index, [value for other, value, _ in picks if other == index])
-            for index in {index for index, _, _ in picks}
-        }
-        choices = []
-        for cell, (index, value, score) in zip(self.cells, picks, strict=True):
-            whole = self.candidates[index] | self._path_setting(value)
-            tuned = whole if len(cell.options) > 1 else self.candidates[index]
-            probes = {name: self._probe(name, whole, value) for name in self.figures}
-            stage = trainings[index].values.index(value)
-            training, estimator = trainings[index], self._with(whole)
-            choices.append(Choice(cell, tuned, score, training, stage, probes, estimator))
-        return choices
-
-    def _picks(self, measured: Sequence[Floats]) -> list[tuple[int, Any, float | None]]:
-        """Return each cell's candidate, path value and validation score."""
-        if not measured:
-            return [(0, cell.options[0], None) for cell in self.cells]
-        columns = [[self.values.index(value) for value in cell.options] for cell in self.cells]
-        sign = METRICS[self.metrics[0]].sign
-        tables = [sign * np.array(measured)[:, own] for own in columns]  # (candidates, options)
-        merits = np.array([table.max(axis=1) for table in tables])  # (cells, candidates)
-        if not self.tune_each_cell:
-            merits[:] = merits.mean(axis=0)
+        """Return each row's choice, given what the trials measured."""
+        winners = self.tuning.winners(measured, self.path, [row.path_values for row in self.rows])
+        paths: dict[int, list[Any]] = {}  # rows with one candidate share its training
+        for winner in winners:
+            paths.setdefault(winner.candidate, []).append(winner.path_value)
+        trainings = {index: self._training(index, path) for index, path in paths.items()}
         return [
-            (int(best), cell.options[table[best].argmax()], sign * float(table[best].max()))
-            for cell, table, best in zip(self.cells, tables, merits.argmax(axis=1), strict=True)
+            self._choice(row, winner, trainings[winner.candidate])
+            for row, winner in zip(self.rows, winners, strict=True)
         ]
 
-    def _training(self, candidate: int, values: Sequence[Any]) -> Predict:
-        rows = self.features.split.labelled
-        fields = self._task_fields(self.candidates[candidate], values, [len(rows)])
-        scored = any(METRICS[name].needs_scores for name in self.metrics)
-        classes = self.features.data.classes if scored else None
-        return Predict(*fields, values, rows, classes, sharded=self.is_sharded, groups=self.groups)
+    def held_out_scores(self, choice: Choice) -> ScoreHeldOut:
+        """Return the task that scores the validation rows with the chosen settings."""
+        candidate = self.tuning.candidates[choice.winner.candidate]
+        return ScoreHeldOut(**self._held_out_fields(candidate, [choice.winner.path_value]))
+
+    def _choice(self, row: PlannedRow, winner: Winner, training: Predict) -> Choice:
+        candidate = self.tuning.candidates[winner.candidate]
+        settings = candidate | self._path_setting(winner.path_value)
+        return Choice(
+            row=row,
+            winner=winner,
+            settings=as_text(settings if len(row.path_values) > 1 else candidate),
+            estimator=self._with(settings),
+            training=training,
+            stage=training.path.index(winner.path_value),
+            probes={name: self._probe(name, settings, winner.path_value) for name in self.figures},
+        )
+
+    def _training(self, candidate: int, path: Sequence[Any]) -> Predict:
+        labelled = self.features.split.labelled
+        fields = self._task_fields(self.tuning.candidates[candidate], path, [len(labelled)])
+        is_scored = any(METRICS[name].needs_scores for name in self.metrics)
+        classes = self.features.data.classes if is_scored else None
+        return Predict(**fields, labelled=labelled, scored_classes=classes)
 
     def _probe(self, name: str, settings: dict[str, Any], value: Any) -> Probe:
-        rows = self.features.split.labelled
-        return Probe(*self._task_fields(settings, [value], [len(rows)]), rows, probe_of(name))
+        labelled = self.features.split.labelled
+        fields = self._task_fields(settings, [value], [len(labelled)]) | {"sharded": False}
+        return Probe(**fields, labelled=labelled, probe=probe_of(name))
 
-    def _path_setting(self, value: Any) -> dict[str, Any]:
-        path = capabilities_of(self.estimator).path
-        return {path: value} if path else {}
+    def _held_out_fields(self, settings: dict[str, Any], path: Sequence[Any]) -> dict[str, Any]:
+        holdouts, own_features = self.tuning.holdouts, self.tuning.holdout_features
+        fields = self._task_fields(settings, path, [len(fit) for fit, _ in holdouts])
+        needs = (*fields["needs"], *(features.task.key for features in own_features))
+        return fields | {"needs": needs, "holdouts": holdouts}
 
     def _task_fields(
-        self, settings: dict[str, Any], values: Sequence[Any], sizes: Sequence[int]
-    ) -> tuple[str, tuple[str], Cost, Any, Reach]:
-        """Describe trainings with `settings` along `values`, one on each of `sizes` rows."""
-        features = self.features
-        longest = max(values, key=lambda value: np.inf if value is None else value)
+        self, settings: dict[str, Any], path: Sequence[Any], sizes: Sequence[int]
+    ) -> dict[str, Any]:
+        """Describe trainings with `settings` along `path`, one on each of `sizes` rows."""
+        features, groups = self.features, self.features.data.groups
+        longest = max(path, key=lambda value: np.inf if value is None else value)
         heaviest = self._with(settings | self._path_setting(longest))
-        fit = features.training_cost(heaviest, max(sizes), self.reach)
-        cost = replace(fit, flops=(fit.flops + _FIT_OVERHEAD) * len(sizes))
+        fit = features.training_cost(heaviest, max(sizes), self.selection)
         words = [self.name, *(f"{name}={value}" for name, value in settings.items())]
-        label = f"{' '.join(words)} on {features.task.label}"
-        return label, (features.task.key,), cost, self._with(settings), self.reach
+        has_groups = groups is not None and heeds_groups(heaviest)
+        return {
+            "label": f"{' '.join(words)} on {features.task.label}",
+            "needs": (features.task.key,),
+            "cost": replace(fit, flops=(fit.flops + _FIT_OVERHEAD) * len(sizes)),
+            "sharded": self.is_sharded,
+            "estimator": self._with(settings),
+            "selection": self.selection,
+            "path": path,
+            "groups": np.asarray(groups)[features.split.train] if has_groups else None,
+        }
+
+    def _path_setting(self, value: Any) -> dict[str, Any]:
+        parameter = capabilities_of(self.estimator).path
+        return {parameter: value} if parameter else {}
 
     def _with(self, settings: dict[str, Any]) -> Any:
-        return copy(self.estimator).set_params(**settings)
+        return self.classifier.changed(self.estimator, settings, self.seed)
+
+
+Cell = PlannedRow

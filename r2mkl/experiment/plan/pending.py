@@ -14,7 +14,7 @@ from r2mkl.experiment.workers.resources import gemm_rate
 
 
 @dataclass(frozen=True)
-class Outlook:
+class PendingTasks:
     """The tasks of a plan by stage, and those that the cache lacks.
 
     `owners` names the classifier of each task that has one, by the task's key. `found` has what
@@ -50,8 +50,8 @@ def look_up(task: Task, cache: Cache) -> Entry | None:
     return task.for_the_run(entry) if entry else None
 
 
-def outlook(plan: Plan, cache: Cache) -> Outlook:
-    """Where validation has yet to choose, the last of each cell's options stands in.
+def pending_tasks(plan: Plan, cache: Cache) -> PendingTasks:
+    """Where validation has yet to choose, the last of each row's path values stands in.
 
     Features are looked at only if a missing task needs them.
     """
@@ -69,7 +69,7 @@ def outlook(plan: Plan, cache: Cache) -> Outlook:
     finals: list[Task] = [*plan.pipeline_probes]
     for job in plan.jobs:
         look_for(job.trials)
-        rising = {"measured": np.arange(len(job.values), dtype=float)}
+        rising = {"measured": np.arange(len(job.path), dtype=float)}
         measured = [(entries[task.key] or rising)["measured"] for task in job.trials]
         own = [task for choice in job.choose(measured) for task in choice.tasks]
         trials += job.trials
@@ -81,4 +81,7 @@ def outlook(plan: Plan, cache: Cache) -> Outlook:
     found = {key: entry for key, entry in entries.items() if entry}
     absent = entries.keys() - found.keys()
     missing = {name: [t for t in tasks if t.key in absent] for name, tasks in stages.items()}
-    return Outlook(stages, missing, owners, found)
+    return PendingTasks(stages, missing, owners, found)
+
+
+Outlook, outlook = PendingTasks, pending_tasks

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import floor, prod
+from math import floor
 from typing import Any
 
 from sklearn.utils import get_tags
@@ -12,9 +12,11 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.layout import Layout
 from r2mkl.core.memory import PROCESS_BYTES
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.experiment.config.column_choice import Reach
-from r2mkl.experiment.plan.data import FEATURE_STEPS, Source, check_input, check_table_steps
-from r2mkl.experiment.plan.pipeline_cost import Shape, fitting_cost, shapes_through
+from r2mkl.experiment.config.column_selection import ColumnSelection
+from r2mkl.experiment.config.estimator_types import is_built_in
+from r2mkl.experiment.plan.data import Source
+from r2mkl.experiment.plan.input_checks import FEATURE_STEPS, check_input, check_table_steps
+from r2mkl.experiment.plan.pipeline_cost import Shape, cost_of, fitting_cost, shapes_through
 from r2mkl.experiment.plan.splits import Split
 from r2mkl.experiment.tasks.encode import Encode
 from r2mkl.features.base import RowTransformer
@@ -26,7 +28,7 @@ _LEAST_SPARE_GB = 0.01
 
 
 @dataclass(frozen=True)
-class Branched:
+class PipelineSteps:
     """A pipeline's unfitted steps. Without branches, all of them come `after`."""
 
     before: Sequence[Any]
@@ -35,54 +37,85 @@ class Branched:
 
 
 @dataclass(frozen=True)
-class Features:
-    """A split as the pipeline leaves it, in about `width` columns with about this `layout`.
+class FeaturePlan:
+    """The tasks that make one split's features, and what is known beforehand of their output.
 
-    `stored_bytes` are in memory while a classifier trains. If `row_flops` is not zero they are an
-    earlier step's output, and every reading of a row costs that much.
+    Attributes
+    ----------
+    task, branch_tasks
+        What gives the features, and what that needs if the pipeline branches.
+    width, layout
+        About how many columns there will be, and what they are.
+    stored_bytes
+        What is in memory while a classifier trains, beside the data set.
+    row_flops
+        If not zero, what is stored is an earlier step's output, and reading a row costs this.
     """
 
-    task: Encode
+    source: Source
     split: Split
+    task: Encode
     width: int
-    n_classes: int
-    data: Dataset
-    itemsize: int
+    layout: Layout
     stored_bytes: float
     row_flops: float
-    layout: Layout
     branch_tasks: Sequence[Encode] = ()
+
+    @property
+    def data(self) -> Dataset:
+        return self.source.data
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.data.classes)
 
     @property
     def steps(self) -> list[Any]:
         return [step for task in (*self.branch_tasks, self.task) for step in task.steps]
 
+    @property
+    def has_outside_steps(self) -> bool:
+        return not all(map(_is_own, self.steps))
+
+    @property
+    def may_learn_labels(self) -> bool:
+        """Only r2mkl's own steps can be relied on to say whether they use the labels."""
+        return self.has_outside_steps or any(get_tags(s).target_tags.required for s in self.steps)
+
     def spare_gb(self, estimator: Any, limit_gb: float) -> float:
         """Return what a memory limit leaves to `estimator`."""
         n_rows = len(self.split.train) - 1  # the most that a training on a selection can have
-        held = self._held(estimator.estimate_cost((n_rows, self.width), self.n_classes), n_rows)
+        held = self._held(self._fit_cost(estimator, n_rows, self.width), n_rows)
         return max(floor(100 * limit_gb - (PROCESS_BYTES + held) / 1e7) / 100, _LEAST_SPARE_GB)
 
-    def training_cost(self, estimator: Any, n_rows: int, reach: Reach) -> Cost:
+    def training_cost(self, estimator: Any, n_rows: int, selection: ColumnSelection) -> Cost:
         """Add the rows' own share to the cost of fitting `estimator` on `n_rows` of them."""
-        model, columns, _ = reach.applied(estimator, replace(self.layout, names=()), self.width)
-        width = self.width if columns is None else len(columns)
-        fit = model.estimate_cost((n_rows, width), self.n_classes)
+        model, columns, _ = selection.applied(estimator, replace(self.layout, names=()), self.width)
+        fit = self._fit_cost(model, n_rows, self.width if columns is None else len(columns))
         return Cost(
             flops=fit.flops + (fit.passes or 1) * n_rows * self.row_flops,
             memory=fit.memory + self._held(fit, n_rows),
             disk=fit.disk,
         )
 
+    def _fit_cost(self, estimator: Any, n_rows: int, width: int) -> Cost:
+        return cost_of(estimator, self.source.as_dense((n_rows, width)), self.n_classes)
+
     def _held(self, fit: Cost, n_rows: int) -> float:
-        copies = fit.passes is None if self.row_flops else n_rows < len(self.split.train)
-        return self.data.X.nbytes + self.stored_bytes + self.itemsize * n_rows * self.width * copies
+        """Return the bytes of rows that are in memory during a fit on `n_rows`."""
+        is_copied = fit.passes is None if self.row_flops else n_rows < len(self.split.train)
+        copied_bytes = self.source.bytes_of((n_rows, self.width)) if is_copied else 0
+        return self.source.nbytes + self.stored_bytes + copied_bytes
 
 
 def plan_features(
-    source: Source, split: Split, pipeline: Branched, limit_gb: float | None, place: Sequence[str]
-) -> Features:
-    """`place` are the words that tell this split from the others.
+    source: Source,
+    split: Split,
+    pipeline: PipelineSteps,
+    limit_gb: float | None,
+    place: Sequence[str],
+) -> FeaturePlan:
+    """Plan the pipeline on a split, which the words `place` tell from the others.
 
     Each branch is a task of its own, so that another config with that branch finds it cached.
     """
@@ -105,14 +138,25 @@ def plan_features(
     return replace(whole, task=joining, branch_tasks=tasks)
 
 
-def for_sharding(features: Features) -> Features:
+def for_sharding(features: FeaturePlan) -> FeaturePlan:
     """Leave to the workers the last steps that go row by row, and a step of images before them."""
+    if features.source.is_sparse:
+        raise InputError("sparse rows cannot be sharded; run without --shard")
     steps, n_stored = features.task.steps, len(features.task.steps)
-    while n_stored and isinstance(steps[n_stored - 1], RowTransformer):
+    while n_stored and _goes_row_by_row(steps[n_stored - 1]):
         n_stored -= 1
-    if n_stored and get_tags(steps[n_stored - 1]).input_tags.three_d_array:
+    last = steps[n_stored - 1] if n_stored else None
+    if _is_own(last) and get_tags(last).input_tags.three_d_array:
         n_stored -= 1
     return replace(features, task=replace(features.task, n_stored=n_stored, sharded=True))
+
+
+def _is_own(step: Any) -> bool:
+    return is_built_in(type(step)) or type(step) is ViewSelector
+
+
+def _goes_row_by_row(step: Any) -> bool:
+    return _is_own(step) and isinstance(step, RowTransformer)
 
 
 def _selector(layout: Layout, view: str) -> list[ViewSelector]:
@@ -130,25 +174,38 @@ def _plan_chain(
     layout: Layout,
     limit_gb: float | None,
     place: Sequence[str],
-) -> Features:
+) -> FeaturePlan:
     data, n_classes = source.data, len(source.data.classes)
     shapes = shapes_through(steps, shape, layout, n_classes)
     if len(shapes[-1]) > 2:
         raise InputError(f"{source.name}: the pipeline ends with images; add {FEATURE_STEPS}")
-    itemsize = 8 if len(data.X.shape) == 2 and getattr(data.X, "dtype", "f4") != "f4" else 4
-    sizes = [float(itemsize * prod(shape)) for shape in shapes]
+    sizes, width = [source.bytes_of(shape) for shape in shapes], shapes[-1][1]
     n_stored = _count_stored(steps, sizes[1:], limit_gb)
-    cost, row_flops = fitting_cost(steps, shapes, sizes, n_stored, n_classes)
-    # The data set is held throughout, and at first its split's rows are too.
-    cost = replace(cost, memory=data.X.nbytes + max(data.X.nbytes, cost.memory))
-    width = shapes[-1][1]
-    label = ", ".join([f"{source.name} ({width:,} features)", *place])
-    rows = data.X, data.y, data.layout, source.fingerprint, split.train, split.test
-    n_fitted = len(split.train) - len(split.development)
-    task = Encode(label, (), cost, *rows, steps, n_stored, n_fitted)
-    layout = layout if all(map(keeps_views, steps)) else Layout()
-    return Features(
-        task, split, width, n_classes, data, itemsize, sizes[n_stored], row_flops, layout
+    dense_shapes = [source.as_dense(shape) for shape in shapes]
+    cost, row_flops = fitting_cost(steps, dense_shapes, sizes, n_stored, n_classes)
+    task = Encode(
+        label=", ".join([f"{source.name} ({width:,} features)", *place]),
+        needs=(),
+        # The data set is held throughout, and at first its split's rows are too.
+        cost=replace(cost, memory=source.nbytes + max(source.nbytes, cost.memory)),
+        X=data.X,
+        y=data.y,
+        layout=data.layout,
+        fingerprint=source.fingerprint,
+        train=split.train,
+        test=split.test,
+        steps=steps,
+        n_stored=n_stored,
+        n_fitted=len(split.train) - len(split.development),
+    )
+    return FeaturePlan(
+        source=source,
+        split=split,
+        task=task,
+        width=width,
+        layout=layout if all(map(keeps_views, steps)) else Layout(),
+        stored_bytes=sizes[n_stored],
+        row_flops=row_flops,
     )
 
 
@@ -156,6 +213,6 @@ def _count_stored(steps: Sequence[Any], sizes: Sequence[float], limit_gb: float 
     """Stop before the first output that is too large, if the rest can work row by row."""
     for index, size in enumerate(sizes):
         is_large = limit_gb is not None and size > _STORED_SHARE * 1e9 * limit_gb
-        if is_large and all(isinstance(step, RowTransformer) for step in steps[index:]):
+        if is_large and all(map(_goes_row_by_row, steps[index:])):
             return index
     return len(steps)

@@ -1,15 +1,19 @@
-"""What a chain of steps gives and costs, worked out before any of it is fitted."""
+"""What steps and classifiers give and cost, worked out before any of them is fitted."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any, TypeAlias
 
 from sklearn.utils import get_tags
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.cost import Cost
 from r2mkl.core.layout import Layout
 from r2mkl.features.views import ViewSelector
 
 Shape: TypeAlias = tuple[int, ...]
+
+_FLOPS_PER_VALUE, _BYTES_PER_VALUE = 1e5, 16.0  # about a random forest's
 
 
 def shapes_through(
@@ -20,11 +24,27 @@ def shapes_through(
     for step in steps:
         if isinstance(step, ViewSelector):
             shapes.append((shape[0], len(layout.columns_of(step.views))))
+        elif not capabilities_of(step).cost:
+            shapes.append(_guessed_shape(step, shapes[-1]))
         elif get_tags(step).target_tags.required:
             shapes.append(step.output_shape(shapes[-1], n_classes))
         else:
             shapes.append(step.output_shape(shapes[-1]))
     return shapes
+
+
+def _guessed_shape(step: Any, shape: Shape) -> Shape:
+    """Go by the names under which scikit-learn's transformers take their output's width."""
+    params = step.get_params(deep=False)
+    widths = [params.get(name) for name in ("n_components", "k", "n_features_to_select")]
+    return shape[0], next((each for each in widths if isinstance(each, int)), prod(shape[1:]))
+
+
+def cost_of(estimator: Any, shape: Shape, n_classes: int) -> Cost:
+    """Return the cost of a fit as the estimator states it, or else a guess by its size."""
+    if capabilities_of(estimator).cost:
+        return estimator.estimate_cost(shape, n_classes)
+    return Cost(flops=_FLOPS_PER_VALUE * prod(shape), memory=_BYTES_PER_VALUE * prod(shape))
 
 
 def fitting_cost(
@@ -41,7 +61,7 @@ def fitting_cost(
     """
     flops = row_flops = memory = 0.0
     for index, step in enumerate(steps):
-        cost = step.estimate_cost(shapes[index], n_classes)
+        cost = cost_of(step, shapes[index], n_classes)
         flops += cost.flops + shapes[index][0] * row_flops
         stored_input = sizes[min(index, n_stored)] if index else 0  # the first reads the data set
         computes_whole_input = index > n_stored and cost.passes is None

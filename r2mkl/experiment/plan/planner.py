@@ -2,36 +2,42 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
-
-from sklearn.base import is_regressor
 
 from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.cost import Cost
-from r2mkl.core.errors import InputError
-from r2mkl.core.parameters import parameter_names
+from r2mkl.core.errors import InputError, within
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.cache.keys import derive_seed, digest
+from r2mkl.experiment.config.checks import check_arguments
+from r2mkl.experiment.config.components import Component
 from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
 from r2mkl.experiment.config.figures import figures_of, probe_of
 from r2mkl.experiment.config.overrides import affects, column_names, sweep_points
-from r2mkl.experiment.config.schema import Component, Config, Evaluation
+from r2mkl.experiment.config.python_objects import as_text
+from r2mkl.experiment.config.schema import Config, Evaluation
 from r2mkl.experiment.config.values import is_tuned, options
 from r2mkl.experiment.metrics import METRICS
 from r2mkl.experiment.plan.claimed_rows import warn_of_absent_rows
 from r2mkl.experiment.plan.data import Loader, Source, load_source
 from r2mkl.experiment.plan.figure_needs import require_drawable
-from r2mkl.experiment.plan.jobs import Cell, Job
-from r2mkl.experiment.plan.pipeline import Branched, Features, for_sharding, plan_features
+from r2mkl.experiment.plan.input_checks import check_classifier_input
+from r2mkl.experiment.plan.jobs import Job, PlannedRow
+from r2mkl.experiment.plan.pipeline import FeaturePlan, PipelineSteps, for_sharding, plan_features
 from r2mkl.experiment.plan.size import require_plannable
-from r2mkl.experiment.plan.splits import Split, caveats, outer_splits, validation_splits
+from r2mkl.experiment.plan.splits import Holdout, Split, caveats, outer_splits, validation_splits
+from r2mkl.experiment.plan.tuning import Tuning
 from r2mkl.experiment.tasks.encode import Encode, PipelineProbe
+from r2mkl.models.scores import predicts_numbers
 
 Splitter: TypeAlias = Callable[[Source, Evaluation], Iterable[Split]]
 
 
 @dataclass(frozen=True)
 class Plan:
+    """All the work that a config asks for: its loaded data sets, and its jobs."""
+
     config: Config
     sources: list[Source]
     jobs: list[Job]
@@ -42,7 +48,11 @@ class Plan:
 
     @property
     def encodings(self) -> dict[str, Encode]:
-        shared = {id(job.features): job.features for job in self.jobs}.values()
+        """The tasks that make features, by key."""
+        needed = (
+            each for job in self.jobs for each in (job.features, *job.tuning.holdout_features)
+        )
+        shared = {id(features): features for features in needed}.values()
         return {task.key: task for each in shared for task in (*each.branch_tasks, each.task)}
 
     @property
@@ -51,7 +61,13 @@ class Plan:
         shared = (job.features for job in self.jobs)
         first = {each.task.key: each for each in shared if each.split.is_first}
         return [
-            PipelineProbe(f"{name} of {each.task.label}", (key,), Cost(0, 0), name, probe_of(name))
+            PipelineProbe(
+                label=f"{name} of {each.task.label}",
+                needs=(key,),
+                cost=Cost(0, 0),
+                figure=name,
+                probe=probe_of(name),
+            )
             for name in figures_of("pipeline", self.config.figures)
             for key, each in first.items()
         ]
@@ -69,8 +85,10 @@ def make_plan(
     config: Config,
     load: Loader = load_source,
     split: Splitter = outer_splits,
+    calibrates: bool = False,
 ) -> Plan:
-    planner, columns = _Planner(load, split), column_names(config)
+    """Plan a config. If the caller `calibrates`, even a job that tunes nothing gets holdouts."""
+    planner, columns = _Planner(load, split, calibrates), column_names(config)
     points = list(sweep_points(config))
     require_plannable(at_point for _, at_point in points)
     for point, at_point in points:
@@ -84,55 +102,78 @@ def make_plan(
             planner.add(at_point, name, swept)
     jobs = list(planner.jobs.values())
     require_drawable(config.figures, jobs)
-    warn_of_absent_rows(config.claims, [cell.columns for job in jobs for cell in job.cells])
+    warn_of_absent_rows(config.claims, [row.columns for job in jobs for row in job.rows])
     return Plan(config, list(planner.sources.values()), jobs)
 
 
 def _as_written(column: str, value: Any) -> Any:
     """An empty cell says that the axis does not apply, or that the method chose its features."""
-    return "null" if value is None and column != "max_features" else value
+    return "null" if value is None and column != "max_features" else as_text(value)
+
+
+@dataclass(frozen=True)
+class _SplitPlan:
+    """What the classifiers that have one pipeline and one split share."""
+
+    config: Config
+    features: FeaturePlan
+
+    @cached_property
+    def validation(self) -> tuple[list[Holdout], list[FeaturePlan]]:
+        """The holdouts, and their own features if the pipeline could pass their labels on."""
+        source, split = self.features.source, self.features.split
+        holdouts = validation_splits(source.data, self.config.evaluation, split)
+        if not self.features.may_learn_labels:
+            return holdouts, []
+        return holdouts, [_features(source, self.config, split.inner(each)) for each in holdouts]
 
 
 class _Planner:
-    """Shares whatever two cells have in common: data, features, or a training along a path."""
+    """Shares whatever two rows have in common: data, features, or a training along a path."""
 
-    def __init__(self, load: Loader, split: Splitter) -> None:
-        self._load, self._split = load, split
+    def __init__(self, load: Loader, split: Splitter, calibrates: bool) -> None:
+        self._load, self._split, self._calibrates = load, split, calibrates
         self.sources: dict[str, Source] = {}
         self.jobs: dict[tuple[str, int], Job] = {}
-        self._features: dict[str, list[Features]] = {}
+        self._split_plans: dict[str, list[_SplitPlan]] = {}
         self._rows: set[str] = set()
 
     def add(self, config: Config, name: str, swept: dict[str, Any]) -> None:
-        source, classifier = self._source(config), config.classifier(name)
-        config = config.seen_by(name)
-        params, path_options = _part_from_path(classifier)
+        """Plan the rows of one classifier at one point of the sweep."""
+        source = self._source(config)
+        classifier, config = _for_labels(config, name, source.data), config.seen_by(name)
+        params, path_values = _part_from_path(classifier)
         columns = _published_axes(config, classifier) | swept
         columns |= {"experiment": config.name, "dataset": source.name, "classifier": name}
         columns |= {"caveat": caveats(source, config.evaluation)}
         setting = digest(config.model_dump(include={"dataset", "pipeline", "evaluation"}))
-        if setting not in self._features:
-            splits = self._split(source, config.evaluation)
-            self._features[setting] = [_features(source, config, split) for split in splits]
-        shared = digest(
-            setting, name, classifier.type, params, repr(config.reach(name)), len(path_options) > 1
-        )
-        for index, features in enumerate(self._features[setting]):
+        selection = repr(config.column_selection(name))
+        shared = digest(setting, name, classifier.type, params, selection, len(path_values) > 1)
+        for index, split_plan in enumerate(self._splits(setting, source, config)):
             if (shared, index) not in self.jobs:
-                self.jobs[shared, index] = _job(config, name, source.data, features)
-            job, split = self.jobs[shared, index], features.split
+                job = _job(config, name, classifier, split_plan, self._calibrates)
+                self.jobs[shared, index] = job
+            job, split = self.jobs[shared, index], split_plan.features.split
             place = {"repeat": split.repeat, "fold": split.fold}
-            cell = Cell(columns | place, path_options, len(self._rows))
-            if cell not in job.cells:
-                self._claim(cell)
-                job.cells.append(cell)
+            row = PlannedRow(columns | place, path_values, position=len(self._rows))
+            if row not in job.rows:
+                self._claim(row)
+                job.rows.append(row)
 
-    def _claim(self, cell: Cell) -> None:
+    def _splits(self, setting: str, source: Source, config: Config) -> list[_SplitPlan]:
+        if setting not in self._split_plans:
+            self._split_plans[setting] = [
+                _SplitPlan(config, _features(source, config, split))
+                for split in self._split(source, config.evaluation)
+            ]
+        return self._split_plans[setting]
+
+    def _claim(self, row: PlannedRow) -> None:
         """Refuse two rows that the results could not tell apart."""
-        if (row := repr(cell.columns)) in self._rows:
-            name = cell.columns["dataset"]
+        if (text := repr(row.columns)) in self._rows:
+            name = row.columns["dataset"]
             raise InputError(f"the sweep has two data sets called {name}; give each its own `name`")
-        self._rows.add(row)
+        self._rows.add(text)
 
     def _source(self, config: Config) -> Source:
         if (key := digest(config.dataset, config.evaluation.groups)) not in self.sources:
@@ -140,43 +181,83 @@ class _Planner:
         return self.sources[key]
 
 
+def _for_labels(config: Config, name: str, data: Dataset) -> Component:
+    """Return the classifier or regressor that a name stands for, if that suits the labels."""
+    classifier = config.classifier(name).for_labels(data.is_numeric)
+    with within(name):
+        check_arguments(classifier)
+        if predicts_numbers(classifier.build(seed=0)) != data.is_numeric:
+            predicted, given = ("classes", "numbers") if data.is_numeric else ("numbers", "classes")
+            raise InputError(
+                f"the type {classifier.type} predicts {predicted}, and the labels are {given}; "
+                "the types for numbers end in _regressor, such as gmkl_regressor, or are mean"
+            )
+    return classifier
+
+
 def _part_from_path(classifier: Component) -> tuple[dict[str, Any], list[Any]]:
     """Return the other parameters, and the path parameter's options: [None] if there is none."""
     params = dict(classifier.params)
     if path := capabilities_of(classifier.target).path:
-        return params, options(params.pop(path, getattr(classifier.target(), path)))
+        return params, options(params.pop(path, classifier.defaults[path]))
     return params, [None]
 
 
-def _job(config: Config, name: str, data: Dataset, features: Features) -> Job:
-    classifier, split = config.classifier(name), features.split
-    params, path_options = _part_from_path(classifier)
-    grid = {key: options(value) for key, value in params.items() if is_tuned(value)}
-    fixed = {key: value for key, value in params.items() if key not in grid}
+def _job(
+    config: Config, name: str, classifier: Component, split_plan: _SplitPlan, calibrates: bool
+) -> Job:
+    features, split = split_plan.features, split_plan.features.split
     seed = derive_seed(config.evaluation.seed, classifier.type, split.repeat, split.fold)
-    tunes = any(len(values) > 1 for values in (path_options, *grid.values()))
-    holdouts = validation_splits(data, config.evaluation, split) if tunes else []
-    figures = figures_of("model", config.figures) if split.is_first else []
-    estimator = _build(classifier, fixed, seed, config.device)
+    estimator, selection = (
+        _estimator(config, classifier, seed, features),
+        config.column_selection(name),
+    )
+    with within(name):
+        selection.among(features.layout.views)
+        _check_estimator(config, estimator, features, calibrates)
+    metrics = _metrics(config.evaluation, features.data)
+    params, path_values = _part_from_path(classifier)
+    grid = {key: options(value) for key, value in params.items() if is_tuned(value)}
+    validates = calibrates or any(len(values) > 1 for values in (path_values, *grid.values()))
+    holdouts, holdout_features = split_plan.validation if validates else ([], [])
+    return Job(
+        name=name,
+        classifier=classifier,
+        estimator=estimator,
+        seed=seed,
+        selection=selection,
+        features=features,
+        tuning=Tuning(
+            grid=grid,
+            holdouts=holdouts,
+            holdout_features=holdout_features,
+            metric=metrics[0],
+            each_point=config.evaluation.tune_each_point,
+        ),
+        metrics=metrics,
+        figures=figures_of("model", config.figures) if split.is_first else [],
+    )
+
+
+def _estimator(config: Config, classifier: Component, seed: int, features: FeaturePlan) -> Any:
+    """Leave the path parameter at its default, so that a task's key has only its own values."""
+    path = capabilities_of(classifier.target).path
+    estimator = classifier.without(path).build(seed, config.device)
     if config.memory_gb and capabilities_of(estimator).memory_budget and not estimator.memory_gb:
         estimator.memory_gb = config.memory_gb
         estimator.memory_gb = features.spare_gb(estimator, config.memory_gb)
-    heeds_groups = capabilities_of(estimator).groups
-    if config.evaluation.groups and params.get("early_stopping") and not heeds_groups:
-        raise InputError(f"{name}: early_stopping would part the groups; tune n_layers instead")
-    if is_regressor(estimator) != data.is_numeric:
-        kinds = ("classes", "numbers") if data.is_numeric else ("numbers", "classes")
-        raise InputError(
-            f"{name}: the type {classifier.type} predicts {kinds[0]}, and the labels are {kinds[1]}"
-            "; the types for numbers are mkl_regressor, gmkl_regressor and mean"
-        )
-    try:
-        (reach := config.reach(name)).among(features.layout.views)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    tuning = grid, holdouts, config.evaluation.tune_each_point
-    metrics = _metrics(config.evaluation, data)
-    return Job(name, features, estimator, *tuning, figures, reach=reach, metrics=metrics)
+    return estimator
+
+
+def _check_estimator(
+    config: Config, estimator: Any, features: FeaturePlan, calibrates: bool
+) -> None:
+    check_classifier_input(features.source, features.steps, estimator)
+    if calibrates and features.data.is_numeric:
+        raise InputError("probabilities are for classes, and these labels are numbers")
+    stops_early = estimator.get_params(deep=False).get("early_stopping") is True
+    if stops_early and config.evaluation.groups and not capabilities_of(estimator).groups:
+        raise InputError("early_stopping would part the groups; tune the number of rounds instead")
 
 
 def _metrics(evaluation: Evaluation, data: Dataset) -> list[str]:
@@ -190,9 +271,11 @@ def _metrics(evaluation: Evaluation, data: Dataset) -> list[str]:
 
 
 def _published_axes(config: Config, classifier: Component) -> dict[str, Any]:
+    """Another library's parameter of the same name means something else."""
     settings = config.evaluation.model_dump()
     for component in (*config.steps, classifier):
-        settings |= component.target().get_params() | component.params
+        if component.is_built_in:
+            settings |= component.defaults | component.params
     return {
         name: "tuned" if is_tuned(settings[name]) else settings[name]
         for name in PUBLISHED_AXES
@@ -200,24 +283,21 @@ def _published_axes(config: Config, classifier: Component) -> dict[str, Any]:
     }
 
 
-def _build(component: Component, params: dict[str, Any], seed: int, device: str | None) -> Any:
-    shared = {"random_state": seed, "device": device}
-    names = shared.keys() & parameter_names(component.target)
-    return component.target(**({name: shared[name] for name in names} | params))
-
-
-def _features(source: Source, config: Config, split: Split) -> Features:
+def _features(source: Source, config: Config, split: Split) -> FeaturePlan:
     # A step's seed leaves out the repeat, so repeats over a fixed split share their features.
-    seed = config.evaluation.seed
     built = [
-        (s, _build(s, s.params, derive_seed(seed, s.type), config.device)) for s in config.steps
+        (step, step.build(derive_seed(config.evaluation.seed, step.type), config.device))
+        for step in config.steps
     ]
     at, views = config.branching or (0, [])
-    before = [step for written, step in built if written.key[1] < at]
-    branches = {view: [step for written, step in built if written.view == view] for view in views}
-    after = [step for written, step in built if written.key[1] >= at and written.view is None]
+    pipeline = PipelineSteps(
+        before=[step for written, step in built if written.key[1] < at],
+        branches={
+            view: [step for written, step in built if written.view == view] for view in views
+        },
+        after=[step for written, step in built if written.key[1] >= at and written.view is None],
+    )
     place = [f"repeat {split.repeat}"] if config.evaluation.repeats > 1 else []
     place += [] if split.fold is None else [f"fold {split.fold}"]
-    pipeline = Branched(before, branches, after)
     features = plan_features(source, split, pipeline, config.memory_gb, place)
     return for_sharding(features) if config.shard else features

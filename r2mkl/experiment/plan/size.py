@@ -7,7 +7,8 @@ from typing import Any
 from r2mkl.core import limits
 from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError
-from r2mkl.experiment.config.schema import Component, Config
+from r2mkl.experiment.config.components import Component
+from r2mkl.experiment.config.schema import Config
 from r2mkl.experiment.config.values import is_tuned, options
 
 

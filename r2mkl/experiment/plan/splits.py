@@ -1,7 +1,7 @@
 """Which rows train, validate and test. Splits are stratified and keep groups whole."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -40,6 +40,17 @@ class Split:
     @property
     def is_first(self) -> bool:
         return not (self.repeat or self.fold)
+
+    def inner(self, holdout: Holdout) -> "Split":
+        """Return the split that trains and tests on the two parts of a validation split."""
+        fit, held = holdout
+        return replace(
+            self,
+            train=self.train[fit],
+            labelled=np.arange(len(fit)),
+            test=self.train[held],
+            development=self.development[:0],
+        )
 
 
 def outer_splits(source: Source, evaluation: Evaluation) -> Iterator[Split]:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from r2mkl.core.cost import Cost
+from r2mkl.core.plugins import Plugin, allowed_plugins
 from r2mkl.experiment.cache.keys import code_digest, digest
 from r2mkl.experiment.cache.store import Entry
 
@@ -34,6 +35,8 @@ class Task(ABC):
     needs: tuple[str, ...]
     cost: Cost
     sharded: bool = field(default=False, kw_only=True)
+    # A worker unpickles these before the fields of a subclass, which may hold their classes.
+    plugins: tuple[Plugin, ...] = field(default_factory=allowed_plugins, kw_only=True)
     is_needed: ClassVar[bool] = False  # whether other tasks read this kind's entries
     unreported: ClassVar[tuple[type[Warning], ...]] = ()
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
 
 from r2mkl.core.layout import Layout
@@ -13,6 +14,7 @@ from r2mkl.experiment.cache.keys import code_digest, digest, identity
 from r2mkl.experiment.cache.store import Entry
 from r2mkl.experiment.tasks.base import Store, Task
 from r2mkl.experiment.tasks.sharding import on_workers, spread
+from r2mkl.features.matrices import as_matrix, side_by_side
 from r2mkl.features.steps import layout_after, ready_for
 from r2mkl.features.views import Views, joined_layout
 from r2mkl.persistence.codec import restored, stored
@@ -20,6 +22,18 @@ from r2mkl.rows.lazy import Rows, computed
 
 
 @dataclass(frozen=True)
+class Encoding:
+    """An `Encode`'s entry, with its fitted steps. Those from outside r2mkl are None in a cache."""
+
+    entry: Entry
+    steps: Sequence[Any]
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        return cls(entry, restored(entry, "steps"))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Encode(Task):
     """Fit the pipeline on the training rows, and transform those and the test rows.
 
@@ -47,45 +61,58 @@ class Encode(Task):
         return *rows, [identity(step) for step in self.steps], self.n_stored, self.n_fitted
 
     def _compute(self, cache: Store, *inputs: Entry) -> Entry:
-        X_train, X_test, layout, steps = self._joined(inputs) if inputs else self._read()
-        y_train, fitted, n_stored = self.y[self.train], slice(self.n_fitted), len(steps)
+        return self.encode([Encoding.of(entry) for entry in inputs]).entry
+
+    def encode(self, branches: Sequence[Encoding]) -> Encoding:
+        """Do the work, given the output of the tasks that this one needs."""
+        X_train, X_test, layout, steps = self._joined(branches) if branches else self._read()
+        y_train = self.y[self.train]
         for step in self.steps[: self.n_stored]:
             steps.append(step := ready_for(step, layout))
-            if self.n_fitted == len(y_train):
-                X_train = step.fit_transform(X_train, y_train)
-            else:
-                X_train = step.fit(X_train[fitted], y_train[fitted]).transform(X_train)
-            X_test = step.transform(X_test) if len(X_test) else X_train[:0]
-            layout, n_stored = layout_after(step, layout), len(steps)
-        rows, later = X_train, on_workers if self.sharded else _on_demand
-        if self.sharded and X_train.ndim == 2 and self.steps[self.n_stored :]:
-            rows = spread(X_train)
-        for step in self.steps[self.n_stored :]:
-            steps.append(step := ready_for(step, layout).fit(rows[fitted], y_train[fitted]))
-            rows, layout = later(step, rows), layout_after(step, layout)
-        entry = {"X_train": X_train, "y_train": y_train, "X_test": X_test}
-        entry |= stored(steps, "steps") | stored(steps[n_stored:], "pending")
-        return entry | stored(layout, "layout")
+            X_train = as_matrix(self._fit_transform(step, X_train, y_train))
+            X_test = as_matrix(step.transform(X_test)) if len(self.test) else X_train[:0]
+            layout = layout_after(step, layout)
+        pending, layout = self._fit_pending(X_train, y_train, layout)
+        entry = _matrix_entry("X_train", X_train) | _matrix_entry("X_test", X_test)
+        entry |= stored(steps + pending, "steps") | stored(pending, "pending")
+        return Encoding(entry | stored(layout, "layout") | {"y_train": y_train}, steps + pending)
+
+    def _fit_transform(self, step: Any, X: Any, y: Array) -> Any:
+        if self.n_fitted == len(y):
+            return step.fit_transform(X, y)
+        return step.fit(X[: self.n_fitted], y[: self.n_fitted]).transform(X)
+
+    def _fit_pending(self, rows: Any, y: Array, layout: Layout) -> tuple[list[Any], Layout]:
+        """Fit the steps whose output is not stored, and return them with that output's layout."""
+        unfitted, pending = self.steps[self.n_stored :], []
+        if self.sharded and rows.ndim == 2 and unfitted:
+            rows = spread(rows)
+        for step in unfitted:
+            step = ready_for(step, layout).fit(rows[: self.n_fitted], y[: self.n_fitted])
+            rows = on_workers(step, rows) if self.sharded else _on_demand(step, rows)
+            layout = layout_after(step, layout)
+            pending.append(step)
+        return pending, layout
 
     def _read(self) -> tuple[Any, Any, Layout, list[Any]]:
         return self.X[self.train], self.X[self.test], self.layout, []
 
-    def _joined(self, inputs: Sequence[Entry]) -> tuple[Any, Any, Layout, list[Any]]:
-        entries = dict(zip(self.views, inputs, strict=True))
-        train, test = ([entry[part] for entry in inputs] for part in ("X_train", "X_test"))
+    def _joined(self, branches: Sequence[Encoding]) -> tuple[Any, Any, Layout, list[Any]]:
+        train = [_matrix_in(branch.entry, "X_train") for branch in branches]
+        test = [_matrix_in(branch.entry, "X_test") for branch in branches]
         parts = {
-            view: (encoded_layout(entry), rows.shape[1])
-            for (view, entry), rows in zip(entries.items(), train, strict=True)
+            view: (encoded_layout(branch.entry), rows.shape[1])
+            for view, branch, rows in zip(self.views, branches, train, strict=True)
         }
         layout = joined_layout(parts, self.layout)
-        branches = {view: fitted_steps(entry) for view, entry in entries.items()}
-        step = Views(dict.fromkeys(branches, ())).adopt(branches, layout)
-        return np.hstack(train), np.hstack(test), layout, [step]
+        steps = {view: branch.steps for view, branch in zip(self.views, branches, strict=True)}
+        step = Views(dict.fromkeys(steps, ())).adopt(steps, layout)
+        return side_by_side(train), side_by_side(test), layout, [step]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PipelineProbe(Task):
-    """Look into a fitted pipeline with one of `r2mkl.experiment.tasks.probes`, for its `figure`."""
+    """Look into a fitted pipeline with one of `tasks.probes`, for its `figure`."""
 
     figure: str
     probe: Callable[[Sequence[Any]], Entry]
@@ -94,23 +121,28 @@ class PipelineProbe(Task):
         return self.figure, code_digest(self.probe.__module__)
 
     def _compute(self, cache: Store, *inputs: Entry) -> Entry:
-        return self.probe(fitted_steps(inputs[0]))
-
-
-def fitted_steps(entry: Entry) -> list[Any]:
-    return restored(entry, "steps")
+        return self.probe(Encoding.of(inputs[0]).steps)
 
 
 def encoded_layout(entry: Entry) -> Layout:
     return restored(entry, "layout")
 
 
-def encoded(entry: Entry, part: str, columns: Ints | None = None) -> Rows:
+def encoded(entry: Entry, part: str) -> Any:
     """Return "X_train" or "X_test" of an `Encode`'s entry as the whole pipeline leaves it."""
-    rows: Rows = entry[part]
+    rows = _matrix_in(entry, part)
     for step in restored(entry, "pending"):
         rows = _on_demand(step, rows)
-    return rows if columns is None else np.asarray(rows).take(columns, axis=1)
+    return rows
+
+
+def _matrix_entry(name: str, X: Any) -> dict[str, Array]:
+    return stored(X, name) if sparse.issparse(X) else {name: X}
+
+
+def _matrix_in(entry: Entry, name: str) -> Any:
+    is_description = (array := entry[name]).dtype.kind == "S"
+    return restored(entry, name) if is_description else array
 
 
 def _on_demand(step: Any, rows: Rows) -> Rows:

@@ -1,6 +1,6 @@
 """A probe gives the arrays of one panel of a figure, from what a run does not otherwise store.
 
-A probe of a model takes an unfitted classifier and its training rows, and one of a pipeline its
+A probe of a model takes a fitted classifier and its training rows, and one of a pipeline its
 fitted steps.
 """
 
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Floats
 from r2mkl.features.registry import STEPS
@@ -25,7 +26,7 @@ def boundaries(classifier: Any, X: Floats, y: Array) -> dict[str, Array]:
     margin = np.ptp(X, axis=0) / 12
     xs, ys = np.linspace(X.min(axis=0) - margin, X.max(axis=0) + margin, _BOUNDARY_STEPS).T
     grid = np.stack(np.meshgrid(xs, ys), axis=-1)
-    regions = np.searchsorted(classes, classifier.fit(X, y).predict(grid.reshape(-1, 2)))
+    regions = np.searchsorted(classes, classifier.predict(grid.reshape(-1, 2)))
     return {
         "X": X,
         "labels": labels,
@@ -37,8 +38,7 @@ def boundaries(classifier: Any, X: Floats, y: Array) -> dict[str, Array]:
 
 def objective_surface(classifier: Any, X: Floats, y: Array) -> dict[str, Array]:
     """Evaluate T(d) around the optimiser's path; `values[i, j]` is T at (xs[j], ys[i])."""
-    weights = getattr(classifier.fit(X, y), "kernel_weights_", np.empty(0))
-    if weights.shape != (1, 2):
+    if not capabilities_of(classifier).objective or classifier.kernel_weights_.shape != (1, 2):
         raise InputError(
             "the figure 'objective_surface' needs mkl or gmkl with two classes and two kernels"
         )

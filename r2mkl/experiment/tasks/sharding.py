@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def spread(rows: Array) -> DaskArray:
     import dask.array as da
 
     client = current_client()
-    even = -(-len(rows) // (_CHUNKS_PER_WORKER * max(1, len(client.nthreads()))))
+    even = ceil(len(rows) / (_CHUNKS_PER_WORKER * max(1, len(client.nthreads()))))
     chunks = min(even, _MOST_CHUNK_ROWS), -1
     with warnings.catch_warnings():
         # The scheduler's copy is what lets a lost chunk be made again.

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from r2mkl.core.layout import Layout
@@ -38,7 +39,7 @@ class Packer:
         parts: dict[str, None] = {}
         values = self._values
 
-        class Pickler(pickle.Pickler):
+        class Pickler(cloudpickle.Pickler):
             def persistent_id(self, value: Any) -> str | None:
                 if not _is_large(value):
                     return None

@@ -20,5 +20,5 @@ def test_a_sweep_is_tuned_by_point_or_as_a_whole(write_config, each, chosen):
     choices = job.choose(list(ACCURACIES))
     assert [choice.settings["C"] for choice in choices] == chosen
     assert [choice.training.estimator.C for choice in choices] == chosen
-    assert [choice.training.values[choice.stage] for choice in choices] == [1, 2, 3]
+    assert [choice.training.path[choice.stage] for choice in choices] == [1, 2, 3]
     assert len({choice.training.key for choice in choices}) == len(set(chosen))

@@ -8,7 +8,7 @@ from sklearn.preprocessing import scale
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config.loading import load_config, with_changes
-from r2mkl.experiment.plan.pending import outlook
+from r2mkl.experiment.plan.pending import pending_tasks
 from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
 from r2mkl.experiment.tasks import encode as encoding
@@ -72,7 +72,7 @@ def test_a_limit_is_handed_down_and_enforced():
 def test_computing_on_demand_trades_memory_for_time():
     def training(*settings):
         huge = plan("n_codes=2000000", *settings, only=["linear"])
-        return outlook(huge, Cache()).stages["train"][0].cost
+        return pending_tasks(huge, Cache()).stages["train"][0].cost
 
     stored, on_demand = training(), training("memory_gb=4")
     assert on_demand.memory < stored.memory - 4 * 178 * 4e6 / 2
@@ -115,7 +115,7 @@ def test_which_steps_matter_is_decided_at_each_point(axis, settings, n_rows):
     only = [] if axis.startswith("classifiers") else ["plain"]
     config = with_changes(load_config("my.yaml"), settings, [axis, "n_codes=5,6"])
     jobs = [job for job in make_plan(config).jobs if job.name in only or not only]
-    assert sum(len(job.cells) for job in jobs) == n_rows
+    assert sum(len(job.rows) for job in jobs) == n_rows
 
 
 def test_integer_rows_become_floats_on_demand(monkeypatch):
@@ -152,8 +152,9 @@ def test_the_pipeline_is_not_fitted_on_development_rows():
 def test_early_stopping_may_not_part_groups():
     lines = [f"{row},{row // 4},{row % 2}" for row in range(40)]
     Path("rows.csv").write_text("\n".join(["x,person,label", *lines]))
+    network = "{sklearn.MLPClassifier: {early_stopping: true}}"
     with pytest.raises(InputError, match="part the groups"):
-        plan("dataset={source: table, path: rows.csv}", "groups=person", "early_stopping=true")
+        plan("dataset={source: table, path: rows.csv}", "groups=person", f"classifiers={network}")
 
 
 def test_after_names_a_step_of_the_pipeline():
@@ -164,7 +165,7 @@ def test_after_names_a_step_of_the_pipeline():
 def test_a_value_follows_the_nearest_case_of_its_key():
     switched = "linear.C={by: n_codes, 5: 0.5, 20: {tune: [1, 2]}}"
     jobs = plan(switched, axes=["n_codes=5,8,30"], only=["linear"]).jobs
-    assert [(job.estimator.C, job.grid) for job in jobs] == [
+    assert [(job.estimator.C, job.tuning.grid) for job in jobs] == [
         (0.5, {}),
         (0.5, {}),
         (1, {"C": [1, 2]}),

@@ -11,13 +11,14 @@ from r2mkl.experiment.tasks.probes import boundaries, objective_surface
 
 def test_regions_have_the_first_feature_across():
     X = np.array([[0.0, 0], [0, 9], [1, 0], [1, 9]])
-    probe = boundaries(LinearSVMClassifier(), X, np.array(["west", "west", "east", "east"]))
+    y = np.array(["west", "west", "east", "east"])
+    probe = boundaries(LinearSVMClassifier().fit(X, y), X, y)
     assert (probe["regions"] == (probe["xs"] < 0.5)).all()
 
 
 def test_the_surface_is_libsvms_dual_plus_the_penalty():
     data = moons(60)
-    probe = objective_surface(GMKLClassifier(C=1, sigma=2), data.X, data.y)
+    probe = objective_surface(GMKLClassifier(C=1, sigma=2).fit(data.X, data.y), data.X, data.y)
     d = np.array([probe["xs"][30], probe["ys"][5]])
     K = rbf_kernel(data.X * np.sqrt(d), gamma=1)
     svm = SVC(C=1, kernel="precomputed").fit(K, data.y)
@@ -28,5 +29,6 @@ def test_the_surface_is_libsvms_dual_plus_the_penalty():
 
 @pytest.mark.parametrize("probe", [boundaries, objective_surface])
 def test_three_features_cannot_be_drawn(probe):
+    X, y = np.eye(4, 3), np.array([0, 0, 1, 1])
     with pytest.raises(InputError, match="two"):
-        probe(GMKLClassifier(), np.eye(4, 3), np.array([0, 0, 1, 1]))
+        probe(GMKLClassifier().fit(X, y), X, y)

@@ -1,0 +1,74 @@
+"""Whether a pipeline and a classifier can take the rows that a data set has."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+from sklearn.utils import get_tags
+
+from r2mkl.core.errors import InputError
+from r2mkl.experiment.config.estimator_types import is_built_in, type_name
+from r2mkl.experiment.plan.data import TABLE_STEPS, Source
+from r2mkl.features.speech.frames import Frames
+
+FEATURE_STEPS = "patch_coding, hog, gist, bag_of_words or thumbnail"
+_TO_DENSE = "sklearn.TruncatedSVD"
+
+
+def check_input(source: Source, steps: Sequence[Any]) -> None:
+    """Images and audio need their own first step, and sparse rows need steps that take them."""
+    X = source.data.X
+    rows_needed = "and a classifier needs rows of features"
+    if isinstance(X, Frames):
+        if not steps or type_name(type(steps[0])) != "mfcc":
+            raise InputError(
+                f"{source.name} holds audio, {rows_needed}; start the pipeline with mfcc"
+            )
+    elif X.ndim > 2 and not (steps and get_tags(steps[0]).input_tags.three_d_array):
+        raise InputError(
+            f"{source.name} holds images, {rows_needed}; start the pipeline with {FEATURE_STEPS}"
+        )
+    if step := _first_to_refuse_sparse_rows(source, steps):
+        raise InputError(
+            f"{source.name} is sparse, and the step {step} needs dense rows; use scale_max_abs, "
+            f"which keeps the zeros, or put {_TO_DENSE} first"
+        )
+
+
+def check_classifier_input(source: Source, steps: Sequence[Any], estimator: Any) -> None:
+    if kind := _first_to_refuse_sparse_rows(source, [*steps, estimator]):
+        raise InputError(
+            f"{source.name} is sparse, and the type {kind} needs dense rows; use one such as "
+            f"linear, r2svm, rbf or elastic_net, or add the step {_TO_DENSE}"
+        )
+
+
+def _first_to_refuse_sparse_rows(source: Source, chain: Sequence[Any]) -> str | None:
+    """Name its type. After a step from outside r2mkl, it is not known whether rows are sparse."""
+    for estimator in chain if source.is_sparse else ():
+        if not get_tags(estimator).input_tags.sparse:
+            return type_name(type(estimator))
+        if not is_built_in(type(estimator)):
+            break
+    return None
+
+
+def check_table_steps(source: Source, steps: Sequence[Any]) -> None:
+    """Anywhere but first and in order, these steps would find their columns gone or changed."""
+    leading = list(takewhile(TABLE_STEPS.__contains__, (type_name(type(step)) for step in steps)))
+    needs = dict(source.needs)
+    if any(map(_may_impute, steps[len(leading) :][:1])):
+        needs.pop("impute", None)
+    lacking = [step for step in needs if step not in leading]
+    if needs and (lacking or leading != sorted(leading, key=TABLE_STEPS.index)):
+        wanted = [step for step in TABLE_STEPS if step in (*needs, *leading)]
+        order = "in that order and " if len(wanted) > 1 else ""
+        raise InputError(
+            f"{source.name} has {needs[(lacking or list(needs))[0]]}; start the pipeline with "
+            f"{', '.join(wanted)}, {order}before any views"
+        )
+
+
+def _may_impute(step: Any) -> bool:
+    """Whether it is another library's step that takes missing cells, such as `KNNImputer`."""
+    return not is_built_in(type(step)) and get_tags(step).input_tags.allow_nan
