@@ -10,6 +10,7 @@ from .features.images.hog import HOG as HOG
 from .features.images.patch_windows import WindowedPatchCoder as WindowedPatchCoder
 from .features.images.patches import PatchCoder as PatchCoder
 from .features.images.thumbnail import Thumbnail as Thumbnail
+from .features.scale_max_abs import MaxAbsScaler as MaxAbsScaler
 from .features.speech.frames import Frames as Frames
 from .features.speech.mfcc import MFCC as MFCC
 from .features.square_root import SquareRoot as SquareRoot
@@ -23,6 +24,8 @@ from .kernels.learning.regularizers import Regularizer as Regularizer
 from .models.baselines.adaboost import BoostingClassifier as BoostingClassifier
 from .models.baselines.bahsic import BAHSICClassifier as BAHSICClassifier
 from .models.baselines.baluja import PixelComparisonClassifier as PixelComparisonClassifier
+from .models.baselines.elastic_net import ElasticNetClassifier as ElasticNetClassifier
+from .models.baselines.elastic_net import ElasticNetRegressor as ElasticNetRegressor
 from .models.baselines.l1_logistic import L1LogisticClassifier as L1LogisticClassifier
 from .models.baselines.lp_svm import LPSVMClassifier as LPSVMClassifier
 from .models.baselines.nearest import NearestNeighbourClassifier as NearestNeighbourClassifier

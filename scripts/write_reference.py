@@ -15,7 +15,7 @@ import r2mkl
 from r2mkl.core import docstrings
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.registry import SOURCES
-from r2mkl.experiment.config.column_choice import Reach
+from r2mkl.experiment.config.column_selection import ColumnSelection
 from r2mkl.experiment.config.figures import FIGURES
 from r2mkl.experiment.config.schema import Config
 from r2mkl.features.registry import STEPS
@@ -173,7 +173,7 @@ def config_page() -> Iterator[str]:
     rows = [
         ("`type`", "the row's name", "text", "one of the names below."),
         ("`after`", "the last step", "text", "the step whose output it gets."),
-        *parameter_rows(Reach, meanings(Reach, "Attributes")).values(),
+        *parameter_rows(ColumnSelection, meanings(ColumnSelection, "Attributes")).values(),
     ]
     yield table(_KEY_COLUMNS, rows)
     yield from entries(CLASSIFIERS)

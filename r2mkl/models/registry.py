@@ -9,6 +9,8 @@ CLASSIFIERS = Registry(
         "bahsic": "r2mkl.models.baselines.bahsic:BAHSICClassifier",
         "baluja": "r2mkl.models.baselines.baluja:PixelComparisonClassifier",
         "dcn": "r2mkl.models.dcn:DCNClassifier",
+        "elastic_net": "r2mkl.models.baselines.elastic_net:ElasticNetClassifier",
+        "elastic_net_regressor": "r2mkl.models.baselines.elastic_net:ElasticNetRegressor",
         "gmkl": "r2mkl.models.kernel_learning.gmkl:GMKLClassifier",
         "gmkl_approximate": "r2mkl.models.kernel_learning.approximate:ApproximateGMKLClassifier",
         "gmkl_regressor": "r2mkl.models.kernel_learning.gmkl:GMKLRegressor",

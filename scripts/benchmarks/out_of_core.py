@@ -18,7 +18,7 @@ import numpy as np
 from r2mkl.core.memory import peak_memory
 from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config.loading import load_config, with_changes
-from r2mkl.experiment.plan.pending import outlook
+from r2mkl.experiment.plan.pending import pending_tasks
 from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
 from r2mkl.experiment.workers.resources import gemm_rate
@@ -52,7 +52,7 @@ def measure(config: str, corpus: Path, classifiers: str) -> tuple[str, ...]:
     resource.setrlimit(resource.RLIMIT_DATA, (CAP_GB * 10**9,) * 2)
     settings = [f"path={corpus}", f"classifiers={classifiers}", f"memory_gb={CAP_GB}", "n_rounds=2"]
     plan = make_plan(with_changes(load_config(config), [*settings, "states=thirds"]))
-    ahead, rates = outlook(plan, Cache()), [gemm_rate(4000)]
+    ahead, rates = pending_tasks(plan, Cache()), [gemm_rate(4000)]
     predicted = sum(ahead.seconds().values())
     with seconds_in(linear_svm, "_line_search") as aims, seconds_in(linear_svm, "_move") as moves:
         results = run_plan(plan)
