@@ -20,6 +20,7 @@ _CODES = np.array([*_LARGE_CODES, *(-code for code in _LARGE_CODES), -98, -88, -
 _SMALL_CODES = (-1, -7, -8, -9)  # which are codes only where nothing else is negative
 _MIN_DISTINCT = 10  # values, to show that a column is never negative
 _MANY_COLUMNS = 100  # among which one count is bound to be 999 by chance
+_MAX_NAMED = 20  # rows, for each column
 _MAX_ROWS = 2000  # for the quartiles
 _NEAR, _FAR = 0.5, 2.0  # margins on either side of a range, in lengths of that range
 _OTHER_UNIT = 8  # the least factor between typical sizes
@@ -117,7 +118,8 @@ def are_codes(values: Floats) -> Array:
 
 
 def _rows(names: Array) -> str:
-    listed = some(str(name) if names.dtype.kind == "i" else repr(str(name)) for name in names)
+    listed = ", ".join(map(repr, names[:_MAX_NAMED].tolist()))
+    listed += ", ..." if len(names) > _MAX_NAMED else ""
     return f"row {listed}" if len(names) == 1 else f"{len(names):,} rows (rows {listed})"
 
 

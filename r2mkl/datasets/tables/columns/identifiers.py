@@ -1,7 +1,8 @@
 """Columns that say which row or whose row it is, from which a model would only memorise labels.
 
 A column that counts the rows is no feature. Nor is one that names subjects with several rows each.
-Unless the user has named the groups, those subjects are the groups that no split parts.
+Unless the user has named the groups, those subjects are the groups that no split parts. They may
+also be the stems of the rows' names, as S01 is of S01_visit2.
 """
 
 import logging
@@ -49,9 +50,12 @@ def without_identifiers(sheets: Sheets, roles: ColumnRoles, y: Array) -> ColumnR
     counters = [(view, n) for view, n in doubtful if _counts_rows(sheets[view], n)]
     if len(counters) == len(features):  # a grid of settings, or a table of ranks
         counters = [(view, n) for view, n in counters if _is_called_an_id(sheets[view].names[n])]
-    subjects = list(_subject_columns(sheets, roles, candidates, y))
+    subjects = list(_subject_columns(sheets, roles, candidates, y, by_stem=False))
     reasons = dict.fromkeys(counters, "only counts or names the rows")
     reasons |= {column: "names subjects" for column in subjects if column in doubtful}
+    reasons |= {
+        (v, n): "repeats the label" for v, n in doubtful if _is_copy(sheets, roles, v, n, y)
+    }
     for (view, n), reason in reasons.items():
         message = "%s: %r is no feature, since it %s; %s"
         _log.warning(message, sheets[view].path, sheets[view].names[n], reason, _AS_IS)
@@ -59,7 +63,26 @@ def without_identifiers(sheets: Sheets, roles: ColumnRoles, y: Array) -> ColumnR
         view: [n for n in columns if (view, n) not in reasons]
         for view, columns in roles.features.items()
     }
-    return replace(roles, features=kept, groups=roles.groups or _as_groups(sheets, subjects))
+    if roles.groups:
+        return replace(roles, features=kept)
+    by_stem = not subjects
+    subjects = subjects or list(_subject_columns(sheets, roles, candidates, y, by_stem))[:1]
+    groups = _as_groups(sheets, subjects, by_stem)
+    return replace(roles, features=kept, groups=groups, groups_by_stem=by_stem)
+
+
+def stem(name: str) -> str:
+    """Return a row's name without its last part, and without any suffix of a file."""
+    return re.sub(r"[-_./ ][^-_./ ]*(\.[a-zA-Z]\w{2,3})?$", "", name)
+
+
+def _is_copy(sheets: Sheets, roles: ColumnRoles, view: str, column: int, y: Array) -> bool:
+    """Whether a column is named after the label and matches it one to one, as `class_code` may."""
+    label = next(in_words(sheets[own].names[n]) for own, n in roles.label.items())
+    if label not in in_words(sheets[view].names[column]).split():
+        return False
+    codes, classes = coded(sheets[view].cells[:, column])[1], np.unique(y, return_inverse=True)[1]
+    return len(y) >= FEW and _is_nested(codes, classes) and _is_nested(classes, codes)
 
 
 def _candidates(sheets: Sheets) -> Iterator[Column]:
@@ -99,7 +122,7 @@ def _counts_rows(sheet: Sheet, column: int) -> bool:
 
 
 def _subject_columns(
-    sheets: Sheets, roles: ColumnRoles, candidates: list[Column], y: Array
+    sheets: Sheets, roles: ColumnRoles, candidates: list[Column], y: Array, by_stem: bool
 ) -> Iterator[Column]:
     """Yield the columns whose repeated values are subjects, by their name or by their rows."""
     shuffled = np.random.RandomState(0).permutation(len(y))[:_MAX_ROWS]
@@ -108,9 +131,13 @@ def _subject_columns(
     for view, n in candidates:
         cells, name = sheets[view].cells[shuffled, n], in_words(sheets[view].names[n])
         has_words = WORD in cells.kinds
-        if not has_words and (cells.numbers % 1 > 0).any():
+        if not has_words and (by_stem or (cells.numbers % 1 > 0).any()):
             continue
         keys = coded(cells)[1] if has_words else cells.numbers
+        if by_stem:
+            if keys.max() + 1 < len(keys):  # they do not name the rows
+                continue
+            keys, name = np.unique(list(map(stem, cells.texts())), return_inverse=True)[1], "stem"
         known = np.flatnonzero(keys >= 0)
         order = known[np.argsort(keys[known], kind="stable")]
         is_same = np.diff(keys[order]) == 0
@@ -120,7 +147,7 @@ def _subject_columns(
         elif n_values >= max(FEW, 3 * n_classes) and is_same.any():
             others = [values[order] for key, values in measured.items() if key != (view, n)]
             pairs = _Pairs(is_same=is_same, rows=shuffled[order], y=y, features=others)
-            is_dropped = n not in roles.features[view]
+            is_dropped = n not in roles.features[view] and not by_stem
             if (view, n) not in roles.categorical and pairs.are_subjects(
                 is_named=_is_called_an_id(name), is_dropped=is_dropped, has_words=has_words
             ):
@@ -193,16 +220,17 @@ def _standardized_features(sheets: Sheets, roles: ColumnRoles, rows: Ints) -> di
     return features
 
 
-def _as_groups(sheets: Sheets, subjects: list[Column]) -> Copies:
+def _as_groups(sheets: Sheets, subjects: list[Column], by_stem: bool) -> Copies:
     """Choose the column whose subjects hold those of all the others, as families hold people."""
     codes = {(view, n): coded(sheets[view].cells[:, n])[1] for view, n in subjects}
     names = quoted(dict.fromkeys(sheets[view].names[n] for view, n in subjects))
     for (view, n), outer in codes.items():
         if all(_is_nested(inner, outer) for inner in codes.values()):
+            shared = repr(sheets[view].names[n]) + (" but for its last part" if by_stem else "")
             _log.warning(
-                "%s: rows with the same %r look like one subject's, so no split parts them; %s "
+                "%s: rows with the same %s look like one subject's, so no split parts them; %s "
                 "names another column, and %s",
-                *(sheets[view].path, sheets[view].names[n], option("groups"), _AS_IS),
+                *(sheets[view].path, shared, option("groups"), _AS_IS),
             )
             return {view: n}
     if subjects:

@@ -36,6 +36,7 @@ class ColumnRoles:
     features: dict[str, list[int]]
     categorical: set[Column]
     as_is: set[Column]
+    groups_by_stem: bool = False  # of the texts in their column
 
 
 def assign_roles(sheets: Sheets, roles: Roles, main: str | None) -> ColumnRoles:

@@ -9,7 +9,7 @@ import numpy as np
 from r2mkl.core.errors import InputError, within
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.tables.columns.identifiers import without_identifiers
+from r2mkl.datasets.tables.columns.identifiers import stem, without_identifiers
 from r2mkl.datasets.tables.columns.joining import join, merged, read_ids, refuse_other_order
 from r2mkl.datasets.tables.columns.kernel import square_kernel
 from r2mkl.datasets.tables.columns.kinds import Features, read_features
@@ -27,6 +27,28 @@ from r2mkl.datasets.tables.wording import option
 
 
 @dataclass(frozen=True)
+class GroupColumn:
+    """The column that ties rows together. Unless the user named it, it may have gaps."""
+
+    name: str
+    is_named: bool
+    by_stem: bool
+
+    def read(self, column: Sheet) -> Array:
+        """Return each row's group as text, from a sheet of that one column."""
+        texts = column.cells[:, 0].texts()
+        groups = list(map(stem, texts)) if self.by_stem else texts
+        for row in np.flatnonzero(column.cells.kinds[:, 0] < DASH).tolist():
+            if self.is_named:
+                raise InputError(
+                    f"{column.path}: {column.place(row, 0)}: every row needs a group; "
+                    f"if a mark such as NA is a group, set {KEEP_MARKS}"
+                )
+            groups[row] = f"row {row + 1} of {Path(column.path).name}"
+        return np.array(groups)
+
+
+@dataclass(frozen=True)
 class Reading:
     """A data set, and how it came about."""
 
@@ -35,7 +57,7 @@ class Reading:
     sheets: Sheets  # each with a row for every training row of the data set
     unmatched: dict[str, list[str]]  # the IDs that each file lacks and another has
     n_unlabelled: int
-    groups: str | None  # the column that gave them
+    groups: GroupColumn | None
 
 
 def read_training(
@@ -88,12 +110,16 @@ def _reading(
         confounds=[(each.names[0], each.categories.get(each.names[0])) for each in confounds],
         as_is=sorted(sheets[view].names[column] for view, column in roles.as_is),
     )
-    groups = _column(sheets, roles, roles.groups) if roles.groups else None
+    groups = group_column = None
+    if roles.groups:
+        column = _column(sheets, roles, roles.groups)
+        group_column = GroupColumn(column.names[0], bool(named.groups), roles.groups_by_stem)
+        groups = group_column.read(column)
     blocks = [features.values for features in (*views, *confounds) if features.names]
     dataset = Dataset(
         X=blocks[0] if len(blocks) == 1 else np.hstack(blocks),
         y=y,
-        groups=None if groups is None else read_groups(groups, is_named=bool(named.groups)),
+        groups=groups,
         name=" + ".join(v.name for v in schema.views) if files[1:] else Path(files[0].path).name,
         layout=schema.layout(),
         ids=None if ids is None else ids[rows],
@@ -106,21 +132,8 @@ def _reading(
         sheets=sheets,
         unmatched=unmatched,
         n_unlabelled=len(label) - len(rows),
-        groups=None if groups is None else groups.names[0],
+        groups=group_column,
     )
-
-
-def read_groups(groups: Sheet, is_named: bool) -> Array:
-    """Return a sheet's one column as written. Unless the user named it, it may have gaps."""
-    texts = groups.cells[:, 0].texts()
-    for row in np.flatnonzero(groups.cells.kinds[:, 0] < DASH).tolist():
-        if is_named:
-            raise InputError(
-                f"{groups.path}: {groups.place(row, 0)}: every row needs a group; "
-                f"if a mark such as NA is a group, set {KEEP_MARKS}"
-            )
-        texts[row] = f"row {row + 1} of {Path(groups.path).name}"
-    return np.array(texts)
 
 
 def _joined(

@@ -13,7 +13,7 @@ from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.ranges import as_in_training, column_ranges, far_outside
 from r2mkl.datasets.tables.columns.labels import labelled_rows, read_labels
 from r2mkl.datasets.tables.columns.schema import Schema
-from r2mkl.datasets.tables.columns.training import Reading, read_groups, read_input
+from r2mkl.datasets.tables.columns.training import Reading, read_input
 from r2mkl.datasets.tables.columns.values import coded, plain_spelling
 from r2mkl.datasets.tables.names import simplified
 from r2mkl.datasets.tables.new_rows.assembly import NewRows, Part, as_part, assemble
@@ -38,7 +38,7 @@ def with_test_rows(reading: Reading, files: Sequence[Input]) -> Dataset:
             raise InputError(f"{files[0].path}: {new.parts[0].sheet.lacks(str(schema.id))}")
         data = replace(data, ids=np.concatenate([data.ids, new.ids[rows]]))
     if data.groups is not None and reading.groups:
-        groups = read_groups(new.column(reading.groups).rows(rows), is_named=False)
+        groups = reading.groups.read(new.column(reading.groups.name).rows(rows))
         if shared := np.intersect1d(data.groups, groups).tolist():
             raise InputError(
                 f"{files[0].path}: the groups {quoted(shared)} also have training rows; keep each "

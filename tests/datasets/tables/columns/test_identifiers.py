@@ -126,3 +126,17 @@ def test_a_subject_in_both_the_training_and_the_test_file_is_refused(write):
     test = write("test.csv", "f0,f1,f2,f3,patient,y\n0,0,0,0,7,1\n")
     with pytest.raises(InputError, match=r"'7' also have training rows.*--groups"):
         loaded({"patient": SUBJECTS}, RANDOM, test={"path": test})
+
+
+@pytest.mark.parametrize("pattern", ["rec_S{}_{}", "p{}-visit{}.wav"])
+@pytest.mark.parametrize("options", [{}, {"id": "file"}, {"drop": ["file"]}])
+def test_subjects_are_found_in_the_stems_of_the_rows_names(pattern, options):
+    names = [pattern.format(subject, row % 4) for row, subject in enumerate(SUBJECTS)]
+    groups = loaded({"file": names}, RANDOM, ALIKE, **options).groups
+    assert pd.factorize(groups)[0].tolist() == SUBJECTS.tolist()
+    assert loaded({"file": names}, RANDOM[SHUFFLE], **options).groups is None
+
+
+def test_a_recoded_copy_of_the_label_is_no_feature():
+    columns = {"y_text": np.where(RANDOM, "ill", "well"), "y_before": RANDOM[SHUFFLE]}
+    assert loaded(columns, RANDOM).feature_names[4:] == ("y_before",)
