@@ -1,6 +1,5 @@
 """The flags that say how to read a user's tables, and the config that they stand for."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.text import quoted
 from r2mkl.datasets.tables.names import split_name, view_name
 
-_log = logging.getLogger(__name__)
 _LINES = click.IntRange(min=0)
 # The keys that hold for all files or, as FILE=VALUE, for one: the value's type and name, and help.
 _FILE_KEYS: dict[str, tuple[click.ParamType, str, str]] = {
@@ -156,7 +154,7 @@ def _pop_file_keys(
             keys[key] = [*keys.get(key, ()), value] if key == "missing" else value
     shared = by_file.pop(None, {})
     if len(files) > 1 and shared.get("skip"):
-        _log.info("--skip %d holds for every file, and --skip FILE=N for one", shared["skip"])
+        click.echo("--skip N cuts every file, and --skip FILE=N cuts one", err=True)
     for keys in by_file.values():
         if "missing" in keys:
             keys["missing"] += shared.get("missing", [])

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from r2mkl.core.errors import suspecting
 from r2mkl.core.text import quoted
 from r2mkl.datasets.tables.options import Format
@@ -58,10 +60,7 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
             quoted(partly),
             option("missing"),
         )
-    return replace(
-        sheet,
-        cells=sheet.cells.written_as(
-            is_labelled.to_numpy(), texts.to_numpy()[is_labelled].tolist()
-        ),
-        categorical=frozenset(map(frame.columns.get_loc, frame.columns[are_all_labelled])),
-    )
+    mask = is_labelled.to_numpy()
+    cells = sheet.cells.written_as(mask, texts.to_numpy()[mask].tolist())
+    categorical = frozenset(np.flatnonzero(are_all_labelled).tolist())
+    return replace(sheet, cells=cells.marking(options.missing), categorical=categorical)
