@@ -111,8 +111,8 @@ def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -
     remedy = "if its file was edited, copy or fit it again"
     with progress_bars(), compiling.noted(), suspecting(problem, remedy):
         loaded = Model.around(load_model(model))
-        table = loaded.predict_files(*files, **pop_format(options), **({"id": id} if id else {}))
-        text = csv_text(table, float_format="%.10g")
+        new = loaded.read(*files, **pop_format(options), **({"id": id} if id else {}))
+        text = csv_text(loaded.prediction_table(new), float_format="%.10g")
     click.echo(text, nl=False)
 
 
@@ -144,6 +144,10 @@ def _given_config(files: Sequence[str], options: dict[str, Any]) -> "Config | No
     if not (is_shipped or is_config(files[0])):
         return None
     dataset, groups = pop_dataset(files, options)
-    if groups or dataset.keys() - {"source", "path", "label"} or dataset["label"] != "last":
+    if (
+        groups
+        or dataset.keys() - {"source", "path", "label"}
+        or dataset.get("label", "last") != "last"
+    ):
         raise InputError("a config says how its data is read; change that there, or with --set")
     return load_config(files[0])

@@ -1,6 +1,5 @@
 """The configs that `compare` and `fit` write, so that a user's own data needs none."""
 
-import logging
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
@@ -20,7 +19,6 @@ from r2mkl.models.registry import CLASSIFIERS
 
 Row: TypeAlias = dict[str, Any]
 
-_log = logging.getLogger(__name__)
 _MOST_RBF_COLUMNS = 300  # beyond, a column's kernel is linear, which costs a sixteenth
 _SEPARABLE = 10  # columns for each row
 _MOST_ROWS_FOR_FOLDS = 5000
@@ -40,8 +38,6 @@ class OwnData:
         """`dataset` is for the source `table`. A folder in its place holds images or audio."""
         is_folder = "path" in dataset and Path(dataset["path"]).is_dir()
         dataset = _folder_source(dataset) if is_folder else {"target": "auto"} | dataset
-        if dataset.get("label") == "last":
-            _log.info("taking the last column as the label; --label names another")
         dataset = anchored({"dataset": dataset}, Path.cwd())["dataset"]
         source = load_source(_config("data", dataset, {"majority": {}}, {"groups": groups}))
         if not is_folder:
