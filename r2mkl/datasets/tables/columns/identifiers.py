@@ -34,6 +34,7 @@ _ID_NAME = re.compile(
 )
 _AT_EACH_END = 25  # columns, which are examined whatever they are called
 _MAX_ROWS = 20_000  # that are examined
+_MAX_TOP_ROWS = 1000  # that tell a column's kind
 _MIN_COUNTED = 8  # rows, for their order to mean anything
 _MAX_SUBJECT_ROWS = 30  # on average; a value with more rows is rather a category
 _FALSE_ALARM = 1e-4  # the chance that a measurement passes for shuffled row numbers
@@ -129,10 +130,11 @@ def _subject_columns(
     measured = _standardized_features(sheets, roles, shuffled)
     n_classes = 1 if y.dtype.kind == "f" else len(np.unique(y[shuffled]))
     for view, n in candidates:
-        cells, name = sheets[view].cells[shuffled, n], in_words(sheets[view].names[n])
-        has_words = WORD in cells.kinds
-        if not has_words and (by_stem or (cells.numbers % 1 > 0).any()):
+        top = sheets[view].cells[:_MAX_TOP_ROWS, n]
+        has_words = WORD in top.kinds
+        if not has_words and (by_stem or (top.numbers % 1 > 0).any()):
             continue
+        cells, name = sheets[view].cells[shuffled, n], in_words(sheets[view].names[n])
         keys = coded(cells)[1] if has_words else cells.numbers
         if by_stem:
             if keys.max() + 1 < len(keys):  # they do not name the rows
