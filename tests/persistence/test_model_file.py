@@ -90,7 +90,7 @@ def test_an_svm_that_refers_to_its_training_rows_stores_only_the_support_vectors
     X = np.random.default_rng(0).normal(size=(600, 1000))
     X[400:] += 30 * (2 * y[400:, None] - 1)  # far beyond the margin
     model = r2mkl.KernelSVMClassifier(kernel="linear", memory_gb=0.0027).fit(X, y)
-    assert model._voters.support.X is X
+    assert model._svms.support.X is X
     save_model(model, path)
     loaded = load_model(path)
     assert path.stat().st_size < 1.02 * model.support_vectors_.nbytes < 0.7 * X.nbytes
@@ -216,8 +216,8 @@ def test_sizes_beyond_memory_are_refused(saved, monkeypatch):
     [
         ("Standardizer", "mean_", (50,)),
         ("PatchCoder", "coder_.offsets_", (1,)),
-        ("KernelSVMClassifier", "_voters.intercept", (1, 1)),
-        ("KernelSVMClassifier-chi2", "_voters.support.X", (24, 1)),
+        ("KernelSVMClassifier", "_svms.intercept", (1, 1)),
+        ("KernelSVMClassifier-chi2", "_svms.support.X", (24, 1)),
         ("NearestNeighbourClassifier", "rows_", (24, 1)),
         ("GMKLClassifier", "dual_coef_", (3, 999)),
     ],
