@@ -98,8 +98,9 @@ def fit_model(
         calibrator = _calibrator(executor, job, choice) if probabilities else None
         with _encoding(job, executor, cache) as encoding:
             steps, estimator = _trained(job, choice, encoding)
+            views = job.selection.among(encoded_layout(encoding.entry).views)
     _move_to_host([*steps, estimator])
-    inputs = describe_inputs(job.features.data)
+    inputs = describe_inputs(job.features.data, job.features.split.train, views)
     return Model(steps, estimator, calibrator, inputs, _about(job, choice))
 
 

@@ -150,4 +150,4 @@ def _default_groups(config: Config) -> str | None:
 def _kernel_files(config: Config) -> list[str]:
     stores = [written.get("store") for written in config.classifiers.values()]
     listed = [store.values() if isinstance(store, dict) else [store] for store in stores]
-    return sorted({file for files in listed for file in files if names_a_matrix(file)})
+    return sorted({str(file) for files in listed for file in files if names_a_matrix(file)})

@@ -138,7 +138,8 @@ class Job:
 
     def _probe(self, name: str, settings: dict[str, Any], value: Any) -> Probe:
         labelled = self.features.split.labelled
-        fields = self._task_fields(settings, [value], [len(labelled)]) | {"sharded": False}
+        fields = self._task_fields(settings, [value], [len(labelled)])
+        fields["sharded"] = False
         return Probe(**fields, labelled=labelled, probe=probe_of(name))
 
     def _held_out_fields(self, settings: dict[str, Any], path: Sequence[Any]) -> dict[str, Any]:

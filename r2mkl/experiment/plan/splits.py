@@ -117,7 +117,7 @@ def caveats(source: Source, evaluation: Evaluation) -> str:
     if data.is_test is not None and not _uses_given_split(data, evaluation):
         notes.append("split at random, not as its publisher did")
     elif data.is_test is not None:
-        n_training = np.count_nonzero(~data.is_test)
+        n_training = int(np.count_nonzero(~data.is_test))
         if n_copies := n_training - len(_given_split(source)[0]):
             notes.append(f"trained without {counted(n_copies, 'row')} that the test rows repeat")
     share = None if evaluation.folds else evaluation.test_size or _DEFAULT_TEST_SIZE

@@ -126,7 +126,8 @@ def _takes_groups(estimator: Any) -> bool:
 
 def _splitting_parameters(estimator: Any) -> dict[str, Any]:
     """Return the parameters by which a scikit-learn estimator would split its rows at random."""
-    params, found = estimator.get_params(deep=False), {}
+    params = estimator.get_params(deep=False)
+    found: dict[str, Any] = {}
     if "cv" in params and isinstance(params["cv"], int | None):
         found["cv"] = params["cv"] or _DEFAULT_CV
     if params.get("early_stopping") == "auto":
