@@ -27,6 +27,8 @@ class Capabilities:
     memory_budget: bool = False  # the parameter `memory_gb` limits what `fit` takes
     checkpoint: bool = False  # that parameter names a folder from which a fit resumes
     shards: bool = False  # it trains on a Dask array whose rows stay on their workers
+    fixed_seed: bool = False  # `random_state` hardly matters, so repeats can share one training
+    row_by_row: bool = False  # a step whose output can be computed for any rows when they are read
     frames_images: bool = False  # `framed(images)` gives the pictures that its features tile
 
 

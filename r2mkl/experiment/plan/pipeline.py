@@ -20,7 +20,7 @@ from r2mkl.experiment.plan.pipeline_cost import Shape, cost_of, fitting_cost, sh
 from r2mkl.experiment.plan.splits import Split
 from r2mkl.experiment.tasks.encode import Encode
 from r2mkl.features.base import RowTransformer
-from r2mkl.features.steps import keeps_views
+from r2mkl.features.steps import keeps_views, ready_for
 from r2mkl.features.views import ViewSelector, joined_layout
 
 _STORED_SHARE = 1 / 3  # of a memory limit: a training also holds its own rows, and a layer's input
@@ -176,13 +176,14 @@ def _plan_chain(
     place: Sequence[str],
 ) -> FeaturePlan:
     data, n_classes = source.data, len(source.data.classes)
-    shapes = shapes_through(steps, shape, layout, n_classes)
+    informed = [ready_for(step, layout) for step in steps]  # one_hot's width depends on the layout
+    shapes = shapes_through(informed, shape, layout, n_classes)
     if len(shapes[-1]) > 2:
         raise InputError(f"{source.name}: the pipeline ends with images; add {FEATURE_STEPS}")
     sizes, width = [source.bytes_of(shape) for shape in shapes], shapes[-1][1]
     n_stored = _count_stored(steps, sizes[1:], limit_gb)
     dense_shapes = [source.as_dense(shape) for shape in shapes]
-    cost, row_flops = fitting_cost(steps, dense_shapes, sizes, n_stored, n_classes)
+    cost, row_flops = fitting_cost(informed, dense_shapes, sizes, n_stored, n_classes)
     task = Encode(
         label=", ".join([f"{source.name} ({width:,} features)", *place]),
         needs=(),

@@ -207,7 +207,8 @@ def _job(
     config: Config, name: str, classifier: Component, split_plan: _SplitPlan, calibrates: bool
 ) -> Job:
     features, split = split_plan.features, split_plan.features.split
-    seed = derive_seed(config.evaluation.seed, classifier.type, split.repeat, split.fold)
+    repeat = 0 if capabilities_of(classifier.target).fixed_seed else split.repeat
+    seed = derive_seed(config.evaluation.seed, classifier.type, repeat, split.fold)
     estimator, selection = (
         _estimator(config, classifier, seed, features),
         config.column_selection(name),
