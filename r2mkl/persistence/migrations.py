@@ -56,6 +56,11 @@ def _kernel_svm_as_svc(state: State) -> None:
         del state["intercept_"]
 
 
+def _unscaled_whitener(state: State) -> None:
+    if "mean_" in state:
+        state.update(scales_=np.ones(len(state["mean_"])), epsilon_=state["epsilon"])
+
+
 MIGRATIONS: list[Migration] = [
     {  # to version 2
         "PatchCoder": lambda state: state.update(min_gain=0.0),
@@ -64,6 +69,7 @@ MIGRATIONS: list[Migration] = [
     {  # to version 3
         "KernelRidgeClassifier": lambda state: state.update(probability=False),
         "KernelSVMClassifier": _kernel_svm_as_svc,
+        "ZCAWhitener": _unscaled_whitener,
         "ApproximateGMKLClassifier": _approximate_gmkl,
         "BAHSICClassifier": _without_probability,
         "BoostingClassifier": _without_probability,
