@@ -29,40 +29,57 @@ Codebook: TypeAlias = Literal["omp", "random_patches"]
 @offers(device=True)
 @estimator_class()
 class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
-    """Whiten a row, take its products z with the atoms, and threshold them on both sides.
+    """Sparse codes of vectors: their products with a learnt codebook, thresholded on both sides.
 
-    The output is [max(z - alpha, 0), max(-z - alpha, 0)], which has 2 * n_codes columns.
+    A row is whitened by `ZCAWhitener`. With z its products with the atoms, the output is
+
+        [max(z - alpha, 0), max(-z - alpha, 0)]
+
+    which has `2 * n_codes` columns.
 
     Parameters
     ----------
-    n_codes
-        The number of atoms.
-    alpha
+    n_codes : int
+        The number of atoms in the codebook.
+    alpha : float
         The threshold.
-    codebook
-        "omp" learns atoms by OMP-1; "random_patches" draws them from the whitened rows.
-    n_rounds
+    codebook : {"omp", "random_patches"}
+        "omp" learns the atoms by OMP-1, in which each whitened row picks the atom nearest in
+        direction. "random_patches" draws them from the whitened rows.
+    n_rounds : int
         The most rounds of OMP-1.
-    min_gain
-        It stops once a round raises the explained energy by no more than this share.
-    zca_epsilon
-        Added to the variances before whitening.
-    max_rows
-        Learn the whitening and the atoms from at most this many random rows.
-    random_state
-        Seeds those rows and the first atoms.
-    device
-        "cuda", "cuda:1" or "cpu" to learn the atoms and to code with torch.
+    min_gain : float
+        OMP-1 stops once a round raises the explained energy by no more than this share.
+    device : str or None
+        Where torch learns the atoms and codes, such as "cuda". With None, NumPy does.
+    zca_epsilon : float or None
+        What is added to the variances before whitening. None is a tenth of their mean.
+    max_rows : int or None
+        The most rows, drawn at random, from which the whitening and the atoms are learnt.
+    random_state : int, RandomState or None
+        The seed of those rows and of the first atoms.
 
     Attributes
     ----------
-    atoms_
-        Array of shape (n_codes, n_features) Unit vectors in the whitened space.
-    filters_, offsets_
-        Arrays of shape (n_features, n_codes) and (n_codes,) Whitening and atoms in one map: z = x @
-        filters_ + offsets_.
-    explained_
-        List of the sums over the rows of (atom'x)^2, one for each round that was run
+    atoms_ : ndarray of shape (n_codes, n_features)
+        Unit vectors in the whitened space.
+    filters_, offsets_ : ndarray of shapes (n_features, n_codes) and (n_codes,)
+        The whitening and the atoms in one map: `z = x @ filters_ + offsets_`.
+    explained_ : list of float
+        For each round that was run, the sum over the rows of the best atom's `z^2`.
+
+    References
+    ----------
+    A. Coates and A. Y. Ng, "The importance of encoding versus training with sparse coding and
+    vector quantization", ICML 2011.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from r2mkl import ThresholdCoder
+    >>> X, _ = load_iris(return_X_y=True)
+    >>> ThresholdCoder(n_codes=8, random_state=0).fit_transform(X).shape
+    (150, 16)
     """
 
     n_codes: Count = 50
@@ -71,12 +88,13 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     codebook: Codebook = "omp"
     n_rounds: Count = 50
     min_gain: NonNegative = 1e-6
-    zca_epsilon: Positive = 0.1
+    zca_epsilon: Positive | None = None
     max_rows: Count | None = None
     random_state: Seed = None
     device: DeviceName = None
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Learn the codebook from `X` of shape (n_samples, n_features). `y` is ignored."""
         X, rng = self._rows_to_fit(X), check_random_state(self.random_state)
         if self.max_rows and self.max_rows < len(X):
             drawn = np.sort(rng.permutation(len(X))[: self.max_rows])
@@ -84,7 +102,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         whitener = ZCAWhitener(self.zca_epsilon).set_output(transform="default")
         whitened = whitener.fit_transform(X).astype(np.float32, copy=False)
         self.atoms_, self.explained_ = self._find_atoms(whitened, rng)
-        self.filters_ = whitener.times(self.atoms_.T)
+        self.filters_ = whitener.pull_back(self.atoms_.T)
         self.offsets_ = -whitener.mean_ @ self.filters_
         self._n_features_out = 2 * self.n_codes
         return self
@@ -93,7 +111,7 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         n_rows, width = whitened.shape
         if self.codebook == "random_patches":
             drawn = rng.choice(n_rows, self.n_codes, self.n_codes > n_rows)
-            return Atoms(unit_rows(np.asarray(whitened[drawn]), rng), [])
+            return Atoms(atoms=unit_rows(np.asarray(whitened[drawn]), rng), explained=[])
         start = rng.standard_normal((self.n_codes, width))
         blocks = row_blocks(whitened, whole=self.device is not None)
         held = blocks.map(partial(_held_on, self.device))

@@ -59,7 +59,7 @@ def robust_scaling(X: Array | Sparse) -> ColumnScaling:
     is_kept = moments.variances > 0
     if not is_kept.all() and _has_many_zeros(X, is_kept):
         is_kept |= moments.means == 0  # such a column is empty by chance, and counts as in `SVC`
-    scales = _shrink_huge(moments.variances)
+    scales = shrink_huge(moments.variances)
     is_far = moments.means**2 > _FAR * moments.variances
     shifts = np.where(is_far & (scales < 1), moments.means, 0.0)
     variances = (moments.variances * scales**2)[is_kept]
@@ -86,7 +86,7 @@ def sample_rows(X: Array | Sparse, most: int = 1000) -> Array | Sparse:
     return X[:: X.shape[0] // most + 1]
 
 
-def _shrink_huge(variances: Floats) -> Floats:
+def shrink_huge(variances: Floats) -> Floats:
     """Return a factor for each column, which gives the huge ones the mean variance of the rest."""
     scales = np.ones(len(variances))
     varying = np.sort(variances[variances > 0])
