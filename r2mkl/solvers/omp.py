@@ -18,7 +18,7 @@ _UNUSED_ATOM = 1e-3  # an atom whose update has a smaller squared norm is drawn 
 
 
 class Atoms(NamedTuple):
-    """`explained[r]` is the sum over the rows of (a'x)^2 as round r began."""
+    """A codebook, and for each round the sum over the rows of (a'x)^2 as it began."""
 
     atoms: Floats
     explained: list[float]
@@ -38,14 +38,15 @@ def learn_atoms(
     sum of (a'x) x over its rows, scaled to unit length. No round lowers the sum of (a'x)^2, and
     the rounds end once one has raised it by no more than a share `min_gain`.
     """
-    atoms, explained = unit_rows(start, rng), list[float]()
+    atoms = unit_rows(start, rng)
+    explained: list[float] = []
     for _ in progress.track("learning the codebook", range(n_rounds)):
         sums = blocks.sum(partial(_weighted_sums, atoms))
         explained.append(float(np.vdot(sums, atoms)))
         atoms = unit_rows(sums, rng)
         if len(explained) > 1 and explained[-1] <= (1 + min_gain) * explained[-2]:
             break
-    return Atoms(atoms, explained)
+    return Atoms(atoms=atoms, explained=explained)
 
 
 def unit_rows(vectors: Floats, rng: np.random.RandomState) -> Floats:
@@ -70,7 +71,7 @@ def _weighted_sums(atoms: Floats, X: Rows) -> Tensor:
 
 
 def _add_by_product(X: Tensor, products: Tensor, sums: Tensor) -> None:
-    """On a GPU, adding rows by index would round differently from run to run."""
+    """Do as `_add_to_best_atom`. On a GPU, adding by index would round differently in each run."""
     best = products.abs().argmax(1, keepdim=True)
     kept = products.gather(1, best)
     sums.addmm_(products.zero_().scatter_(1, best, kept).T, X)
@@ -78,6 +79,7 @@ def _add_by_product(X: Tensor, products: Tensor, sums: Tensor) -> None:
 
 @compiled(fastmath=True)
 def _add_to_best_atom(X: Floats, products: Floats, sums: Floats) -> None:
+    """Add (a'x) x to the sum of the atom a with the largest |a'x|, for every row x."""
     # Without their sign bit floats order as integers do, and integer reductions vectorise.
     bits = products.view(np.int32)
     magnitude = np.int32(0x7FFFFFFF)

@@ -16,7 +16,7 @@ N_STATES = 3
 
 
 def thirds(lengths: Ints) -> Ints:
-    """Frame j of a segment of L frames gets the state floor(3 (j + 1/2) / L)."""
+    """Return states of equal length: frame j of a segment of L gets floor(3 (j + 1/2) / L)."""
     position = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
     return N_STATES * (2 * position + 1) // np.repeat(2 * lengths, lengths)
 
@@ -46,7 +46,10 @@ def viterbi_states(
 
 
 def _gaussians(sums: Floats) -> tuple[Floats, Floats]:
-    """Each variance counts one more frame, with the spread of all states, so it is never zero."""
+    """Return each state's means and variances.
+
+    Each variance counts one more frame, with the spread of all states, so it is never zero.
+    """
     n_all, first_all, second_all = sums.sum(axis=1)
     spread = np.maximum(second_all / n_all - (first_all / n_all) ** 2, 1e-6)
     count, first, second = sums

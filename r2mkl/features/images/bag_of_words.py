@@ -41,41 +41,83 @@ class _Descriptor(NamedTuple):
 
 
 _DESCRIPTORS = {
-    "geometric_blur": _Descriptor(geometric_blur, 204, 1e5),
-    "mr8": _Descriptor(mr8, 8, 2e5),
-    "patches": _Descriptor(patches, 25, 5e4),
-    "shape_context": _Descriptor(shape_context, 60, 6e4),
-    "sift": _Descriptor(sift, 128, 5e5),
-    "spin": _Descriptor(spin, 55, 1e5),
+    "geometric_blur": _Descriptor(geometric_blur, n_values=204, flops_per_pixel=1e5),
+    "mr8": _Descriptor(mr8, n_values=8, flops_per_pixel=2e5),
+    "patches": _Descriptor(patches, n_values=25, flops_per_pixel=5e4),
+    "shape_context": _Descriptor(shape_context, n_values=60, flops_per_pixel=6e4),
+    "sift": _Descriptor(sift, n_values=128, flops_per_pixel=5e5),
+    "spin": _Descriptor(spin, n_values=55, flops_per_pixel=1e5),
 }
 
 
 @estimator_class()
 class BagOfWords(ImageStep):
-    """Describe points of each image, and count how often each word is the nearest to one.
+    """Histograms of visual words: how many of an image's points are nearest to each word.
 
-    The output is float32, ordered by class, then word. A row sums to 1, or is all zero if the
-    descriptor finds no point in the image. Colour is ignored.
+    Each image is turned grey and scaled, and many of its points get a local descriptor. k-means
+    finds the words among each class's descriptors. The output is float32, ordered by class, then
+    word. A row sums to 1, or is all zero if the descriptor finds no point in the image.
+
+    The words are learnt from the labels, so fit this step without the rows that will be scored.
 
     Parameters
     ----------
-    descriptor
-        "geometric_blur", "shape_context", "sift", "spin", "mr8" or "patches".
-    words_per_class
-        The centres that k-means finds among each class's descriptors.
-    size
-        The longer side, in pixels, to which each image is scaled first.
-    samples_per_class
-        About the most descriptors that k-means sees of one class.
-    random_state
-        Seeds the sample of descriptors, and k-means.
+    descriptor : {"geometric_blur", "shape_context", "sift", "spin", "mr8", "patches"}
+        What is measured at each point, as the notes describe.
+    words_per_class : int
+        The number of centres that k-means finds among each class's descriptors.
+    size : int
+        The longer side, in pixels, to which each image is scaled. Raise it for photographs. The
+        time grows with its square.
+    samples_per_class : int
+        About the most descriptors of one class that k-means sees.
+    random_state : int, RandomState or None
+        The seed of that sample and of k-means.
 
     Attributes
     ----------
-    words_
-        Of shape (words, values). A class with too few distinct descriptors has fewer.
-    columns_
-        Each word's column in the output, of shape (words,).
+    words_ : ndarray of shape (n_words, n_values)
+        The words. A class with too few distinct descriptors has fewer than `words_per_class`.
+    columns_ : ndarray of shape (n_words,)
+        Each word's column in the output.
+
+    Notes
+    -----
+    The published work leaves the image size, the number of points and several settings open. The
+    last sentence for each descriptor gives our choices.
+
+    - "geometric_blur" has 204 values: four directions of edge at 51 places around an edge point,
+      blurred more with distance. It takes up to 300 points, its rings reach half the longer side,
+      and its edges come from Gaussian derivatives.
+    - "shape_context" has 60 values: where the other edge points lie, in 4 rings and 15 sectors. It
+      takes up to 200 points on Canny's edges in place of Sobel's, and absolute angles, so that 6
+      differs from 9.
+    - "sift" has 128 values: the gradients around a keypoint, at its own scale and orientation. It
+      takes scikit-image's difference-of-Gaussians keypoints in place of Harris and Hessian-Laplace
+      ones.
+    - "spin" has 55 values: intensity in 5 levels against distance from a point in 11 rings. It
+      takes a 16 x 16 grid, since a small image has only about 15 keypoints, and standardised discs
+      whose radius is a quarter of the longer side.
+    - "mr8" has 8 values: 38 edge, bar and round filters at every pixel, each at its best
+      orientation. Its borders are mirrored.
+    - "patches" has 25 values: the 5 x 5 pixels around every pixel. Its borders are mirrored, and it
+      is normalised as MR8 is.
+
+    At most half a gigabyte of descriptors is kept in memory. The rest are computed again.
+
+    References
+    ----------
+    T. E. de Campos, B. R. Babu and M. Varma, "Character recognition in natural images", VISAPP
+    2009.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import BagOfWords
+    >>> images = np.random.default_rng(0).integers(0, 256, (4, 16, 16, 3))
+    >>> words = BagOfWords("patches", words_per_class=3, size=8, random_state=0)
+    >>> words.fit_transform(images, ["cat", "cat", "dog", "dog"]).shape
+    (4, 6)
     """
 
     descriptor: Literal["geometric_blur", "shape_context", "sift", "spin", "mr8", "patches"] = (
@@ -88,16 +130,17 @@ class BagOfWords(ImageStep):
     random_state: Seed = None
 
     def fit(self, X: Any, y: Array) -> Self:
-        """Learn the words of each class in `y`, of shape (images,)."""
+        """Learn the words from the images `X` and their classes `y`, of shape (n_images,)."""
         self._learn_words(self._images(X, reset=True), y, kept_bytes=0)
         return self
 
     def fit_transform(self, X: Any, y: Array) -> Floats:
+        """Do both `fit` and `transform`, describing each image once if memory allows."""
         images = self._images(X, reset=True)
         return self._histograms(images, self._learn_words(images, y, _KEPT_BYTES))
 
     def transform(self, X: Any) -> Floats:
-        """Return histograms of shape (images, classes * words_per_class)."""
+        """Return histograms of shape (n_images, n_classes * words_per_class)."""
         check_is_fitted(self)
         images = self._images(X)
         if self.words_.shape[1] != _DESCRIPTORS[self.descriptor].n_values:
@@ -114,7 +157,7 @@ class BagOfWords(ImageStep):
     def _learn_words(self, images: list[Array], y: Array, kept_bytes: int) -> dict[int, Floats]:
         """Return, by row, the descriptors of the images that fit their share of `kept_bytes`."""
         labels = _class_indices(y, len(images))
-        quotas = -(-self.samples_per_class // np.bincount(labels))
+        quotas = np.ceil(self.samples_per_class / np.bincount(labels)).astype(int)
         seed = check_random_state(self.random_state).randint(2**31)
         kept = {}
 
@@ -193,7 +236,8 @@ def _class_indices(y: Array | None, n_images: int) -> Ints:
 def _centres(samples: Floats, n_centres: int, seed: int) -> Floats:
     """Return shape (at most n_centres, values)."""
     # Rounded, since k-means cannot part samples that differ by less.
-    distinct = list({row.tobytes(): row for row in samples.round(2) + 0.0}.values())
+    rounded = samples.round(2) + 0.0  # the sum turns -0.0 into 0.0
+    distinct = list({row.tobytes(): row for row in rounded}.values())
     if len(distinct) <= n_centres:
         return np.array(distinct, np.float32).reshape(-1, samples.shape[1])
     return KMeans(n_centres, random_state=seed).fit(samples).cluster_centers_

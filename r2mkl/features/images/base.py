@@ -32,12 +32,15 @@ _BATCH = 8
 @offers(cost=True)
 @estimator_class(kw_only=True)
 class ImageStep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Takes grey or channels-last images, in one array or, if their sizes differ, in a list.
+    """The base of the transformers of images.
+
+    They take grey images (height, width) or colour images (height, width, channels), in one array
+    or, if their sizes differ, in a list.
 
     Parameters
     ----------
-    image_shape
-        The shape of one image, if images come as the rows of an array or data frame.
+    image_shape : sequence of 2 or 3 ints, or None
+        The shape of one image, if the images come as the flat rows of an array or a data frame.
     """
 
     image_shape: Annotated[Sequence[Count], Field(min_length=2, max_length=3)] | None = None
@@ -66,7 +69,7 @@ class ImageStep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
 
 class FixedImageStep(ImageStep):
-    """Learns nothing: an image's output depends on it alone."""
+    """A transformer that learns nothing: an image's output depends on it alone."""
 
     @abstractmethod
     def _transform_image(self, image: Array) -> Floats: ...
@@ -75,7 +78,7 @@ class FixedImageStep(ImageStep):
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]: ...
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Only check the parameters and the images."""
+        """Check the parameters and the images `X`. Nothing is learnt, and `y` is ignored."""
         self._images(X, reset=True)
         return self
 
@@ -84,7 +87,7 @@ class FixedImageStep(ImageStep):
         return self.output_shape((1,))[1]
 
     def transform(self, X: Any) -> Floats:
-        """Return float32 with one entry for each image."""
+        """Return a float32 array with one entry for each of the images `X`, in their order."""
         images = self._images(X)
         sizes = {image.shape for image in images}
         if len({self.output_shape((1, *size)) for size in sizes}) > 1:
@@ -110,7 +113,7 @@ def for_each(label: str, function: Callable[[Item], Result], items: Sequence[Ite
 
 
 def brightness(image: Array) -> Floats:
-    """From (height, width, channels) to (height, width): the luma of RGB, or else the mean."""
+    """Return the luma of an RGB image, or else its channels' mean, of shape (height, width)."""
     pixels = image.astype(np.float32)
     return pixels @ _LUMA if image.shape[2] == 3 else pixels.mean(axis=2)
 

@@ -1,4 +1,4 @@
-"""Patch coding on a torch device: what `patch_kernels.pool_codes` does, for many images at once.
+"""Patch coding on a torch device: what `patch_loops.pool_codes` does, for many images at once.
 
 Patches are gathered and multiplied as matrices. A convolution would be rounded to TF32 by default.
 """
@@ -14,6 +14,8 @@ from r2mkl.rows.lazy import device_tiles
 
 
 class DevicePooler:
+    """Codes patches of `size` x `size` with the filters of `coder`, and averages over cells."""
+
     def __init__(
         self, device: Device, size: int, epsilon: float, coder: ThresholdCoder, alpha: float
     ) -> None:
@@ -26,11 +28,10 @@ class DevicePooler:
     ) -> Iterator[tuple[slice, Floats]]:
         """Yield batches of images of one shape, and their codes: (images, cells, 2, n_codes)."""
         device, size, (_, width, channels) = self._device, self._size, images[0].shape
-        within = np.add.outer(np.arange(size) * width * channels, np.arange(size * channels))
-        starts, within = (
-            device.put(corners @ [width * channels, channels]),
-            device.put(within.ravel()),
-        )
+        # Where each patch starts in a flat image, and where its values are from there.
+        starts = device.put(corners @ [width * channels, channels])
+        lines = np.arange(size) * width * channels
+        within = device.put(np.add.outer(lines, np.arange(size * channels)).ravel())
         members = np.bincount(cells)
         shares = device.put(
             (cells == np.arange(len(members))[:, None]) / members[:, None], np.float32

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from math import ceil
 
 import numpy as np
 from scipy import fft
@@ -71,7 +72,7 @@ class GaborBank:
 
     def __init__(self, size: int, grid: Sequence[int]) -> None:
         unit = 2 * max(_STRIDES)
-        side = unit * fft.next_fast_len(-(-(size + 2 * _MARGIN) // unit))
+        side = unit * fft.next_fast_len(ceil((size + 2 * _MARGIN) / unit))
         self._padding = (_MARGIN, side - size - _MARGIN)
         self._scales = [_scale(index, side, size, grid) for index in range(len(_STRIDES))]
 
@@ -91,14 +92,14 @@ def _scale(index: int, side: int, size: int, grid: Sequence[int]) -> _Scale:
     gains[gains < 1e-10] = 0  # subnormal numbers are slow
     # This shift puts each sample at the centre of the pixels that it stands for.
     shift = np.exp(1j * np.pi * (down + across) * (stride - 1))
-    n_samples, first = -(-size // stride), _MARGIN // stride
+    n_samples, first = ceil(size / stride), _MARGIN // stride
     rows, columns = (_shares(count, size / stride, n_samples) for count in grid)
     return _Scale(
-        np.ix_(cycles, cycles),
-        (gains * shift / stride**2).astype(np.complex64),
-        slice(first, first + n_samples),
-        rows,
-        columns.T,
+        frequencies=np.ix_(cycles, cycles),
+        gains=(gains * shift / stride**2).astype(np.complex64),
+        inside=slice(first, first + n_samples),
+        down=rows,
+        across=columns.T,
     )
 
 

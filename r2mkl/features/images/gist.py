@@ -27,20 +27,42 @@ _FLOPS_PER_PIXEL = 15_000
 @offers(frames_images=True)
 @estimator_class()
 class Gist(FixedImageStep):
-    """Average the magnitudes of 32 Gabor filters over each cell of a grid. It learns nothing.
+    """GIST: the mean magnitudes of 32 Gabor filters in each cell of a grid over the image.
+
+    Each image becomes grey, is scaled and centre-cropped to a square, and has its shading and
+    contrast evened out. Nothing is learnt. The output is float32, ordered by cell (row by row),
+    then by 4 scales (fine to coarse), then by 8 orientations (from vertical stripes, turning
+    anticlockwise). In an experiment each cell is a column group, from "r1c1" at the top left.
 
     Images are grey (height, width) or colour (height, width, channels), in one array or, if their
-    sizes differ, in a list. The output is float32, ordered by cell (row by row), then by 4 scales
-    (fine to coarse), then by 8 orientations (from vertical stripes, turning anticlockwise).
+    sizes differ, in a list.
 
     Parameters
     ----------
-    grid
-        Rows and columns of cells.
-    size
-        The side of the square to which each image is scaled and cropped.
-    power
-        Each value is raised to it; 0.5 keeps strong edges from drowning weak ones.
+    grid : pair of int
+        The rows and columns of cells.
+    size : int
+        The side of the square, in pixels.
+    power : float
+        Each value is raised to this power. 0.5 keeps strong edges from drowning weak ones.
+
+    Notes
+    -----
+    The two coarse scales are sampled at every second and fourth pixel, which moves a value by a few
+    percent at most. An image takes about 6 ms on one core.
+
+    References
+    ----------
+    A. Oliva and A. Torralba, "Modeling the shape of the scene: a holistic representation of the
+    spatial envelope", IJCV 42, 2001.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import Gist
+    >>> images = np.random.default_rng(0).integers(0, 256, (4, 16, 16, 3))
+    >>> Gist(grid=(2, 2), size=16).fit_transform(images).shape
+    (4, 128)
     """
 
     grid: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (8, 8)
@@ -53,7 +75,7 @@ class Gist(FixedImageStep):
         return energies.ravel() ** np.float32(self.power)
 
     def framed(self, images: Any) -> Floats:
-        """Return the grey images that the grid tiles, of shape (n, size, size), from 0 to 255."""
+        """Return the grey images that the grid tiles, of shape (n_images, size, size)."""
         return np.array([_frame(image, self.size) for image in self._images(images)])
 
     def _check_params(self) -> None:

@@ -14,15 +14,27 @@ from r2mkl.features.images.base import FixedImageStep, brightness, scaled
 
 @estimator_class()
 class GreyImages(FixedImageStep, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Turn each image grey, and stretch it to values from 0 to 1: (images, height, width, 1).
+    """Turn each image grey, and stretch its values to run from 0 to 1.
+
+    The output is float32 of shape (n_images, height, width, 1), for another image step to take.
+    A blank image is all 0. Nothing is learnt.
 
     Parameters
     ----------
-    size
-        The side of the square to which each image is scaled; None keeps the size.
-    projection
-        "brightness", or "principal" for the direction in which each image's own colours vary most,
-        which keeps red on an equally bright green visible.
+    size : int or None
+        The side of the square to which each image is scaled. None keeps the size.
+    projection : {"brightness", "principal"}
+        "brightness" is the luma of RGB, or else the mean of the channels. "principal" is the
+        direction in which each image's own colours vary most, which keeps red on an equally bright
+        green visible.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import GreyImages
+    >>> images = np.random.default_rng(0).integers(0, 256, (4, 16, 16, 3))
+    >>> GreyImages(size=8).fit_transform(images).shape
+    (4, 8, 8, 1)
     """
 
     size: Count | None = None

@@ -14,21 +14,34 @@ from r2mkl.features.images.base import FixedImageStep, brightness, scaled
 
 @estimator_class()
 class HOG(FixedImageStep):
-    """Scale each image to a grey square, and histogram its gradients on a grid of cells.
+    """Histograms of oriented gradients on a grid of cells, by scikit-image.
 
-    A gradient and its opposite count alike, so dark on light equals light on dark. The output is
-    float32, ordered by block, then cell within the block, then orientation.
+    Each image is first scaled to a grey square. A gradient and its opposite count alike, so dark
+    on light equals light on dark. The output is float32, ordered by block, then cell within the
+    block, then orientation. Nothing is learnt.
 
     Parameters
     ----------
-    cells
+    cells : int
         The side of the grid.
-    cell_size
+    cell_size : int
         The side of a cell, in pixels of the scaled image.
-    block_size
-        The side, in cells, of the overlapping blocks that are normalised as one.
-    orientations
-        The bins of each histogram.
+    block_size : int
+        The side, in cells, of the overlapping blocks that are each normalised as one.
+    orientations : int
+        The number of bins in each histogram.
+
+    References
+    ----------
+    N. Dalal and B. Triggs, "Histograms of oriented gradients for human detection", CVPR 2005.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import HOG
+    >>> images = np.random.default_rng(0).integers(0, 256, (4, 16, 16, 3))
+    >>> HOG(cells=3).fit_transform(images).shape
+    (4, 81)
     """
 
     cells: Count = 6

@@ -4,6 +4,7 @@ An image is a float32 array of shape (height, width, channels), and a patch is n
 top-left corner (row, column).
 """
 
+from math import ceil
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -53,7 +54,7 @@ def _normalize(patch: Floats, epsilon: np.float32) -> None:
 def pack_filters(filters: Floats, offsets: Floats) -> Floats:
     """Cut [filters; offsets] into float32 panels, of shape (n_panels, patch_values + 1, _PANEL)."""
     # Allocated in compiled code, which aligns arrays to whole vectors.
-    panels = np.zeros((-(-len(offsets) // _PANEL), len(filters) + 1, _PANEL), np.float32)
+    panels = np.zeros((ceil(len(offsets) / _PANEL), len(filters) + 1, _PANEL), np.float32)
     for k in range(len(offsets)):
         panels[k // _PANEL, :-1, k % _PANEL] = filters[:, k]
         panels[k // _PANEL, -1, k % _PANEL] = offsets[k]

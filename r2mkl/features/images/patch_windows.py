@@ -23,37 +23,50 @@ _BATCH = 16  # images whose cells a thread holds at once
 
 @estimator_class()
 class WindowedPatchCoder(PatchCoder):
-    """Pool a `PatchCoder`'s cells in overlapping windows, and whiten each window's codes.
+    """Patch codes that suit an RBF kernel: pooled in overlapping windows, and whitened.
 
-    A window's value is the square root of a Gaussian-weighted mean of the cells, so `pooling`
-    should be finer than `windows`. The codes rise and fall together, and a few directions would
-    rule every distance. So one map, shared by all windows, standardises them and keeps their
-    principal components, each divided by sqrt(its variance + `damping` * the total variance).
+    It starts from the cells of a `PatchCoder`, whose `pooling` should be finer than `windows`.
+
+    1. A window's value is the square root of a Gaussian-weighted mean of the cells.
+    2. The codes rise and fall together, so a few directions would rule every distance. One map,
+       shared by all windows, standardises them and keeps `n_components` principal components, each
+       divided by `sqrt(its variance + damping * the total variance)`. More codes add no columns.
+    3. With `mirror`, the flipped image is coded too.
 
     The output is float32 and centred, ordered by window, then component.
 
     Parameters
     ----------
-    windows
-        Rows and columns of windows.
-    window_width
+    windows : pair of int
+        The rows and columns of windows.
+    window_width : float
         A window's standard deviation, as a share of the distance between windows.
-    n_components
+    n_components : int
         The most values to keep of each window.
-    damping
+    damping : float
         Components with less than this share of the variance are hardly whitened.
-    mirror
-        Also code the image flipped left to right, and give the larger of each pair of values, then
-        the smaller. An image and its mirror image then have the same output.
-    n_images
-        The most images to draw for the whitening.
+    mirror : bool
+        Whether to also code the image flipped left to right, and give the larger of each pair of
+        values, then the smaller. That gains as much as training on flipped copies, with no more
+        rows. Leave it off where left and right matter, as in text.
+    n_images : int
+        The most images to draw for the whitening of the windows.
 
     Attributes
     ----------
-    projection_
-        The map, of shape (codes of a cell, components).
-    mean_
-        What is subtracted from the output, of shape (n_features_out,).
+    projection_ : ndarray of shape (codes of a cell, components)
+        The map that whitens a window.
+    mean_ : ndarray of shape (n_features_out,)
+        What is subtracted from the output.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import WindowedPatchCoder
+    >>> images = np.random.default_rng(0).integers(0, 256, (4, 16, 16, 3))
+    >>> coder = WindowedPatchCoder(4, 5, windows=(2, 2), n_components=3, random_state=0)
+    >>> coder.fit_transform(images).shape
+    (4, 12)
     """
 
     pooling: Grid = (9, 9)
@@ -96,7 +109,7 @@ class WindowedPatchCoder(PatchCoder):
 
     def _window_roots(self, images: list[Array]) -> Floats:
         """Return an array of shape (images, views, windows, codes of a cell)."""
-        steps = (1, -1)[: self._n_views]
+        steps = (1, -1) if self.mirror else (1,)
         views = [image[:, ::step] for image in images for step in steps]
         cells = super()._encode(views, lambda count: None)
         down, across = map(self._weights, self.windows, self.pooling)

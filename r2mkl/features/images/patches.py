@@ -31,34 +31,75 @@ Grid: TypeAlias = Annotated[Sequence[Count], Field(min_length=2, max_length=2)]
 @offers(device=True)
 @estimator_class()
 class PatchCoder(ImageStep):
-    """Contrast-normalise and code every patch of an image, and average the codes over a grid.
+    """Image features from the sparse codes of every patch, averaged over the cells of a grid.
+
+    1. Each patch loses its mean, and is divided by `sqrt(its variance + contrast_epsilon)`.
+    2. It is whitened by ZCA, which is learnt from random patches of the training images.
+    3. Its products z with the atoms of a codebook are taken.
+    4. Its code is `max(z - alpha, 0)` and `max(-z - alpha, 0)`.
+    5. The codes are averaged over each cell.
+
+    Steps 2 to 4 are a `ThresholdCoder`. The output is float32, ordered by cell, then sign, then
+    atom. So 50 codes on a 2 x 2 grid give 400 features, which should then be standardised.
 
     Images are grey (height, width) or colour (height, width, channels), in one array or, if their
-    sizes differ, in a list. The output is float32, ordered by cell, then sign, then atom:
-    2 * n_codes values for each cell, or n_codes if not `signed`.
+    sizes differ, in a list. Their pixels may have any range.
 
     Parameters
     ----------
-    patch_size, stride
-        The side of a patch and the step between patches, in pixels.
-    n_codes, alpha, codebook, n_rounds, min_gain, zca_epsilon, device
-        As for `ThresholdCoder`.
-    pooling
-        Rows and columns of the grid.
-    signed
-        False adds up an atom's two signs, so that dark on light is coded almost as light on dark.
-    n_patches
-        The most patches to draw for whitening and the codebook.
-    contrast_epsilon
-        Added to a patch's variance before dividing by its square root. It is stated for pixels of 0
-        to 255 and rescaled to the range of the training pixels.
-    random_state
-        Seeds the draw of patches, and the codebook.
+    patch_size : int
+        The side of a patch, in pixels.
+    stride : int
+        The step between patches, in pixels.
+    n_codes : int
+        The number of atoms in the codebook.
+    alpha : float
+        The threshold.
+    codebook : {"omp", "random_patches"}
+        "omp" learns the atoms by OMP-1, in which each whitened patch picks the atom nearest in
+        direction. "random_patches" draws them from the whitened patches.
+    n_rounds : int
+        The most rounds of OMP-1.
+    min_gain : float
+        OMP-1 stops once a round raises the explained energy by no more than this share.
+    device : str or None
+        Where torch learns the atoms and codes, such as "cuda". With None, NumPy does.
+    pooling : pair of int
+        The rows and columns of the grid.
+    signed : bool
+        Whether an atom's two signs stay apart. False adds them up, which halves the output and
+        codes dark on light almost as light on dark, as text needs.
+    n_patches : int
+        The most patches to draw for the whitening and the codebook.
+    contrast_epsilon : float
+        What is added to a patch's variance. It is stated for pixels of 0 to 255, and rescaled to
+        the range of the training pixels.
+    zca_epsilon : float
+        What is added to the variances of the normalised patches before whitening.
+    random_state : int, RandomState or None
+        The seed of the drawn patches and of the codebook.
 
     Attributes
     ----------
-    coder_
-        The `ThresholdCoder` of normalised patches, which are flattened channels-last.
+    coder_ : ThresholdCoder
+        The coder of normalised patches, which are flattened channels-last.
+    n_channels_ : int
+        The number of channels of the training images.
+    variance_floor_ : float
+        `contrast_epsilon`, in the units of the training pixels.
+
+    References
+    ----------
+    A. Coates and A. Y. Ng, "The importance of encoding versus training with sparse coding and
+    vector quantization", ICML 2011.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import PatchCoder
+    >>> images = np.random.default_rng(0).integers(0, 256, (4, 16, 16, 3))
+    >>> PatchCoder(patch_size=4, n_codes=5, random_state=0).fit_transform(images).shape
+    (4, 40)
     """
 
     patch_size: Count = 6
@@ -78,6 +119,7 @@ class PatchCoder(ImageStep):
     device: DeviceName = None
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Learn the whitening and the codebook from the images `X`. `y` is ignored."""
         self._fit(self._images(X, reset=True), check_random_state(self.random_state))
         self._n_features_out = self.output_shape((1,))[1]
         return self
@@ -104,6 +146,7 @@ class PatchCoder(ImageStep):
         return patches
 
     def transform(self, X: Any) -> Floats:
+        """Return the features of the images `X`, of shape (n_images, n_features_out)."""
         check_is_fitted(self)
         images = self._images(X)
         if (channels := images[0].shape[2]) != self.n_channels_:

@@ -23,17 +23,26 @@ _Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 @offers(frames_images=True)
 @estimator_class(kw_only=True)
 class Thumbnail(FixedImageStep):
-    """Crop images, turn them grey and shrink them. Each becomes one float32 row, top line first.
+    """Small grey copies of images, whose pixels are the features.
 
-    A pixel is a weighted mean of those around its centre, so values keep the images' range.
-    Nothing is learnt, and the images may differ in size.
+    Each image is cropped, turned grey and shrunk, and becomes one float32 row, top line first. The
+    pixels are named from "r1c1" at the top left. Each is a weighted mean of those around its
+    centre, so values keep the images' range. Nothing is learnt, and the images may differ in size.
 
     Parameters
     ----------
-    size
-        Height and width.
-    crop
+    size : pair of int
+        The height and the width of a thumbnail.
+    crop : sequence of 4 floats
         The left, top, right and bottom edges of the part to keep, as shares of the image.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import Thumbnail
+    >>> images = np.random.default_rng(0).integers(0, 256, (4, 16, 16, 3))
+    >>> Thumbnail(size=(3, 2), crop=(0.25, 0, 0.75, 1)).fit_transform(images).shape
+    (4, 6)
     """
 
     size: Annotated[Sequence[Count], Field(min_length=2, max_length=2)] = (21, 12)
@@ -43,7 +52,7 @@ class Thumbnail(FixedImageStep):
         return self._frame(image, *self.size).ravel()
 
     def framed(self, images: Any, zoom: int = 4) -> Floats:
-        """Return the grey crops, of shape (images, zoom * height, zoom * width)."""
+        """Return the grey crops to draw on, of shape (n_images, zoom * height, zoom * width)."""
         images = self._images(images)
         height, width = (zoom * side for side in self.size)
         return np.stack([self._frame(image, height, width) for image in images])

@@ -42,7 +42,7 @@ class Cepstra:
 
 
 def cepstra(frames: Frames, n_filters: int = N_FILTERS) -> Cepstra:
-    """Analyse whole utterances, so that a frame's values do not depend on which rows are asked."""
+    """Return the values of whole utterances, so that none depends on which rows are asked for."""
     analyser = _analyser(frames.rate, frames.window, frames.step, n_filters)
     owners, bounds = frames.utterances, frames.frame_bounds
     counts = np.diff(bounds) * (np.bincount(owners, minlength=len(bounds) - 1) > 0)
@@ -58,10 +58,11 @@ def cepstra(frames: Frames, n_filters: int = N_FILTERS) -> Cepstra:
     with progress.bar("analysing utterances", len(needed)) as advance, thread_team() as team:
         team.map(analyse, needed)
     rows = frames.numbers - bounds[owners] + starts[owners]
-    return Cepstra(table, rows, starts[owners], ends[owners] - 1)
+    return Cepstra(table=table, rows=rows, first=starts[owners], last=ends[owners] - 1)
 
 
 def fft_size(window: int) -> int:
+    """Return the least power of two that holds a window."""
     return 1 << (window - 1).bit_length()
 
 

@@ -15,22 +15,33 @@ FULL_SCALE = 32768
 
 @dataclass(frozen=True, eq=False)
 class Frames:
-    """Some frames of a set of utterances. Indexing chooses frames, and copies no audio.
+    """Short overlapping windows of a set of utterances, as the rows that `MFCC` takes.
 
-    An utterance of n samples has 1 + (n - window) // step frames, or none if n < window.
+    Make them by `from_waveforms`. Indexing chooses frames, and copies no audio. An utterance of n
+    samples has `1 + (n - window) // step` frames, or none if it is shorter than a window.
 
     Attributes
     ----------
-    samples
+    samples : ndarray of shape (n_audio_samples,)
         Every utterance, end to end: int16, or float32 on the same scale.
-    sample_bounds
-        Where each utterance starts and the last ends, shape (n_utterances + 1,).
-    rate
-        Samples per second.
-    window, step
+    sample_bounds : ndarray of shape (n_utterances + 1,)
+        Where each utterance starts, and where the last one ends.
+    rate : int
+        The samples per second.
+    window, step : int
         The length of a frame and the distance between frames, in samples.
-    numbers
-        The frame of each row, counted through all utterances, shape (n_frames,).
+    numbers : ndarray of shape (n_frames,)
+        The frame of each row, counted through all utterances.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import Frames
+    >>> frames = Frames.from_waveforms([np.zeros(800), np.zeros(560)], 16_000)
+    >>> frames.utterances
+    array([0, 0, 0, 1, 1])
+    >>> len(frames[1:3])
+    2
     """
 
     samples: Array
@@ -44,7 +55,10 @@ class Frames:
     def from_waveforms(
         cls, waveforms: Sequence[Any], rate: int, window_ms: float = 25, step_ms: float = 10
     ) -> Self:
-        """Give every frame of mono waveforms, each int16 or floats between -1 and 1."""
+        """Return every frame of mono waveforms, each int16 or floats between -1 and 1.
+
+        `rate` is in samples per second. A frame lasts `window_ms`, and one starts every `step_ms`.
+        """
         if not len(waveforms):
             raise InputError("there are no waveforms")
         scaled = [_on_int16_scale(waveform, index) for index, waveform in enumerate(waveforms)]
@@ -55,13 +69,20 @@ class Frames:
     def from_samples(
         cls, samples: Array, bounds: Ints, rate: Count, window_ms: Positive, step_ms: Positive
     ) -> Self:
-        """Give every frame of the utterances that `bounds` marks in `samples`."""
+        """Return every frame of the utterances that `bounds` marks in `samples`."""
         for name, value in {"rate": rate, "window_ms": window_ms, "step_ms": step_ms}.items():
             check_value(cls.from_samples, name, value)
         window, step = round(rate * window_ms / 1000), round(rate * step_ms / 1000)
         if min(window, step) < 1:
             raise InputError(f"window_ms and step_ms must be at least one sample at {rate} Hz")
-        empty = cls(samples, bounds, int(rate), window, step, np.arange(0))
+        empty = cls(
+            samples=samples,
+            sample_bounds=bounds,
+            rate=int(rate),
+            window=window,
+            step=step,
+            numbers=np.arange(0),
+        )
         return replace(empty, numbers=np.arange(empty.frame_bounds[-1]))
 
     @property
@@ -84,6 +105,7 @@ class Frames:
         return self.samples.nbytes + self.sample_bounds.nbytes + self.numbers.nbytes
 
     def waveform(self, utterance: int) -> Array:
+        """Return the samples of the utterance with this number."""
         return self.samples[self.sample_bounds[utterance] : self.sample_bounds[utterance + 1]]
 
     def __len__(self) -> int:

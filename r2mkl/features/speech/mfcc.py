@@ -25,29 +25,52 @@ from r2mkl.rows.cutting import row_slices
 @offers(cost=True)
 @estimator_class()
 class MFCC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Describe each frame of speech by 39 values of it and of each of its neighbours.
+    """Mel-frequency cepstral coefficients of each frame of speech, and of its neighbours.
 
-    The input is `Frames`, or a list of mono waveforms, whose frames of 25 ms every 10 ms are then
-    the rows. The output is float32 of shape (n_frames, 39 * context), earliest frame first. A
-    frame has 12 mel cepstra and its energy, then their first and their second differences.
+    The input is `Frames`, or a list of mono waveforms, each int16 or floats between -1 and 1. The
+    rows are then their frames of 25 ms every 10 ms. The output is float32 of shape (n_frames, 39 *
+    context), earliest frame first. A frame's 39 values follow HTK's `MFCC_E_D_A`:
+
+    1. After pre-emphasis by 0.97 and a Hamming window, mel filters sum the magnitude spectrum.
+    2. The logs of those sums give the cepstra 1 to 12, with a lifter of 22.
+    3. The log energy is floored 50 dB under the utterance's peak, and becomes
+       `1 - 0.1 (peak - energy)`.
+    4. The first and second differences of those 13 values are taken over five frames.
 
     Parameters
     ----------
-    context
+    context : int
         The odd number of frames in a row. An utterance's end frames are repeated.
-    standardize
-        Give each of the 39 values zero mean and unit variance on the training rows.
-    n_filters
-        The number of mel filters.
-    rate
-        Samples per second of waveforms. `Frames` know their own.
+    standardize : bool
+        Whether each of the 39 values gets zero mean and unit variance on the training rows.
+    n_filters : int
+        The number of mel filters, from 0 Hz to half the rate.
+    rate : int or None
+        The samples per second of waveforms. `Frames` know their own.
 
     Attributes
     ----------
-    mean_, scale_
-        Arrays of shape (39,)
-    framing_
+    mean_, scale_ : ndarray of shape (39,)
+        What is subtracted from each value, and what it is then divided by.
+    framing_ : dict
         The rate, window and step of the training frames.
+
+    Notes
+    -----
+    The filters are librosa's triangles, whose sides are straight in hertz where HTK's are straight
+    in mels. The first use on a machine takes about 15 s longer, while librosa compiles.
+
+    References
+    ----------
+    S. Young and others, "The HTK Book", version 3.4, chapter 5, 2006.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from r2mkl import MFCC
+    >>> waveform = np.random.default_rng(0).normal(0, 0.1, 10_160)
+    >>> MFCC(context=3, rate=16_000).fit_transform([waveform]).shape
+    (62, 117)
     """
 
     context: Count = 11
@@ -62,6 +85,7 @@ class MFCC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Floats:
+        """Do both `fit` and `transform`, analysing the audio once."""
         return self._stack(self._fit(X))
 
     def transform(self, X: Any) -> Floats:
