@@ -57,8 +57,8 @@ class Cells:
         numbers, lengths = read_plain(texts, notation.decimal)
         kinds, index = np.full(len(texts), NUMBER, np.int8), _TYPED - lengths.astype(np.int32)
         others = np.flatnonzero(np.isnan(numbers))
-        encoded = pc.utf8_trim(texts.take(others), _PADDING).dictionary_encode()
-        pool, codes = encoded.dictionary, encoded.indices.to_numpy()
+        encoded = texts.take(others).dictionary_encode()
+        pool, codes = pc.utf8_trim(encoded.dictionary, _PADDING), encoded.indices.to_numpy()
         values = notation.read(pool)
         are_marks = [_is_in(pool, spellings) for spellings in _MARKS.values()]
         pool_kinds = np.select([np.isfinite(values), *are_marks], [NUMBER, *_MARKS], WORD)

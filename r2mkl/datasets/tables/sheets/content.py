@@ -21,7 +21,8 @@ from r2mkl.core.decoding import decode_chunks
 from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.datasets.tables.wording import NAME_ENCODING
 
-_BLOCK_SIZE, _BLOCK_LINES = 1_000_000, 5  # the least in a block of text, but for the last
+_BLOCK_SIZE = 1_000_000
+_FIRST_LINES = 5  # the least in the first block, from which a file's conventions are told
 _HEAD_BYTES = 4096
 _FEWER = "save fewer rows or columns"
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -75,15 +76,15 @@ class Content:
         pending, n_lines = "", 0
         with self.open() as file:
             for text in decode_chunks(file, self.encoding, NAME_ENCODING):
-                n_ends = text.count("\n")
-                if n_skipped <= n_ends:
-                    pending += text.split("\n", n_skipped)[-1]
-                    n_lines += n_ends - n_skipped
-                n_skipped = max(n_skipped - n_ends, 0)
-                if len(pending) >= _BLOCK_SIZE and n_lines >= _BLOCK_LINES:
-                    end = pending.rindex("\n") + 1
-                    yield pending[:end]
-                    pending, n_lines = pending[end:], 0
+                if n_lines < n_skipped + _FIRST_LINES:
+                    n_left, n_lines = max(n_skipped - n_lines, 0), n_lines + text.count("\n")
+                    text = text.split("\n", n_left)[-1] if n_lines >= n_skipped else ""
+                if len(pending) + len(text) < _BLOCK_SIZE or n_lines < n_skipped + _FIRST_LINES or "\n" not in text:
+                    pending += text
+                    continue
+                end = text.rindex("\n") + 1
+                yield pending + text[:end]
+                pending = text[end:]
         yield pending.removesuffix("\x1a") + "\n"  # DOS marks the end of a file so
 
     @cached_property

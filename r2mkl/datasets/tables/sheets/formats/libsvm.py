@@ -8,6 +8,7 @@ import logging
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,10 @@ _log = logging.getLogger(__name__)
 
 def recognises(content: Content) -> bool:
     """Whether the first lines are such rows, labels alone, or a line of counts."""
-    lines = (line.partition("#")[0].strip() for line in content.first_block.split("\n"))
-    head = [line for line in lines if line][:_LINES_CONSULTED]
+    if ":" not in content.first_block:
+        return False
+    lines = (line.partition("#")[0].strip() for line in io.StringIO(content.first_block))
+    head = list(islice(filter(None, lines), _LINES_CONSULTED))
     others = [line for line in head if not re.fullmatch(_START.pattern + _ENTRIES, line)]
     return len(others) < len(head) and all(
         re.fullmatch(r"[-+.,\d\s]+(qid:\S+)?", line) for line in others
