@@ -79,7 +79,8 @@ def far_outside(
         return (low - margin * (high - low) > X) | (high + margin * (high - low) < X)
 
     is_near = is_beyond(_NEAR)
-    is_far = is_beyond(_FAR) | (is_near & (2 * is_near.sum(axis=0) > (~np.isnan(X)).sum(axis=0)))
+    is_far = is_beyond(_FAR * max(np.log10(X.shape[1]), 1))  # among many, some tail is long
+    is_far |= is_near & (2 * is_near.sum(axis=0) > (~np.isnan(X)).sum(axis=0))
     # A range such as 20,000 to 90,000 has -999 and 50 within its margin.
     is_negative = (X < 0) & (low >= 0)
     is_far[is_negative] |= are_codes(X[is_negative])
