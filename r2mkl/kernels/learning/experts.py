@@ -1,0 +1,134 @@
+"""Kernel ridge regression on many rows, in time and memory that are linear in their number.
+
+The rows are cut into regions. Within one the kernel is exact, and between two it is Nystrom's
+approximation from a few landmarks (Snelson and Ghahramani, 2007, "Local and global sparse Gaussian
+process approximations"). So a prediction takes detail from its own region and trends from all rows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.linalg.blas import get_blas_funcs
+
+from r2mkl.core.threads import stop_if_abandoned
+from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.base import BaseKernel
+from r2mkl.kernels.learning.leave_out import inverse_root
+
+_POWER_ITERATIONS = 10
+
+
+@dataclass(frozen=True)
+class Expert:
+    """Predicts (k(x, X[rows]) + 1) @ coef, for training rows X and `coef` (rows, c)."""
+
+    rows: Ints
+    coef: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cut:
+    """A hyperplane between two parts of space, each cut again or else a region's number."""
+
+    normal: Floats
+    threshold: float
+    below: "Regions"
+    above: "Regions"
+
+
+Regions: TypeAlias = Cut | int
+
+
+def regions_of(regions: Regions, X: Floats) -> Ints:
+    """Return the number of the region that each row of `X` (n, M) lies in."""
+    if not isinstance(regions, Cut):
+        return np.full(len(X), regions)
+    numbers, is_above = np.empty(len(X), np.intp), X @ regions.normal > regions.threshold
+    numbers[is_above] = regions_of(regions.above, X[is_above])
+    numbers[~is_above] = regions_of(regions.below, X[~is_above])
+    return numbers
+
+
+def cut_into_regions(X: Floats, max_rows: int) -> tuple[Regions, list[Ints]]:
+    """Cut across principal axes into regions of equal size. Also return the rows of each."""
+    members: list[Ints] = []
+
+    def cut(rows: Ints, n_regions: int) -> Regions:
+        if n_regions == 1:
+            members.append(rows)
+            return len(members) - 1
+        normal = _principal_axis(X[rows[:: len(rows) // max_rows]])
+        heights = X[rows] @ normal
+        order, n_lower = np.argsort(heights, kind="stable"), n_regions // 2
+        n_below = len(rows) * n_lower // n_regions
+        return Cut(
+            normal=normal,
+            threshold=float(heights[order[n_below - 1 : n_below + 1]].mean()),
+            below=cut(rows[order[:n_below]], n_lower),
+            above=cut(rows[order[n_below:]], n_regions - n_lower),
+        )
+
+    return cut(np.arange(len(X)), int(np.ceil(len(X) / max_rows))), members
+
+
+def _principal_axis(X: Floats) -> Floats:
+    centred = X - X.mean(axis=0, dtype=np.float64)
+    axis = centred[np.argmax(np.vecdot(centred, centred))]
+    for _ in range(_POWER_ITERATIONS):
+        axis = centred.T @ (centred @ axis)
+        axis /= np.linalg.norm(axis) or 1.0
+    return axis.astype(X.dtype)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Region:
+    """With features F from the landmarks, and D = K + 1 - F F' + diag(noise) on a region's rows."""
+
+    solved_features: Floats  # inv(D) F
+    solved_targets: Floats  # inv(D) Y
+    gram: Floats  # F' inv(D) F
+    moments: Floats  # F' inv(D) Y
+
+
+def solve_experts(
+    kernel: BaseKernel, X: Floats, noise: Floats, Y: Floats, members: list[Ints], landmarks: Ints
+) -> Iterator[Expert]:
+    """Yield an expert for the rows of each region, by Woodbury's identity.
+
+    `X` has shape (n, M), `noise` (n,) and `Y` (n, c). `members` and `landmarks` index their rows.
+    """
+    Z = X[landmarks]
+    whitener = inverse_root(kernel(Z, Z) + 1, 0.0)
+    regions = []
+    for rows in members:
+        stop_if_abandoned()
+        own = X[rows]
+        features = (kernel(own, Z) + 1) @ whitener
+        regions.append(_solve_region(kernel(own, own), features, noise[rows], Y[rows]))
+    system = sum((region.gram for region in regions), start=np.eye(len(Z)))
+    moments = np.sum([region.moments for region in regions], axis=0, dtype=np.float64)
+    trend = solve(system, moments, assume_a="sym")
+    for rows, region in zip(members, regions, strict=True):
+        local = region.solved_targets - region.solved_features @ trend
+        # The exact kernel to the region's own rows replaces the approximate one, F F'.
+        distant = whitener @ (trend - region.moments + region.gram @ trend)
+        yield Expert(rows=np.concatenate([landmarks, rows]), coef=np.concatenate([distant, local]))
+
+
+def _solve_region(K: Floats, features: Floats, noise: Floats, Y: Floats) -> _Region:
+    K += 1
+    K -= features @ features.T
+    lower, multiply = inverse_root(K, noise).T, get_blas_funcs("trmm", (K,))
+    both = np.hstack([features, Y.astype(K.dtype)])
+    whitened = multiply(1.0, lower, both, lower=True)
+    solved = multiply(1.0, lower, whitened, lower=True, trans_a=True)
+    products, n_features = whitened.T @ whitened, features.shape[1]
+    return _Region(
+        solved_features=solved[:, :n_features],
+        solved_targets=solved[:, n_features:],
+        gram=products[:n_features, :n_features],
+        moments=products[:n_features, n_features:],
+    )

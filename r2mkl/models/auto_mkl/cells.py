@@ -1,0 +1,110 @@
+"""From an array or a data frame to numbers: categories become codes, and gaps NaN."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from scipy.sparse import issparse
+from sklearn.utils import check_array
+
+from r2mkl.core.errors import InputError
+from r2mkl.core.types import Array, Floats, Ints
+
+_TEXT = ("string", "bytes", "categorical", "mixed", "mixed-integer")  # in pandas' words
+_DATES = ("datetime64", "datetime", "date")
+_DURATIONS = ("timedelta64", "timedelta")
+
+
+def as_table(X: Any) -> Any:
+    """Return a data frame as it is, and anything else as an array of two axes and any type."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if not issparse(X) and np.asarray(X).dtype.kind in "US":  # NumPy turns mixed lists into text
+        X = np.array(X, dtype=object)
+    return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+
+
+@dataclass(frozen=True)
+class Categories:
+    """The `levels` of each categorical column, as text, by the column's index."""
+
+    levels: dict[int, Array]
+
+    @classmethod
+    def of(cls, table: Any, named: Ints | Sequence[int]) -> Self:
+        """Find the levels of the `named` columns, and of all that hold text or categories."""
+        others = _other_than_numbers(table)
+        found = [index for index in others if _holds_categories(_column(table, index))]
+        columns = sorted({*map(int, named), *found})
+        return cls({index: np.unique(_factorised(_column(table, index))[1]) for index in columns})
+
+    def cells(self, table: Any) -> Floats:
+        """Return the table as float64. A level becomes its index, or -1 if it is new."""
+        special = sorted({*self.levels, *_other_than_numbers(table)})
+        if special:
+            plain = np.setdiff1d(np.arange(table.shape[1]), special)
+            cells = np.empty(table.shape)
+            cells[:, plain] = np.asarray(table.take(plain, axis=1), dtype=np.float64)
+            for index in special:
+                column, levels = _column(table, index), self.levels.get(index)
+                cells[:, index] = _numbers(column) if levels is None else _codes(column, levels)
+            table = cells
+        return check_array(table, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+
+
+def _other_than_numbers(table: Any) -> list[int]:
+    """The columns whose type is not one of NumPy's for numbers."""
+    if isinstance(table, np.ndarray):
+        return [] if table.dtype.kind in "biuf" else list(range(table.shape[1]))
+    return [
+        index
+        for index, dtype in enumerate(table.dtypes)
+        if not (isinstance(dtype, np.dtype) and dtype.kind in "biufc")
+    ]
+
+
+def _column(table: Any, index: int) -> pd.Series:
+    if isinstance(table, np.ndarray):
+        return pd.Series(table[:, index], name=index)
+    return table.iloc[:, index]
+
+
+def _holds_categories(column: pd.Series) -> bool:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    return infer_dtype(column) in _TEXT and any(isinstance(cell, str | bytes) for cell in column)
+
+
+def _factorised(column: pd.Series) -> tuple[Ints, Array]:
+    """Return each cell's index among the distinct values, or -1 for a gap, and their names."""
+    codes, values = pd.factorize(column)
+    return codes, np.array([_level_name(value) for value in values], dtype=str)
+
+
+def _level_name(value: object) -> str:
+    """1, 1.0 and "1" are one level, since a gap or a word in a file changes its column's type."""
+    if isinstance(value, Real) and not isinstance(value, bool) and float(value).is_integer():
+        return str(int(np.asarray(value)))
+    return str(value)
+
+
+def _codes(column: pd.Series, levels: Array) -> Floats:
+    codes, names = _factorised(column)
+    return np.append(pd.Index(levels).get_indexer(names), np.nan)[codes]
+
+
+def _numbers(column: pd.Series) -> Floats:
+    """Dates and durations count seconds."""
+    kind = infer_dtype(column)
+    if kind in _DATES:
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if kind in _DATES + _DURATIONS:
+        column = pd.to_timedelta(column).dt.total_seconds()
+    try:
+        return column.astype(object).where(column.notna(), np.nan).to_numpy(np.float64)
+    except ValueError as error:
+        raise InputError(f"column {column.name!r} held numbers in training, but {error}") from None

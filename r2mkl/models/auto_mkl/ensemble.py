@@ -1,0 +1,131 @@
+"""Several members, blended by their errors on held-out rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import ceil
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from r2mkl.core.threads import thread_team
+from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.learning.radial import RadialKernel
+from r2mkl.models.auto_mkl import members
+from r2mkl.models.auto_mkl.members import Member, fit_on_screened_columns, learn_kernel
+from r2mkl.models.auto_mkl.training_data import TrainingData
+
+_N_FOLDS = 5
+_ENOUGH_ROWS, _ENOUGH_GROUPS = 4000, 10  # to hold out, where the rows are too many to solve exactly
+_SCREENED_COLUMNS, _SCREENING_FROM = 40, 200
+_BLEND_SCALE = 0.7  # of the prior on the logarithms of the members' shares
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ensemble:
+    """Predicts `mean` (c,) plus the members' scores, weighted by `shares` that sum to 1."""
+
+    mean: Floats
+    members: list[Member]
+    shares: Floats
+
+    def predict(self, positions: Floats) -> Floats:
+        """Return shape (n, c)."""
+        scores = self._blend(lambda member: member.scores(positions))
+        return np.tile(self.mean, (len(positions), 1)) + scores
+
+    def contributions(self, positions: Floats, outputs: Ints) -> Floats:
+        """Split each row's prediction of its target in `outputs` among the coded columns."""
+        parts = self._blend(lambda member: member.contributions(positions, outputs))
+        return np.zeros(positions.shape) + parts
+
+    def _blend(self, output: Callable[[Member], Floats]) -> Floats | float:
+        with thread_team() as team:
+            outputs = team.map(output, self.members)
+        return sum((share * each for share, each in zip(self.shares, outputs, strict=True)), 0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOut:
+    """`predictions` (rows, c) for these `rows` of the training data, made without their groups."""
+
+    rows: Ints
+    predictions: Floats
+
+
+def fit_ensemble(data: TrainingData) -> tuple[Ensemble, HeldOut]:
+    """Fit every member, and blend them."""
+    rows, jobs = _plan(data)
+    if not data.n_sources:
+        nothing = Ensemble(mean=data.mean, members=[], shares=np.empty(0))
+        return nothing, HeldOut(rows=rows, predictions=nothing.predict(data.positions[rows]))
+    with thread_team() as team:
+        fitted, errors = zip(*team.map(lambda job: job(), jobs), strict=True)
+    shares = _blend_shares(np.array(errors), data.evidence[rows])
+    predictions = data.targets[rows] - np.tensordot(shares, errors, axes=1)
+    ensemble = Ensemble(mean=data.mean, members=list(fitted), shares=shares)
+    return ensemble, HeldOut(rows=rows, predictions=predictions)
+
+
+def _plan(data: TrainingData) -> tuple[Ints, list[Callable[[], tuple[Member, Floats]]]]:
+    """Return the rows that are held out, and jobs that each give a member and its errors there."""
+    if len(data) > members.MAX_EXACT_ROWS:
+        folds = data.folds(max(_N_FOLDS, len(data) // _ENOUGH_ROWS))
+        folds = folds[: ceil(_ENOUGH_GROUPS / len(np.unique(data.groups[folds[0]])))]
+        jobs = [partial(_by_regions, radial, data, folds) for radial in members.KERNELS]
+        return np.concatenate(folds), list(jobs)
+    jobs = [partial(_exactly, radial, data) for radial in members.KERNELS]
+    if data.n_sources > max(_SCREENING_FROM, len(data)):
+        jobs.append(partial(_screened, members.KERNELS[0], data))
+    return np.arange(len(data)), list(jobs)
+
+
+def _exactly(radial: RadialKernel, data: TrainingData) -> tuple[Member, Floats]:
+    learnt = learn_kernel(radial, data)
+    member, errors = learnt.fit(data)
+    return member, learnt.without_optimism(errors, data, np.arange(len(data)))
+
+
+def _by_regions(
+    radial: RadialKernel, data: TrainingData, folds: Sequence[Ints]
+) -> tuple[Member, Floats]:
+    learnt = learn_kernel(radial, data)
+    errors = _errors_on_folds(learnt.fit_by_regions, data, folds)
+    honest = learnt.without_optimism(errors, data, np.concatenate(folds))
+    return learnt.fit_by_regions(data), honest
+
+
+def _screened(radial: RadialKernel, data: TrainingData) -> tuple[Member, Floats]:
+    """A member for wide tables in which few columns matter. Each fold screens for itself."""
+    fit = partial(fit_on_screened_columns, radial, n_columns=_SCREENED_COLUMNS)
+    errors = data.centred.copy()
+    if folds := data.folds(_N_FOLDS):
+        errors[np.concatenate(folds)] = _errors_on_folds(fit, data, folds)
+    return fit(data), errors
+
+
+def _errors_on_folds(
+    fit: Callable[[TrainingData], Member], data: TrainingData, folds: Sequence[Ints]
+) -> Floats:
+    errors = []
+    for rows in folds:
+        rest = data.on_rows(data.others(rows))
+        errors.append(data.targets[rows] - rest.mean - fit(rest).scores(data.positions[rows]))
+    return np.concatenate(errors)
+
+
+def _blend_shares(errors: Floats, weights: Floats) -> Floats:
+    """Weigh the members by their `errors` (members, n, c), under a prior that all are as good."""
+    flat = (errors * np.sqrt(weights)[:, None]).reshape(len(errors), -1)
+    n_rows = weights.sum()
+    covariance = flat @ flat.T / n_rows + 1e-12
+
+    def objective(logs: Floats) -> tuple[float, Floats]:
+        shares = softmax(logs)
+        variance = shares @ covariance @ shares
+        slopes = n_rows * covariance @ shares / variance
+        value = n_rows / 2 * np.log(variance) + logs @ logs / (2 * _BLEND_SCALE**2)
+        return value, shares * (slopes - shares @ slopes) + logs / _BLEND_SCALE**2
+
+    return softmax(minimize(objective, np.zeros(len(errors)), jac=True, method="L-BFGS-B").x)

@@ -1,0 +1,191 @@
+"""Which columns and views matter, measured on rows that took no part in the fit.
+
+Leave-out errors will not do, since the columns' weights were learnt from them. So the whole
+ensemble is fitted again without each of a few folds, and a column's values are shuffled among that
+fold's rows. Its *gain* is by how much that raises the squared error. A column of pure noise gains
+zero on average, whatever weight it was given.
+
+The errors are those of predictions moved halfway to the mean. At full strength, a column that
+others can stand in for would gain next to nothing, however well it predicts.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import stats
+
+from r2mkl.core.threads import stop_if_abandoned, thread_team
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.models.auto_mkl.ensemble import Ensemble, fit_ensemble
+from r2mkl.models.auto_mkl.members import MAX_EXACT_ROWS, Member
+from r2mkl.models.auto_mkl.training_data import TrainingData, sum_by_group
+
+_N_FOLDS = 4
+_FALSE_ALARMS = 0.01  # the chance that noise has any column, or any view, called useful
+_MAX_COLUMNS = 1000  # that a fold shuffles one by one
+_KERNEL_VALUES = 1e8  # that a fold's member computes for them
+_FEWEST_ROWS = 100  # of a fold, however many columns there are
+_MAX_COLUMN_SHUFFLES, _VIEW_SHUFFLES = 4, 8
+_LEAST_CREDENCE = 0.01  # keeps doubtful columns in the order of their gains
+
+
+@dataclass(frozen=True, kw_only=True)
+class Importances:
+    """How much each of k columns, or views, adds to predictions on held-out rows.
+
+    Attributes
+    ----------
+    gain : ndarray of shape (k,)
+        The rise in squared error when it is shuffled, as a share of the targets' variance.
+    noise : ndarray of shape (k,)
+        The gain that pure noise could reach in its place. With probability 0.99, no column of noise
+        passes its own.
+    useful : ndarray of shape (k,)
+        Whether `gain` exceeds `noise`.
+    shares : ndarray of shape (k,)
+        The positive gains, discounted as far as chance explains them, and scaled to sum to 1. They
+        say nothing unless something is `useful`.
+    """
+
+    gain: Floats
+    noise: Floats
+    useful: Array
+    shares: Floats
+
+    @classmethod
+    def of(cls, gains: Floats, groups: Ints, weights: Floats) -> Self:
+        """Summarise each held-out row's `gains` (n, k). Groups are the independent units."""
+        weights = weights[:, None] / weights.sum()
+        gain = (weights * gains).sum(axis=0)
+        deviations = sum_by_group(weights * (gains - gain), groups)
+        freedom = max(len(deviations) - 1, 1)
+        # Two rows in different folds each help to predict the other, which doubles the variance.
+        error = np.sqrt(2 * np.square(deviations).sum(axis=0) * len(deviations) / freedom)
+        is_tested = error > 0
+        noise = stats.t.isf(_FALSE_ALARMS / max(is_tested.sum(), 1), freedom) * error
+        credence = np.zeros(len(gain))
+        if is_tested.any():
+            p_values = stats.t.sf(gain[is_tested] / error[is_tested], freedom)
+            false_shares = stats.false_discovery_control(p_values)
+            credence[is_tested] = np.maximum(1 - 4 * false_shares, _LEAST_CREDENCE)
+        credit = credence * gain.clip(0)
+        shares = credit / credit.sum() if credit.any() else np.full(len(gain), 1 / len(gain))
+        return cls(gain=gain, noise=noise, useful=is_tested & (gain > noise), shares=shares)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """The importances of D columns and of the views, and the columns' `directions` (D, c)."""
+
+    columns: Importances
+    views: Importances
+    directions: Floats
+
+
+def measure_importances(data: TrainingData, n_columns: int, views: Sequence[Ints]) -> Findings:
+    """Measure the table's `n_columns`, and `views` of them. Without views, each column is one."""
+    data = data.on_rows(np.sort(data.shuffled_rows()[:MAX_EXACT_ROWS]))
+    gains = np.zeros((len(data), n_columns + len(views)))
+    is_scored = np.zeros(len(data), bool)
+    trends = np.zeros((3, n_columns, data.targets.shape[1]))
+    for fold in data.folds(_N_FOLDS):
+        rows, own_gains, own_trends = _shuffle_in_fold(data, fold, n_columns, views)
+        gains[rows], is_scored[rows] = own_gains, True
+        trends += own_trends
+    rows = np.flatnonzero(is_scored if is_scored.any() else ~is_scored)
+    gains /= np.vdot(data.weights[:, None] * data.centred, data.centred) / len(data) or 1.0
+    of_columns, of_views = np.hsplit(gains[rows], [n_columns])
+    columns = Importances.of(of_columns, data.groups[rows], data.weights[rows])
+    spreads = np.sqrt(trends[1] * trends[2])
+    return Findings(
+        columns=columns,
+        views=Importances.of(of_views, data.groups[rows], data.weights[rows]) if views else columns,
+        directions=np.divide(trends[0], spreads, out=np.zeros_like(spreads), where=spreads > 0),
+    )
+
+
+def _shuffle_in_fold(
+    data: TrainingData, fold: Ints, n_columns: int, views: Sequence[Ints]
+) -> tuple[Ints, Floats, Floats]:
+    """Return the rows that were scored, their gains, and the sums (3, D, c) for `directions`."""
+    ensemble, _ = fit_ensemble(data.on_rows(data.others(fold)))
+    sources = _worth_shuffling(ensemble, data.positions[fold], data.sources)
+    affordable = _KERNEL_VALUES / (len(data) * max(len(sources), 1))
+    rows = np.random.default_rng(data.seed).permutation(fold)[: max(int(affordable), _FEWEST_ROWS)]
+    n_shuffles = int(np.clip(affordable / (4 * len(rows)), 1, _MAX_COLUMN_SHUFFLES))
+    shuffler = _Shuffler(ensemble, data.positions[rows], data.targets[rows], data.seed)
+
+    def of_column(source: int) -> tuple[Floats, Floats]:
+        return shuffler.gains_and_trend(data.sources == source, n_shuffles)
+
+    gains = np.zeros((len(rows), n_columns + len(views)))
+    trends = np.zeros((3, n_columns, data.targets.shape[1]))
+    with thread_team() as team:
+        for source, found in zip(sources, team.map(of_column, sources), strict=True):
+            gains[:, source], trends[:, source] = found
+        for number, view in enumerate(views, start=n_columns):
+            in_view = np.isin(data.sources, view)
+            gains[:, number] = shuffler.gains_and_trend(in_view, _VIEW_SHUFFLES)[0]
+    return rows, gains, trends
+
+
+def _worth_shuffling(ensemble: Ensemble, positions: Floats, sources: Ints) -> list[int]:
+    """Return the table's columns, or if they are too many those that move the predictions most."""
+    if len(every := np.unique(sources)) <= _MAX_COLUMNS:
+        return every.tolist()
+    sample = positions[:: len(positions) // _FEWEST_ROWS + 1]
+    parts = ensemble.contributions(sample, ensemble.predict(sample).argmax(axis=1))
+    return np.argsort(-np.bincount(sources, np.square(parts).sum(axis=0)))[:_MAX_COLUMNS].tolist()
+
+
+class _Shuffler:
+    """Predicts some rows again and again, with a few of their columns shuffled."""
+
+    def __init__(self, ensemble: Ensemble, positions: Floats, targets: Floats, seed: int) -> None:
+        self._positions, self._shares = positions, ensemble.shares
+        self._members = [_MemberOnRows(member, positions) for member in ensemble.members]
+        self._errors = targets - (ensemble.predict(positions) + ensemble.mean) / 2
+        # Each row takes the values of one that is some places further on, so none keeps its own.
+        shifts = 1 + np.random.default_rng(seed).permutation(max(len(positions) - 1, 1))
+        self._orders = [np.roll(np.arange(len(positions)), k) for k in shifts[:_VIEW_SHUFFLES]]
+
+    def gains_and_trend(self, is_shuffled: Array, n_shuffles: int) -> tuple[Floats, Floats]:
+        """Return each row's gain, and sums (3, c) that correlate input and output changes."""
+        stop_if_abandoned()
+        orders, gains, trend = self._orders[:n_shuffles], [], np.zeros((3, self._errors.shape[1]))
+        for order in orders:
+            change = np.zeros_like(self._errors)
+            for share, member in zip(self._shares, self._members, strict=True):
+                change += share * member.change(is_shuffled, order)
+            gains.append(np.vecdot(change, change / 2 - 2 * self._errors))
+            first = self._positions[:, np.argmax(is_shuffled)] if is_shuffled.any() else order * 0.0
+            move = first[order] - first
+            trend[0] += move @ change
+            trend[1] += move @ move
+            trend[2] += np.square(change).sum(axis=0)
+        return np.mean(gains, axis=0), trend
+
+
+class _MemberOnRows:
+    """Keeps a member's distances to some rows, so that changing a column costs only that column."""
+
+    def __init__(self, member: Member, positions: Floats) -> None:
+        (expert,) = member.experts
+        self._columns, self._radial = member.columns, member.kernel.radial
+        self._coef = expert.coef.astype(np.float32)
+        self._X = member.kernel.points(positions.take(member.columns, axis=1), np.float32)
+        self._Z = member.kernel.points(member.centres, np.float32)
+        self._distances = self._radial.distances(self._X, self._Z)
+        self._values = self._radial.profile(self._distances.copy())[0]
+
+    def change(self, is_shuffled: Array, order: Ints) -> Floats | float:
+        """Return the change of the scores when those columns take their rows in `order`."""
+        if not len(columns := np.flatnonzero(is_shuffled[self._columns])):
+            return 0.0
+        values = self._X[:, columns][order]
+        distances = self._radial.distances_after(self._X, self._Z, self._distances, columns, values)
+        changes = self._radial.profile(distances)[0]
+        changes -= self._values
+        return changes @ self._coef

@@ -1,0 +1,200 @@
+"""One kernel ridge regression with a learnt kernel: how it is trained, and what it predicts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+
+from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.learning.experts import (
+    Expert,
+    Regions,
+    cut_into_regions,
+    regions_of,
+    solve_experts,
+)
+from r2mkl.kernels.learning.leave_out import LeaveOutRidge, groups_by_size
+from r2mkl.kernels.learning.leave_out_objective import LeaveOutObjective
+from r2mkl.kernels.learning.metric_families import (
+    ColumnWeights,
+    MetricFamily,
+    ViewWeights,
+    WarpedKernel,
+)
+from r2mkl.kernels.learning.radial import LaplaceProduct, Matern, RadialKernel
+from r2mkl.models.auto_mkl.training_data import TrainingData
+from r2mkl.rows.lazy import tiles
+
+KERNELS: tuple[RadialKernel, ...] = (LaplaceProduct(), Matern(order=3), Matern(order=1))
+
+BLOCK_ROWS, MAX_LEARNING_ROWS = 350, 7000  # on which the kernel is learnt
+MAX_EXACT_ROWS = 5000
+REGION_ROWS, N_LANDMARKS = 2500, 1000  # beyond that
+
+_WIDE_COLUMNS, _WIDE_RATIO = 1500, 5
+_MAX_STORED_VIEWS = 200
+_OPTIMISM_SHARE = 0.6  # of what the objective gained on its blocks, that all the rows inherit
+_BATCH_ROWS = 512
+_REFERENCE_ROWS = 128
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    """A fitted regression. Its methods take rows as positions (n, M) of all the coded columns.
+
+    Attributes
+    ----------
+    columns : ndarray
+        The coded columns that it reads.
+    centres : ndarray of shape (training rows, len(columns))
+        The training rows' positions in those.
+    experts : list of Expert
+        One for each of the `regions`.
+    """
+
+    columns: Ints
+    centres: Floats
+    kernel: WarpedKernel
+    regions: Regions
+    experts: list[Expert]
+
+    def scores(self, positions: Floats) -> Floats:
+        """Predict the centred targets; return shape (n, c)."""
+        scores = np.empty((len(positions), self.experts[0].coef.shape[1]))
+        for expert, Z, batches in self._by_expert(positions):
+            for rows, X in batches:
+                scores[rows] = (self.kernel.radial(X, Z) + 1) @ expert.coef
+        return scores
+
+    def contributions(self, positions: Floats, outputs: Ints) -> Floats:
+        """Split each row's score for its target in `outputs` (n,) among the columns, as (n, M).
+
+        A reference row lies at the training rows' mean distance from each centre, column by column.
+        The change of a centre's kernel value from there is shared as the change of its distance is.
+        This is the integrated gradient along the straight path between those distances.
+        """
+        radial, parts = self.kernel.radial, np.zeros(positions.shape)
+        sample = self.centres[:: len(self.centres) // _REFERENCE_ROWS + 1]
+        typical = self.kernel.points(sample, np.float64)
+        for expert, Z, batches in self._by_expert(positions):
+            equal = np.full((len(Z), len(typical)), 1 / len(typical))
+            usual = radial.column_parts(Z, typical, equal)
+            for rows, X in batches:
+                W = _secants(radial, radial.distances(X, Z), usual.sum(axis=1).clip(0))
+                W *= expert.coef.T[outputs[rows]]
+                parts[np.ix_(rows, self.columns)] = radial.column_parts(X, Z, W) - W @ usual
+        return parts
+
+    def _by_expert(
+        self, positions: Floats
+    ) -> Iterator[tuple[Expert, Floats, list[tuple[Ints, Floats]]]]:
+        """Yield each expert with its centres' points, and batches of its rows with theirs."""
+        points = self.kernel.points(positions.take(self.columns, axis=1), np.float64)
+        numbers = regions_of(self.regions, points)
+        for number in np.unique(numbers):
+            expert, rows = self.experts[number], np.flatnonzero(numbers == number)
+            batches = [(rows[part], points[rows[part]]) for part in tiles(len(rows), _BATCH_ROWS)]
+            yield expert, self.kernel.points(self.centres[expert.rows], np.float64), batches
+
+
+def _secants(radial: RadialKernel, distances: Floats, reference: Floats) -> Floats:
+    """The mean slope of the profile between `reference` (m,) and `distances` (n, m)."""
+    run = distances - reference
+    (values, slopes), start = radial.profile(distances), radial.profile(reference.copy())[0]
+    return np.divide(values - start, run, out=-slopes, where=np.abs(run) > 1e-7)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearntKernel:
+    """A kernel and a ridge, and by how much learning them flattered the held-out loss."""
+
+    kernel: WarpedKernel
+    ridge: float
+    optimism: float
+
+    def fit(self, data: TrainingData) -> tuple[Member, Floats]:
+        """Solve exactly. Also return the errors (n, c) on each group when it is left out."""
+        X = self.kernel.points(data.positions, np.float32)
+        noise, members = self.ridge / data.weights, groups_by_size(data.groups)
+        solved = LeaveOutRidge.solve(self.kernel.radial(X, X), noise, data.centred, members)
+        expert = Expert(rows=np.arange(len(data)), coef=solved.coef.astype(np.float64))
+        return self._member(data, 0, [expert]), solved.errors.astype(np.float64)
+
+    def fit_by_regions(self, data: TrainingData) -> Member:
+        """Solve approximately, in time that is linear in the rows."""
+        X = self.kernel.points(data.positions, np.float32)
+        regions, members = cut_into_regions(X, REGION_ROWS)
+        noise, landmarks = self.ridge / data.weights, data.shuffled_rows()[:N_LANDMARKS]
+        experts = solve_experts(self.kernel.radial, X, noise, data.centred, members, landmarks)
+        return self._member(data, regions, list(experts))
+
+    def without_optimism(self, errors: Floats, data: TrainingData, rows: Ints) -> Floats:
+        """Worsen the held-out `errors` of these rows by what learning the kernel gained on them.
+
+        They move along the loss's gradient, which is the way that learning moved them, reversed.
+        """
+        gradient = data.loss(rows)(errors)[1]
+        direction = gradient / data.evidence[rows, None]
+        rise = _OPTIMISM_SHARE * self.optimism * len(rows) / len(data)
+        length = rise / (np.vdot(gradient, direction) or np.inf)
+        # That is a first-order step, so it is trusted only as far as doubling the errors.
+        longest = np.linalg.norm(errors) / (np.linalg.norm(direction) or np.inf)
+        return errors + min(length, longest) * direction
+
+    def _member(self, data: TrainingData, regions: Regions, experts: list[Expert]) -> Member:
+        return Member(
+            columns=np.arange(len(data.sources)),
+            centres=data.positions,
+            kernel=self.kernel,
+            regions=regions,
+            experts=experts,
+        )
+
+
+def learn_kernel(radial: RadialKernel, data: TrainingData) -> LearntKernel:
+    """Minimise the leave-out objective. Each of `KERNELS` deals the rows into its own blocks."""
+    rows = data.shuffled_rows(salt=KERNELS.index(radial))[:MAX_LEARNING_ROWS]
+    blocks = np.array_split(data.positions[rows], ceil(len(rows) / BLOCK_ROWS))
+    family = _metric_family(radial, data, blocks)
+    best = LeaveOutObjective(
+        family=family,
+        loss=data.loss(rows),
+        targets=data.centred[rows],
+        weights=data.weights[rows],
+        groups=data.groups[rows],
+    ).minimise()
+    kernel = family.kernel(best.parameters[1:])
+    return LearntKernel(kernel=kernel, ridge=best.ridge, optimism=best.optimism)
+
+
+def is_wide(n_rows: int, n_columns: int) -> bool:
+    """Whether the columns are so many that the evidence hardly moves the weight of any one."""
+    return n_columns > max(_WIDE_COLUMNS, _WIDE_RATIO * n_rows)
+
+
+def _metric_family(radial: RadialKernel, data: TrainingData, blocks: list[Floats]) -> MetricFamily:
+    """At the start all views weigh the same, and so do the table's columns within each."""
+    _, firsts, owners = np.unique(data.sources, return_index=True, return_inverse=True)
+    views = np.unique(data.views, return_inverse=True)[1]
+    view_sizes = np.bincount(views[firsts])
+    weights = 1 / (len(view_sizes) * view_sizes[views, None])
+    steps = data.rank_steps if isinstance(radial, LaplaceProduct) else data.value_steps
+    start = WarpedKernel(radial=radial, steps=steps * weights ** (1 / radial.power))
+    if is_wide(len(data), len(firsts)) and len(view_sizes) <= _MAX_STORED_VIEWS:
+        return ViewWeights(start=start, blocks=blocks, views=views)
+    return ColumnWeights(start=start, blocks=blocks, views=views, owners=owners)
+
+
+def fit_on_screened_columns(radial: RadialKernel, data: TrainingData, n_columns: int) -> Member:
+    """Fit a member to the columns whose ranks correlate most with the targets."""
+    ranks = WarpedKernel(radial=radial, steps=data.rank_steps).points(data.positions, np.float32)
+    ranks -= ranks.mean(axis=0)
+    weighted = data.weights[:, None] * data.centred
+    covariances = (weighted / (np.linalg.norm(weighted, axis=0) + 1e-12)).astype(
+        np.float32
+    ).T @ ranks
+    strengths = np.square(covariances).sum(axis=0) / (np.square(ranks).sum(axis=0) + 1e-12)
+    columns = np.sort(np.argsort(-strengths, kind="stable")[:n_columns])
+    screened = data.on_columns(columns)
+    return replace(learn_kernel(radial, screened).fit(screened)[0], columns=columns)

@@ -1,0 +1,128 @@
+"""The training rows as the kernels see them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.learning.leave_out_objective import Loss, SoftmaxLoss, SquaredLoss
+from r2mkl.models.cross_validation import held_out_folds
+
+_SMALLEST_SHARE = 1e-9  # a fold's training rows may lack a class
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingData:
+    """n rows of M coded columns, with c targets.
+
+    Attributes
+    ----------
+    positions : ndarray of shape (n, M)
+    targets : ndarray of shape (n, c)
+        One-hot rows, or for regression one standardised column.
+    sample_weight : ndarray of shape (n,)
+        Positive, and of any scale.
+    groups : ndarray of shape (n,)
+        Rows with the same number are held out together.
+    sources, views : ndarray of shape (M,)
+        The table's column and the view that each coded column belongs to.
+    rank_steps, value_steps : ndarray of shape (M, N_BINS)
+        The warps that learning starts from.
+    seed : int
+        Of every random choice.
+    """
+
+    positions: Floats
+    targets: Floats
+    sample_weight: Floats
+    groups: Ints
+    sources: Ints
+    views: Ints
+    rank_steps: Floats
+    value_steps: Floats
+    seed: int
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @property
+    def is_regression(self) -> bool:
+        return self.targets.shape[1] == 1
+
+    @property
+    def n_sources(self) -> int:
+        return len(np.unique(self.sources))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The sample weights, scaled to a mean of 1."""
+        return self.sample_weight / self.sample_weight.mean()
+
+    @cached_property
+    def mean(self) -> Floats:
+        """The targets' mean, of shape (c,): for classes, their shares."""
+        mean = self.weights @ self.targets / len(self)
+        return mean if self.is_regression else np.maximum(mean, _SMALLEST_SHARE)
+
+    @cached_property
+    def centred(self) -> Floats:
+        return self.targets - self.mean
+
+    @cached_property
+    def evidence(self) -> Floats:
+        """The weights, scaled to sum to the number of independent rows that they are worth.
+
+        They are divided by the design effect, which is m where groups of m rows share one target.
+        """
+        weighted = self.weights[:, None] * self.centred
+        between_groups = np.square(sum_by_group(weighted, self.groups)).sum()
+        between_rows = np.vdot(weighted, self.centred)
+        if between_groups <= between_rows:
+            return self.weights
+        return self.weights * (between_rows / between_groups)
+
+    def loss(self, rows: Ints) -> Loss:
+        """Return the loss of errors on these rows."""
+        if self.is_regression:
+            return SquaredLoss(self.evidence[rows])
+        return SoftmaxLoss(self.centred[rows], self.mean, self.evidence[rows])
+
+    def folds(self, n_folds: int) -> list[Ints]:
+        """Return the rows of each fold. They keep groups whole, and classes even if they can."""
+        alike = np.zeros(len(self), np.intp)
+        labels = alike if self.is_regression else self.targets.argmax(axis=1)
+        stratified = held_out_folds(labels, self.weights, self.groups, n_folds, self.seed)
+        return stratified or held_out_folds(alike, self.weights, self.groups, n_folds, self.seed)
+
+    def shuffled_rows(self, salt: int = 0) -> Ints:
+        return np.random.default_rng([self.seed, salt]).permutation(len(self))
+
+    def others(self, rows: Ints) -> Ints:
+        return np.delete(np.arange(len(self)), rows)
+
+    def on_rows(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            positions=self.positions[rows],
+            targets=self.targets[rows],
+            sample_weight=self.sample_weight[rows],
+            groups=self.groups[rows],
+        )
+
+    def on_columns(self, columns: Ints) -> Self:
+        return replace(
+            self,
+            positions=self.positions.take(columns, axis=1),
+            sources=self.sources[columns],
+            views=self.views[columns],
+            rank_steps=self.rank_steps[columns],
+            value_steps=self.value_steps[columns],
+        )
+
+
+def sum_by_group(values: Floats, groups: Ints) -> Floats:
+    """Add up the rows of `values` (n, k) within each group that occurs."""
+    order = np.argsort(groups, kind="stable")
+    return np.add.reduceat(values[order], np.unique(groups[order], return_index=True)[1])

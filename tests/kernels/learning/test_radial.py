@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.gaussian_process import kernels
+from sklearn.metrics.pairwise import laplacian_kernel
+
+from r2mkl.kernels.learning.radial import LaplaceProduct, Matern
+
+rng = np.random.default_rng(0)
+X, Z, MIXING = rng.normal(size=(7, 3)), rng.normal(size=(9, 3)), rng.normal(size=(3, 3))
+each_kernel = pytest.mark.parametrize("radial", [LaplaceProduct(), Matern(1), Matern(3, MIXING)])
+
+
+def test_the_laplace_product_is_scikit_learns():
+    assert_allclose(LaplaceProduct()(X, Z), laplacian_kernel(X, Z, gamma=1), atol=1e-8)
+
+
+@pytest.mark.parametrize("order", [1, 3])
+def test_the_matern_kernels_are_scikit_learns(order):
+    theirs = kernels.Matern(length_scale=order**0.5, nu=order / 2)(X @ MIXING, Z @ MIXING)
+    assert_allclose(Matern(order, MIXING)(X, Z), theirs, atol=1e-3)
+
+
+@each_kernel
+def test_the_columns_parts_add_up_to_the_distances(radial):
+    W = np.random.default_rng(1).normal(size=(7, 9))
+    whole = (W * radial.distances(X, Z)).sum(axis=1)
+    assert_allclose(radial.column_parts(X, Z, W).sum(axis=1), whole)
+
+
+@each_kernel
+def test_updated_distances_are_those_of_the_changed_rows(radial):
+    columns, changed = np.array([0, 2]), X.copy()
+    changed[:, columns] = X[::-1, columns]
+    updated = radial.distances_after(X, Z, radial.distances(X, Z), columns, changed[:, columns])
+    assert_allclose(updated, radial.distances(changed, Z))
