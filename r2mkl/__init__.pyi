@@ -21,6 +21,8 @@ from .features.whiten import ZCAWhitener as ZCAWhitener
 from .kernels.base import BaseKernel as BaseKernel
 from .kernels.learning.families import KernelFamily as KernelFamily
 from .kernels.learning.regularizers import Regularizer as Regularizer
+from .models.auto_mkl.estimators import AutoMKLClassifier as AutoMKLClassifier
+from .models.auto_mkl.estimators import AutoMKLRegressor as AutoMKLRegressor
 from .models.baselines.adaboost import BoostingClassifier as BoostingClassifier
 from .models.baselines.bahsic import BAHSICClassifier as BAHSICClassifier
 from .models.baselines.baluja import PixelComparisonClassifier as PixelComparisonClassifier

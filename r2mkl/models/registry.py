@@ -6,6 +6,8 @@ CLASSIFIERS = Registry(
     "classifier type",
     {
         "adaboost": "r2mkl.models.baselines.adaboost:BoostingClassifier",
+        "auto_mkl": "r2mkl.models.auto_mkl.estimators:AutoMKLClassifier",
+        "auto_mkl_regressor": "r2mkl.models.auto_mkl.estimators:AutoMKLRegressor",
         "bahsic": "r2mkl.models.baselines.bahsic:BAHSICClassifier",
         "baluja": "r2mkl.models.baselines.baluja:PixelComparisonClassifier",
         "dcn": "r2mkl.models.dcn:DCNClassifier",
