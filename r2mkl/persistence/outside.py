@@ -26,7 +26,7 @@ _NOT_LIBRARY_CODE = frozenset({"__main__", "conftest", "externals", "tests"})
 
 def dump_outside(estimator: Any) -> bytes:
     """Return the estimator in skops' format, having checked that this can be read back."""
-    skops, name = _skops(), type(estimator).__name__
+    skops, name = require_skops(), type(estimator).__name__
     with suspecting(f"cannot store the model: skops cannot hold its {name}", "save it with joblib"):
         content = skops.dumps(estimator)
         skops.loads(content, trusted=skops.get_untrusted_types(data=content))
@@ -38,13 +38,13 @@ def load_outside(content: bytes) -> Any:
     with ZipFile(io.BytesIO(content)) as archive:
         size = sum(member.file_size for member in archive.infolist())
     limits.require_memory(size, "its contents", "use a machine with more")
-    names = _skops().get_untrusted_types(data=content)
+    names = require_skops().get_untrusted_types(data=content)
     for name in names:
         if not _is_trusted(name):
             raise InputError(
                 f"it holds a {name}, which is not scikit-learn's; {how_to_allow(name)}"
             )
-    return _skops().loads(content, trusted=names)
+    return require_skops().loads(content, trusted=names)
 
 
 def _is_trusted(name: str) -> bool:
@@ -70,7 +70,8 @@ def _is_defined_in(module: str, attribute: str) -> bool:
     return getattr(resolve_name(f"{module}:{attribute}"), "__module__", None) == module
 
 
-def _skops() -> Any:
+def require_skops() -> Any:
+    """Return the module `skops.io`, or say how to install it."""
     try:
         import skops.io
     except ImportError:
