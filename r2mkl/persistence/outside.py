@@ -17,6 +17,7 @@ _HARMLESS = frozenset(
         "collections.defaultdict",
         "functools.partial",
         "numpy.dtype",
+        "numpy.mean",
         "scipy.interpolate._bsplines.BSpline",
         "scipy.interpolate._interpolate.interp1d",
     }

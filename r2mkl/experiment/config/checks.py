@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from sklearn.utils import get_tags
 from sklearn.utils._param_validation import validate_parameter_constraints
 
-from r2mkl.core.errors import InputError, unknown
+from r2mkl.core.errors import InputError, suspecting, unknown
 from r2mkl.core.parameters import check_value, parameter_names, requirement
 from r2mkl.experiment.config.claims import Claim
 from r2mkl.experiment.config.column_selection import ColumnSelection
@@ -120,7 +120,7 @@ def _check_classifier(classifier: Component) -> None:
         except ConfigError:
             raise error from None
     if not classifier.is_built_in:
-        with blame(*classifier.key):
+        with blame(*classifier.key), suspecting(f"{classifier.type} is unusable", "check its keys"):
             estimator = classifier.build(seed=0)
             is_unsupervised = get_tags(estimator).estimator_type in _UNSUPERVISED
             if is_unsupervised or not hasattr(estimator, "predict"):
