@@ -24,6 +24,7 @@ from r2mkl.datasets.tables.wording import NAME_ENCODING
 _BLOCK_SIZE = 1_000_000
 _FIRST_LINES = 5  # the least in the first block, from which a file's conventions are told
 _HEAD_BYTES = 4096
+_UTF16 = rb"\xff\xfe|\xfe\xff"
 _FEWER = "save fewer rows or columns"
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -69,7 +70,7 @@ class Content:
 
     @property
     def is_text(self) -> bool:
-        return self.starts_with(rb"\xff\xfe|\xfe\xff|[^\0]*\Z")
+        return self.starts_with(_UTF16 + rb"|(?:[^\0]*+\0){0,5}+[^\0]*+\Z")
 
     def blocks(self, n_skipped: int = 0) -> Iterator[str]:
         """Yield the text in blocks of whole lines, so that a large file is never held at once."""
@@ -79,7 +80,11 @@ class Content:
                 if n_lines < n_skipped + _FIRST_LINES:
                     n_left, n_lines = max(n_skipped - n_lines, 0), n_lines + text.count("\n")
                     text = text.split("\n", n_left)[-1] if n_lines >= n_skipped else ""
-                if len(pending) + len(text) < _BLOCK_SIZE or n_lines < n_skipped + _FIRST_LINES or "\n" not in text:
+                if (
+                    len(pending) + len(text) < _BLOCK_SIZE
+                    or n_lines < n_skipped + _FIRST_LINES
+                    or "\n" not in text
+                ):
                     pending += text
                     continue
                 end = text.rindex("\n") + 1
@@ -89,14 +94,14 @@ class Content:
 
     @cached_property
     def first_block(self) -> str:
-        block = next(self.blocks())
-        if len(re.findall("[\0-\x08]", block[:1000])) > 5:
+        is_binary = not (self.encoding or self.is_text)
+        if is_binary or len(re.findall("[\0-\x08]", (block := next(self.blocks()))[:1000])) > 5:
             raise InputError(f"it is in no format that can be read. If it is text, {NAME_ENCODING}")
         return block
 
     def details(self, format_name: str) -> dict[str, str]:
         """Say how a text file was read."""
-        is_wide = self.starts_with(rb"\xff\xfe|\xfe\xff")
+        is_wide = self.starts_with(_UTF16)
         return {
             "format": format_name,
             "encoding": "utf-16" if is_wide else self.encoding or "utf-8",

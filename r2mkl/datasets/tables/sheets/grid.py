@@ -21,6 +21,7 @@ from r2mkl.datasets.tables.wording import option
 _TOTAL = re.compile(r"(?i)((grand |sub)?total[se]?|sum(me|a)?|gesamt|mean|average):?")
 _ROUNDING = 5e-3  # of a total
 _LEAST_TERMS = 6  # in a total without a caption, lest it be chance
+_LEAST_ROWS = 20  # below a line of their number, likewise
 _KEEP_FOOTER = option("skip_footer", "0")
 _log = logging.getLogger(__name__)
 
@@ -107,7 +108,9 @@ def _without_margins(path: str, rows: Rows, options: Format, expected: Collectio
 
 
 def _count_title_rows(rows: Rows, full: int, expected: Collection[str]) -> int:
-    """Count the rows at the top that are too short for a table of `full` columns."""
+    """Count the rows above a table of `full` columns: its size, or those that are too short."""
+    if rows.row(0).numbers[:2].tolist() == [len(rows) - 1, full - 1] and len(rows) > _LEAST_ROWS:
+        return 1
     count, has_numbers = 0, False
     while count < len(rows) - 1 and rows.extents[count] < full:
         kinds, following = rows.row(count).kinds, rows.row(count + 1).kinds

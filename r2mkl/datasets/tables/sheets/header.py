@@ -20,13 +20,16 @@ _ROWS_CONSULTED, _COLUMNS_CONSULTED = 1000, 200
 _MOST_HEADER_ROWS = 6
 _LONG_RUN = 6  # so many evenly spaced numbers are no sample's
 _ENOUGH_ROWS = 10  # to tell what is usual in a column
-# What Orange, Qualtrics and people write under a header, and Orange's abbreviations.
+# What Orange, QIIME, Qualtrics and people write under a header, and Orange's abbreviations.
 _TYPE = re.compile(
-    r'(?i)continuous|discrete|string|text|numeric|nominal|categorical|class|meta|ignore|\{"Import.*'
+    r"(?i)continuous|discrete|string|text|numeric|nominal|categorical|class|meta|ignore"
+    r'|#q2:types|\{"ImportId.*'
 )
 _SHORT_TYPES = ("c", "d", "s", "t")
-# The columns beside a matrix of genes that may hold numbers, and yet are no samples.
-_LOCUS = re.compile(r"(?i)chr(om(osome)?)?|start|end|stop|strand|(gene.?)?length|entrez.*|gene.?id")
+# The columns beside a matrix of genes that are no samples, even if they hold no words.
+_GENE_FIELD = re.compile(
+    r"(?i)chr(om(osome)?)?|start|end|stop|strand|(gene.?)?length|entrez.*|gene.?id|description"
+)
 _log = logging.getLogger(__name__)
 
 
@@ -40,11 +43,11 @@ def has_header(cells: Cells, expected: Collection[str]) -> bool:
         return not n_numbers
     is_numeric = _mostly_numbers(below)
     n_words = np.count_nonzero(top.kinds[is_numeric] == WORD)
-    if n_words > 1 or (n_words and n_numbers < 2):
-        return True
     n_seen, n_novel = _count_seen_and_novel(top, below, is_numeric)
+    if n_words + n_novel >= n_seen and (n_words > 1 or (n_words and n_numbers < 2)):
+        return True
     if not n_numbers:
-        return not n_seen and (bool(n_novel) or not is_numeric.any())
+        return n_novel > n_seen or not (n_seen or is_numeric.any())
     verdict = False if n_seen else _numbers_the_columns(top, below, bool(n_words or n_novel))
     if verdict is None or (n_words and not verdict):
         raise InputError(
@@ -150,13 +153,13 @@ def _is_description(row: Cells, below: Cells) -> bool:
     if all(word in _SHORT_TYPES or _TYPE.fullmatch(word) for word in words):
         return n_odd > n_seen
     # One word among numbers may be a stray, unless the row holds no other.
-    return not n_seen and (n_odd > 1 or n_units == len(words))
+    return not n_seen and (n_odd > 1 or n_units == len(words) < len(row))
 
 
 def _describe_features(cells: Cells) -> Array:
     """Find, in a transposed matrix, the rows that were columns such as a gene's name or length."""
     is_worded = (cells.kinds[:, _mostly_numbers(cells)] == WORD).sum(axis=1) > len(cells.T) / 2
-    return is_worded | [bool(_LOCUS.fullmatch(name)) for name in cells[:, 0].texts()]
+    return is_worded | [bool(_GENE_FIELD.fullmatch(name)) for name in cells[:, 0].texts()]
 
 
 def _as_declared(sheet: Sheet, rows: list[list[str]]) -> Sheet:

@@ -25,6 +25,7 @@ _NOT_TABLES = {
     rb"(\xef\xbb\xbf)?\s{0,99}\Z": "it is empty",
     rb"version https://git-lfs": "this is a Git LFS pointer and not the data; run `git lfs pull`",
     rb"(?i)\W*<(!doctype html|html)": "this is a web page and not the data; download the raw file",
+    rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:': f"this is JSON; {_SAVE_AS}",
     rb"\x80[\x02-\x05]": f"this is a Python pickle, which is never loaded; {_SAVE_AS}",
     rb"\xd0\xcf\x11\xe0": f"this is an old (.xls) or password-protected workbook; {_SAVE_AS}",
     rb"\x89HDF|ARROW1": f"this is an HDF5 or Feather file; {_SAVE_AS}",

@@ -59,6 +59,20 @@ def test_spaces_around_quotes_and_quotes_within_cells(write, text):
     assert rows_of(read_sheet(write("t", text))) == [["1", "x,  y"], ["2", '5"']]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '1.5   2   3\t"x y"\n4.5   5   6\t"z"\n',
+        '1.5\t2\t3\t"x y"\n4.5\t\t5\t6\tz\n',
+        '# made today\n# a b c y\n1.5 2 3 "x y"\n4.5 5 6 z\n',
+    ],
+)
+def test_spaces_and_tabs_that_only_align(write, text):
+    sheet = read_sheet(write("t", text))
+    assert rows_of(sheet) == [["1.5", "2", "3", "x y"], ["4.5", "5", "6", "z"]]
+    assert sheet.names == list("abcy" if "#" in text else "1234")
+
+
 def test_padded_decimal_commas(read):
     assert read("a; b; y\n 1,5; 2,25 ; x\n 3,5; 4,75 ; y\n").X.tolist() == [
         [1.5, 2.25],

@@ -28,6 +28,8 @@ def lines(rows, separator=","):
         f"town,weight,y\nWhere do you live?,Your weight,Would you return?\n{QUALTRICS}\n",
         "Background,,Outcome\ntown,weight,y\n",
         '# made by "me", today\n# a, b, c, d\ntown,weight,y\n',
+        "#Town,Weight,Outcome\n#STRING,NUMBER,STRING\n#1,1,1\ntown,weight,y\n",
+        "town,weight,y\n#q2:types,numeric,categorical\n",
         "#1.2\n14,3\ntown,weight,y\n",
     ],
 )
@@ -41,6 +43,18 @@ def test_only_samples_are_rows_and_the_names_are_kept(write, caplog, top):
 @pytest.mark.parametrize("first", ["Ayr,<60,N", "Rye,61,N", "Rye,NA,Y", "Rye,61,maybe", ",,N"])
 def test_an_unusual_first_sample_is_kept(write, first):
     assert len(read_sheet(write("t.csv", f"town,weight,y\n{first}\n{BODY}"))) == 15
+
+
+def test_words_that_recur_make_a_sample_and_one_name_that_recurs_does_not(write):
+    rows = "x,high,5more,more,bad\n" + "x,high,2,4,bad\nx,low,3,2,bad\nx,low,5more,more,good\n" * 5
+    assert not read_sheet(write("t.csv", rows)).has_header
+    assert read_sheet(write("t.csv", "male,town,y\n" + "male,a,b\nfemale,c,d\n" * 5)).has_header
+
+
+@pytest.mark.parametrize("top", ["28,2", "28,2,N", "28,2,N,Y"])
+def test_a_line_that_gives_the_size_is_neither_a_header_nor_a_sample(write, top):
+    sheet = read_sheet(write("t.csv", f"{top}\n{BODY * 2}"))
+    assert (sheet.has_header, len(sheet)) == (False, 28)
 
 
 def test_the_rows_of_the_header_can_be_given(write):

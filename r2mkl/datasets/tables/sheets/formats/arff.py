@@ -35,7 +35,7 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
     statements = _statements(content)
     names, types, output = _declarations(statements)
     levels = {
-        n: _values(kind[1:].removesuffix("}")) for n, kind in enumerate(types) if kind[:1] == "{"
+        n: _values(kind[1:].rpartition("}")[0]) for n, kind in enumerate(types) if kind[:1] == "{"
     }
     lines = dict(statements)
     require_room(len(lines) * len(names))

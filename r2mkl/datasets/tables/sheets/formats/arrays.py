@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 def recognises(content: Content) -> bool:
     is_npz = bool(content.members) and all(name.endswith(".npy") for name in content.members)
-    return is_npz or content.starts_with(rb"\x93NUMPY|MATLAB (5\.0|7\.3) MAT-file")
+    return is_npz or content.starts_with(rb"\x93NUMPY|MATLAB \d\.\d MAT-file")
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:

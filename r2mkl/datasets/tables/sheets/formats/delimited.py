@@ -30,7 +30,9 @@ from r2mkl.datasets.tables.wording import option
 _SEPARATORS = ("\t", ";", "|", ",")  # on a tie the first, since a comma may be a decimal one
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "whitespace": " "}
 _LINES_CONSULTED = 200
+_LONGEST_CELL = 1_000_000
 _MOST_THREADS = 4
+_IN_QUOTES = re.compile(r'\B"[^"]*"')
 _QUOTED = r'"(?:[^"]++|"")*+"'
 _log = logging.getLogger(__name__)
 
@@ -62,7 +64,7 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
 
 def _likeliest_separator(sample: str) -> str:
     """Choose the one that cuts the most lines into the same number of cells."""
-    unquoted = re.sub(r'\B"[^"]*"', "_", re.sub(r"(?m)^#\W.*", "", sample))
+    unquoted = _IN_QUOTES.sub("_", re.sub(r"(?m)^#\W.*", "", sample))
     lines = [line for line in unquoted.split("\n") if line.strip()]
 
     def agreement(separator: str | None) -> int:
@@ -70,19 +72,25 @@ def _likeliest_separator(sample: str) -> str:
         return max((count for width, count in widths.items() if width > 1), default=0)
 
     best = max(_SEPARATORS, key=agreement)
-    is_steady = agreement(best) >= (0.9 if best == "\t" else 0.5) * len(lines)
-    if not is_steady and agreement(None) > max(agreement(best), 0.7 * (len(lines) - 1)):
+    if best == "\t" and re.search(r"\d  +[-\d.]+  +[-\d]", unquoted[:10_000]):
+        return " "  # numbers that spaces align, though there are tabs too
+    may_be_spaces = best == "\t" or 2 * agreement(best) < len(lines)
+    if may_be_spaces and agreement(None) > max(agreement(best), 0.7 * (len(lines) - 1)):
         return " "
     return best if 2 * agreement(best) >= min(len(lines), 6) and agreement(best) else ","
 
 
 def _count_comments(lines: list[str], separator: str) -> int:
-    """Count the first lines that begin with #, but for a last one that may be the header."""
-    count = len(list(takewhile(re.compile(r"#(?!\w)").match, lines[:-1])))
-    is_header = separator != " " and lines[count - 1].count(separator) == lines[count].count(
-        separator
-    )
-    return count - 1 if count and is_header else count
+    """Count the first lines that begin with #, but for those that are a part of the table."""
+    marked = list(takewhile(lambda line: line[:1] in "#", lines))
+    if len(marked) == len(lines) or not any(marked):
+        return 0
+    splitter = separator.strip(" ") or None
+    below = _IN_QUOTES.sub("_", lines[len(marked)]).split(splitter)
+    if sum(map(bool, marked)) > 1 and not any(re.fullmatch(r"[-\d.,]+", cell) for cell in below):
+        return len(marked)  # the names follow
+    widths = [len(line.removeprefix("# ").split(splitter)) for line in marked]
+    return max((n for n, width in enumerate(widths, 1) if width != len(below)), default=0)
 
 
 def _rows(content: Content, separator: str, n_skipped: int, decimal: str | None) -> Rows:
@@ -121,14 +129,15 @@ def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[t
     for block in blocks:
         text = rest + block.replace("\0", "")
         if separator == " ":
-            text = text.replace("\t", " ")
+            text = re.sub(r"\A\n# ", "\n", text).replace("\t", " ")  # as NumPy marks a header
         elif '"' in text and ' "' in text:
             text = re.sub(rf"(?<![^{ends}]) *({_QUOTED}?)", r"\1", text)
         rest = in_pairs.sub("", text, count=1) if '"' in text else ""
-        if rest == text:
+        if piece := text.removesuffix(rest):
+            yield line, piece
+            line += piece.count("\n")
+        if len(rest) > _LONGEST_CELL:
             break
-        yield line, (piece := text.removesuffix(rest))
-        line += piece.count("\n")
     if rest:
         raise InputError(
             f"line {line}: a quotation mark is unpaired or astray; mend it, leave it out with "
