@@ -1,13 +1,13 @@
 """What the columns of a feature matrix are called, and which of them belong together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.types import Ints
+from r2mkl.core.types import Array, Ints
 
 Members: TypeAlias = Mapping[str, Sequence[int]]
 
@@ -62,6 +62,11 @@ class Layout:
         grouped = {column for columns in self.groups.values() for column in columns}
         whole = {name: own for name, own in self.views.items() if grouped.isdisjoint(own)}
         return {**self.groups, **whole}
+
+    def are_named(self, names: Collection[str]) -> Array:
+        """Tell for each column whether it has one of `names`, alone or as `view:name`."""
+        wanted = {*names, *(f"{view}:{name}" for view in self.views for name in names)}
+        return np.array([name in wanted for name in self.names], bool)
 
     def columns_of(self, views: Sequence[str]) -> Ints:
         """Return the columns of these views, in order."""

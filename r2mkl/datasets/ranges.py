@@ -28,9 +28,13 @@ _FALSE_ALARM = 1e-3  # the chance that rows like the training rows are taken to 
 _log = logging.getLogger(__name__)
 
 
-def missing_codes(X: Floats) -> dict[int, float]:
-    """Find the columns that end in a code such as -999, apart from their other values."""
-    ends = np.array([np.fmin.reduce(X), np.fmax.reduce(X)])
+def extremes(X: Floats) -> Floats:
+    """Return each column's lowest and highest value, in shape (2, columns)."""
+    return np.array([np.fmin.reduce(X), np.fmax.reduce(X)], float)
+
+
+def missing_codes(X: Floats, ends: Floats) -> dict[int, float]:
+    """Find the columns whose `extremes` hold a code such as -999, apart from the other values."""
     is_suspect = np.isin(ends, _CODES) | (np.isin(ends, _SMALL_CODES) & (ends[1] > _MIN_DISTINCT))
     return {
         int(column): float(ends[end, column])
@@ -63,7 +67,7 @@ def column_ranges(X: Floats) -> dict[str, Floats]:
     is_known = ~np.isnan(X)
     counts = is_known.sum(axis=0)
     return {
-        "ranges": np.array([np.fmin.reduce(X), np.fmax.reduce(X)], float),
+        "ranges": extremes(X),
         "means": X.sum(axis=0, dtype=float, where=is_known) / np.where(counts, counts, np.nan),
         "sizes": _size_quartiles(X),
     }

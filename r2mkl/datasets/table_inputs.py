@@ -123,7 +123,8 @@ def checked_rows(
         X = np.where(is_unused, description["means"], X).astype(np.result_type(X, "f4"))
     is_far = far_outside(X, description, layout, row_names)
     if schema.version > 1:  # older models predict as they did
-        X = _without_codes(as_in_training(X, description, layout), is_far, description["means"])
+        is_doubted = is_far & ~layout.are_named(schema.as_is)
+        X = _without_codes(as_in_training(X, description, layout), is_doubted, description["means"])
     if not is_far.any():
         return X, {}
     return X, {"outside training range": np.array(["; ".join(names[row]) for row in is_far])}

@@ -8,11 +8,11 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.text import counted, quoted, some
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.ranges import missing_codes
+from r2mkl.datasets.ranges import extremes, missing_codes
 from r2mkl.datasets.tables.wording import option
 
 _MIN_ROWS = 10  # for a correlation to mean anything
-_MAX_ROWS = 5000  # that are searched for leaks
+_SAMPLED_ROWS, _SAMPLED_CELLS = (300, 5000), 2**20  # that are searched for leaks
 _BLOCK_CELLS = 2**18
 _LEAKED_VARIANCE = 0.98
 _CHANCE = 0.01  # of a false alarm about a leak, over all columns
@@ -20,7 +20,7 @@ _CHANCE = 0.01  # of a false alarm about a leak, over all columns
 
 def refuse_missing_codes(data: Dataset) -> None:
     """Stop at values such as -999, until the user says whether they are real."""
-    if sentence := _missing_codes(data):
+    if sentence := _missing_codes(data, extremes(np.asarray(data.X))):
         raise InputError(sentence)
 
 
@@ -29,9 +29,9 @@ def column_warnings(data: Dataset) -> list[str]:
     rows = np.arange(len(data.y)) if data.is_test is None else np.flatnonzero(~data.is_test)
     names, is_checked = np.array(data.layout.names, object), _is_checked(data)
     is_checked[list(data.layout.confounds)] = False
-    X = np.asarray(data.X if data.is_test is None else data.X[rows])
-    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
-    leaks = _leaks(data, np.random.RandomState(0).permutation(rows)[:_MAX_ROWS])
+    low, high = ends = extremes(np.asarray(data.X))
+    n_sampled = min(len(rows), np.clip(_SAMPLED_CELLS // len(names), *_SAMPLED_ROWS))
+    leaks = _leaks(data, np.random.default_rng(0).choice(rows, n_sampled, replace=False))
     findings = {
         "without any value ({}): it has no effect": np.isnan(low),
         "with one constant value ({}): it has no effect": low == high,
@@ -43,25 +43,24 @@ def column_warnings(data: Dataset) -> list[str]:
         for finding, flagged in findings.items()
         if (found := flagged & is_checked).any()
     ]
-    return list(filter(None, [*sentences, _missing_codes(data)]))
+    return list(filter(None, [*sentences, _missing_codes(data, ends)]))
 
 
 def _is_checked(data: Dataset) -> Array:
     """Tell which columns are no kernel's, and not vouched for."""
-    as_is = set((data.schema or {}).get("as_is", ()))
-    names = data.layout.names
-    is_checked = np.array([as_is.isdisjoint((name, name.partition(":")[2])) for name in names])
+    is_checked = ~data.layout.are_named((data.schema or {}).get("as_is", ()))
     is_checked[data.layout.kernel_columns] = False
     return is_checked
 
 
-def _missing_codes(data: Dataset) -> str:
+def _missing_codes(data: Dataset, ends: Floats) -> str:
     is_checked, schema = _is_checked(data), data.schema or {}
     is_checked[list(data.layout.categories)] = False
-    found = missing_codes(np.asarray(data.X))
+    found = missing_codes(np.asarray(data.X), ends)
     codes = {data.layout.names[n]: code for n, code in found.items() if is_checked[n]}
+    y = data.y[:, None]
     is_measured = data.is_numeric and schema and schema["label"] not in schema["as_is"]
-    if is_measured and (in_label := missing_codes(data.y[:, None])):
+    if is_measured and (in_label := missing_codes(y, extremes(y))):
         codes[schema["label"]] = in_label[0]
     if not codes:
         return ""

@@ -9,7 +9,9 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import factorial
+from typing import Self
 
 import numpy as np
 
@@ -33,8 +35,8 @@ _ID_NAME = re.compile(
     rf"|{_SUBJECT_NAME.pattern}"
 )
 _AT_EACH_END = 25  # columns, which are examined whatever they are called
-_MAX_ROWS = 20_000  # that are examined
-_MAX_TOP_ROWS = 1000  # that tell a column's kind
+_MAX_ROWS = 10_000  # that are examined
+_TOP_ROWS = 1000  # that tell a column's kind
 _MIN_COUNTED = 8  # rows, for their order to mean anything
 _MAX_SUBJECT_ROWS = 30  # on average; a value with more rows is rather a category
 _FALSE_ALARM = 1e-4  # the chance that a measurement passes for shuffled row numbers
@@ -45,45 +47,35 @@ _log = logging.getLogger(__name__)
 def without_identifiers(sheets: Sheets, roles: ColumnRoles, y: Array) -> ColumnRoles:
     """Take counters and subjects out of the features, and make the subjects the groups."""
     exempt = {*roles.as_is, *roles.label.items(), *roles.groups.items()}
-    candidates = [column for column in _candidates(sheets) if column not in exempt]
+    tables = {view: sheets[view] for view in roles.features}
+    candidates = [column for column in _candidates(tables) if column not in exempt]
     features = {(view, n) for view, columns in roles.features.items() for n in columns}
     doubtful = sorted(features.intersection(candidates) - roles.categorical)
-    counters = [(view, n) for view, n in doubtful if _counts_rows(sheets[view], n)]
-    if len(counters) == len(features):  # a grid of settings, or a table of ranks
-        counters = [(view, n) for view, n in counters if _is_called_an_id(sheets[view].names[n])]
-    subjects = list(_subject_columns(sheets, roles, candidates, y, by_stem=False))
-    reasons = dict.fromkeys(counters, "only counts or names the rows")
+    sample = _Sample.of(sheets, roles, y)
+    subjects = [column for column in candidates if sample.holds_subjects(column, by_stem=False)]
+    counters = {(view, n) for view, n in doubtful if _counts_rows(sheets[view], n)}
+    reasons = dict.fromkeys(sorted(counters), "only counts or names the rows")
     reasons |= {column: "names subjects" for column in subjects if column in doubtful}
-    reasons |= {
-        (v, n): "repeats the label" for v, n in doubtful if _is_copy(sheets, roles, v, n, y)
-    }
+    reasons |= {column: "repeats the label" for column in doubtful if sample.is_label(column)}
+    if len(reasons) == len(features) and len(tables) == len(sheets):
+        # With nothing else to go by, they are a grid of settings or the rows of a stored kernel.
+        needed = {(v, n) for v, n in counters if not _is_called_an_id(sheets[v].names[n])}
+        roles = replace(roles, as_is=roles.as_is | (needed or counters))
+    reasons = {column: reason for column, reason in reasons.items() if column not in roles.as_is}
     for (view, n), reason in reasons.items():
         message = "%s: %r is no feature, since it %s; %s"
         _log.warning(message, sheets[view].path, sheets[view].names[n], reason, _AS_IS)
-    kept = {
-        view: [n for n in columns if (view, n) not in reasons]
-        for view, columns in roles.features.items()
-    }
+    kept = {v: [n for n in own if (v, n) not in reasons] for v, own in roles.features.items()}
     if roles.groups:
         return replace(roles, features=kept)
-    by_stem = not subjects
-    subjects = subjects or list(_subject_columns(sheets, roles, candidates, y, by_stem))[:1]
-    groups = _as_groups(sheets, subjects, by_stem)
-    return replace(roles, features=kept, groups=groups, groups_by_stem=by_stem)
+    stems = [] if subjects else [c for c in candidates if sample.holds_subjects(c, by_stem=True)]
+    groups = _as_groups(sheets, subjects or stems[:1], by_stem=bool(stems))
+    return replace(roles, features=kept, groups=groups, groups_by_stem=bool(stems))
 
 
 def stem(name: str) -> str:
     """Return a row's name without its last part, and without any suffix of a file."""
     return re.sub(r"[-_./ ][^-_./ ]*(\.[a-zA-Z]\w{2,3})?$", "", name)
-
-
-def _is_copy(sheets: Sheets, roles: ColumnRoles, view: str, column: int, y: Array) -> bool:
-    """Whether a column is named after the label and matches it one to one, as `class_code` may."""
-    label = next(in_words(sheets[own].names[n]) for own, n in roles.label.items())
-    if label not in in_words(sheets[view].names[column]).split():
-        return False
-    codes, classes = coded(sheets[view].cells[:, column])[1], np.unique(y, return_inverse=True)[1]
-    return len(y) >= FEW and _is_nested(codes, classes) and _is_nested(classes, codes)
 
 
 def _candidates(sheets: Sheets) -> Iterator[Column]:
@@ -122,104 +114,112 @@ def _counts_rows(sheet: Sheet, column: int) -> bool:
     return bool((2 / 3) ** np.count_nonzero(gaps == gaps.min()) < _FALSE_ALARM)
 
 
-def _subject_columns(
-    sheets: Sheets, roles: ColumnRoles, candidates: list[Column], y: Array, by_stem: bool
-) -> Iterator[Column]:
-    """Yield the columns whose repeated values are subjects, by their name or by their rows."""
-    shuffled = np.random.RandomState(0).permutation(len(y))[:_MAX_ROWS]
-    measured = _standardized_features(sheets, roles, shuffled)
-    n_classes = 1 if y.dtype.kind == "f" else len(np.unique(y[shuffled]))
-    for view, n in candidates:
-        top = sheets[view].cells[:_MAX_TOP_ROWS, n]
-        has_words = WORD in top.kinds
-        if not has_words and (by_stem or (top.numbers % 1 > 0).any()):
-            continue
-        cells, name = sheets[view].cells[shuffled, n], in_words(sheets[view].names[n])
-        keys = coded(cells)[1] if has_words else cells.numbers
-        if by_stem:
-            if keys.max() + 1 < len(keys):  # they do not name the rows
-                continue
-            keys, name = np.unique(list(map(stem, cells.texts())), return_inverse=True)[1], "stem"
+@dataclass(frozen=True)
+class _Sample:
+    """Some rows of the joined files, in a shuffled order."""
+
+    sheets: Sheets
+    roles: ColumnRoles
+    rows: Ints
+    labels: Array  # floats, or the classes' numbers
+
+    @classmethod
+    def of(cls, sheets: Sheets, roles: ColumnRoles, y: Array) -> Self:
+        rows = np.random.default_rng(0).choice(len(y), min(len(y), _MAX_ROWS), replace=False)
+        labels = y[rows] if y.dtype.kind == "f" else np.unique(y[rows], return_inverse=True)[1]
+        return cls(sheets, roles, rows, labels)
+
+    @property
+    def is_measured(self) -> bool:
+        return self.labels.dtype.kind == "f"
+
+    def is_label(self, column: Column) -> bool:
+        """Whether it is named after the label and matches it one to one, as `class_code` may."""
+        view, n = column
+        label = next(in_words(self.sheets[v].names[own]) for v, own in self.roles.label.items())
+        if label not in in_words(self.sheets[view].names[n]).split() or self.is_measured:
+            return False
+        codes = coded(self.sheets[view].cells[self.rows, n])[1]
+        is_matched = _is_nested(codes, self.labels) and _is_nested(self.labels, codes)
+        return is_matched and np.count_nonzero(codes >= 0) > max(FEW, len(codes) / 2)
+
+    def holds_subjects(self, column: Column, by_stem: bool) -> bool:
+        """Whether a column's repeated values are subjects, by its name or by their rows."""
+        view, n = column
+        sheet, name = self.sheets[view], "stem" if by_stem else self.sheets[view].names[n]
+        has_words = WORD in sheet.cells.kinds[:_TOP_ROWS, n]
+        if not has_words and (by_stem or (sheet.cells.numbers[:_TOP_ROWS, n] % 1 > 0).any()):
+            return False
+        keys = self._text_keys(column, by_stem) if has_words else sheet.cells.numbers[self.rows, n]
         known = np.flatnonzero(keys >= 0)
         order = known[np.argsort(keys[known], kind="stable")]
         is_same = np.diff(keys[order]) == 0
         n_values = np.count_nonzero(~is_same) + 1
-        if _SUBJECT_NAME.fullmatch(name) and n_values > 2 and is_same.any():
-            yield view, n
-        elif n_values >= max(FEW, 3 * n_classes) and is_same.any():
-            others = [values[order] for key, values in measured.items() if key != (view, n)]
-            pairs = _Pairs(is_same=is_same, rows=shuffled[order], y=y, features=others)
-            is_dropped = n not in roles.features[view] and not by_stem
-            if (view, n) not in roles.categorical and pairs.are_subjects(
-                is_named=_is_called_an_id(name), is_dropped=is_dropped, has_words=has_words
-            ):
-                yield view, n
-
-
-@dataclass(frozen=True)
-class _Pairs:
-    """Each row and the next, once `rows` are sorted by a column and shuffled within its values.
-
-    A subject's rows are far more alike than those of the next subject. With a measurement, rows of
-    neighbouring values are about as alike as rows of the same value.
-    """
-
-    is_same: Array
-    rows: Ints
-    y: Array
-    features: list[Floats]
-
-    def are_subjects(self, is_named: bool, is_dropped: bool, has_words: bool) -> bool:
-        n_values = np.count_nonzero(~self.is_same) + 1
-        are_small = len(self.rows) <= _MAX_SUBJECT_ROWS * n_values
-        within, between = self._label_differences()
-        if is_named:
-            return bool(are_small or within < 0.5 or self._share_features())
-        if self._share_features():
-            return is_dropped or within < 0.5
+        if not is_same.any() or _SUBJECT_NAME.fullmatch(in_words(name)):
+            return bool(is_same.any() and n_values > 2)
+        n_classes = 1 if self.is_measured else self.labels.max() + 1
+        if n_values < max(FEW, 3 * n_classes) or column in self.roles.categorical:
+            return False
+        is_dropped = n not in self.roles.features[view] and not by_stem
+        within, between = self._label_differences(order, is_same)
+        if (is_dropped or within < 0.5) and self._share_features(order, is_same, column):
+            return True
+        are_small = len(order) <= _MAX_SUBJECT_ROWS * n_values
+        if _is_called_an_id(name):
+            return bool(are_small or within < 0.5 or self._share_features(order, is_same, column))
+        if within >= 0.1 or n_values < 2 * FEW:
+            return False
         # Only the labels tell. They would also follow a measurement, but would not jump about.
-        is_arbitrary = (are_small and (has_words or between > 0.5)) or self._lie_together()
-        return bool(within < 0.1 and n_values >= 2 * FEW and is_arbitrary)
+        n_runs = np.count_nonzero(np.diff(keys[known][np.argsort(self.rows[known])])) + 1
+        lie_together = n_runs == n_values and not self.is_measured
+        return bool(lie_together or (are_small and (has_words or between > 0.5)))
 
-    def _label_differences(self) -> tuple[float, float]:
-        """Return how labels differ within a value and between values, where chance gives 1."""
-        labels = self.y[self.rows]
-        if labels.dtype.kind == "f":
-            differences, by_chance = np.diff(labels) ** 2, 2 * labels.var()
+    def _text_keys(self, column: Column, by_stem: bool) -> Ints:
+        """Number a column's texts, or the stems of texts that differ in every row; -1 is none."""
+        texts, codes = coded(self.sheets[column[0]].cells[self.rows, column[1]])
+        if not by_stem:
+            return codes
+        if len(texts) < len(codes):
+            return np.full(len(codes), -1)
+        return np.unique(list(map(stem, texts)), return_inverse=True)[1]
+
+    def _label_differences(self, order: Ints, is_same: Array) -> tuple[float, float]:
+        """Compare each label with the next in `order`, within a value and between two values.
+
+        Return the two mean differences, in units of what chance gives.
+        """
+        labels = self.labels[order]
+        if self.is_measured:
+            differences, by_chance, share_telling = np.diff(labels) ** 2, 2 * labels.var(), 0.5
         else:
-            shares = np.unique(labels, return_counts=True)[1] / len(labels)
-            differences, by_chance = labels[1:] != labels[:-1], 1 - shares @ shares
-        n_telling = np.count_nonzero(self.is_same) * (
-            0.5 if labels.dtype.kind == "f" else by_chance
-        )
-        if n_telling < FEW or not by_chance:
+            differences, shares = np.diff(labels) != 0, np.bincount(labels) / len(labels)
+            by_chance = share_telling = 1 - shares @ shares
+        if share_telling * np.count_nonzero(is_same) < FEW or not by_chance:
             return 1.0, 1.0
-        within, between = differences[self.is_same].mean(), differences[~self.is_same].mean()
-        return within / by_chance, between / by_chance
+        return differences[is_same].mean() / by_chance, differences[~is_same].mean() / by_chance
 
-    def _share_features(self) -> bool:
-        distances = np.nansum(np.diff(np.reshape(self.features, (-1, len(self.rows)))) ** 2, axis=0)
-        within, between = distances[self.is_same], distances[~self.is_same]
+    def _share_features(self, order: Ints, is_same: Array, column: Column) -> bool:
+        """Whether rows of one value are far more alike than rows of neighbouring values.
+
+        That sets subjects apart from a measurement, with which the two are about equally alike.
+        """
+        others = [values[order] for key, values in self._features.items() if key != column]
+        distances = np.nansum(np.diff(np.reshape(others, (-1, len(order)))) ** 2, axis=0)
+        within, between = distances[is_same], distances[~is_same]
         error = np.sqrt(2 / len(within) + 2 / len(between))  # of the logarithm of their ratio
         return bool(within.mean() < min(0.5, np.exp(-3 * error)) * between.mean())
 
-    def _lie_together(self) -> bool:
-        """Whether each value's rows are adjacent in the file, and the labels are classes."""
-        in_file_order = np.cumsum([0, *~self.is_same])[np.argsort(self.rows)]
-        n_runs = np.count_nonzero(np.diff(in_file_order))
-        return self.y.dtype.kind != "f" and n_runs == np.count_nonzero(~self.is_same)
-
-
-def _standardized_features(sheets: Sheets, roles: ColumnRoles, rows: Ints) -> dict[Column, Floats]:
-    """Return these rows of some numeric features from all over each file."""
-    features = {}
-    for view, columns in roles.features.items():
-        for n in columns[:: len(columns) // _AT_EACH_END + 1]:
-            numbers = sheets[view].cells.numbers[rows, n]
-            known = numbers[np.isfinite(numbers)]
-            if len(known) and (spread := known.std()):
-                features[view, n] = numbers / spread
-    return features
+    @cached_property
+    def _features(self) -> dict[Column, Floats]:
+        """Some numeric features from all over each file, in units of their spread."""
+        features = {}
+        for view, columns in self.roles.features.items():
+            for n in columns[:: len(columns) // _AT_EACH_END + 1]:
+                numbers = self.sheets[view].cells.numbers[self.rows, n]
+                known = numbers[np.isfinite(numbers)]
+                if len(known) and (spread := known.std()):
+                    features[view, n] = numbers / spread
+        return features
 
 
 def _as_groups(sheets: Sheets, subjects: list[Column], by_stem: bool) -> Copies:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from r2mkl.core.types import Array
 from r2mkl.datasets.tables.columns.schema import FileSchema
 from r2mkl.datasets.tables.columns.training import Reading
 
@@ -14,8 +15,9 @@ _MAX_LOCATED = 20
 def summarise(reading: Reading) -> dict[str, Any]:
     """Return what `inspect` shows. A kernel has a feature for each subject; a confound is none."""
     data, schema = reading.dataset, reading.schema
-    files = [_summarise_file(reading, file) for file in schema.files]
-    n_missing = np.count_nonzero(np.isnan(np.asarray(data.X)))
+    gaps = np.isnan(np.asarray(data.X))
+    files = [_summarise_file(reading, file, gaps) for file in schema.files]
+    n_missing = np.count_nonzero(gaps)
     for view in data.layout.kernels:  # a subject's position in a kernel is no cell of a file
         n_missing -= np.count_nonzero(reading.sheets[view].places == 0)
     return {
@@ -35,19 +37,16 @@ def summarise(reading: Reading) -> dict[str, Any]:
     }
 
 
-def _summarise_file(reading: Reading, file: FileSchema) -> dict[str, Any]:
+def _summarise_file(reading: Reading, file: FileSchema, gaps: Array) -> dict[str, Any]:
     sheet, data = reading.sheets[file.name], reading.dataset
     end = data.layout.views.get(file.name, [file.width - 1])[-1] + 1
     is_present = sheet.places > 0
-    is_missing = np.isnan(np.asarray(data.X)[: len(sheet), end - len(file.features) : end])
-    is_missing[~is_present] = False
-    counts, first_rows = (
-        is_missing.sum(axis=0),
-        np.flatnonzero(is_missing.any(axis=1))[:_MAX_LOCATED],
-    )
+    own = gaps[: len(sheet), end - len(file.features) : end]
+    rows = np.flatnonzero(own.any(axis=1) & is_present)
+    counts = own[rows].sum(axis=0)
     located = [
-        sheet.place(first_rows[row], sheet.position(file.features[column]))
-        for row, column in np.argwhere(is_missing[first_rows])[:_MAX_LOCATED]
+        sheet.place(rows[row], sheet.position(file.features[column]))
+        for row, column in np.argwhere(own[rows[:_MAX_LOCATED]])[:_MAX_LOCATED]
     ]
     features = set(file.features)
     return {

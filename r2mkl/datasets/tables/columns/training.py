@@ -91,7 +91,7 @@ def _reading(
         raise InputError(f"{label.path}: it has fewer than two rows with a label")
     sheets = {view: sheet.rows(rows) for view, sheet in sheets.items()}
     y = read_labels(label.rows(rows), target)
-    roles = without_identifiers({view: sheets[view] for view in tables}, roles, y)
+    roles = without_identifiers(sheets, roles, y)
     views = [_features(file, sheets[file.name], roles) for file in files]
     if not any(features.names for features in views):
         raise InputError(
