@@ -22,7 +22,8 @@ class _Constant(BaseEstimator):
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return np.tile(self.answer_, (len(validate_data(self, X, reset=False)), 1))
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        return np.tile(self.answer_, (X.shape[0], 1))
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         return Cost(flops=0, memory=0)
@@ -30,6 +31,7 @@ class _Constant(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
+        tags.input_tags.sparse = True
         return tags
 
 
@@ -52,7 +54,8 @@ class MajorityClassifier(ProbabilityClassifier, _Constant):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Count the labels `y`, of shape (n_samples,). `X` and `groups` serve `probability`."""
         check_params(self)
-        self.classes_, labels, _ = weigh_classes(validate_data(self, X, y)[1], None, None)
+        X, y = validate_data(self, X, y, accept_sparse="csr")
+        self.classes_, labels, _ = weigh_classes(y, class_weight=None, sample_weight=None)
         shares = np.bincount(labels) / len(labels)
         self.answer_ = shares if len(shares) > 2 else np.diff(shares)
         self._calibrate(X, y, groups=groups)
@@ -77,7 +80,8 @@ class MeanRegressor(RegressorMixin, _Constant):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Average the targets `y`, of shape (n_samples,). `X` is only checked."""
-        self.answer_ = validate_data(self, X, y, y_numeric=True)[1].mean(keepdims=True)
+        _, y = validate_data(self, X, y, accept_sparse="csr", y_numeric=True)
+        self.answer_ = y.mean(keepdims=True)
         return self
 
     def predict(self, X: Any) -> Floats:

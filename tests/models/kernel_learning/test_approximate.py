@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from r2mkl import ApproximateGMKLClassifier, GMKLClassifier
 from r2mkl.core.layout import Layout
-from r2mkl.experiment.config.column_choice import Reach
+from r2mkl.experiment.config.column_selection import ColumnSelection
 from r2mkl.kernels.learning import nystrom_weighting
 from r2mkl.kernels.learning.regularizers import L2
 
@@ -76,7 +76,7 @@ def test_groups_of_named_columns_are_kept_or_dropped_whole():
 
 def test_the_runner_gives_each_view_a_weight():
     layout = Layout(views={"left": [0, 1], "right": [2, 3, 4, 5, 6, 7]})
-    model, _, _ = Reach().applied(small(), layout, 8)
+    model, _, _ = ColumnSelection().applied(small(), layout, 8)
     assert model.fit(X, XOR).kernel_names_.tolist() == ["left", "right"]
 
 
