@@ -13,7 +13,30 @@ Profile: TypeAlias = Mapping[str, Array]
 
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _LEVEL = 0.05
+_RARE_MATCH = 1e-3
 _LEAST_SHIFT = 0.15  # of the rows: in a large cohort, a smaller shift is clear and harmless
+
+
+def describe_training(X: Floats, ids: Array | None) -> dict[str, Array]:
+    """Return the columns' profile, and digests by which the training samples can be recognised.
+
+    Values that two samples could share by chance identify none, and get no digest.
+    """
+    digests, counts = np.unique(sample_digests(X), return_counts=True)
+    rows = digests[counts == 1] if _identifies_samples(X) else digests[:0]
+    known_ids = np.unique(sample_digests([] if ids is None else ids))
+    return column_profile(X) | {"rows": rows, "ids": known_ids}
+
+
+def _identifies_samples(X: Floats) -> bool:
+    """Whether two cohorts of this size would hardly ever share a row, were columns independent."""
+    n_pairs, chance = len(X) * (len(X) - 1), 1.0
+    for column in X.T:
+        counts = np.unique(column, return_counts=True)[1]
+        chance *= np.dot(counts, counts - 1.0) / max(n_pairs, 1)
+        if chance * n_pairs < _RARE_MATCH:
+            return True
+    return False
 
 
 def sample_digests(samples: Iterable[Array | str]) -> Array:
