@@ -30,6 +30,9 @@ class Capabilities:
     fixed_seed: bool = False  # `random_state` hardly matters, so repeats can share one training
     row_by_row: bool = False  # a step whose output can be computed for any rows when they are read
     frames_images: bool = False  # `framed(images)` gives the pictures that its features tile
+    layout: bool = False  # `output_layout(layout)` describes the columns that a fitted step gives
+    mixes_columns: bool = False  # a step's columns keep their names, but each draws on all
+    branches: bool = False  # a step's `branches_` holds further fitted steps, by view
 
 
 def capabilities_of(estimator: object) -> Capabilities:

@@ -100,7 +100,7 @@ def editing(tmp_path, monkeypatch):
 
 
 def test_editing_any_module_that_a_task_runs_changes_its_key(config, editing):
-    config |= {"classifiers": {"gmkl": ROWS["gmkl"]}, "figures": []}
+    config |= {"classifiers": {"gmkl": ROWS["gmkl"]}}
     plan = make_plan(as_config(config))
     (job,), executor = plan.jobs, Executor.of(plan, Cache(), LocalWorkers(1))
     ((_, choice),) = executor.tune([job])
@@ -110,7 +110,7 @@ def test_editing_any_module_that_a_task_runs_changes_its_key(config, editing):
         needs = tuple(replace(encode).key for _ in task.needs)
         return replace(task, needs=needs).key
 
-    run_by = {}
+    run_by, before = {}, [task.key for task in (encode, *readers)]
     for task in (encode, *readers):
         with modules_run() as modules:
             task.run(Cache())
@@ -122,7 +122,7 @@ def test_editing_any_module_that_a_task_runs_changes_its_key(config, editing):
         with editing(module):
             assert all(key_now(task) != task.key for task in tasks), module
     with editing(Path("report/page.py")):
-        assert all(key_now(task) == task.key for task in (encode, *readers))
+        assert [key_now(task) for task in (encode, *readers)] == before
 
 
 CENTROID = '''\
