@@ -20,9 +20,11 @@ from r2mkl.kernels.distances import (
     squared_euclidean,
     squared_from_products,
 )
-from r2mkl.kernels.elementwise import decay, precision_of
+from r2mkl.kernels.elementwise import decay, gram_to_distances, precision_of
 from r2mkl.kernels.low_rank import factor_one_column
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of
+
+_HARMLESS_EXPONENT = 100.0  # cancellation then costs the kernel at most two digits
 
 
 class BaseKernel(ABC):
@@ -221,7 +223,10 @@ class RBF(DistanceKernel):
         if not isinstance(left, _Centred):
             return self(left, right)
         gram, norms = left.rows @ right.rows.T, (left.squared_norms, right.squared_norms)
-        distances = squared_from_products(gram, *norms, left.given, right.given)
+        if self.gamma * float(norms[0].max() + norms[1].max()) < _HARMLESS_EXPONENT:
+            distances = gram_to_distances(gram, *norms)
+        else:
+            distances = squared_from_products(gram, *norms, left.given, right.given)
         return decay(distances, float(self.gamma))
 
 

@@ -86,7 +86,14 @@ class TermTable:
     @classmethod
     def among(cls, terms: TrainingTerms) -> Self:
         factor, own = terms.factor, terms.diagonals
-        return cls(factor, factor, terms.owner, terms.full, own, own)
+        return cls(
+            left=factor,
+            right=factor,
+            owner=terms.owner,
+            full=terms.full,
+            own_left=own,
+            own_right=own,
+        )
 
     @classmethod
     def between(
@@ -112,7 +119,14 @@ class TermTable:
         left, right = map(np.ascontiguousarray, np.hsplit(np.concatenate(stack), [len(Z)]))
         owner = np.arange(len(ranks)).repeat(ranks)
         own_left, own_right = map(device.put, np.hsplit(own, [len(Z)]))
-        return cls(device.put(left), device.put(right), owner, full, own_left, own_right)
+        return cls(
+            left=device.put(left),
+            right=device.put(right),
+            owner=owner,
+            full=full,
+            own_left=own_left,
+            own_right=own_right,
+        )
 
     def rows(self, rows: Ints) -> "_TableRows":
         """Return the terms between some of the n rows and all the m."""
@@ -146,7 +160,7 @@ class _TableRows:
 
 
 def _features(candidate: Candidate, first: Floats, second: Floats) -> Floats | None:
-    """The features of both sets of rows side by side, if the kernel has any."""
+    """Return the features of both sets of rows side by side, if the kernel has any."""
     kernel = candidate.kernel
     if (leading := kernel.features(candidate.read(first))) is None:
         return None

@@ -35,7 +35,7 @@ class StoredTerm:
 
 @dataclass(frozen=True)
 class ComputedTerm:
-    """`scale * kernel(X, X)` on `device`, as a `StoredTerm`. `X` is at the kernel's home."""
+    """`scale * kernel(X, X)` on `device`, computed at each use. `X` is where the kernel is computed."""
 
     kernel: BaseKernel
     X: Tensor

@@ -17,6 +17,8 @@ from r2mkl.kernels.elementwise import submatrix
 from r2mkl.kernels.precomputed import ROUNDING, is_symmetric
 from r2mkl.kernels.widths import sample_rows
 
+_CHECKED_ROWS = 256
+
 
 @dataclass(frozen=True)
 class GramEntries(BaseKernel):
@@ -32,7 +34,7 @@ class GramEntries(BaseKernel):
                 "with kernel='precomputed', X must be the square Gram matrix of the training rows; "
                 f"got shape {matrix.shape}. For row indices of shape (n, 1), give `store`"
             )
-        rows = sample_rows(np.arange(len(matrix)))
+        rows = sample_rows(np.arange(len(matrix)), _CHECKED_ROWS)
         block = submatrix(matrix, rows, rows)
         if not is_symmetric(block):
             raise InputError("the Gram matrix is not symmetric; it may hold features, not a kernel")

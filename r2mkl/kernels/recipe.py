@@ -21,7 +21,7 @@ from r2mkl.kernels.base import (
     Sigmoid,
 )
 from r2mkl.kernels.precomputed import PrecomputedDistance, PrecomputedKernel, StoredMatrix
-from r2mkl.kernels.sparse import Sparse
+from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.kernels.widths import ColumnMoments, nonzero_constants, robust_scaling, sample_rows
 
 # Each is a dataclass. Its fields `gamma`, `degree`, `coef0` and `matrix` are filled by a `Recipe`.
@@ -72,7 +72,7 @@ class Recipe:
     width: float = 1.0
 
     def build(
-        self, kernel: Kernel, X: Array | Sparse, matrix: StoredMatrix | None = None
+        self, kernel: Kernel, X: DenseOrSparse, matrix: StoredMatrix | None = None
     ) -> BaseKernel:
         """Return `kernel` set up for, and checked on, the training rows `X` of shape (n, D)."""
         if isinstance(kernel, str):
@@ -84,7 +84,7 @@ class Recipe:
     def _unit(self, name: str, matrix: StoredMatrix | None) -> Any:
         """Return the named kernel with every setting but `gamma`."""
         kind = SVM_KERNELS[name]
-        wanted = _settings_of(kind)
+        wanted = {field.name for field in fields(kind)}
         if matrix is not None and "matrix" not in wanted:
             raise InputError(
                 f"kernel={name!r} cannot use the stored matrix {matrix.name!r}; "
@@ -103,15 +103,15 @@ class Recipe:
         rule = replace(self, gamma="mean") if isinstance(self.gamma, str) else self
         return rule._with_gamma(unit, X)
 
-    def _for_features(self, unit: Any, X: Array | Sparse) -> BaseKernel:
-        if self.gamma == "robust" and "gamma" in _settings_of(unit):
+    def _for_features(self, unit: Any, X: DenseOrSparse) -> BaseKernel:
+        if self.gamma == "robust" and _has_gamma(unit):
             return self._robust(unit, X)
         kernel = self._with_gamma(unit, X)
-        if isinstance(kernel, Linear | DistanceKernel):
-            return _rescaled(kernel, np.zeros(X.shape[1]), 1.0 - nonzero_constants(X))
+        if isinstance(kernel, Linear | DistanceKernel) and (ignored := nonzero_constants(X)).any():
+            return Rescaled(kernel, np.zeros(X.shape[1]), 1.0 - ignored)
         return kernel
 
-    def _robust(self, unit: Any, X: Array | Sparse) -> BaseKernel:
+    def _robust(self, unit: Any, X: DenseOrSparse) -> BaseKernel:
         scaling = robust_scaling(X)
         shifts, spread = scaling.shifts, scaling.spread
         if isinstance(unit, DistanceKernel) and not isinstance(unit, RBF):
@@ -119,10 +119,12 @@ class Recipe:
             sample = sample_rows(X, int(np.clip(_SAMPLE_VALUES // X.shape[1], 100, 1000)))
             scaled = Rescaled(unit, shifts, scaling.scales).rescale(sample.astype(float))
             spread = unit.mean_distance(scaled)
-        return _rescaled(self._with_spread(unit, spread), shifts, scaling.scales)
+        kernel = self._with_spread(unit, spread)
+        is_changed = shifts.any() or (scaling.scales != 1).any()
+        return Rescaled(kernel, shifts, scaling.scales) if is_changed else kernel
 
-    def _with_gamma(self, unit: Any, X: Array | Sparse) -> BaseKernel:
-        if "gamma" not in _settings_of(unit):
+    def _with_gamma(self, unit: Any, X: DenseOrSparse) -> BaseKernel:
+        if not _has_gamma(unit):
             return unit
         match self.gamma:
             case "auto":
@@ -141,10 +143,5 @@ class Recipe:
         return replace(unit, gamma=1 / ((spread or 1.0) * self.width))
 
 
-def _settings_of(kernel: Any) -> set[str]:
-    return {field.name for field in fields(kernel)}
-
-
-def _rescaled(kernel: BaseKernel, shifts: Array, scales: Array) -> BaseKernel:
-    is_needed = shifts.any() or (scales != 1).any()
-    return Rescaled(kernel, shifts, scales) if is_needed else kernel
+def _has_gamma(kernel: Any) -> bool:
+    return any(field.name == "gamma" for field in fields(kernel))

@@ -13,6 +13,7 @@ from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 
 Sparse: TypeAlias = Any  # a SciPy CSR array of float64, without repeated entries
+DenseOrSparse: TypeAlias = Any  # that, or a NumPy array of any numbers
 _Compressed: TypeAlias = tuple[Ints, Ints, Floats]  # `indptr`, `indices` and `data`
 
 _PRODUCT, _OVERLAP, _HARMONIC = range(3)

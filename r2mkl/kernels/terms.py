@@ -94,7 +94,8 @@ class TrainingTerms:
         with thread_team() as team:
             full = dict(zip(unfactored, team.map(build_full, unfactored), strict=True))
         stacked = device.put(np.ascontiguousarray(np.concatenate(factors)))
-        return cls(stacked, np.arange(len(ranks)).repeat(ranks), full, scales)
+        owner = np.arange(len(ranks)).repeat(ranks)
+        return cls(factor=stacked, owner=owner, full=full, scales=scales)
 
     def __len__(self) -> int:
         return len(self.scales)
@@ -224,12 +225,13 @@ def _full_term(
     """Return the term, and what its kernel was multiplied by."""
     kernel, columns = candidate.kernel, candidate.read(X)
     there = home_of(kernel, device).put(columns)
+    computed = ComputedTerm(kernel=kernel, X=there, scale=1.0, dtype=dtype, device=device)
     if not (stored or normalize):
-        return ComputedTerm(kernel, there, 1.0, dtype, device), 1.0
+        return computed, 1.0
     matrix = matrix_on(device, kernel, there, there)
     scale = _unit_variance_scale(columns, _variance(matrix)) if normalize else 1.0
     if not stored:
-        return ComputedTerm(kernel, there, scale, dtype, device), scale
+        return replace(computed, scale=scale), scale
     values = device.xp.multiply(matrix, scale, out=device.empty(matrix.shape, dtype))
     return StoredTerm(values), scale
 

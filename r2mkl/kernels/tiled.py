@@ -12,9 +12,9 @@ import numpy as np
 from scipy.sparse import issparse
 
 from r2mkl.core.threads import thread_team
-from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import BaseKernel, home_of
-from r2mkl.kernels.sparse import Sparse
+from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
 from r2mkl.rows.lazy import tiles
 
@@ -32,11 +32,11 @@ _MIRROR_ROWS = 64  # a strip this high is transposed within the cache
 class Subset:
     """`X[indices]`, without the copy."""
 
-    X: Array | Sparse
+    X: DenseOrSparse
     indices: Ints
 
     @classmethod
-    def whole(cls, X: Array | Sparse) -> Self:
+    def whole(cls, X: DenseOrSparse) -> Self:
         return cls(X, np.arange(X.shape[0]))
 
     @property
@@ -53,7 +53,7 @@ class Subset:
     def __getitem__(self, part: slice | Ints) -> "Subset":
         return Subset(self.X, self.indices[part])
 
-    def gather(self) -> Array | Sparse:
+    def gather(self) -> DenseOrSparse:
         return self.X[self.indices]
 
 
@@ -148,7 +148,7 @@ def weigh(tile: Tensor, weights: Floats) -> Floats:
     return to_host(device.put(tile, np.float64) @ device.put(weights))
 
 
-def central_row(X: Array | Sparse) -> Floats:
+def central_row(X: DenseOrSparse) -> Floats:
     """Return a point amid the rows of `X`, of shape (D,). For sparse rows it is a single zero."""
     if issparse(X):
         return np.zeros(1)

@@ -9,7 +9,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from r2mkl.core.types import Array, Floats
 from r2mkl.kernels.distances import column_moments
-from r2mkl.kernels.sparse import Sparse
+from r2mkl.kernels.sparse import DenseOrSparse
 
 _HUGE = 1000.0  # times the summed variance of all smaller columns
 _FEW = 0.1  # of the columns, or else two
@@ -26,7 +26,7 @@ class ColumnMoments:
     variances: Floats
 
     @classmethod
-    def of(cls, X: Array | Sparse) -> Self:
+    def of(cls, X: DenseOrSparse) -> Self:
         if not issparse(X):
             return cls(*column_moments(X))
         means, variances = mean_variance_axis(X, axis=0)
@@ -35,8 +35,8 @@ class ColumnMoments:
 
     def spread(self) -> float:
         """Return D times the variance of all values, whose inverse is the rule "scale"."""
-        if not len(self.means):
-            return 0.0
+        if len(self.means) <= 1:
+            return float(self.variances.sum())
         return float(self.variances.sum() + len(self.means) * (self.means - self.means[0]).var())
 
 
@@ -49,13 +49,15 @@ class ColumnScaling:
     spread: float
 
 
-def robust_scaling(X: Array | Sparse) -> ColumnScaling:
+def robust_scaling(X: DenseOrSparse) -> ColumnScaling:
     """Return the least change of the columns after which the rule "scale" suits them.
 
     Most data is left as it is. Otherwise constant columns are dropped, a few huge columns are
     shrunk to the size of the others, and offsets that would swamp the variance are subtracted.
     """
-    moments = ColumnMoments.of(X)
+    moments, (least, most) = ColumnMoments.of(X), _SAFE_VARIANCES
+    if X.shape[1] == 1 and least < moments.variances[0] < most:  # MKL asks for thousands of these
+        return ColumnScaling(shifts=np.zeros(1), scales=np.ones(1), spread=moments.spread())
     is_kept = moments.variances > 0
     if not is_kept.all() and _has_many_zeros(X, is_kept):
         is_kept |= moments.means == 0  # such a column is empty by chance, and counts as in `SVC`
@@ -69,19 +71,21 @@ def robust_scaling(X: Array | Sparse) -> ColumnScaling:
 
     if spread() > _FAR * variances.sum():
         shifts = np.where(is_far, moments.means, 0.0)
-    total, (least, most) = spread(), _SAFE_VARIANCES
+    total = spread()
     unit = total if 0 < total < least or total > most else 1.0
-    return ColumnScaling(shifts * is_kept, scales * is_kept / unit**0.5, total / unit)
+    return ColumnScaling(
+        shifts=shifts * is_kept, scales=scales * is_kept / unit**0.5, spread=total / unit
+    )
 
 
-def nonzero_constants(X: Array | Sparse) -> Array:
+def nonzero_constants(X: DenseOrSparse) -> Array:
     """Return, for each column, whether all rows have one value there, other than zero."""
     ends = X[[0, -1]].toarray() if issparse(X) else (X[0], X[-1])
     suspects = (ends[0] == ends[1]) & (ends[0] != 0)
     return suspects & (ColumnMoments.of(X).variances == 0) if suspects.any() else suspects
 
 
-def sample_rows(X: Array | Sparse, most: int = 1000) -> Array | Sparse:
+def sample_rows(X: DenseOrSparse, most: int = 1000) -> DenseOrSparse:
     """Return evenly spaced rows. The default is enough for a mean distance."""
     return X[:: X.shape[0] // most + 1]
 
@@ -100,7 +104,7 @@ def shrink_huge(variances: Floats) -> Floats:
     return scales
 
 
-def _has_many_zeros(X: Array | Sparse, columns: Array) -> bool:
+def _has_many_zeros(X: DenseOrSparse, columns: Array) -> bool:
     """Whether zeros are common in `columns`, as they are among counts, words and pixels."""
     sample = sample_rows(X)
     if issparse(X):

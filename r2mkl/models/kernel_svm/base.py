@@ -25,7 +25,7 @@ from r2mkl.kernels.base import BaseKernel, Rescaled
 from r2mkl.kernels.gram import GramColumns, GramEntries, called_kernel, expect_gram_columns
 from r2mkl.kernels.precomputed import StoredMatrix, expect_row_indices
 from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe, SVMKernelName
-from r2mkl.kernels.sparse import Sparse, canonical_rows
+from r2mkl.kernels.sparse import DenseOrSparse, canonical_rows
 from r2mkl.kernels.tiled import Subset
 from r2mkl.kernels.widths import sample_rows
 from r2mkl.models.convergence import warn_unconverged
@@ -200,7 +200,7 @@ class KernelSVM(BaseEstimator, ABC):
         yield from stages.values()
 
     @property
-    def support_vectors_(self) -> Floats | Sparse:
+    def support_vectors_(self) -> DenseOrSparse:
         if isinstance(self.kernel_, GramColumns):
             return np.empty((0, 0))
         rows = self._svms.support.gather()
@@ -211,7 +211,7 @@ class KernelSVM(BaseEstimator, ABC):
         return self._sign() * self._svms.intercept[0]
 
     @property
-    def coef_(self) -> Floats | Sparse:
+    def coef_(self) -> DenseOrSparse:
         if self.kernel != "linear":
             raise AttributeError("coef_ exists only for kernel='linear'; see dual_coef_")
         rows = self._svms.support.gather().astype(float)
@@ -227,14 +227,14 @@ class KernelSVM(BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self._takes_gram()
-        tags.input_tags.sparse = self.store is None and not self._takes_gram()
+        tags.input_tags.sparse = self._sparse_format() == "csr"
         return tags
 
     def _sign(self) -> float:
         """Return the factor that turns the SVMs' outputs into scikit-learn's."""
         return 1.0
 
-    def _as_fitted(self, values: Floats | Sparse) -> Floats | Sparse:
+    def _as_fitted(self, values: DenseOrSparse) -> DenseOrSparse:
         """scikit-learn's SVMs have sparse attributes if they were trained on sparse rows."""
         return csr_matrix(values) if issparse(self._svms.support.X) else values
 
@@ -257,9 +257,9 @@ class KernelSVM(BaseEstimator, ABC):
         budget, device = memory_budget(self.memory_gb), resolve_device(self.device)
         X, y = self._checked_input(X, y)
         targets, weights = self._targets(y, sample_weight)
-        kernel: BaseKernel
         if self._takes_gram() or self._calls_kernel():
-            kernel, self.kernel_ = GramEntries.checked(X), GramColumns()
+            kernel: BaseKernel = GramEntries.checked(X)
+            self.kernel_: BaseKernel = GramColumns()
             X = np.arange(len(X), dtype=X.dtype)[:, None]
         else:
             kernel = self.kernel_ = self._build_kernel(X, budget)
@@ -276,7 +276,7 @@ class KernelSVM(BaseEstimator, ABC):
             device=device,
         )
 
-    def _checked_input(self, X: Any, y: Any) -> tuple[Array | Sparse, Array]:
+    def _checked_input(self, X: Any, y: Any) -> tuple[DenseOrSparse, Array]:
         """Return the rows or their Gram matrix, and `y` of shape (n_samples,)."""
         if self._calls_kernel():
             y = validate_data(self, y=y)
@@ -291,9 +291,10 @@ class KernelSVM(BaseEstimator, ABC):
         return (canonical_rows(X) if issparse(X) else X), y
 
     def _sparse_format(self) -> str | bool:
-        return "csr" if self.__sklearn_tags__().input_tags.sparse else False
+        """Return `accept_sparse` for scikit-learn's input checks."""
+        return "csr" if self.store is None and not self._takes_gram() else False
 
-    def _build_kernel(self, X: Array | Sparse, budget: float) -> BaseKernel:
+    def _build_kernel(self, X: DenseOrSparse, budget: float) -> BaseKernel:
         assert isinstance(self.kernel, str | BaseKernel)
         usual_coef0 = 1.0 if self.kernel == "polynomial" else 0.0
         coef0 = usual_coef0 if self.coef0 is None else self.coef0
@@ -325,7 +326,7 @@ class KernelSVM(BaseEstimator, ABC):
     def _scores_of(self, svms: KernelExpansions, X: Any) -> Floats:
         return svms.scores(self._new_rows(svms, X), resolve_device(self.device))
 
-    def _new_rows(self, svms: KernelExpansions, X: Any) -> Floats | Sparse:
+    def _new_rows(self, svms: KernelExpansions, X: Any) -> DenseOrSparse:
         if self._calls_kernel():
             return called_kernel(self.kernel, X, self._training_rows)
         refuse_list_of_matrices(X)
@@ -338,7 +339,7 @@ class KernelSVM(BaseEstimator, ABC):
         return canonical_rows(X) if issparse(X) else X
 
 
-def _first_precision(kernel: BaseKernel, X: Array | Sparse) -> type[np.floating[Any]]:
+def _first_precision(kernel: BaseKernel, X: DenseOrSparse) -> type[np.floating[Any]]:
     """Return float32 for float32 rows, unless the kernel's values are plainly too large for it."""
     if X.dtype != np.float32:
         return np.float64

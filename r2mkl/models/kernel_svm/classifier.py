@@ -7,12 +7,13 @@ import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Seed
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.kernels.sparse import Sparse
+from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.models.calibration import ProbabilityClassifier
 from r2mkl.models.kernel_svm.base import KernelSVM
 from r2mkl.models.kernel_svm.one_matrix import one_matrix_cost, train_on_one_matrix
@@ -25,6 +26,7 @@ from r2mkl.rows.devices import resolve_device
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 
+@offers(fixed_seed=True)
 @estimator_class(kw_only=True)
 class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
     """An exact support vector classifier on one kernel, which can stand in for `SVC`.
@@ -144,7 +146,7 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
         return self._sign() * self._svms.outputs(rows, device)[0]
 
     @property
-    def dual_coef_(self) -> Floats | Sparse:
+    def dual_coef_(self) -> DenseOrSparse:
         svms = self._svms
         coef = svms.packed_coef() if isinstance(svms, PairwiseSVMs) else svms.expansion_coef()
         return self._as_fitted(self._sign() * coef)
@@ -173,7 +175,9 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
         if self.multi_class == "ovr" and self.decision_function_shape == "ovo":
             raise InputError("decision_function_shape='ovo' needs multi_class='ovo'")
         self.classes_, labels, weights = weigh_classes(y, None, sample_weight)
-        self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        self.class_weight_ = np.ones(len(self.classes_))
+        if self.class_weight is not None:  # as in `SVC`, "balanced" ignores the sample weights
+            self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
         return labels, weights * self.class_weight_[labels]
 
     def _train(self, training: Training) -> tuple[Solutions, KernelExpansions]:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, issparse
 from r2mkl.core.compiled import compiled
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.sparse import Sparse
+from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.kernels.tiled import Subset, TiledKernel, weigh
 from r2mkl.rows.devices import Device, Tensor
 from r2mkl.rows.lazy import tiles
@@ -37,11 +37,11 @@ class KernelExpansions:
     coef: Floats
     intercept: Floats
 
-    def outputs(self, X: Floats | Sparse, device: Device) -> Floats:
+    def outputs(self, X: DenseOrSparse, device: Device) -> Floats:
         """Return each SVM's output, of shape (V, n_samples, n_svms)."""
         return self._in_batches(self._outputs, X, device)
 
-    def scores(self, X: Floats | Sparse, device: Device) -> Floats:
+    def scores(self, X: DenseOrSparse, device: Device) -> Floats:
         """Return what a prediction is made from, which is the outputs unless the SVMs vote."""
         return self.outputs(X, device)
 
@@ -50,7 +50,7 @@ class KernelExpansions:
         return self.coef[:, 0].T
 
     def _in_batches(
-        self, compute: Callable[[Subset, Device], Floats], X: Floats | Sparse, device: Device
+        self, compute: Callable[[Subset, Device], Floats], X: DenseOrSparse, device: Device
     ) -> Floats:
         """Apply `compute` to some rows at a time, in the format of the support vectors."""
         size = _BATCH_VALUES // self._n_partial_scores() + 1
@@ -99,12 +99,12 @@ class PairwiseSVMs(KernelExpansions):
 
     labels: Ints
 
-    def scores(self, X: Floats | Sparse, device: Device) -> Floats:
+    def scores(self, X: DenseOrSparse, device: Device) -> Floats:
         """Return votes of shape (V, n_samples, n_classes), or for two classes the output."""
         is_binary = self.coef.shape[2] == 2
         return self._in_batches(self._outputs if is_binary else self._votes, X, device)
 
-    def votes_and_defeats(self, X: Floats | Sparse, device: Device) -> list[Floats]:
+    def votes_and_defeats(self, X: DenseOrSparse, device: Device) -> list[Floats]:
         """Return the votes, and each class's worst output against another, at most zero.
 
         Both have shape (V, n_samples, n_classes). Unlike votes, defeats tell how close a case was.

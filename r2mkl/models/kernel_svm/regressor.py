@@ -11,7 +11,7 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import NonNegative, Positive
 from r2mkl.core.types import Array, Floats
-from r2mkl.kernels.sparse import Sparse
+from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.models.kernel_svm.base import KernelSVM
 from r2mkl.models.kernel_svm.one_matrix import one_matrix_cost, train_on_one_matrix
 from r2mkl.models.kernel_svm.prediction import KernelExpansions
@@ -88,7 +88,7 @@ class KernelSVMRegressor(RegressorMixin, KernelSVM):
         return self._predictions(self._scores(X))
 
     @property
-    def dual_coef_(self) -> Floats | Sparse:
+    def dual_coef_(self) -> DenseOrSparse:
         return self._as_fitted(self._svms.expansion_coef())
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:

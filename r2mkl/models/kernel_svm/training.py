@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 from r2mkl.core.cost import Cost
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.base import BaseKernel
-from r2mkl.kernels.sparse import Sparse
+from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
 from r2mkl.models.kernel_svm.memory_plan import MemoryPlan, Resources
 from r2mkl.rows.devices import Device
@@ -42,7 +42,7 @@ class Training:
     """
 
     kernel: BaseKernel
-    X: Array | Sparse
+    X: DenseOrSparse
     targets: Array
     weights: Floats
     Cs: Sequence[Any]
