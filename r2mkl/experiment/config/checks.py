@@ -46,6 +46,8 @@ def checked(config: Config) -> Config:
             )
     if config.sweep and (config.comparison or config.evaluation.permutations):
         raise ConfigError(("sweep",), "a comparison or a permutation test cannot have a sweep")
+    if config.evaluation.test_cohort and not config.comparison:
+        raise ConfigError(("evaluation", "test_cohort"), "test_cohort needs `comparison: true`")
     _check_groups(config)
     for index, name in enumerate(config.figures):
         with blame("figures", index):

@@ -57,6 +57,8 @@ class Evaluation(_Section):
     """Further columns of the results. Tuning goes by the first; without any, by accuracy or R²."""
     permutations: Count | None = None
     """Add a permutation test with this many shuffles of the labels."""
+    test_cohort: bool | None = None
+    """In a comparison, split only the training rows, and score the data set's test rows once."""
 
 
 class Config(_Section):

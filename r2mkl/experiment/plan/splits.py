@@ -55,6 +55,9 @@ class Split:
 
 def outer_splits(source: Source, evaluation: Evaluation) -> Iterator[Split]:
     _require_variety(source.data)
+    if evaluation.test_cohort and source.data.is_test is not None:  # its folds are another plan's
+        yield _split(source, evaluation, _given_split(source), repeat=0, fold=None)
+        return
     for repeat in range(evaluation.repeats):
         seed = derive_seed(evaluation.seed, "split", repeat)
         for fold, rows in enumerate(_train_and_test(source, evaluation, seed)):
@@ -132,7 +135,8 @@ def caveats(source: Source, evaluation: Evaluation) -> str:
 
 def _uses_given_split(data: Dataset, evaluation: Evaluation) -> bool:
     """Whether the test rows are those that the publisher or the user has set apart."""
-    return data.is_test is not None and not (evaluation.folds or evaluation.test_size)
+    is_resplit = (evaluation.folds or evaluation.test_size) and not evaluation.test_cohort
+    return data.is_test is not None and not is_resplit
 
 
 def _train_and_test(source: Source, evaluation: Evaluation, seed: int) -> list[Holdout]:
