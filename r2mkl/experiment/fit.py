@@ -142,10 +142,10 @@ def _computed(executor: Executor, activity: str, task: Task) -> Entry:
 def _encoding(job: Job, executor: Executor, cache: Cache) -> Iterator[Encoding]:
     """Give the fitted pipeline and its output. The cache keeps only r2mkl's own steps."""
     task = job.features.task
-    _computed(executor, "encoding", task)
     if job.features.has_outside_steps:
         yield task.encode([branch.encode([]) for branch in job.features.branch_tasks])
     else:
+        _computed(executor, "encoding", task)
         with (ShardingCache(cache.root) if job.is_sharded else cache).open(task.key) as entry:
             yield Encoding.of(entry)
 
@@ -166,7 +166,9 @@ def _calibrator(executor: Executor, job: Job, choice: Choice) -> Calibrator:
         raise InputError(f"no validation row has the class {absent[0].item()!r} to calibrate on")
     calibrator = Calibrator().fit(scores[:, 0] if len(classes) == 2 else scores, labels)
     if not calibrator.slope_:
-        _log.warning("held-out scores are no better than chance, so every row will get one answer")
+        _log.warning(
+            "held-out scores are no better than chance, so the probabilities will say little"
+        )
     return calibrator
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from sklearn import feature_selection
 from sklearn.base import BaseEstimator, clone
 
 from r2mkl.core.capabilities import capabilities_of
@@ -168,6 +167,8 @@ def _seeded(estimator: Any, seed: int) -> Any:
 
 def _score_function(name: str) -> Callable[..., Any]:
     """Return a function such as `sklearn.f_regression`, by which `SelectKBest` ranks columns."""
+    from sklearn import feature_selection  # which is slow to import
+
     public = {
         SKLEARN_PREFIX + key: vars(feature_selection)[key] for key in feature_selection.__all__
     }

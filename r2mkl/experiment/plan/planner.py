@@ -13,6 +13,7 @@ from r2mkl.experiment.cache.keys import derive_seed, digest
 from r2mkl.experiment.config.checks import check_arguments
 from r2mkl.experiment.config.components import Component
 from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
+from r2mkl.experiment.config.estimator_types import REGRESSOR_OF
 from r2mkl.experiment.config.figures import figures_of, probe_of
 from r2mkl.experiment.config.overrides import affects, column_names, sweep_points
 from r2mkl.experiment.config.python_objects import as_text
@@ -190,7 +191,8 @@ def _for_labels(config: Config, name: str, data: Dataset) -> Component:
             predicted, given = ("classes", "numbers") if data.is_numeric else ("numbers", "classes")
             raise InputError(
                 f"the type {classifier.type} predicts {predicted}, and the labels are {given}; "
-                "the types for numbers end in _regressor, such as gmkl_regressor, or are mean"
+                f"the types for numbers are mean, {', '.join(REGRESSOR_OF)} and those that end in "
+                "_regressor, such as gmkl_regressor"
             )
     return classifier
 

@@ -15,8 +15,8 @@ from r2mkl.experiment.cache.keys import installation
 from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.tasks.base import Task
 from r2mkl.experiment.tasks.sharding import ShardingCache
-from r2mkl.experiment.workers.local import WORKER_DIED, Outcome, carry_out, deposit, failure
-from r2mkl.experiment.workers.parcels import Packer, attempt_parcel
+from r2mkl.experiment.workers.local import WORKER_DIED, Outcome, failure, run_and_store, store_entry
+from r2mkl.experiment.workers.packing import Packer, attempt_packed
 
 try:
     import distributed
@@ -100,12 +100,12 @@ class ClusterWorkers:
             # Another run, such as the next permutation's: let the workers forget the last.
             self._cache, self._sharding = cache, ShardingCache(cache.root)
             self._packer, self._held = Packer(), {}
-        yield from self._side_by_side([task for task in tasks if not task.sharded], cache)
+        yield from self._run_on_workers([task for task in tasks if not task.sharded], cache)
         for task in sorted((task for task in tasks if task.sharded), key=lambda task: task.needs):
             # An encoding reads its branches' rows itself.
-            yield carry_out(task, cache if task.is_needed else self._sharding)
+            yield run_and_store(task, cache if task.is_needed else self._sharding)
 
-    def _side_by_side(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
+    def _run_on_workers(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
         task_of, attempts = {}, Counter[str]()
         finished = distributed.as_completed(loop=self.client.loop)
 
@@ -129,12 +129,16 @@ class ClusterWorkers:
                     yield Outcome(task.key, 0, WORKER_DIED)
 
     def _submit(self, task: Task, cache: Cache) -> Any:
-        parcel = self._packer.pack(task)
-        parts = {name: self._there(name, partial(self._packer.part, name)) for name in parcel.parts}
-        inputs = {key: self._there(key, lambda k=key: (cache.read(k), None)) for key in task.needs}
-        return self.client.submit(attempt_parcel, parcel, parts, inputs, pure=False)
+        packed = self._packer.pack(task)
+        parts = {
+            name: self._scattered(name, partial(self._packer.part, name)) for name in packed.parts
+        }
+        inputs = {
+            key: self._scattered(key, lambda k=key: (cache.read(k), None)) for key in task.needs
+        }
+        return self.client.submit(attempt_packed, packed, parts, inputs, pure=False)
 
-    def _there(self, name: str, read: Callable[..., Any]) -> Any:
+    def _scattered(self, name: str, read: Callable[..., Any]) -> Any:
         """Send a value to one worker, unless the cluster still has it. The others copy it."""
         if name not in self._held or self._held[name].status not in ("finished", "pending"):
             (self._held[name],) = self.client.scatter([read()], hash=False)
@@ -151,4 +155,4 @@ class ClusterWorkers:
             return failure(task, error)
         if task.is_needed and not outcome.error:
             self._held[task.key] = future
-        return deposit(cache, entry, outcome)
+        return store_entry(cache, entry, outcome)

@@ -49,15 +49,15 @@ def attempt(task: Task, store: Store) -> tuple[Entry, Outcome]:
         return {}, failure(task, error)
 
 
-def deposit(cache: Cache, entry: Entry, outcome: Outcome) -> Outcome:
+def store_entry(cache: Cache, entry: Entry, outcome: Outcome) -> Outcome:
     """A cache that takes no entry is no fault of the task, and stops the whole run."""
     if not outcome.error:
         cache.write(outcome.key, entry)
     return outcome
 
 
-def carry_out(task: Task, cache: Cache) -> Outcome:
-    return deposit(cache, *attempt(task, cache))
+def run_and_store(task: Task, cache: Cache) -> Outcome:
+    return store_entry(cache, *attempt(task, cache))
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,10 @@ class LocalWorkers:
         except BrokenExecutor:
             _log.warning("a worker process died; running the remaining tasks one at a time")
             for task in waiting.values():
-                yield _alone(task, cache, count)
+                yield _run_alone(task, cache, count)
 
 
-def _alone(task: Task, cache: Cache, count: int) -> Outcome:
+def _run_alone(task: Task, cache: Cache, count: int) -> Outcome:
     try:
         (outcome,) = _in_processes([task], cache, count)
     except BrokenExecutor:
@@ -105,4 +105,4 @@ def _in_processes(tasks: Sequence[Task], cache: Cache, count: int) -> Iterator[O
         initargs=(os.getpid(), compiling.channel()),
     )
     ordered = sorted(tasks, key=lambda task: -task.cost.flops) if count > 1 else tasks
-    return parallel(joblib.delayed(carry_out)(task, cache) for task in ordered)
+    return parallel(joblib.delayed(run_and_store)(task, cache) for task in ordered)

@@ -86,8 +86,8 @@ def test_a_stored_kernel_reaches_workers_that_lack_its_file(cluster, tmp_path):
     expected = alone(config, tmp_path)
 
     class Elsewhere(ClusterWorkers):
-        def _there(self, name, read):
-            future = super()._there(name, read)
+        def _scattered(self, name, read):
+            future = super()._scattered(name, read)
             if name == str(path):
                 path.unlink()
             return future

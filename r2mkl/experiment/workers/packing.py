@@ -21,7 +21,7 @@ _SMALL_BYTES = 20_000
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PackedTask:
     """A task that lacks the values called `parts`, from a client with this `installation`."""
 
     pickled: bytes
@@ -35,7 +35,7 @@ class Packer:
     def __init__(self) -> None:
         self._values: dict[str, Any] = {}  # also keeps their ids from being reused
 
-    def pack(self, task: Task) -> Parcel:
+    def pack(self, task: Task) -> PackedTask:
         parts: dict[str, None] = {}
         values = self._values
 
@@ -49,7 +49,7 @@ class Packer:
 
         _ = task.key  # known from here on, since a worker lacks the files that it hashes
         Pickler(buffer := io.BytesIO()).dump(task)
-        return Parcel(buffer.getvalue(), tuple(parts), installation())
+        return PackedTask(buffer.getvalue(), tuple(parts), installation())
 
     def part(self, name: str) -> Any:
         value = self._values[name]
@@ -63,7 +63,7 @@ def _is_large(value: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class _Delivered:
+class _ReceivedEntries:
     """Stands in for the client's cache. A worker keeps no checkpoints: its disk may go with it."""
 
     entries: Mapping[str, Entry]
@@ -76,16 +76,16 @@ class _Delivered:
         return None
 
 
-def attempt_parcel(
-    parcel: Parcel, parts: Mapping[str, Any], inputs: Mapping[str, tuple[Entry, Outcome | None]]
+def attempt_packed(
+    packed: PackedTask, parts: Mapping[str, Any], inputs: Mapping[str, tuple[Entry, Outcome | None]]
 ) -> tuple[Entry, Outcome]:
     """Run on a worker. `inputs` are what this returned for the tasks that it needs."""
-    if installation() != parcel.installation:
-        raise RuntimeError(f"a worker has {installation()}, and the client {parcel.installation}")
+    if installation() != packed.installation:
+        raise RuntimeError(f"a worker has {installation()}, and the client {packed.installation}")
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, name: str) -> Any:
             return parts[name]
 
-    task = Unpickler(io.BytesIO(parcel.pickled)).load()
-    return attempt(task, _Delivered({key: entry for key, (entry, _) in inputs.items()}))
+    task = Unpickler(io.BytesIO(packed.pickled)).load()
+    return attempt(task, _ReceivedEntries({key: entry for key, (entry, _) in inputs.items()}))
