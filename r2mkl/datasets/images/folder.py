@@ -27,16 +27,50 @@ def images(
     label: str = "last",
     groups: str | None = None,
     eyes: EyeColumns = None,
+    encoding: str | None = None,
 ) -> Dataset:
-    """Read class folders, or the images that a CSV file lists. `stack_images` says what X holds.
+    """Your own images, in a folder for each class or listed in a CSV file.
 
-    `file`, `label`, `groups` and `eyes` name columns of the CSV file; see `ImageList.load`.
+    Subfolders of a class belong to that class. To fix the split, put the same class folders under
+    train and under test or val; with all three, val tunes and never trains. A list has a header and
+    one row for each image.
+
+    Parameters
+    ----------
+    path : str
+        The folder, or the list.
+    size : int, [height, width] or None
+        The side, or the height and width, to which every image is stretched. By default, images of
+        differing sizes take the median height and width, shrunk to at most 128.
+    file : str
+        The list's column of paths, which are relative to the list: a name, first or last.
+    label : str
+        The list's column of classes.
+    groups : str or None
+        The list's column of subjects, each of which stays on one side of every split.
+    eyes : list of 4 str, or None
+        The list's columns of one eye's x and y and then the other's, in pixels from the top left of
+        the upright image. Each face is turned, scaled and shifted until its eyes are at 31% and 67%
+        of the width and 30% of the height, as in FairFace. `size` is then 112 unless given, and
+        what lies outside the photograph is black. The eyes may come in either order, so a face must
+        be less than a quarter turn from upright.
+    encoding : str or None
+        The list's encoding, if it is not UTF-8.
+
+    Notes
+    -----
+    Images are AVIF, BMP, GIF, JPEG, JPEG 2000, PNG, PNM, TGA, TIFF or WebP, and other files are
+    skipped with a note. There are three channels if any file has colour, and otherwise one.
+    Transparency is laid over white, and EXIF rotation is applied. 16-bit or floating-point grey
+    becomes float32, in which 65,535 or 1.0 is 255, while 16-bit colour keeps 8 bits. Of several
+    frames or pages, the first is read. A damaged image, an empty class, and a missing or repeated
+    image in a list are errors.
     """
     check_value(images, "size", size)
     check_value(images, "eyes", eyes)
     root = Path(path).absolute()
     if root.is_file():
-        return ImageList.read(root).load(size, file, label, groups, eyes)
+        return ImageList.read(root, encoding).load(size, file, label, groups, eyes)
     if not root.is_dir():
         raise InputError(
             f"{root} is not a folder or a file; `path` must hold a folder for each class, or be a "

@@ -26,13 +26,6 @@ ALIGNED_SIDE = 112
 _LEAST_EYE_DISTANCE = 2  # pixels; more than any two shares of an image are apart
 
 
-def _read_text_cells(path: Path) -> pd.DataFrame:
-    """Return the rows under the header as stripped text, indexed by their line numbers."""
-    sheet = read_sheet(str(path), Format(header=True))
-    columns = [sheet.cells[:, column].texts() for column in range(len(sheet.names))]
-    return pd.DataFrame(list(zip(*columns, strict=True)), sheet.places, sheet.names)
-
-
 @dataclass(frozen=True)
 class ImageList:
     """Some `rows` of the CSV file at `path`."""
@@ -41,25 +34,16 @@ class ImageList:
     rows: pd.DataFrame
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        return cls(path, _read_text_cells(path))
+    def read(cls, path: Path, encoding: str | None = None) -> Self:
+        """Read the rows under the header as text, indexed by their line numbers."""
+        sheet = read_sheet(str(path), Format(header_rows=1, skip_footer=0, encoding=encoding))
+        columns = [sheet.cells[:, column].texts() for column in range(len(sheet.names))]
+        return cls(path, pd.DataFrame(list(zip(*columns, strict=True)), sheet.places, sheet.names))
 
     def load(
         self, size: Size, file: str, label: str, groups: str | None, eyes: EyeColumns
     ) -> Dataset:
-        """Read the images in the order of the rows. A column is a name, `first` or `last`.
-
-        Parameters
-        ----------
-        size
-            As for `stack_images`.
-        file
-            The column of paths, which are relative to the CSV file.
-        label, groups
-            The columns of classes, and of subjects.
-        eyes
-            The columns by which to align faces, in pixels of the upright image.
-        """
+        """Read the images in the order of the rows. The arguments are the source `images`'s."""
         if self.rows.empty:
             raise InputError(f"{self.path} lists no images; it needs a header, then a row for each")
         if (self.path.parent / self._name(file)).is_file():

@@ -23,7 +23,25 @@ def arctic(
     step_ms: Positive = 10,
     groups: Groups = None,
 ) -> Dataset:
-    """Load frames from under `path`, by default the data folder. The last 50 utterances test."""
+    """The frames of the speaker slt of CMU ARCTIC, release 0.95.
+
+    It has 1,132 utterances with automatic alignments, of which the last 50 test. It is downloaded
+    (120 MB) when no copy is found.
+
+    Parameters
+    ----------
+    path : str or None
+        The folder cmu_us_slt_arctic, or the one that holds it. By default it is $R2MKL_DATA/arctic.
+    states : {"thirds", "viterbi", "given"}
+        How frames are labelled; see the source `audio`.
+    window_ms : float
+        The length of a frame, in milliseconds.
+    step_ms : float
+        The time from one frame to the next, in milliseconds.
+    groups : {"speaker", "utterance"} or None
+        What every split keeps whole. By default that is speakers if at least five of them train,
+        and otherwise utterances.
+    """
     options = Options(states, window_ms, step_ms, groups)
     folder = _locate(Path(path) if path else catalogue()["arctic"].folder)
     alignments = sorted(folder.glob("lab/arctic_*.lab"))

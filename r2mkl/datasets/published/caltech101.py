@@ -29,9 +29,21 @@ def caltech101(
     per_class: Count | None = None,
     size: Size = 128,
 ) -> Dataset:
-    """Load the first `per_class` images of each of `classes`, stretched to `size`.
+    """Caltech-101: photographs of 101 kinds of object, and the class BACKGROUND_Google.
 
-    By default that is every image of all 102 classes. Rows are ordered by class and file name.
+    It is downloaded on first use (137 MB). A copy of your own belongs in
+    $R2MKL_DATA/caltech101/101_ObjectCategories, and results on an incomplete copy say so. Rows are
+    ordered by class and file name.
+
+    Parameters
+    ----------
+    classes : list of str or None
+        The folders to read, by default all 102. Two or three also name the data set.
+    per_class : int or None
+        Read only the first so many images of each class. 30 with `test_size: 0.5` gives 15 training
+        and 15 test images.
+    size : int or [height, width]
+        The side, or the height and width, to which every image is stretched.
     """
     for name, value in {"classes": classes, "per_class": per_class, "size": size}.items():
         check_value(caltech101, name, value)
@@ -76,6 +88,6 @@ def _locate() -> Path:
 
 
 def _extract_tarball(archive: Path, target: Path) -> None:
-    """The publisher's zip file wraps the original archive."""
+    """Take the original archive out of the publisher's zip file, which wraps it."""
     with zipfile.ZipFile(archive) as outer, atomic_write(target) as file:
         file.write(outer.read(f"caltech-101/{_TARBALL}"))

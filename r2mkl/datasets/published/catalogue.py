@@ -10,8 +10,9 @@ from r2mkl.core.folders import data_folder, shipped
 
 @dataclass(frozen=True)
 class Entry:
-    """`url` is empty if there is no direct download; `checksum` is None if the reader checks.
+    """A published data set: where it comes from, and what a whole copy of it looks like.
 
+    `url` is empty if there is no direct download, and `checksum` is None if the reader checks.
     A whole copy has `n_files` files that match the pattern `files`, each of `least_bytes` or more.
     """
 

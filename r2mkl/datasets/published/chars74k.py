@@ -25,10 +25,18 @@ _LISTS = Path("Lists/English/Img/lists.mat")
 
 
 def chars74k(path: str | None = None, size: Size = 64) -> Dataset:
-    """Load the training images, then the test images, from `path`, by default the data folder.
+    """The English characters of Chars74K: 62 classes, of 15 training and 15 test images each.
 
-    The split is the official one if the folder `Lists` or its archive lies beside `English`, and
-    otherwise a fixed draw. `stack_images` says what X holds.
+    EnglishImg.tgz and Lists.tgz are downloaded, unless they are found packed or unpacked. With the
+    lists, the split is the official one. With only the images it is a fixed draw, and every result
+    says so.
+
+    Parameters
+    ----------
+    path : str or None
+        The folder of the archives, by default $R2MKL_DATA/chars74k.
+    size : int or [height, width]
+        The side, or the height and width, to which every image is stretched.
     """
     check_value(chars74k, "size", size)
     entry = catalogue()["chars74k"]

@@ -70,7 +70,22 @@ _PYTHON = _Edition("cifar-10-batches-py", "cifar-10-python.tar.gz", "", _read_pi
 
 
 def cifar10(path: str | None = None) -> Dataset:
-    """Load images of shape (n, 32, 32, 3) from under `path`, by default the data folder."""
+    """CIFAR-10: 50,000 training and 10,000 test images of 32 x 32 x 3, in ten classes.
+
+    The binary edition (170 MB) is downloaded and checked when no copy is found.
+
+    Parameters
+    ----------
+    path : str or None
+        A folder that holds cifar-10-batches-bin, cifar-10-batches-py or the archive of either, as a
+        torchvision root does. By default $R2MKL_DATA/cifar10 and $R2MKL_DATA are searched.
+
+    Notes
+    -----
+    The Python edition's pickles are read by an unpickler that can build only arrays. A copy with
+    other numbers of images loads too, and every table and figure then says that it is not the
+    official split.
+    """
     edition, folder = _locate(Path(path) if path else None)
     files = [folder / f"{batch}{edition.suffix}" for batch in _BATCHES]
     planes, labels = zip(*(_read_batch(edition, file) for file in files), strict=True)

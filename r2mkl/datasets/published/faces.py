@@ -21,9 +21,22 @@ _PUBLISHED_TEST_SIZE = 0.4
 def fairface(
     path: str | None = None, size: Size = ALIGNED_SIDE, n_images: Count | None = _PUBLISHED_IMAGES
 ) -> Dataset:
-    """Load the first `n_images` adults of a label file, by default as many as the slides used.
+    """FairFace's aligned adult faces, labelled by the gender that its annotators perceived.
 
-    `path` is that file or its folder, by default in the data folder.
+    It is a much harder stand-in for FERET, and has no direct download. Its folder holds the images
+    with padding 0.25 (val/1.jpg and so on) and a label file. The first of labels.csv (with the
+    columns file and gender), fairface_label_val.csv and fairface_label_train.csv is read. Ages
+    under 20 are left out, where ages are given.
+
+    Parameters
+    ----------
+    path : str or None
+        The label file or its folder, by default $R2MKL_DATA/fairface.
+    size : int or [height, width]
+        The side, or the height and width, to which every image is stretched.
+    n_images : int or None
+        Read only the first so many faces. The default is as many as the slides used, and None is
+        all.
     """
     listing = _find(
         "fairface",
@@ -46,10 +59,21 @@ def fairface(
 
 
 def feret(path: str | None = None, size: Size = ALIGNED_SIDE, groups: str | None = None) -> Dataset:
-    """Load the portraits that `labels.csv` lists, and align them if it says where the eyes are.
+    """FERET's portraits, labelled by gender, from your own licensed copy.
 
-    `path` is that file or its folder, by default in the data folder. A split keeps the images of
-    one `subject` together.
+    Its folder holds your frontal images, and a labels.csv that you write from the ground truth
+    files, with the columns file, gender, subject, left_eye_x, left_eye_y, right_eye_x and
+    right_eye_y. Faces are aligned by their eyes as in the source `images`; leave those columns out
+    if they are aligned already.
+
+    Parameters
+    ----------
+    path : str or None
+        labels.csv or its folder, by default $R2MKL_DATA/feret.
+    size : int or [height, width]
+        The side, or the height and width, of the aligned faces.
+    groups : str or None
+        The column whose rows every split keeps together. By default it is subject, if there is one.
     """
     listing = _find(
         "feret",

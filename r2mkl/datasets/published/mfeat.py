@@ -17,7 +17,7 @@ from r2mkl.datasets.tables.sheets.reading import read_sheet
 
 
 class _View(NamedTuple):
-    """Copies differ in their spacing and rounding, so `signature` stands in for a checksum."""
+    """A view's file. Copies differ in spacing and rounding, so `signature` is the checksum."""
 
     file_name: str
     width: int
@@ -37,7 +37,12 @@ _ROUNDING = 1e-5
 
 
 def mfeat() -> Dataset:
-    """2,000 digits, 200 of each in turn, x 649 features in six views."""
+    """UCI Multiple Features: 2,000 handwritten digits x 649 features, in six views.
+
+    The views are fourier, profiles, karhunen_loeve, pixels, zernike and morphology. The files
+    mfeat-fou to mfeat-mor belong in $R2MKL_DATA/mfeat, and are downloaded when absent. Their shapes
+    and a weighted mean are checked in place of their bytes.
+    """
     blocks, views, altered = [], {}, []
     names: list[str] = []
     for name, view in _VIEWS.items():

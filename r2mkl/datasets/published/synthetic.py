@@ -12,13 +12,31 @@ _INNER_RADIUS = 0.5
 
 
 def moons(n_rows: Count = 300, noise: NonNegative = 0.2) -> Dataset:
-    """Two interleaved half circles."""
+    """Two interleaved half circles, generated with a fixed seed.
+
+    Parameters
+    ----------
+    n_rows : int
+        The number of samples.
+    noise : float
+        The standard deviation of the Gaussian noise on each coordinate.
+    """
     X, y = make_moons(n_rows, noise=noise, random_state=0)
     return Dataset(X, y, feature_names=_NAMES, caveat=_CAVEAT)
 
 
 def spirals(n_rows: Count = 2000, noise: NonNegative = 0.12, turns: Positive = 1.5) -> Dataset:
-    """Two interlocking arms of `turns` turns each, which lie a distance of 1 apart."""
+    """Two interlocking arms that lie a distance of 1 apart, generated with a fixed seed.
+
+    Parameters
+    ----------
+    n_rows : int
+        The number of samples.
+    noise : float
+        The standard deviation of the Gaussian noise on each coordinate.
+    turns : float
+        How often each arm goes round.
+    """
     rng, y = np.random.RandomState(0), np.arange(n_rows) % 2
     # The square root spreads rows evenly along an arm, whose length grows as its radius squared.
     radius = np.sqrt(rng.uniform(_INNER_RADIUS**2, (_INNER_RADIUS + 2 * turns) ** 2, n_rows))
@@ -29,7 +47,15 @@ def spirals(n_rows: Count = 2000, noise: NonNegative = 0.12, turns: Positive = 1
 
 
 def xor(n_rows: Count = 300, noise: NonNegative = 0.3) -> Dataset:
-    """Clouds at (±1, ±1), labelled by the sign of x1 x2, which no f(x1) + g(x2) can match."""
+    """Clouds at (±1, ±1), labelled by the sign of x1 x2, which no f(x1) + g(x2) can match.
+
+    Parameters
+    ----------
+    n_rows : int
+        The number of samples.
+    noise : float
+        The standard deviation of the Gaussian noise on each coordinate.
+    """
     corners = np.resize([[1, 1], [1, -1], [-1, 1], [-1, -1]], (n_rows, 2))
     X = corners + noise * np.random.RandomState(0).standard_normal(corners.shape)
     return Dataset(X, (corners.prod(axis=1) > 0).astype(int), feature_names=_NAMES, caveat=_CAVEAT)

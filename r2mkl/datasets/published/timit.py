@@ -38,7 +38,33 @@ def timit(
     step_ms: Positive = 10,
     groups: Groups = None,
 ) -> Dataset:
-    """Load the frames of the SI and SX sentences under `path`, by default in the data folder."""
+    """The frames of TIMIT's SI and SX sentences, with its standard split.
+
+    462 speakers train, the 50 development speakers tune, and the 24 core-test speakers test. TIMIT
+    is licensed (https://catalog.ldc.upenn.edu/LDC93S1), and is never downloaded.
+
+    Parameters
+    ----------
+    path : str or None
+        The folder under which TRAIN and TEST lie, at any depth and in either letter case. By
+        default it is $R2MKL_DATA/timit.
+    states : {"thirds", "viterbi", "given"}
+        How frames are labelled; see the source `audio`.
+    window_ms : float
+        The length of a frame, in milliseconds.
+    step_ms : float
+        The time from one frame to the next, in milliseconds.
+    groups : {"speaker", "utterance"} or None
+        What every split keeps whole. By default that is speakers if at least five of them train,
+        and otherwise utterances.
+
+    Notes
+    -----
+    A converted SX1.WAV.wav is read in place of its SX1.WAV. A partial copy, such as the LDC's free
+    sample, is labelled as partial, and tests on its whole TEST folder, or on a fifth of its
+    speakers if it has only one of the two folders. For scoring, states also fold to `phone61` and
+    to `phone39` (Lee and Hon 1989), which leaves out q.
+    """
     options = Options(states, window_ms, step_ms, groups)
     root = Path(path) if path else data_folder() / "timit"
     utterances, notes = _split(_find(root))

@@ -35,10 +35,24 @@ _log = logging.getLogger(__name__)
 def torchvision(
     which: str, path: str | None = None, options: Mapping[str, Any] | None = None, size: Size = None
 ) -> Dataset:
-    """Load the class `which` of `torchvision.datasets` from the root `path`.
+    """Any of torchvision's classification sets. It needs `pip install 'r2mkl[torch]'`.
 
-    `options` go to its constructor. Unless they choose one part, all the parts that its `train` or
-    `split` argument offers are loaded. `stack_images` says what X holds.
+    The training, validation and test parts come from the class's `train` or `split` argument. If it
+    has neither, or `options` choose one part, the rows are split at random. Images are converted
+    and scaled as in the source `images`.
+
+    Parameters
+    ----------
+    which : str
+        A class of `torchvision.datasets`, such as FashionMNIST.
+    path : str or None
+        torchvision's `root`, by default $R2MKL_DATA/torchvision. Absent files are downloaded to it.
+        A copy from elsewhere needs torchvision's layout, such as unpacked files in
+        FashionMNIST/raw.
+    options : dict or None
+        Further arguments of the class, such as `{split: letters}` for EMNIST.
+    size : int, [height, width] or None
+        The side, or the height and width, to which every image is stretched.
     """
     check_value(torchvision, "size", size)
     root = Path(path) if path else data_folder() / "torchvision"

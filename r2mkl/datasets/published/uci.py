@@ -24,7 +24,7 @@ _LABEL = "class"
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _FileSpec:
     """What a file must look like.
 
     Copies differ in their line ends and compression, so `digest` covers the parsed values.
@@ -47,21 +47,21 @@ _WPBC_MEASUREMENTS = (
     *(f"{name}_{summary}" for summary in ("mean", "se", "worst") for name in _NUCLEUS),
     *("tumor_size", "lymph_nodes"),
 )
-_LAYOUTS = {
-    "ionosphere": _Layout(
+_SPECS = {
+    "ionosphere": _FileSpec(
         [*(f"pulse{n}_{part}" for n in range(1, 18) for part in ("real", "imaginary")), _LABEL],
         n_rows=351,
         classes={"b": "bad", "g": "good"},
         digest="cba679826c3d39cb",
     ),
-    "musk": _Layout(
+    "musk": _FileSpec(
         ["molecule", "conformation", *(f"f{n}" for n in range(1, 167)), _LABEL],
         n_rows=476,
         classes={"0.": "non-musk", "1.": "musk"},
         digest="b453287873005cea",
         text_columns=["molecule", "conformation"],
     ),
-    "parkinsons": _Layout(
+    "parkinsons": _FileSpec(
         [
             *("name", "MDVP:Fo(Hz)", "MDVP:Fhi(Hz)", "MDVP:Flo(Hz)", "MDVP:Jitter(%)"),
             *("MDVP:Jitter(Abs)", "MDVP:RAP", "MDVP:PPQ", "Jitter:DDP", "MDVP:Shimmer"),
@@ -74,13 +74,13 @@ _LAYOUTS = {
         text_columns=["name"],
         has_header=True,
     ),
-    "sonar": _Layout(
+    "sonar": _FileSpec(
         [*(f"band{n}" for n in range(1, 61)), _LABEL],
         n_rows=208,
         classes={"M": "mine", "R": "rock"},
         digest="53305fb2f0d82677",
     ),
-    "wpbc": _Layout(
+    "wpbc": _FileSpec(
         ["id", _LABEL, "time", *_WPBC_MEASUREMENTS],
         n_rows=198,
         classes={"N": "nonrecurrent", "R": "recurrent"},
@@ -91,34 +91,69 @@ _LAYOUTS = {
 
 
 def ionosphere() -> Dataset:
-    """351 radar returns x 34 features, of which the second is constant."""
+    """UCI Ionosphere: 351 radar returns x 34 features, of which the second is constant.
+
+    The file ionosphere.data belongs in $R2MKL_DATA/uci, and is downloaded when absent. A copy whose
+    values differ from the original's gets a caveat.
+    """
     return _load("ionosphere")[0]
 
 
 def sonar() -> Dataset:
-    """208 echoes x 60 frequency bands."""
+    """UCI Sonar: 208 echoes of mines and rocks x 60 frequency bands.
+
+    The file sonar.all-data belongs in $R2MKL_DATA/uci, and is downloaded when absent. A copy whose
+    values differ from the original's gets a caveat.
+    """
     return _load("sonar")[0]
 
 
 def musk(groups: Literal["molecule"] | None = "molecule") -> Dataset:
-    """476 conformations x 166 features, of 92 molecules, whose rows a split keeps together."""
+    """UCI Musk: 476 conformations of 92 molecules x 166 features.
+
+    The file clean1.data or clean1.data.Z belongs in $R2MKL_DATA/uci, and is downloaded when absent.
+    A copy whose values differ from the original's gets a caveat.
+
+    Parameters
+    ----------
+    groups : "molecule" or None
+        Whether every split keeps a molecule's conformations together. None splits rows at random,
+        as published tables do, which flatters every score.
+    """
     check_value(musk, "groups", groups)
     dataset, cells = _load("musk")
     return _grouped(dataset, cells["molecule"], groups)
 
 
 def parkinsons(groups: Literal["person"] | None = "person") -> Dataset:
-    """195 recordings x 22 features, of 32 people, whose rows a split keeps together."""
+    """UCI Parkinsons: 195 voice recordings of 32 people x 22 features.
+
+    The file parkinsons.data belongs in $R2MKL_DATA/uci, and is downloaded when absent. A copy whose
+    values differ from the original's gets a caveat.
+
+    Parameters
+    ----------
+    groups : "person" or None
+        Whether every split keeps a person's recordings together. None splits rows at random, as
+        published tables do, which flatters every score.
+    """
     check_value(parkinsons, "groups", groups)
     dataset, cells = _load("parkinsons")
     return _grouped(dataset, [name.rpartition("_")[0] for name in cells["name"]], groups)
 
 
 def wpbc(id_and_time: bool = False) -> Dataset:
-    """The 194 of 198 patients whose lymph node status is known, x 32 measurements.
+    """UCI Wisconsin Prognostic Breast Cancer: 194 patients x 32 measurements.
 
-    The published tables count 34, which takes in the patient's ID and the time to recurrence or to
-    the last check-up. That time leaks the label; `id_and_time=True` adds both.
+    The file wpbc.data belongs in $R2MKL_DATA/uci, and is downloaded when absent. A copy whose
+    values differ from the original's gets a caveat. The four rows without a lymph node status
+    (lines 7, 29, 86 and 197) are left out.
+
+    Parameters
+    ----------
+    id_and_time : bool
+        Whether the patient's ID, and the time to recurrence or to the last check-up, are features
+        too, as in the published count of 34. That time leaks the label.
     """
     dataset, _ = _load("wpbc")
     complete = ~np.isnan(np.asarray(dataset.X)).any(axis=1)
@@ -135,18 +170,16 @@ def _grouped(dataset: Dataset, owners: Sequence[str], groups: str | None) -> Dat
 
 def _load(name: str) -> tuple[Dataset, dict[str, Sequence[str]]]:
     """Return every row, with NaN for a missing value, and the file's cells by column."""
-    layout, path = _LAYOUTS[name], _locate(name)
+    spec, path = _SPECS[name], _locate(name)
     try:
-        rows = _parse(path, layout)
+        rows = _parse(path, spec)
     except InputError as error:
         raise InputError(f"{error}. Delete the file to have it downloaded again.") from error
-    cells: dict[str, Sequence[str]] = dict(
-        zip(layout.columns, zip(*rows, strict=True), strict=True)
-    )
-    names = tuple(column for column in cells if column not in (_LABEL, *layout.text_columns))
+    cells: dict[str, Sequence[str]] = dict(zip(spec.columns, zip(*rows, strict=True), strict=True))
+    names = tuple(column for column in cells if column not in (_LABEL, *spec.text_columns))
     X = np.column_stack([list(map(_number, cells[column])) for column in names])
-    y = np.array([layout.classes[cell] for cell in cells[_LABEL]])
-    caveat = "" if _digest(X, y) == layout.digest else f"{path.name} differs from the original"
+    y = np.array([spec.classes[cell] for cell in cells[_LABEL]])
+    caveat = "" if _digest(X, y) == spec.digest else f"{path.name} differs from the original"
     return Dataset(X, y, feature_names=names, published_test_size=0.3, caveat=caveat), cells
 
 
@@ -156,16 +189,16 @@ def _locate(name: str) -> Path:
     return uncompressed if uncompressed.exists() else download(entry, entry.folder)
 
 
-def _parse(path: Path, layout: _Layout) -> list[list[str]]:
+def _parse(path: Path, spec: _FileSpec) -> list[list[str]]:
     lines = [(n, line) for n, line in enumerate(_read_lines(path), start=1) if line.strip()]
     rows = []
-    for number, line in lines[layout.has_header :]:
+    for number, line in lines[spec.has_header :]:
         rows.append([cell.strip() for cell in line.split(",")])
-        if problem := _problem(rows[-1], layout):
+        if problem := _problem(rows[-1], spec):
             raise InputError(f"{path}, line {number}: {problem}")
-    if len(rows) != layout.n_rows:
+    if len(rows) != spec.n_rows:
         last = lines[-1][0] if lines else 1
-        raise InputError(f"{path} ends at line {last} with {len(rows)} rows, not {layout.n_rows}")
+        raise InputError(f"{path} ends at line {last} with {len(rows)} rows, not {spec.n_rows}")
     return rows
 
 
@@ -192,17 +225,17 @@ class _LimitedBuffer(io.BytesIO):
         return super().write(data)
 
 
-def _problem(row: list[str], layout: _Layout) -> str | None:
-    if len(row) != len(layout.columns):
-        return f"{len(row)} cells, not {len(layout.columns)}"
-    for column, cell in zip(layout.columns, row, strict=True):
+def _problem(row: list[str], spec: _FileSpec) -> str | None:
+    if len(row) != len(spec.columns):
+        return f"{len(row)} cells, not {len(spec.columns)}"
+    for column, cell in zip(spec.columns, row, strict=True):
         if column == _LABEL:
-            if cell not in layout.classes:
-                return f"the class is {cell!r}, not one of {list(layout.classes)}"
+            if cell not in spec.classes:
+                return f"the class is {cell!r}, not one of {list(spec.classes)}"
         elif not (
-            column in layout.text_columns
+            column in spec.text_columns
             or math.isfinite(_number(cell))
-            or (cell == "?" and column == layout.may_be_missing)
+            or (cell == "?" and column == spec.may_be_missing)
         ):
             return f"{column} is {cell!r}, not a number"
     return None

@@ -47,7 +47,7 @@ class Options:
         check_params(self)
 
     def phone_of(self, label: str) -> str:
-        """Given labels may be states, such as aa_1, aa_s2 or aa[2], or whole phones."""
+        """Return a label's phone. A given label may be a state, such as aa_1, aa_s2 or aa[2]."""
         return _STATE_SUFFIX.sub("", label) if self.states == "given" else label
 
 
@@ -114,7 +114,7 @@ def _read_alignments(
 
 
 def _inside_segments(frames: Frames, alignments: list[list[Segment]]) -> tuple[Frames, _Runs]:
-    """A frame belongs to the segment that holds its centre sample, step * t + window // 2."""
+    """Keep the frames whose centre sample, step * t + window // 2, lies in a segment."""
     segments = [segment for alignment in alignments for segment in alignment]
     owners = np.repeat(np.arange(len(alignments)), list(map(len, alignments)))
     seconds = np.array([segment[:2] for segment in segments]).reshape(-1, 2)

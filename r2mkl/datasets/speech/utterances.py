@@ -25,7 +25,10 @@ _HELD_OUT_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Utterance:
-    """`name` and `speaker` are in lower case, and do not depend on where the corpus lies."""
+    """A recording and its alignment.
+
+    `name` and `speaker` are in lower case, and do not depend on where the corpus lies.
+    """
 
     name: str
     speaker: str
@@ -63,7 +66,7 @@ def _files(root: Path) -> Iterator[tuple[Path, _Key, str]]:
 
 
 def _by_key(files: list[tuple[Path, _Key, str]], suffixes: Sequence[str]) -> dict[_Key, Path]:
-    """Of twins such as SA1.WAV and SA1.WAV.wav, the converted one has the longer name, and wins."""
+    """Map utterances to their files. A converted SA1.WAV.wav wins over its SA1.WAV."""
     found: dict[_Key, Path] = {}
     for suffix in suffixes:
         matching = [file for file in files if file[2].lower().endswith(suffix)]

@@ -51,15 +51,64 @@ def table(
     transpose: bool = False,
     missing: Marks | None = None,
 ) -> Dataset:
-    """Read the file `path`, the files of `views`, or both, joined by the column `id`.
+    """Your own tables, in one file or in several that describe the same subjects.
 
-    `label`, `groups`, `id`, `drop`, `confounds`, `categorical` and `as_is` name columns, or are
-    `first` or `last`. The default `label` is the column that is called like one, or else the last.
-    A column under `as_is` is taken for no ID, no subject and no holder of missing-value codes.
+    A file's contents decide its format: delimited text, xlsx, Parquet, ARFF, KEEL, LIBSVM, NumPy,
+    MATLAB or a GEO series matrix, and with `pip install 'r2mkl[formats]'` Stata, SPSS, SAS or
+    MATLAB 7.3. It may be packed with gzip, bzip2, xz or zip. A column is named without regard to
+    case, or as VIEW:COLUMN, first or last.
 
-    A view, `column_groups` and `test` are each `{path: ...}` with any fields of `Format`. A view
-    may add `kernel: true`, and `test` may be `{views: ...}`, with a file for each training file.
-    The fields given here hold for every view, except `transpose`.
+    Parameters
+    ----------
+    path : str or None
+        A single table.
+    label : str or None
+        The column to predict. By default it is the one that is called like a label, or else the
+        last.
+    groups : str or None
+        The column that ties together rows which no split may part.
+    drop : list of str
+        Columns to leave out.
+    header : bool or None
+        Whether the first row names the columns. By default its contents tell.
+    views : dict or None
+        Tables by the names of their views. Each is `{path: ...}`, with `kernel: true` for a
+        precomputed kernel, and with any of `header` and the keys from `header_rows` down. Given
+        here, those keys hold for every view, except `transpose`.
+    id : str or None
+        The column that names each subject and joins the files.
+    confounds : list of str
+        Columns that belong to no view, and whose effect is to be removed.
+    categorical : list of str
+        Columns whose values are categories, as they are written, whatever they look like.
+    as_is : list of str
+        Columns to take for no ID, no subject and no holder of missing-value codes.
+    target : {"auto", "classes", "number"}
+        What the label is.
+    column_groups : dict or None
+        `{path: ...}` of named sets of columns, in a GMT file or a table of two columns.
+    test : dict or None
+        `{path: ...}` of a separate test file, or `{views: ...}` with one for each training file.
+    header_rows : int or None
+        The rows of the header: the names, and any units, types or descriptions below them. 0 is no
+        header. By default the contents tell.
+    separator : str or None
+        One character, tab or whitespace. By default it is the one that fits the most lines.
+    decimal : {".", ","} or None
+        The decimal mark. The other one then marks thousands.
+    encoding : str or None
+        Any encoding that Python knows, for text that is not UTF-8 and has no byte-order mark.
+    sheet : str, int or None
+        A worksheet's name or number, or one of several matrices.
+    skip : int or None
+        The lines above the table. By default a title and comments are found.
+    skip_footer : int or None
+        The rows below the table. By default totals and notes are found.
+    transpose : bool
+        Whether each column is a subject.
+    missing : list or None
+        What marks a missing cell, such as -999. The usual marks, such as NA, then count only among
+        numbers.
     """
     data = read_tables(**locals()).dataset
     refuse_missing_codes(data)

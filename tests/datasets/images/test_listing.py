@@ -31,6 +31,13 @@ def test_rows_follow_the_list_and_cells_stay_text(listed):
     assert data.groups is None
 
 
+def test_a_list_in_another_encoding(listed):
+    saved = "file,label\npics/1.png,Köln\npics/2.png,Bonn\n".encode("cp1252")
+    with pytest.raises(InputError, match=r"line 2: .*`encoding`"):
+        listed(saved)
+    assert listed(saved, encoding="cp1252").y.tolist() == ["Köln", "Bonn"]
+
+
 def test_columns_are_found_by_name(listed):
     text = "who,sex,photo,note\nann,f,pics/1.png,\nbob,m,pics/2.png,\nann,f,pics/3.png,x\n"
     data = listed(text, file="photo", label="sex", groups="who", size=4)
