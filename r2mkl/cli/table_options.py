@@ -13,7 +13,7 @@ from r2mkl.datasets.tables.names import split_name, view_name
 
 _LINES = click.IntRange(min=0)
 # The keys that hold for all files or, as FILE=VALUE, for one: the value's type and name, and help.
-_FILE_KEYS: dict[str, tuple[click.ParamType, str, str]] = {
+_FILE_KEYS: dict[str, tuple[Any, str, str]] = {
     "header_rows": (
         _LINES,
         "N",

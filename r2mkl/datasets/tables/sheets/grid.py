@@ -170,7 +170,7 @@ def _ends_in_totals(cells: Cells, place: str) -> bool:
     if len(cells) < 3:
         return False
     last, above = cells[-1], cells[:-1]
-    first, columns = np.argmax(last.kinds != EMPTY), np.flatnonzero(last.kinds == NUMBER)
+    first, columns = np.argmax(last.kinds != EMPTY), np.flatnonzero(last.kinds == NUMBER).tolist()
 
     def terms(column: int) -> Floats:
         return above.numbers[above.kinds[:, column] == NUMBER, column]
@@ -182,7 +182,7 @@ def _ends_in_totals(cells: Cells, place: str) -> bool:
     (caption,) = last[[first]].texts()
     if not _TOTAL.fullmatch(caption) or caption in above[:, first].distinct()[0]:
         are_long = (np.count_nonzero(terms(column)) >= _LEAST_TERMS for column in columns)
-        return all(map(is_total, columns)) and sum(are_long) > 1
+        return all(map(is_total, columns)) and bool(sum(are_long) > 1)
     if any(is_total(n) or is_total(n, is_mean=True) for n in columns if last.numbers[n]):
         return True
     raise InputError(

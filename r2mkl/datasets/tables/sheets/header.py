@@ -14,7 +14,7 @@ from r2mkl.datasets.tables.names import folded
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import EMPTY, NUMBER, WORD, Cells
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import HEADER_OR_NOT, option
+from r2mkl.datasets.tables.wording import HEADER_OR_NOT, IF_TURNED, option
 
 _ROWS_CONSULTED, _COLUMNS_CONSULTED = 1000, 200
 _MOST_HEADER_ROWS = 6
@@ -62,13 +62,22 @@ def with_header(sheet: Sheet, options: Format) -> Sheet:
     if not (is_used := (sheet.cells.kinds != EMPTY).any(axis=0)).all():
         sheet = replace(sheet, cells=sheet.cells[:, is_used])
     n_rows = options.header_rows or _count_header_rows(sheet.cells)
+    if (
+        n_rows > 1
+        and not (options.header_rows or options.transpose)
+        and _may_be_labels(sheet.cells)
+    ):
+        raise InputError(
+            f"{sheet.place(1)} has only words. If they are units, set "
+            f"{option('header_rows', str(n_rows))}; {IF_TURNED}"
+        )
     header = [sheet.cells[row].texts() for row in range(min(n_rows, len(sheet)))]
     # Above the names there may be captions, each of which spans several columns.
     chosen = next((n for n, row in enumerate(header) if len({"", *row[1:]}) == len(row)), 0)
     is_sample = np.arange(len(sheet)) >= n_rows
     if options.transpose and not options.header_rows:
         is_sample &= ~_describe_features(sheet.cells)
-    if left_out := [row for row in np.flatnonzero(~is_sample) if row != chosen]:
+    if left_out := [row for row in np.flatnonzero(~is_sample).tolist() if row != chosen]:
         _log.info(
             "%s: left out %s, taken as descriptions and not as samples; %s keeps them",
             sheet.path,
@@ -147,13 +156,22 @@ def _is_description(row: Cells, below: Cells) -> bool:
     if NUMBER in row.kinds[is_numeric]:
         return False
     n_seen, n_novel = _count_seen_and_novel(row, below, is_numeric)
-    n_units = np.count_nonzero(row.kinds[is_numeric] == WORD)
+    n_units = int(np.count_nonzero(row.kinds[is_numeric] == WORD))
     words = row[row.kinds == WORD].texts()
     n_odd = n_units + max(n_novel, sum(bool(_TYPE.fullmatch(word)) for word in words))
     if all(word in _SHORT_TYPES or _TYPE.fullmatch(word) for word in words):
         return n_odd > n_seen
     # One word among numbers may be a stray, unless the row holds no other.
     return not n_seen and (n_odd > 1 or n_units == len(words) < len(row))
+
+
+def _may_be_labels(cells: Cells) -> bool:
+    """Whether the second row is like the labels of a matrix whose subjects are its columns."""
+    row, names = cells[1], cells[1:_ROWS_CONSULTED, 0]
+    if not ((row.kinds == WORD).all() and (names.kinds == WORD).all() and are_names(names)):
+        return False
+    repeats = 1 < len(set(row[1:].texts())) < len(row) - 1
+    return repeats and bool(_mostly_numbers(cells[2:, 1:]).all())
 
 
 def _describe_features(cells: Cells) -> Array:

@@ -35,7 +35,7 @@ class Notation(NamedTuple):
             """Count the texts with `mark` that are numbers only under this `decimal`."""
             other = _OTHER_MARK[decimal]
             fits = _matches(holding[mark], cls(decimal, other).pattern)
-            return np.count_nonzero(fits & ~_matches(holding[mark], cls(other, decimal).pattern))
+            return int(np.sum(fits & ~_matches(holding[mark], cls(other, decimal).pattern)))
 
         decimal = "," if proofs(",", ",") > proofs(".", ".") else "."
         return cls(decimal, _OTHER_MARK[decimal] if proofs(_OTHER_MARK[decimal], decimal) else "")

@@ -67,6 +67,13 @@ def test_the_rows_of_the_header_can_be_given(write):
     ]
 
 
+def test_a_row_of_labels_is_not_taken_for_units(write):
+    path = write("t.csv", "gene,A,B,C\nstatus,ill,well,ill\ng1,1,2,3\ng2,4,5,6\n")
+    with pytest.raises(InputError, match=r"line 2 has only words.*--header-rows 2.*--transpose"):
+        read_sheet(path)
+    assert read_sheet(path, Format(transpose=True)).column("status") == ["ill", "well", "ill"]
+
+
 def test_oranges_rows_of_types_and_roles(write):
     rows = [["red" if n % 3 else "d", "ny"[n % 2], n % 3, f"r{n}"] for n in range(20)]
     top = [["colour", "ripe", "grade", "name"], ["d", "d", "d", "s"], ["", "class", "", "meta"]]

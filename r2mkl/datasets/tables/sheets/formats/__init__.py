@@ -1,4 +1,4 @@
-"""One module for each file format, with the functions `recognises` and `read`.
+"""One module for each family of file formats, with the functions `recognises` and `read`.
 
 Start at `delimited`. It may import the files of `sheets` and `tables`, and `core`.
 """
