@@ -102,7 +102,7 @@ def test_a_projection_is_feasible_and_leaves_feasible_points_alone(constraint, s
     if isinstance(constraint, UnitNorm):
         assert np.linalg.norm(projected, constraint.p) == pytest.approx(1)
     assert_allclose(constraint.project(projected), projected)
-    least = constraint.lowest(gradient, reach=projected.sum())
+    least = constraint.lowest(gradient, max_sum=projected.sum())
     assert gradient @ projected >= least - 1e-9 * abs(least)
 
 
