@@ -17,7 +17,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     labels = "".join(f"{name},{'ab'[n % 2]}\n" for n, name in enumerate(SAMPLES))
     Path("labels.csv").write_text("sample,group\n" + labels)
-    rows = "".join(f"{name};{n * n},5;{-9 if n == 3 else n % 2}\n" for n, name in enumerate(SAMPLES))
+    rows = "".join(f"S{n};{n * n},5;{-9 if n == 3 else n % 2}\n" for n in range(8))
     Path("lab.csv").write_bytes(("x;y;z\n1;2;3\nsample;größe;b\n" + rows).encode("cp1252"))
 
 
