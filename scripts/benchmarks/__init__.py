@@ -7,6 +7,7 @@ PARTS = (
     "kernel_learning",
     "classifiers",
     "commands",
+    "reading",
     "approximate_gmkl",
     "out_of_core",
     "cluster",
