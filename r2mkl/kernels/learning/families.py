@@ -127,7 +127,7 @@ class PolynomialOfSum(KernelFamily):
         return terms.inner(slope * terms.device.xp.inner(V, V))
 
 
-def home_of_family(family: KernelFamily, device: Device) -> Device:
+def device_for_family(family: KernelFamily, device: Device) -> Device:
     """Return `device` if the family takes its arrays, and else the host. No subclass does."""
     return device if type(family) in (Sum, Product, PolynomialOfSum) else HOST
 

@@ -34,9 +34,10 @@ def descend(
     start = previous.d if previous else objective.units
     point: NystromPoint | None = objective(start[objective.kept])
     values: list[float] = []
-    while point:
+    while point is not None:
         descent = minimise(point, Orthant(), spectral_steps, tol, max_iter - len(values))
-        end, values = descent.point, [*values, *descent.values]
+        end = descent.point
+        values.extend(descent.values)
         point = _jump(end) if len(values) <= max_iter else None
     return NystromLearnt(
         d=objective.widen(end.d),
@@ -58,7 +59,8 @@ def _jump(point: NystromPoint) -> NystromPoint | None:
     typical = relative @ relative / relative.sum() if relative.any() else len(relative)
     if not len(light := np.flatnonzero(relative < _LIGHT * typical)):
         return None
-    d, best = point.d.copy(), light[point.explained_errors()[light].argmax()]
+    best = light[point.explained_errors()[light].argmax()]
+    d = point.d.copy()
     d[best] = typical * point.units[best]
     trial = point.moved_to(d)
     return trial if trial.value < point.value else None

@@ -52,8 +52,8 @@ class Regularizer(ABC):
         `kernel.matrix` is K(d), and ``kernel.gradient(V)`` is the gradient of trace(V' K(d) V).
         """
 
-    def reach(self, level: float, n_weights: int) -> float | None:
-        """Bound sum(d) wherever the penalty is at most `level`, for the duality gap.
+    def max_sum(self, level: float, n_weights: int) -> float | None:
+        """Return a bound on sum(d) wherever the penalty is at most `level`, for the duality gap.
 
         Only a convex, non-negative penalty may answer.
         """
@@ -62,7 +62,7 @@ class Regularizer(ABC):
 
 @dataclass(frozen=True)
 class ElasticNet(Regularizer):
-    """l1_ratio * sum(d) + (1 - l1_ratio) * |d|^2 / 2"""
+    """The penalty l1_ratio * sum(d) + (1 - l1_ratio) * |d|^2 / 2."""
 
     l1_ratio: float
 
@@ -70,24 +70,24 @@ class ElasticNet(Regularizer):
         l1, l2 = self.l1_ratio, 1 - self.l1_ratio
         return float(l1 * d.sum() + l2 * (d @ d) / 2), l1 + l2 * d
 
-    def reach(self, level: float, n_weights: int) -> float:
+    def max_sum(self, level: float, n_weights: int) -> float:
         return level / self.l1_ratio
 
 
 @dataclass(frozen=True)
 class L1(Regularizer):
-    """sum(d)"""
+    """The penalty sum(d)."""
 
     def __call__(self, d: Floats, kernel: KernelAt) -> tuple[float, Floats]:
         return float(d.sum()), np.ones_like(d)
 
-    def reach(self, level: float, n_weights: int) -> float:
+    def max_sum(self, level: float, n_weights: int) -> float:
         return level
 
 
 @dataclass(frozen=True)
 class L2(Regularizer):
-    """|d - mean|^2 / 2, for one prior mean or one per kernel"""
+    """The penalty |d - mean|^2 / 2, for one prior mean or one per kernel."""
 
     mean: float | Sequence[float] = 0.0
 
@@ -100,13 +100,13 @@ class L2(Regularizer):
         offset = d - self.mean
         return float(offset @ offset / 2), offset
 
-    def reach(self, level: float, n_weights: int) -> float:
+    def max_sum(self, level: float, n_weights: int) -> float:
         return float(np.mean(self.mean) * n_weights + np.sqrt(2 * level * n_weights))
 
 
 @dataclass(frozen=True)
 class Lp(Regularizer):
-    """sum(d ** p) / p, for p > 1"""
+    """The penalty sum(d ** p) / p, for p > 1."""
 
     p: float
 
@@ -114,13 +114,13 @@ class Lp(Regularizer):
         slope = d ** (self.p - 1)
         return float(d @ slope / self.p), slope
 
-    def reach(self, level: float, n_weights: int) -> float:
+    def max_sum(self, level: float, n_weights: int) -> float:
         return n_weights * (self.p * level / n_weights) ** (1 / self.p)
 
 
 @dataclass(frozen=True)
 class LogDet(Regularizer):
-    """log det(I + K(d) / ridge): a Gaussian process's measure of complexity, with noise `ridge`"""
+    """The penalty log det(I + K(d) / ridge): a Gaussian process's measure of complexity."""
 
     ridge: float = 0.1
 

@@ -47,6 +47,8 @@ class Learnt:
 
 
 class Weighting(Protocol):
+    """A way to choose the kernel weights."""
+
     def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
         """Choose the weights. `previous`, learnt on more terms, is a warm start."""
 
@@ -121,10 +123,11 @@ class ByDescent:
         """Bound T(d) - min T: a convex T lies above its tangent, and sigma r(d*) <= T(d)."""
         objective = end.objective
         level = end.value / objective.sigma if objective.sigma else np.inf
-        reach = objective.regularizer.reach(level, len(objective.terms))
-        if reach is None or not objective.family.convex:
+        max_sum = objective.regularizer.max_sum(level, len(objective.terms))
+        if max_sum is None or not objective.family.convex:
             return np.nan
-        return max(float(end.gradient @ end.d) - self.constraint.lowest(end.gradient, reach), 0.0)
+        lowest = self.constraint.lowest(end.gradient, max_sum)
+        return max(float(end.gradient @ end.d) - lowest, 0.0)
 
 
 @dataclass(frozen=True)
@@ -141,6 +144,7 @@ class ByRule:
 
 
 def uniform(objective: Objective) -> Floats:
+    """Return the weights of the mean kernel."""
     n_terms = len(objective.terms)
     if len(objective.kept) < n_terms:
         raise InputError("uniform weights rank no kernel above another; leave max_features unset")

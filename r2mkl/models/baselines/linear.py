@@ -97,7 +97,7 @@ class SparseLinearClassifier(SelectingClassifier[_Hyperplanes]):
 
     @abstractmethod
     def _solve_binary(self, X: Floats, signs: Floats, C: float) -> Hyperplane:
-        """Train on `X` (n_samples, n_features) and labels (n_samples,) of -1 and +1."""
+        """Train on `X` (n_samples, n_features) and `signs` (n_samples,) of -1 and +1."""
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         short, long = sorted(shape)

@@ -8,8 +8,8 @@ from r2mkl.kernels.learning.families import KernelFamily, PolynomialOfSum, Produ
 from r2mkl.kernels.learning.objective import Objective
 from r2mkl.kernels.learning.regularizers import L1
 from r2mkl.models.kernel_learning.base import LABELS_PENALTY_SHARE, sigma_against_noise
+from r2mkl.models.kernel_learning.inner_svms import Classification, Regression
 from r2mkl.models.kernel_learning.learner import InnerSVMs, KernelLearner
-from r2mkl.models.kernel_learning.tasks import Classification, Regression
 
 
 @estimator_class(kw_only=True)

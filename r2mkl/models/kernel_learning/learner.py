@@ -28,7 +28,7 @@ from r2mkl.kernels.bank import (
     resolve_groups,
 )
 from r2mkl.kernels.cross import CrossTerms, TermTable
-from r2mkl.kernels.learning.families import KernelFamily, home_of_family
+from r2mkl.kernels.learning.families import KernelFamily, device_for_family
 from r2mkl.kernels.learning.objective import Objective
 from r2mkl.kernels.learning.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
 from r2mkl.kernels.learning.weighting import ByDescent, Learnt, Weighting
@@ -237,7 +237,7 @@ class KernelLearner(KernelSelector[Learnt]):
         return terms
 
     def _device(self) -> Device:
-        return home_of_family(self._family(), resolve_device(self.device))
+        return device_for_family(self._family(), resolve_device(self.device))
 
     def _build_candidates(self, X: Floats) -> list[Candidate]:
         store, family = self.store or {}, self._family()

@@ -15,8 +15,8 @@ from r2mkl.kernels.learning.families import KernelFamily, Sum
 from r2mkl.kernels.learning.objective import Objective
 from r2mkl.kernels.learning.weighting import ByRule, Learnt, Weighting, easy_mkl, uniform
 from r2mkl.models.kernel_learning.base import KernelProblem
+from r2mkl.models.kernel_learning.inner_svms import Classification, Regression
 from r2mkl.models.kernel_learning.learner import InnerSVMs, KernelLearner
-from r2mkl.models.kernel_learning.tasks import Classification, Regression
 from r2mkl.solvers.constraints import UnitNorm
 
 Method: TypeAlias = Literal["regularized", "lp_norm", "uniform", "alignment", "signed_alignment"]

@@ -42,7 +42,7 @@ class _Direction:
 def minimize_hinge(X: Floats, y: Floats, penalty: Penalty, max_iter: int) -> Hyperplane:
     """Minimise the penalty plus the summed hinge loss. `X` is (n, M) and `y` (n,) is -1 or +1."""
     mean = X.mean(axis=0)
-    point = _Point(X - mean, y, penalty)
+    point = _PrimalDual(X - mean, y, penalty)
     n_iter = 0
     while not (converged := point.is_optimal()) and n_iter < max_iter:
         stop_if_abandoned()
@@ -52,7 +52,7 @@ def minimize_hinge(X: Floats, y: Floats, penalty: Penalty, max_iter: int) -> Hyp
     return Hyperplane(coef, float(point.intercept - mean @ coef), n_iter, converged)
 
 
-class _Point:
+class _PrimalDual:
     """A strictly positive primal-dual point, with its residuals in the optimality conditions."""
 
     def __init__(self, X: Floats, y: Floats, penalty: Penalty) -> None:
@@ -133,7 +133,7 @@ class _Point:
 class _Newton:
     """The optimality conditions, linearised at a point and factorised."""
 
-    def __init__(self, point: _Point) -> None:
+    def __init__(self, point: _PrimalDual) -> None:
         self._point = point
         self._ratio = point.primal / point.dual
         ratio_u, ratio_v, ratio_loss, ratio_surplus = point.split(self._ratio)

@@ -103,13 +103,14 @@ def growth_cost(
         per_row += settings.n_steps * (3.5 * forward.cumsum() + moments)[1:].sum()
     spectra = 10.0 * sample * (n_inputs * np.minimum(n_inputs, 512)).sum()
     n_tuned = n_hidden * (n_inputs.sum() if settings.tuning == "joint" else n_inputs[-1])
+    lbfgs_bytes = 0 if settings.tuning == "none" else 256 * n_tuned
     return Cost(
         flops=float(1.5 * n_rows * per_row + spectra),
         memory=float(
             4 * n_rows * n_classes * (n_layers - 1)
             + 16 * sample * n_inputs[-1]
             + 32 * moments
-            + (settings.tuning != "none") * 256 * n_tuned
+            + lbfgs_bytes
         ),
     )
 

@@ -149,7 +149,7 @@ def test_the_log_determinant_matches_numpy():
 
 
 @pytest.mark.parametrize("regularizer", REGULARIZERS[:-1])
-def test_reach_bounds_the_weights_at_a_level(regularizer):
+def test_max_sum_bounds_the_weights_at_a_level(regularizer):
     for d in np.random.default_rng(1).exponential(size=(200, 8)) ** 2:
         level, _ = regularizer(d, None)
-        assert d.sum() <= regularizer.reach(level, len(d)) + 1e-9
+        assert d.sum() <= regularizer.max_sum(level, len(d)) + 1e-9
