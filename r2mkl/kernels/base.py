@@ -292,18 +292,18 @@ class Rescaled(BaseKernel):
         return self.kernel.tile(left, right)
 
 
-def home_of(kernel: BaseKernel, device: Device) -> Device:
+def device_for(kernel: BaseKernel, device: Device) -> Device:
     """Return `device` if the kernel takes its arrays, and else the host. No subclass does."""
     if isinstance(kernel, _Exponent | Rescaled):
-        return home_of(kernel.kernel, device)
+        return device_for(kernel.kernel, device)
     return device if type(kernel) in (Linear, Polynomial, Sigmoid, RBF, Laplace) else HOST
 
 
 def matrix_on(device: Device, kernel: BaseKernel, X: Tensor, Z: Tensor) -> Tensor:
     """Return `kernel(X, Z)` on `device`, computed there if it can be."""
-    home = home_of(kernel, device)
-    left = home.put(X)
-    return device.put(kernel(left, left if Z is X else home.put(Z)))
+    computing = device_for(kernel, device)
+    left = computing.put(X)
+    return device.put(kernel(left, left if Z is X else computing.put(Z)))
 
 
 def _histograms(X: Floats) -> Floats:

@@ -35,7 +35,7 @@ class StoredTerm:
 
 @dataclass(frozen=True)
 class ComputedTerm:
-    """`scale * kernel(X, X)` on `device`, computed at each use. `X` is where the kernel is computed."""
+    """`scale * kernel(X, X)` for `device`, computed at each use on the device of `X`."""
 
     kernel: BaseKernel
     X: Tensor

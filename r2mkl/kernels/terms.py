@@ -18,7 +18,7 @@ import numpy as np
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
-from r2mkl.kernels.base import home_of, matrix_on
+from r2mkl.kernels.base import device_for, matrix_on
 from r2mkl.kernels.elementwise import gather_rows, gram_to_distances, precision_of, submatrix
 from r2mkl.kernels.full import ComputedTerm, FullTerm, StoredTerm
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
@@ -224,7 +224,7 @@ def _full_term(
 ) -> tuple[FullTerm, float]:
     """Return the term, and what its kernel was multiplied by."""
     kernel, columns = candidate.kernel, candidate.read(X)
-    there = home_of(kernel, device).put(columns)
+    there = device_for(kernel, device).put(columns)
     computed = ComputedTerm(kernel=kernel, X=there, scale=1.0, dtype=dtype, device=device)
     if not (stored or normalize):
         return computed, 1.0

@@ -13,7 +13,7 @@ from scipy.sparse import issparse
 
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.base import BaseKernel, home_of
+from r2mkl.kernels.base import BaseKernel, device_for
 from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
 from r2mkl.rows.lazy import tiles
@@ -98,7 +98,9 @@ class TiledKernel:
         # Against few columns, tall tiles would only push their own rows out of the cache.
         height = min(self.side, max(len(right), _MIN_HEIGHT))
         row_spans, column_spans = _cut(len(left), height), _cut(len(right), self.side)
-        prepare = partial(self._operand, HOST if issparse(left.X) else home_of(self.kernel, device))
+        prepare = partial(
+            self._operand, HOST if issparse(left.X) else device_for(self.kernel, device)
+        )
 
         def pass_panel(panel: list[_Operand], span: slice) -> None:
             shared = [operand for operand in panel if lower and operand.span == span]

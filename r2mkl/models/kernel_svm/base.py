@@ -16,6 +16,7 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from r2mkl.core.capabilities import offers
+from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.memory import memory_budget
 from r2mkl.core.parameters import Count, Positive, check_params, check_value
@@ -279,6 +280,8 @@ class KernelSVM(BaseEstimator, ABC):
     def _checked_input(self, X: Any, y: Any) -> tuple[DenseOrSparse, Array]:
         """Return the rows or their Gram matrix, and `y` of shape (n_samples,)."""
         if self._calls_kernel():
+            if self.store is not None:
+                raise InputError("a callable kernel cannot use `store`; set kernel='precomputed'")
             y = validate_data(self, y=y)
             check_consistent_length(X, y)
             self._training_rows = validate_data(self, X, skip_check_array=True)

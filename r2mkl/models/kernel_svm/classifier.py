@@ -1,6 +1,7 @@
 """The kernel SVM for classification, with kernel matrices from BLAS and our own SMO."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Seed
 from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.kernels.gram import called_kernel
 from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.models.calibration import ProbabilityClassifier
 from r2mkl.models.kernel_svm.base import KernelSVM
@@ -194,6 +196,15 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
     def _describe(self, training: Training, solutions: Solutions) -> None:
         self.n_support_ = np.bincount(training.targets[self.support_], minlength=len(self.classes_))
         self.n_iter_ = solutions.n_iter[0]
+
+    def _calibrate(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> None:
+        if self.probability and self._calls_kernel():
+            # The rows may be any objects, and one Gram matrix serves all the folds.
+            on_gram = copy(self).set_params(kernel="precomputed")
+            on_gram._calibrate(called_kernel(self.kernel, X, X), y, sample_weight, groups)
+            self.calibrator_ = on_gram.calibrator_
+        else:
+            super()._calibrate(X, y, sample_weight, groups)
 
     def _calibration_scores(self, X: Any) -> tuple[Floats, Ints]:
         if not self._votes():

@@ -145,8 +145,10 @@ def shared_letters(words, others):
     ids=["dense", "sparse", "words"],
 )
 def test_a_callable_kernel_takes_any_rows(kernel, rows):
-    ours, svc = (kind(kernel=kernel, tol=1e-6).fit(rows[:150], y[:150] % 2) for kind in BOTH)
+    settings = {"kernel": kernel, "tol": 1e-6, "probability": True, "random_state": 0}
+    ours, svc = (kind(**settings).fit(rows[:150], y[:150] % 2) for kind in BOTH)
     assert_allclose(ours.decision_function(rows), svc.decision_function(rows), atol=1e-3)
+    assert np.abs(ours.predict_proba(rows) - svc.predict_proba(rows)).mean() < 0.1
 
 
 def test_a_callable_for_one_pair_of_rows_is_refused():
