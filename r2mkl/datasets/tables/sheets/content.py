@@ -70,30 +70,27 @@ class Content:
 
     @property
     def is_text(self) -> bool:
+        """Whether it is UTF-16, or begins with at most a few NUL bytes."""
         return self.starts_with(_UTF16 + rb"|(?:[^\0]*+\0){0,5}+[^\0]*+\Z")
 
     def blocks(self, n_skipped: int = 0) -> Iterator[str]:
         """Yield the text in blocks of whole lines, so that a large file is never held at once."""
-        pending, n_lines = "", 0
+        pending, n_lines = "", -n_skipped  # lines are counted only as far as the first block needs
         with self.open() as file:
             for text in decode_chunks(file, self.encoding, NAME_ENCODING):
-                if n_lines < n_skipped + _FIRST_LINES:
-                    n_left, n_lines = max(n_skipped - n_lines, 0), n_lines + text.count("\n")
-                    text = text.split("\n", n_left)[-1] if n_lines >= n_skipped else ""
-                if (
-                    len(pending) + len(text) < _BLOCK_SIZE
-                    or n_lines < n_skipped + _FIRST_LINES
-                    or "\n" not in text
-                ):
-                    pending += text
-                    continue
-                end = text.rindex("\n") + 1
-                yield pending + text[:end]
-                pending = text[end:]
+                if n_lines < _FIRST_LINES:
+                    n_to_skip, n_lines = max(-n_lines, 0), n_lines + text.count("\n")
+                    text = text.split("\n", n_to_skip)[-1] if n_lines >= 0 else ""
+                pending += text
+                if len(pending) >= _BLOCK_SIZE and n_lines >= _FIRST_LINES and "\n" in text:
+                    end = pending.rindex("\n") + 1
+                    yield pending[:end]
+                    pending = pending[end:]
         yield pending.removesuffix("\x1a") + "\n"  # DOS marks the end of a file so
 
     @cached_property
     def first_block(self) -> str:
+        """The start of the text, from which its format is told."""
         is_binary = not (self.encoding or self.is_text)
         if is_binary or len(re.findall("[\0-\x08]", (block := next(self.blocks()))[:1000])) > 5:
             raise InputError(f"it is in no format that can be read. If it is text, {NAME_ENCODING}")
@@ -101,11 +98,8 @@ class Content:
 
     def details(self, format_name: str) -> dict[str, str]:
         """Say how a text file was read."""
-        is_wide = self.starts_with(_UTF16)
-        return {
-            "format": format_name,
-            "encoding": "utf-16" if is_wide else self.encoding or "utf-8",
-        }
+        encoding = "utf-16" if self.starts_with(_UTF16) else self.encoding or "utf-8"
+        return {"format": format_name, "encoding": encoding}
 
     @cached_property
     def lines(self) -> list[str]:

@@ -17,38 +17,35 @@ _SAMPLE = 5000
 
 
 class Notation(NamedTuple):
-    """The decimal mark, and the mark of thousands if one is known to be in use."""
+    """The decimal mark, and whether the other mark is known to set off thousands, as in 1,234."""
 
     decimal: str
-    thousands: str = ""
+    has_thousands: bool = False
 
     @classmethod
     def of(cls, texts: pa.Array, decimal: str | None) -> Self:
         """Take `decimal` if it is given, or else the marks that some of the `texts` prove."""
         if decimal:
-            return cls(decimal, _OTHER_MARK[decimal])
+            return cls(decimal, has_thousands=True)
         if not len(with_commas := _holding(texts, ",")):
             return cls(".")
         holding = {",": with_commas, ".": _holding(texts, ".")}
 
         def proofs(mark: str, decimal: str) -> int:
             """Count the texts with `mark` that are numbers only under this `decimal`."""
-            other = _OTHER_MARK[decimal]
-            fits = _matches(holding[mark], cls(decimal, other).pattern)
-            return int(np.sum(fits & ~_matches(holding[mark], cls(other, decimal).pattern)))
+            fits = _matches(holding[mark], _number(decimal))
+            return int(np.sum(fits & ~_matches(holding[mark], _number(_OTHER_MARK[decimal]))))
 
         decimal = "," if proofs(",", ",") > proofs(".", ".") else "."
-        return cls(decimal, _OTHER_MARK[decimal] if proofs(_OTHER_MARK[decimal], decimal) else "")
-
-    @property
-    def pattern(self) -> str:
-        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{_SPACERS}{self.thousands}]\d{{3}})+)"
-        return rf"{_SIGN}(?:{whole}(?:[{self.decimal}]\d*)?|[{self.decimal}]\d+)(?:[eE][-+]?\d+)?"
+        return cls(decimal, has_thousands=proofs(_OTHER_MARK[decimal], decimal) > 0)
 
     def read(self, texts: pa.Array) -> Floats:
         """Return each text's value, or NaN."""
-        written = pc.if_else(_matches(texts, self.pattern), texts, None)
-        written = pc.replace_substring_regex(written, rf"^\+|[{_SPACERS}{self.thousands}]", "")
+        thousands, is_number = _OTHER_MARK[self.decimal], _matches(texts, _number(self.decimal))
+        if not self.has_thousands:
+            is_number &= ~_matches(texts, two_ways(thousands))
+        written = pc.if_else(is_number, texts, None)
+        written = pc.replace_substring_regex(written, rf"^\+|[{_SPACERS}{thousands}]", "")
         written = pc.replace_substring(pc.replace_substring(written, ",", "."), "\u2212", "-")
         return written.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
@@ -98,6 +95,11 @@ def number_text(number: float, length: int = 0, decimal: str = ".") -> str:
 def two_ways(mark: str) -> str:
     """Return the pattern of numbers such as 1,234, whose `mark` may mean decimals or thousands."""
     return rf"{_SIGN}[1-9]\d{{0,2}}[{mark}]\d{{3}}"
+
+
+def _number(decimal: str) -> str:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{_SPACERS}{_OTHER_MARK[decimal]}]\d{{3}})+)"
+    return rf"{_SIGN}(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
 
 
 def _matches(texts: pa.Array, pattern: str) -> Array:

@@ -80,6 +80,10 @@ def test_padded_decimal_commas(read):
     ]
 
 
+def test_thousands_that_first_occur_far_down(read, small_blocks):
+    assert read("a;y\n" + "1,5;x\n" * 20 + "1.234,5;y\n").X[-1] == 1234.5
+
+
 def zipped(data):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr("set/rows.csv", data)

@@ -21,6 +21,7 @@ from r2mkl.datasets.tables.sheets.sheet import Sheet
 
 _ENTRIES = r"\d+:[-+.\w]++(?:\s+\d+:[-+.\w]++)*+"
 _START = re.compile(r"(?:([^\s:;]+)(?:\s+|$))?(?:qid:(\S+)\s*)?")
+_NUMBERS_ONLY = re.compile(r"[-+.,\d\s]+(qid:\S+)?")
 _LINES_CONSULTED = 20
 _log = logging.getLogger(__name__)
 
@@ -32,9 +33,7 @@ def recognises(content: Content) -> bool:
     lines = (line.partition("#")[0].strip() for line in io.StringIO(content.first_block))
     head = list(islice(filter(None, lines), _LINES_CONSULTED))
     others = [line for line in head if not re.fullmatch(_START.pattern + _ENTRIES, line)]
-    return len(others) < len(head) and all(
-        re.fullmatch(r"[-+.,\d\s]+(qid:\S+)?", line) for line in others
-    )
+    return len(others) < len(head) and all(map(_NUMBERS_ONLY.fullmatch, others))
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
@@ -49,8 +48,6 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
 
 def read_sparse(content: Content, options: Format) -> tuple[Any, Sheet]:
     """Return a SciPy CSR matrix whose column j has the index j, and a sheet of qid and label."""
-    from sklearn.datasets import load_svmlight_file
-
     if options.transpose:
         raise InputError("a LIBSVM file's rows are its subjects, so it cannot be transposed")
     stripped = ((n, line.partition("#")[0].strip()) for n, line in enumerate(content.lines, 1))
@@ -65,19 +62,9 @@ def read_sparse(content: Content, options: Format) -> tuple[Any, Sheet]:
             raise InputError(f"line {number} has the labels {label!r}; a row can have only one")
         labels.append(label or "")
         queries.append(query or "")
-    try:
-        rows = "".join(f"0 {row}\n" for row in entries.values()).encode()
-        matrix, _ = load_svmlight_file(io.BytesIO(rows), zero_based=True)
-    except (ValueError, OverflowError) as error:
-        faulty = (
-            f"line {n}: " for n, row in entries.items() if row and not re.fullmatch(_ENTRIES, row)
-        )
-        raise InputError(
-            f"{next(faulty, '')}not LIBSVM's `label index:value ...` ({error})"
-        ) from error
     columns = {"qid": queries, "label": labels} if any(queries) else {"label": labels}
     cells = Cells.beside([Cells.of_texts(texts, ".") for texts in columns.values()])
-    return matrix, Sheet(
+    return _matrix(entries), Sheet(
         content.path,
         list(columns),
         cells.marking(options.missing),
@@ -87,3 +74,16 @@ def read_sparse(content: Content, options: Format) -> tuple[Any, Sheet]:
         groups="qid" if "qid" in columns else None,
         is_sparse=True,
     )
+
+
+def _matrix(entries: dict[int, str]) -> Any:
+    """Parse each line's `index:value ...`."""
+    from sklearn.datasets import load_svmlight_file
+
+    rows = "".join(f"0 {row}\n" for row in entries.values()).encode()
+    try:
+        return load_svmlight_file(io.BytesIO(rows), zero_based=True)[0]
+    except (ValueError, OverflowError) as error:
+        faulty = [n for n, row in entries.items() if row and not re.fullmatch(_ENTRIES, row)]
+        place = f"line {faulty[0]}" if faulty else "a line"
+        raise InputError(f"{place} is not LIBSVM's `label index:value ...` ({error})") from error

@@ -3,13 +3,15 @@
 import logging
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from r2mkl.core.errors import suspecting
 from r2mkl.core.text import quoted
-from r2mkl.datasets.tables.options import Format
+from r2mkl.datasets.tables.options import Format, Marks
 from r2mkl.datasets.tables.sheets.content import Content, import_extra, require_room
 from r2mkl.datasets.tables.sheets.formats.parquet import sheet_of_frame
 from r2mkl.datasets.tables.sheets.sheet import Sheet
@@ -29,38 +31,34 @@ def recognises(content: Content) -> bool:
 
 
 def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
-    """Read the file. A labelled code keeps its number, and is written as its label."""
     name, function = _SIGNATURES[next(filter(content.starts_with, _SIGNATURES))]
     pyreadstat = import_extra("pyreadstat", name)
-    reader, remedy = (
-        getattr(pyreadstat, function),
-        f"save it again, or name its {option('encoding')}",
-    )
+    reader = partial(getattr(pyreadstat, function), encoding=options.encoding)
+    catalogue = Path(content.path).with_name("formats.sas7bcat")  # where SAS keeps value labels
+    remedy = f"save it again, or name its {option('encoding')}"
     with content.copy_on_disk() as path, suspecting(f"it cannot be read as {name} data", remedy):
-        _, about = reader(path, metadataonly=True, encoding=options.encoding)
+        _, about = reader(path, metadataonly=True)
         require_room(abs(about.number_rows or 0) * about.number_columns)
-        frame, about = reader(path, encoding=options.encoding)
-        label_sets = about.value_labels
-        if (
-            catalogue := Path(content.path).with_name("formats.sas7bcat")
-        ).is_file() and name == "SAS":
-            label_sets = pyreadstat.read_sas7bcat(catalogue)[1].value_labels
+        frame, about = reader(path)
+        has_catalogue = name == "SAS" and catalogue.is_file()
+        label_sets = (
+            pyreadstat.read_sas7bcat(catalogue)[1] if has_catalogue else about
+        ).value_labels
     sheet = sheet_of_frame(frame, options, content.path, name)
-    if options.transpose:
-        return sheet
     labels = {column: label_sets.get(about.variable_to_label.get(column), {}) for column in frame}
+    return sheet if options.transpose else _labelled(sheet, frame, labels, options.missing)
+
+
+def _labelled(sheet: Sheet, frame: Any, labels: dict[str, Any], marks: Marks | None) -> Sheet:
+    """Write each code as its label. A column is categorical if all of its codes have one."""
     texts = frame.apply(lambda codes: codes.map(labels[codes.name]).astype(object))
-    is_labelled = texts.notna()
-    are_all_labelled = is_labelled.any() & (is_labelled == frame.notna()).all()
-    if partly := frame.columns[is_labelled.any() & ~are_all_labelled].tolist():
-        _log.info(
-            "%s: only some values of %s have labels, so they stay numbers; name any that mean no "
-            "answer under %s",
-            content.path,
-            quoted(partly),
-            option("missing"),
-        )
-    mask = is_labelled.to_numpy()
-    cells = sheet.cells.written_as(mask, texts.to_numpy()[mask].tolist())
-    categorical = frozenset(np.flatnonzero(are_all_labelled).tolist())
-    return replace(sheet, cells=cells.marking(options.missing), categorical=categorical)
+    is_labelled = texts.notna().to_numpy()
+    has_labels = is_labelled.any(axis=0)
+    is_categorical = has_labels & (is_labelled == frame.notna().to_numpy()).all(axis=0)
+    if partly := frame.columns[has_labels & ~is_categorical].tolist():
+        problem = f"only some values of {quoted(partly)} have labels, so they stay numbers"
+        remedy = f"name any that mean no answer under {option('missing')}"
+        _log.info("%s: %s; %s", sheet.path, problem, remedy)
+    cells = sheet.cells.written_as(is_labelled, texts.to_numpy()[is_labelled].tolist())
+    categorical = frozenset(np.flatnonzero(is_categorical).tolist())
+    return replace(sheet, cells=cells.marking(marks), categorical=categorical)
