@@ -16,7 +16,7 @@ from r2mkl.rows.lazy import Rows
 from r2mkl.rows.validation import checked_chunks, checked_rows
 
 
-@offers(cost=True)
+@offers(cost=True, row_by_row=True)
 class RowTransformer(TransformerMixin, BaseEstimator):
     """A transformer of 2-D input, in which each row's output depends on that row alone.
 

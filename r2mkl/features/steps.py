@@ -7,6 +7,7 @@ from typing import Any
 from sklearn.base import OneToOneFeatureMixin, clone
 
 from r2mkl.core.layout import Layout
+from r2mkl.features.matrices import as_matrix
 from r2mkl.features.table_steps import TableStep
 
 
@@ -37,7 +38,7 @@ def keeps_views(step: Any) -> bool:
 
 def transformed(steps: Sequence[Any], X: Any) -> Any:
     for step in steps:
-        X = step.transform(X)
+        X = as_matrix(step.transform(X))
     return X
 
 

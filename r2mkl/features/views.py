@@ -13,6 +13,7 @@ from r2mkl.core.estimator import estimator_class
 from r2mkl.core.layout import Layout
 from r2mkl.core.parameters import check_params
 from r2mkl.core.types import Array, Floats
+from r2mkl.features.matrices import side_by_side
 from r2mkl.features.standardize import Standardizer
 from r2mkl.features.steps import layout_after, ready_for, transformed
 from r2mkl.features.table_steps import TableStep
@@ -148,7 +149,7 @@ class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Floats:
         """Return the branches' outputs side by side, in shape (n_samples, n_features_out)."""
         check_is_fitted(self)
-        return np.hstack([transformed(steps, X) for steps in self.branches_.values()])
+        return side_by_side([transformed(steps, X) for steps in self.branches_.values()])
 
     def output_layout(self, layout: Layout) -> Layout:
         return self.layout_

@@ -16,6 +16,7 @@ from r2mkl.datasets.table_inputs import describe_columns, read_rows
 from r2mkl.features.speech.frames import Frames
 from r2mkl.features.steps import transformed
 from r2mkl.models.calibration import Calibrator, _with_most_probable
+from r2mkl.models.scores import decision_scores, predicts_numbers
 from r2mkl.rows.lazy import tiles
 
 _BATCH_ROWS = 8192  # their features are all that is held at once
@@ -168,7 +169,9 @@ class Model:
 
     def _probabilities(self, X: Any) -> Floats:
         if self.calibrator is None:
-            raise InputError("this model has no probabilities; fit it with --probabilities")
+            if not hasattr(self.estimator, "predict_proba"):
+                raise InputError("this model has no probabilities; fit it with --probabilities")
+            return self._output("predict_proba", X)
         probabilities = self.calibrator.predict_proba(self._output("decision_function", X))
         is_weighted = self.estimator.get_params(deep=False).get("class_weight") is not None
         has_rare_class = self.inputs.get("imbalance", 1) > _BALANCED
@@ -187,12 +190,18 @@ class Model:
             yield read_rows(self.inputs, X) if self.inputs["kind"] == "table" else X
 
     def _output(self, method: str, X: Any) -> Array:
-        if not hasattr(self.estimator, method):
+        if method != "predict" and predicts_numbers(self.estimator):
             raise InputError(f"this model has no {method}; call predict")
         is_long = isinstance(X, np.ndarray | Frames) and len(X) > _BATCH_ROWS
         batches = (X[rows] for rows in tiles(len(X), _BATCH_ROWS)) if is_long else [X]
-        answer = getattr(self.estimator, method)
-        return np.concatenate([answer(self._features(batch)) for batch in batches])
+        return np.concatenate([self._answer(method, self._features(batch)) for batch in batches])
+
+    def _answer(self, method: str, features: Any) -> Array:
+        if method == "predict":
+            return np.ravel(self.estimator.predict(features))
+        if method == "predict_proba":
+            return self.estimator.predict_proba(features)
+        return decision_scores(self.estimator, features, self.estimator.classes_)
 
     def _features(self, X: Any) -> Any:
         X, names = transformed(self.steps, X), getattr(self.estimator, "feature_names_in_", None)

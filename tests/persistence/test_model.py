@@ -165,3 +165,18 @@ def test_a_view_that_the_model_ignores_need_not_be_given(frame, caplog):
     Path("other.csv").write_text("income\n" + "unknown\n" * N)
     assert model.predict_files("t.csv").equals(model.predict_files("t.csv", "other.csv"))
     assert not caplog.text
+
+
+def test_an_estimators_own_probabilities_need_no_calibrator(frame):
+    model = fitted(frame, {"type": "linear", "probability": True})
+    assert_array_equal(model.classes_[model.predict_proba(frame).argmax(1)], model.predict(frame))
+    with pytest.raises(InputError, match="--probabilities"):
+        fitted(frame).predict_proba(frame)
+
+
+def test_an_array_holds_several_views_in_their_order(frame):
+    frame[["income"]].assign(u=1.5).to_csv("other.csv", index=False)
+    model = fitted(frame[["u", "y"]], views={"other": {"path": "other.csv"}})
+    expected = model.predict_files("t.csv", "other.csv")["prediction"]
+    for X in (frame[["u", "income"]], frame[["u", "y", "income"]].assign(v=9)):
+        assert_array_equal(model.predict(X.to_numpy()), expected)

@@ -140,3 +140,11 @@ def test_subjects_are_found_in_the_stems_of_the_rows_names(pattern, options):
 def test_a_recoded_copy_of_the_label_is_no_feature():
     columns = {"y_text": np.where(RANDOM, "ill", "well"), "y_before": RANDOM[SHUFFLE]}
     assert loaded(columns, RANDOM).feature_names[4:] == ("y_before",)
+
+
+def test_row_numbers_stay_for_a_stored_kernel_and_go_beside_a_kernels_file():
+    no_features = np.empty((N, 0))
+    assert loaded({"index": np.arange(N)}, SORTED, no_features).feature_names == ("index",)
+    np.save("k.npy", np.eye(N))
+    views = {"k": {"path": "k.npy", "kernel": True}}
+    assert "u" not in loaded({"u": np.arange(N)}, SORTED, no_features, views=views).feature_names
