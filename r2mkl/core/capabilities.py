@@ -6,6 +6,7 @@ attributes itself.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 Class = TypeVar("Class", bound=type)
@@ -41,7 +42,11 @@ def capabilities_of(estimator: object) -> Capabilities:
     A class outside r2mkl that overrides how its base fits or predicts has only what it declares
     itself: the base's shortcuts, such as `predict_path`, would bypass the new methods.
     """
-    cls = estimator if isinstance(estimator, type) else type(estimator)
+    return _of_class(estimator if isinstance(estimator, type) else type(estimator))
+
+
+@cache
+def _of_class(cls: type) -> Capabilities:
     declared: dict[str, Any] = {}
     for owner in reversed(cls.__mro__):
         if not owner.__module__.startswith("r2mkl.") and _OVERRIDABLE & vars(owner).keys():

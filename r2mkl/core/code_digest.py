@@ -18,16 +18,17 @@ def source_digest(module: str) -> str:
     waiting = {module}
     while waiting:
         name = waiting.pop()
-        if name not in sources and (path := _file_of(name)):
+        if name not in sources and (path := _file_of(name, PACKAGE)):
             sources[name] = path.read_text(encoding="utf-8")
             waiting |= imported_names(sources[name])
     return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
 
 
-def _file_of(module: str) -> Path | None:
+@cache
+def _file_of(module: str, folder: Path) -> Path | None:
     package, *parts = module.split(".")
-    path = PACKAGE.joinpath(*filter(None, parts)).with_suffix(".py")
-    return path if package == PACKAGE.name and path.is_file() else None
+    path = folder.joinpath(*filter(None, parts)).with_suffix(".py")
+    return path if package == folder.name and path.is_file() else None
 
 
 @cache

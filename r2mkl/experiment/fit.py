@@ -82,9 +82,10 @@ def fit_model(
     Examples
     --------
     >>> from r2mkl import fit_model
-    >>> model = fit_model({"dataset": "wine", "classifiers": {"sklearn.GaussianNB": {}}})
-    >>> model.about["n_train"]
-    178
+    >>> net = {"alpha": {"tune": [1.0, 0.01]}}
+    >>> model = fit_model({"dataset": "wine", "classifiers": {"elastic_net": net}})
+    >>> model.about["chosen"], model.about["n_train"]
+    ({'alpha': 0.01}, 178)
     """
     with allowing(plugins):
         config = _for_one(as_config(config), classifier)

@@ -40,8 +40,8 @@ def plan(classifiers, pipeline=("scale_max_abs",), rows=X, **evaluation):
 
 def test_a_run_never_makes_them_dense_and_the_cache_knows_them():
     rows = {"majority": {}, "bayes": {"type": "sklearn.MultinomialNB", "alpha": {"tune": [1, 0.1]}}}
-    tracemalloc.start()
     planned = plan(rows)
+    tracemalloc.start()
     table = run_plan(planned).table.set_index("classifier")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

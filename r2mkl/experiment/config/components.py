@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, clone
@@ -68,14 +68,10 @@ class Component:
         """Whether it is r2mkl's own, so that its annotations say what it accepts."""
         return self.type in self.registry.entries
 
-    @cached_property
+    @property
     def defaults(self) -> dict[str, Any]:
         """Each parameter's default, or `inspect.Parameter.empty` if it has none."""
-        parameters = inspect.signature(self.target).parameters.values()
-        named = {each.name: each.default for each in parameters if each.kind not in _VARIADIC}
-        if len(named) < len(parameters) and not _required(named):
-            return self.target().get_params(deep=False) | named
-        return named
+        return _defaults(self.target)
 
     @property
     def keys(self) -> list[str]:
@@ -152,6 +148,16 @@ class Component:
             return None
         kind, written = str(value["type"]), {key: value[key] for key in value if key != "type"}
         return Component(STEPS if kind in STEPS.entries else CLASSIFIERS, kind, written, self.key)
+
+
+@cache
+def _defaults(target: Callable[..., Any]) -> dict[str, Any]:
+    """A class that takes `**kwargs`, as XGBoost's do, lists its parameters only once it is made."""
+    parameters = inspect.signature(target).parameters.values()
+    named = {each.name: each.default for each in parameters if each.kind not in _VARIADIC}
+    if inspect.isclass(target) and len(named) < len(parameters) and not _required(named):
+        return target().get_params(deep=False) | named
+    return named
 
 
 def _required(defaults: Mapping[str, Any]) -> list[str]:
