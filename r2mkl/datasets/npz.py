@@ -36,10 +36,23 @@ def npz(
     y_test: str | None = None,
     channels_first: bool | None = None,
 ) -> Dataset:
-    """Read inputs and labels from the arrays that the keys name, or else from the usual ones.
+    """Your own images or feature rows, in a NumPy archive. Nothing is unpickled.
 
-    Inputs have shape (n, features), (n, height, width) or that with channels, first or last. Labels
-    have shape (n,) or (n, 1), or are one-hot.
+    Arrays with the usual names are found: X and y, images and labels, Keras's x_train to y_test,
+    and MedMNIST's train_images to test_labels. Otherwise name every array to use.
+
+    Parameters
+    ----------
+    path : str
+        The archive.
+    x, x_val, x_test : str or None
+        The inputs that train, tune and test, of shape (n, features), (n, height, width), or that
+        with channels.
+    y, y_val, y_test : str or None
+        Their labels: whole numbers or text of shape (n,) or (n, 1), or one-hot.
+    channels_first : bool or None
+        Whether channels come before height and width. By default they do if that axis has at most 4
+        entries and the last has more.
     """
     keys = {"x": x, "y": y, "x_val": x_val, "y_val": y_val, "x_test": x_test, "y_test": y_test}
     with within(path), _open(path) as archive:
