@@ -12,6 +12,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.layout import Layout
 from r2mkl.core.text import counted, quoted, some
 from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.datasets.cohorts import describe_training
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.ranges import are_codes, as_in_training, column_ranges, far_outside
 from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
@@ -34,7 +35,9 @@ def describe_table(data: Dataset, rows: Ints | slice, views: Sequence[str]) -> d
     is_unused = np.isnan(low) | ((low == high) & ~np.isnan(X).any(axis=0))
     for view in data.layout.views.keys() - set(views) if views else ():
         is_unused[list(data.layout.views[view])] = True
-    return table | ranges | {"schema": _with_unused(schema, is_unused).model_dump(mode="json")}
+    table["schema"] = _with_unused(schema, is_unused).model_dump(mode="json")
+    table["training"] = describe_training(X, None if data.ids is None else data.ids[rows])
+    return table | ranges
 
 
 def _with_unused(schema: Schema, is_unused: Array) -> Schema:

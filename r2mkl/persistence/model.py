@@ -1,6 +1,6 @@
 """A whole trained pipeline, from a user's files to predictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike, fspath
@@ -100,7 +100,7 @@ class Model:
     def decision_function(self, X: Any) -> Floats:
         """Return shape (n_samples, n_classes), or (n_samples,) for the second of two classes."""
         with self._rows(X) as rows:
-            scores = self._output("decision_function", rows)
+            scores = self._scores(rows)
         if scores.ndim == 2:
             return scores[:, self._class_order]
         return scores if self._class_order[0] == 0 else -scores
@@ -151,6 +151,22 @@ class Model:
         keys = {f"{name} (id)" if name in answers else name: own for name, own in new.keys.items()}
         return pd.DataFrame(keys | answers | new.doubts)
 
+    def answers(self, X: Any) -> tuple[Array, Floats | None, Floats | None]:
+        """Return the predictions, decision scores and probabilities of rows that `read` gave.
+
+        The last two have a column for each of `estimator.classes_`, but two classes have one of
+        scores. They are None if the model has none.
+        """
+        if predicts_numbers(self.estimator):
+            return self._predictions(X), None, None
+        scores = self._scores(X)
+        probabilities = self._probabilities(X) if self._has_probabilities else None
+        return self._predictions(X), scores.reshape(len(scores), -1), probabilities
+
+    @property
+    def _has_probabilities(self) -> bool:
+        return self.calibrator is not None or hasattr(self.estimator, "predict_proba")
+
     def _typed(self, labels: Array) -> Array:
         """Turn the texts that the estimator learnt from a file into the values that they spell."""
         kind = self.inputs.get("schema", {}).get("label_type", "str")
@@ -165,14 +181,20 @@ class Model:
     def _predictions(self, X: Any) -> Array:
         if self.predicts_most_probable:
             return self.estimator.classes_[self._probabilities(X).argmax(axis=1)]
-        return self._output("predict", X)
+        return self._in_batches(lambda rows: np.ravel(self.estimator.predict(rows)), X)
+
+    def _scores(self, X: Any) -> Floats:
+        if predicts_numbers(self.estimator):
+            raise InputError("this model has no decision_function; call predict")
+        classes = self.estimator.classes_
+        return self._in_batches(lambda rows: decision_scores(self.estimator, rows, classes), X)
 
     def _probabilities(self, X: Any) -> Floats:
+        if not self._has_probabilities:
+            raise InputError("this model has no probabilities; fit it with --probabilities")
         if self.calibrator is None:
-            if not hasattr(self.estimator, "predict_proba"):
-                raise InputError("this model has no probabilities; fit it with --probabilities")
-            return self._output("predict_proba", X)
-        probabilities = self.calibrator.predict_proba(self._output("decision_function", X))
+            return self._in_batches(self.estimator.predict_proba, X)
+        probabilities = self.calibrator.predict_proba(self._scores(X))
         is_weighted = self.estimator.get_params(deep=False).get("class_weight") is not None
         has_rare_class = self.inputs.get("imbalance", 1) > _BALANCED
         if self.predicts_most_probable or (is_weighted and has_rare_class):
@@ -189,19 +211,10 @@ class Model:
         with suspecting(problem, f"give it {_TAKES[self.inputs['kind']]}"):
             yield read_rows(self.inputs, X) if self.inputs["kind"] == "table" else X
 
-    def _output(self, method: str, X: Any) -> Array:
-        if method != "predict" and predicts_numbers(self.estimator):
-            raise InputError(f"this model has no {method}; call predict")
+    def _in_batches(self, answer: Callable[[Any], Array], X: Any) -> Array:
         is_long = isinstance(X, np.ndarray | Frames) and len(X) > _BATCH_ROWS
         batches = (X[rows] for rows in tiles(len(X), _BATCH_ROWS)) if is_long else [X]
-        return np.concatenate([self._answer(method, self._features(batch)) for batch in batches])
-
-    def _answer(self, method: str, features: Any) -> Array:
-        if method == "predict":
-            return np.ravel(self.estimator.predict(features))
-        if method == "predict_proba":
-            return self.estimator.predict_proba(features)
-        return decision_scores(self.estimator, features, self.estimator.classes_)
+        return np.concatenate([answer(self._features(batch)) for batch in batches])
 
     def _features(self, X: Any) -> Any:
         X, names = transformed(self.steps, X), getattr(self.estimator, "feature_names_in_", None)

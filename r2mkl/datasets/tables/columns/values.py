@@ -84,6 +84,8 @@ def require_numbers(sheet: Sheet, columns: Sequence[int], otherwise: str = "") -
         problem = "is infinite" if INFINITY.fullmatch(text) else "is not a finite number"
     if n_more := int(is_word[:, position].sum()) - 1:
         problem += f" (and {counted(n_more, 'more cell')} there)"
+    elif row == 0 and sheet.has_header and not TWO_WAYS.fullmatch(text):
+        remedy += f", or set {option('header_rows', '2')} if that row holds units"
     place = sheet.place(row, columns[position])
     raise InputError(f"{sheet.path}: {place}: {text!r} {problem}. Mend it, or {remedy}{otherwise}")
 
