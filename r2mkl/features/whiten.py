@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Positive
@@ -20,6 +21,7 @@ _MAX_DENSE_WIDTH = 2048
 _EPSILON_SHARE = 0.1  # of the mean variance
 
 
+@offers(mixes_columns=True)
 @estimator_class()
 class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     """Decorrelate the columns, and keep each as near as possible to what it was: ZCA whitening.

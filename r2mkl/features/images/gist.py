@@ -24,7 +24,7 @@ from r2mkl.features.images.gabor import N_FILTERS, GaborBank, prefilter
 _FLOPS_PER_PIXEL = 15_000
 
 
-@offers(frames_images=True)
+@offers(frames_images=True, layout=True)
 @estimator_class()
 class Gist(FixedImageStep):
     """GIST: the mean magnitudes of 32 Gabor filters in each cell of a grid over the image.

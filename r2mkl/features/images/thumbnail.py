@@ -20,7 +20,7 @@ from r2mkl.features.images.base import FixedImageStep, brightness
 _Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
-@offers(frames_images=True)
+@offers(frames_images=True, layout=True)
 @estimator_class(kw_only=True)
 class Thumbnail(FixedImageStep):
     """Small grey copies of images, whose pixels are the features.
