@@ -35,7 +35,7 @@ KERNELS: dict[str, type[Any]] = {
     "precomputed_distance": PrecomputedDistance,
 }
 # The plain SVM also takes `SVC`'s, which need not be positive semi-definite.
-SVM_KERNELS = KERNELS | {"poly": Polynomial, "sigmoid": Sigmoid}
+SVM_KERNELS: dict[str, type[Any]] = KERNELS | {"poly": Polynomial, "sigmoid": Sigmoid}
 
 if TYPE_CHECKING:
     KernelName: TypeAlias = str
