@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 from scipy.sparse import issparse
 from scipy.special import log_softmax, softmax
@@ -27,6 +28,7 @@ from r2mkl.models.labels import (
 from r2mkl.rows.dask_arrays import is_dask_array, take_rows
 from r2mkl.rows.lazy import LazyRows
 from r2mkl.rows.repeats import split_groups
+from r2mkl.rows.sparse import SparseRows
 
 _N_FOLDS = 5
 _TIE_BREAK = 1e-9
@@ -166,11 +168,16 @@ class ProbabilityClassifier(ScoringClassifier):
         check_is_fitted(
             self, "calibrator_", msg="This %(name)s is not fitted with probability=True"
         )
-        scores = self._scores(X)
+        scores, predicted = self._calibration_scores(X)
         probabilities = self.calibrator_.predict_proba(scores)
         if self.get_params(deep=False).get("class_weight") is not None:
             return probabilities
-        return _with_most_probable(probabilities, predicted_indices(scores))
+        return with_most_probable(probabilities, predicted)
+
+    def _calibration_scores(self, X: Any) -> tuple[Floats, Ints]:
+        """Return the scores that probabilities are made from, and the predicted class indices."""
+        scores = self._scores(X)
+        return scores, predicted_indices(scores)
 
     def _calibrate(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> None:
         """Set `calibrator_` if `probability` asks for it. The fitted model stays as it is."""
@@ -179,7 +186,7 @@ class ProbabilityClassifier(ScoringClassifier):
             return
         X, y = _indexable(X), column_or_1d(y)
         classes, labels, weights = weigh_classes(y, None, sample_weight)
-        groups = split_groups(X, groups)
+        groups = split_groups(_numbers(X), groups)
         folds = held_out_folds(labels, weights, groups, _N_FOLDS, seed=0)
         if not folds:
             raise InputError(
@@ -195,25 +202,37 @@ class ProbabilityClassifier(ScoringClassifier):
     ) -> Floats:
         """Return the scores of the rows `held`, from a fit with these settings on all others."""
         kept = np.delete(np.arange(len(y)), held)
-        X_kept, X_held = take_rows(X, kept), take_rows(X, held)
+        X_kept, X_held = _take(X, kept), _take(X, held)
         if get_tags(self).input_tags.pairwise:
-            X_kept, X_held = X_kept[:, kept], X_held[:, kept]
+            X_kept, X_held = _numbers(X_kept)[:, kept], _numbers(X_held)[:, kept]
         # Unlike `clone`, this copies no parameter, of which one may be a large stored kernel.
         twin = type(self)(**self.get_params(deep=False) | {"probability": False})
         given = {name: values[kept] for name, values in fit_params.items() if values is not None}
-        return twin.fit(X_kept, y[kept], **given)._scores(X_held)
+        scores, _ = twin.fit(X_kept, y[kept], **given)._calibration_scores(X_held)
+        return scores
 
 
 def _indexable(X: Any) -> Any:
     """Return `X`, which `fit` has accepted, as something whose rows an array of indices selects."""
+    if isinstance(X, SparseRows):
+        return X.matrix
     if issparse(X):
         return X.tocsr()
-    if is_dask_array(X) or isinstance(X, LazyRows):
+    if is_dask_array(X) or isinstance(X, LazyRows | pd.DataFrame):
         return X
     return check_array(X, allow_nd=True, ensure_2d=False, ensure_all_finite=False)
 
 
-def _with_most_probable(probabilities: Floats, chosen: Ints) -> Floats:
+def _take(X: Any, rows: Ints) -> Any:
+    """A data frame stays one, since parameters may name its columns."""
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else take_rows(X, rows)
+
+
+def _numbers(X: Any) -> Any:
+    return X.to_numpy(float) if isinstance(X, pd.DataFrame) else X
+
+
+def with_most_probable(probabilities: Floats, chosen: Ints) -> Floats:
     """Return the nearest probabilities (n, k) by which each row's `chosen` class is the likeliest.
 
     Near a boundary, the calibrator's offsets can put other classes just ahead of the chosen one.

@@ -7,8 +7,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 def warn_unconverged(estimator: object) -> None:
     warnings.warn(
-        f"{type(estimator).__name__} did not converge; check the scale of the features "
-        "(standardise them), regularise more, or raise max_iter",
+        f"{type(estimator).__name__} did not converge; regularise more, standardise the features, "
+        "or raise max_iter",
         ConvergenceWarning,
         stacklevel=3,
     )

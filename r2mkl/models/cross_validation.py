@@ -1,8 +1,6 @@
-"""How an estimator tunes itself: the rows that it holds out, and how it scores and searches."""
+"""The rows that an estimator holds out to tune, stop or calibrate itself, and their score."""
 
 import warnings
-from collections.abc import Callable
-from functools import cache
 from math import ceil
 
 import numpy as np
@@ -96,22 +94,3 @@ def smoothed_accuracy(scores: Floats, labels: Ints, weights: Floats) -> float:
     margins = scores[is_own] - scores.max(axis=1, where=~is_own, initial=-np.inf)
     bandwidth = np.abs(margins).mean() / (2 * len(margins) ** (1 / 3)) or 1
     return float(np.average(expit(margins / bandwidth), weights=weights))
-
-
-def climb_to_peak(height: Callable[[int], float], start: int, reach: int, slack: float) -> int:
-    """Search outward from `start` for the highest of the whole numbers from -reach to reach.
-
-    A rise or fall within `slack` counts as none. Too small a C can change nothing for many steps,
-    so such level ground is crossed upward. Too large a one is slow, so past 0 it must slope up.
-    """
-    height, peak = cache(height), start
-    while peak > -reach and height(peak - 1) > height(peak) + slack:
-        peak -= 1
-    if peak < start:
-        return peak
-    for step in range(start + 1, reach + 1):
-        if height(step) > height(peak) + slack:
-            peak = step
-        elif height(step) < (height(peak) - slack if step <= 0 else height(step - 1) + slack / 4):
-            break
-    return peak

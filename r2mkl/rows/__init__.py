@@ -1,4 +1,4 @@
-"""Row blocks: the one view that solvers have of data in memory, on disk, on a cluster or a GPU.
+"""Row blocks: the one view that solvers have of dense, sparse, lazy or distributed rows.
 
 Start at `blocks`; `cutting` makes blocks of any input. It may import `core`.
 """

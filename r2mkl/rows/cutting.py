@@ -10,6 +10,7 @@ from r2mkl.rows.blocks import Blocks, LocalBlocks
 from r2mkl.rows.dask_arrays import is_dask_array
 from r2mkl.rows.devices import Tensor, device_of, is_tensor
 from r2mkl.rows.lazy import Rows
+from r2mkl.rows.sparse import SparseRows
 
 Matrix = TypeVar("Matrix", bound=Rows)
 
@@ -43,7 +44,9 @@ def zipped_blocks(
 
     A row's work is its length unless `row_size` says. A Dask array's blocks are on its workers.
     For a device, which needs no threads, the matrix or each of its chunks is left `whole`.
+    Sparse rows always are, since each block would have a dense gradient to add.
     """
+    whole = whole or isinstance(X, SparseRows)
     cut = partial(_cut, row_size=0 if whole else row_size or X.shape[1])
     if is_dask_array(X):
         from r2mkl.rows.sharded_blocks import sharded_blocks

@@ -8,6 +8,7 @@ import numpy as np
 
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
+from r2mkl.rows.sparse import SparseRows, converted
 
 Index: TypeAlias = slice | Ints
 
@@ -21,7 +22,8 @@ class LazyRows:
 
     Selecting rows computes nothing, and `np.asarray` computes them all. So code that goes through
     `read_tiles` takes an array or these alike. `n_read` counts the values that go into a row.
-    The rows are computed on `device`, where `read` leaves them.
+    The rows are computed on `device`, where `read` leaves them. If it merely `converts_array`, it
+    is worth keeping where there is room.
     """
 
     compute: Callable[[Index], Tensor]
@@ -30,6 +32,7 @@ class LazyRows:
     dtype: np.dtype[Any]
     n_read: int = 0
     device: Device = HOST
+    converts_array: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -66,7 +69,7 @@ class LazyRows:
         return self.compute(np.asarray(rows, np.intp))
 
 
-Rows: TypeAlias = Array | LazyRows
+Rows: TypeAlias = Array | LazyRows | SparseRows
 
 
 def computed(
@@ -79,6 +82,14 @@ def computed(
 
     n_read, device = sum(source.shape[1] for source in sources), device_of(sources[0])
     return LazyRows(compute, range(len(sources[0])), width, np.dtype(dtype), n_read, device)
+
+
+def mapped(function: Callable[[Any], Any], rows: Rows, width: int, dtype: Any) -> Rows:
+    """Stand for `function(rows)` as `dtype`. Sparse rows stay sparse, and are mapped at once."""
+    if isinstance(rows, SparseRows):
+        return SparseRows(converted(function(rows.matrix), dtype))
+    lazy = computed(lambda tile: converted(function(tile), dtype), rows, width=width, dtype=dtype)
+    return replace(lazy, converts_array=not isinstance(rows, LazyRows) or rows.converts_array)
 
 
 def on_device(rows: Rows, device: Device) -> Rows:
@@ -101,7 +112,9 @@ def as_rows(matrix: Tensor) -> Rows:
 
 
 def read(rows: Rows) -> Tensor:
-    """Return all the rows as one array on their device."""
+    """Return all the rows as one array on their device, or as one sparse matrix."""
+    if isinstance(rows, SparseRows):
+        return rows.matrix
     return rows.read() if isinstance(rows, LazyRows) else np.asarray(rows)
 
 
@@ -125,5 +138,8 @@ def device_tiles(
 
 def read_tiles(X: Rows) -> Iterator[tuple[slice, Tensor]]:
     """Yield the rows as arrays. The cut depends on the shape alone, and so does any rounding."""
+    if isinstance(X, SparseRows):
+        yield slice(0, len(X)), X.matrix
+        return
     for tile in device_tiles(len(X), X.shape[1], device_of(X)):
         yield tile, read(X[tile])

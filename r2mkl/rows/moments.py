@@ -1,36 +1,106 @@
 """Means and second moments of row blocks, accurate for float32 data."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numba import uintp  # an unsigned index needs no test for wrapping around
 
 from r2mkl.core.compiled import compiled
-from r2mkl.core.types import Floats
+from r2mkl.core.types import Floats, Ints
 from r2mkl.rows.blocks import Blocks
-from r2mkl.rows.lazy import Rows, read_tiles
+from r2mkl.rows.lazy import Rows, read, read_tiles
+from r2mkl.rows.sparse import SparseRows, dense
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Weighted statistics of each column, of shape (width,). A constant one has variance exactly 0.
+
+    `density` is the share of the `total_weight` in the rows where the column is not zero.
+    """
+
+    total_weight: float
+    mean: Floats
+    variance: Floats
+    density: Floats
+
+    def squares(self, *, about_mean: bool) -> Floats:
+        """Return the mean square of each column, about its mean or about zero."""
+        return self.variance if about_mean else self.variance + self.mean**2
+
+
+def weighted_moments(blocks: Blocks[tuple[Rows, Floats]]) -> Moments:
+    """Describe blocks of float rows and their weights. A row of weight zero has no effect."""
+    # Sums about a data row, not about zero, lose no digits to a large offset.
+    origin = blocks.gather(_first_weighted_row)[0].astype(float)
+    total, first, second, present = blocks.sum(partial(_block_sums, origin))
+    with np.errstate(over="ignore", invalid="ignore"):
+        variance = np.maximum(second / total - (first / total) ** 2, 0)
+    return Moments(
+        total_weight=float(total[0]),
+        mean=origin + first / total,
+        variance=variance,
+        density=present / total,
+    )
 
 
 def column_moments(blocks: Blocks[Rows]) -> tuple[Floats, Floats]:
     """Return the mean and the variance of each column; a constant one has variance exactly 0."""
-    # Sums about a data row, not about zero, lose no digits to a large offset.
-    origin = blocks.gather(lambda X: np.asarray(X[:1]))[0].astype(float)
-    count, first, second = blocks.sum(partial(_block_sums, origin))
-    return origin + first / count, np.maximum(second / count - (first / count) ** 2, 0)
+    moments = weighted_moments(blocks.map(lambda X: (X, np.ones(len(X)))))
+    return moments.mean, moments.variance
 
 
-def _block_sums(origin: Floats, X: Rows) -> Floats:
-    return np.sum([_power_sums(tile, origin) for _, tile in read_tiles(X)], axis=0)
+def _first_weighted_row(block: tuple[Rows, Floats]) -> Floats:
+    X, weights = block
+    first = np.flatnonzero(weights)[:1]
+    return dense(read(X[first])) if len(first) else np.empty((0, X.shape[1]))
+
+
+def _block_sums(origin: Floats, block: tuple[Rows, Floats]) -> Floats:
+    """Return the weighted sums of 1, x - origin, its square and x != 0, in shape (4, width)."""
+    X, weights = block[0], np.asarray(block[1], float)
+    if isinstance(X, SparseRows):
+        return _sparse_sums(X.matrix.indptr, X.matrix.indices, X.matrix.data, weights, origin)
+    return np.sum([_power_sums(rows, weights[at], origin) for at, rows in read_tiles(X)], axis=0)
 
 
 @compiled(fastmath={"contract"})
-def _power_sums(X: Floats, origin: Floats) -> Any:
-    sums = np.zeros((3, X.shape[1]))
-    sums[0] = len(X)
-    first, second = sums[1], sums[2]
-    for row in X:
+def _power_sums(X: Floats, weights: Floats, origin: Floats) -> Any:
+    sums = np.zeros((4, X.shape[1]))
+    sums[0] = weights.sum()
+    first, second, present = sums[1], sums[2], sums[3]
+    for i in np.flatnonzero(weights):
+        row, weight = X[i], weights[i]
         for j in range(len(row)):
             offset = row[j] - origin[j]
-            first[j] += offset
-            second[j] += offset * offset
+            first[j] += weight * offset
+            second[j] += weight * offset * offset
+            present[j] += weight if row[j] != 0 else 0.0
     return sums
+
+
+@compiled()
+def _sparse_sums(
+    indptr: Ints, indices: Ints, values: Floats, weights: Floats, origin: Floats
+) -> Any:
+    # A column's sums share a cache line with its origin, whose place the total takes at the end.
+    sums, total = np.zeros((len(origin), 4)), 0.0
+    sums[:, 0] = origin
+    for i in np.flatnonzero(weights):
+        weight = weights[i]
+        total += weight
+        for at in range(uintp(indptr[i]), uintp(indptr[i + 1])):
+            if values[at] != 0:
+                j = uintp(indices[at])
+                offset = values[at] - sums[j, 0]
+                sums[j, 1] += weight * offset
+                sums[j, 2] += weight * offset * offset
+                sums[j, 3] += weight
+    for j in range(len(origin)):
+        absent = total - sums[j, 3]
+        sums[j, 0] = total
+        sums[j, 1] -= absent * origin[j]
+        sums[j, 2] += absent * origin[j] ** 2
+    return sums.T

@@ -104,7 +104,7 @@ def _to_levels(values: Floats) -> Array:
     return (values * _LEVELS + 0.5).astype(np.uint16)
 
 
-class Room:
+class MemoryBudget:
     """Hands out `memory` bytes of a device, and the cache's free disk, in order of asking."""
 
     def __init__(self, memory: float, device: Device = HOST) -> None:

@@ -5,12 +5,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from r2mkl.core.errors import InputError
+from r2mkl.core.types import Array
 from r2mkl.rows.dask_arrays import DaskArray, current_client, is_dask_array, map_rows, whole_rows
-from r2mkl.rows.lazy import LazyRows, Rows, computed
+from r2mkl.rows.lazy import LazyRows, Rows, computed, mapped
+from r2mkl.rows.sparse import SparseRows
 
 FLOAT_TYPES = (np.float64, np.float32)
 
@@ -46,6 +49,22 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Rows:
     return validate_data(estimator, X, dtype=FLOAT_TYPES, order="C", reset=reset)
 
 
+def checked_without_copy(estimator: Any, X: Any, *, reset: bool) -> Rows:
+    """As `checked_rows`, but take sparse matrices too, and convert an array only as it is read."""
+    if is_dask_array(X) or isinstance(X, np.memmap | LazyRows):
+        return checked_rows(estimator, X, reset=reset)
+    if issparse(X):
+        X = validate_data(estimator, X, accept_sparse="csr", dtype=FLOAT_TYPES, reset=reset)
+        return SparseRows.checked(X)
+    refuse_list_of_matrices(X)
+    X = validate_data(estimator, X, reset=reset)
+    if _is_ready(X):
+        return X
+    # Training is in float32 anyway. Predictions are in float64, unless the input is float32.
+    is_single = X.dtype == np.float32 or (reset and np.can_cast(X.dtype, np.float32))
+    return mapped(np.asarray, X, X.shape[1], np.float32 if is_single else np.float64)
+
+
 def checked_chunks(estimator: Any, X: DaskArray, *, reset: bool) -> DaskArray:
     """Note or check the width now, and convert and check each chunk when it is computed."""
     X = whole_rows(X)
@@ -55,5 +74,5 @@ def checked_chunks(estimator: Any, X: DaskArray, *, reset: bool) -> DaskArray:
     return map_rows(convert, X, X.shape[1], dtype)
 
 
-def _is_ready(X: np.memmap[Any, Any]) -> bool:
+def _is_ready(X: Array) -> bool:
     return X.dtype in FLOAT_TYPES and X.flags.c_contiguous

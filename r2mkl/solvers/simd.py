@@ -2,7 +2,7 @@
 
 The compiler vectorises simple loops by itself, but not one that prefetches or keeps a tile in
 registers. LLVM maps these vectors to whatever the processor has. A position counts values from the
-start of a C-contiguous float32 array, and is not checked.
+start of a C-contiguous array, and is not checked.
 """
 
 from typing import Any
@@ -29,15 +29,15 @@ register_model(_VectorType)(
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
     array = signature.args[0]
-    if array.dtype != types.float32 or array.layout != "C":
-        raise TypeError(f"expected a C-contiguous float32 array; got {array}")
+    if array.layout != "C" or (pointee == _LLVM_VECTOR and array.dtype != types.float32):
+        raise TypeError(f"expected a C-contiguous array, of float32 for a vector; got {array}")
     data = context.make_array(array)(context, builder, arguments[0]).data
     return builder.bitcast(builder.gep(data, [arguments[1]]), pointee.as_pointer())
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, position: Any) -> Any:
-    """Start loading a value into the cache. A position out of range is harmless."""
+    """Start loading a value of any type into the cache. A position out of range is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, ir.IntType(8))

@@ -41,10 +41,14 @@ def sample_size(width: int) -> int:
     return 8 * max(_SKETCH_RANK, width if width <= _EXACT_RANK else 0)
 
 
-def estimate_spectrum(sample: Tensor) -> Spectrum:
-    """Describe the covariance of float32 rows of shape (n_rows, width)."""
+def estimate_spectrum(sample: Tensor, *, centre: bool = True, is_all: bool = True) -> Spectrum:
+    """Describe the covariance of float32 rows of shape (n_rows, width).
+
+    Unless told to `centre` them, it takes their mean to be zero. If the sample `is_all` the rows
+    and they are few, no variance lies outside its span.
+    """
     (n_rows, width), device = sample.shape, device_of(sample)
-    mean = sample.mean(axis=0, dtype=device.xp.float64)
+    mean = sample.mean(axis=0, dtype=device.xp.float64) * centre
     centred = sample - device.put(mean, np.float32)
     unit = float(max(centred.max(), -centred.min())) or 1.0
     centred /= unit  # so that squares cannot overflow
@@ -58,7 +62,7 @@ def estimate_spectrum(sample: Tensor) -> Spectrum:
         span = matmul(matmul(centred, few.T).T, centred)
     basis = orthonormal_basis(span)
     variances, rotation = _principal_axes(matmul(centred, device.put(basis, np.float32)))
-    tail = variances[0] if n_rows > _EXACT_RANK else _FLOAT32_NOISE * variances[-1]
+    tail = _FLOAT32_NOISE * variances[-1] if is_all and n_rows <= _EXACT_RANK else variances[0]
     return Spectrum(mean, matmul(basis, rotation), variances * unit**2, float(tail) * unit**2)
 
 

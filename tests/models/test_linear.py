@@ -137,6 +137,12 @@ def test_bad_input_names_its_cause(params, X, y, weights, message):
         LinearSVMClassifier(**params).fit(X, y, weights)
 
 
+@pytest.mark.parametrize("views", [[np.ones((4, 2)), np.ones((4, 3))], 2 * [np.eye(4)]])
+def test_a_list_of_views_or_kernels_is_told_where_to_go(views):
+    with pytest.raises(InputError, match=r"column_groups.*store"):
+        LinearSVMClassifier().fit(views, [0, 1, 0, 1])
+
+
 def hinge_optimum(X, signs, C):
     """Solve the primal by a general solver, in a basis of the rows; the variables are w, b, xi."""
     X = X - X.mean(axis=0)

@@ -9,9 +9,9 @@ from sklearn.base import clone
 
 from r2mkl import InputError, LinearSVMClassifier, R2SVMClassifier
 from r2mkl.core.threads import thread_budget
-from r2mkl.models.r2svm import classifier as r2svm
 from r2mkl.rows import lazy
 from r2mkl.rows.lazy import computed
+from r2mkl.solvers.r2svm import recursive
 
 VARIANTS = [{}, {"keep_projections": True}, {"projection": "concatenate"}, {"loss": "hinge"}]
 
@@ -91,6 +91,18 @@ def test_a_memory_mapped_array_is_never_held(tmp_path, small_tiles, dtype, order
     assert_allclose(objectives(model), objectives(in_memory), rtol=1e-4)
 
 
+@pytest.mark.parametrize("model", [LinearSVMClassifier(), R2SVMClassifier(2)], ids=str)
+@pytest.mark.parametrize(("dtype", "order"), [("i1", "C"), ("?", "C"), ("f8", "F")])
+def test_the_budget_holds_for_input_that_must_be_converted(model, dtype, order, small_tiles):
+    X, y = blobs(n_rows=30_000 * thread_budget(), width=100, n_classes=2)
+    X = (X > 0).astype(dtype, order=order)
+    small_tiles(1000)
+    budget = 2 * X.size
+    model.set_params(memory_gb=budget / 1e9, tol=0.01).fit(X[:500], y[:500])
+    assert peak_while_fitting(model, X, y) < budget
+    assert model.score(X, y) > 0.9
+
+
 def test_scores_do_not_pile_up(monkeypatch):
     monkeypatch.setattr(lazy, "_TILE_VALUES", 2**17)  # a twentieth of all the scores
     monkeypatch.setattr(lazy, "_MIN_TILE_ROWS", 1)
@@ -122,14 +134,14 @@ def test_nan_in_a_mapped_array_is_refused(tmp_path):
 def test_no_room_for_the_scores_is_refused_before_training(free_disk):
     free_disk(0)
     with pytest.raises(InputError, match="fewer layers"):
-        R2SVMClassifier(memory_gb=1e-6).fit(*blobs())
+        R2SVMClassifier(10, memory_gb=1e-6).fit(*blobs())
 
 
 class TestCheckpoint:
     @pytest.fixture
     def solver(self, monkeypatch):
         """Counts the layers that are trained, and is interrupted after `limit` of them."""
-        state, solve = SimpleNamespace(calls=0, limit=np.inf), r2svm.solve_linear_svm
+        state, solve = SimpleNamespace(calls=0, limit=np.inf), recursive.solve_linear_svm
 
         def counting(*args, **options):
             if state.calls >= state.limit:
@@ -137,7 +149,7 @@ class TestCheckpoint:
             state.calls += 1
             return solve(*args, **options)
 
-        monkeypatch.setattr(r2svm, "solve_linear_svm", counting)
+        monkeypatch.setattr(recursive, "solve_linear_svm", counting)
         return state
 
     @pytest.fixture

@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.exceptions import NotFittedError
 
 from r2mkl import InputError, LinearSVMClassifier
-from r2mkl.models.calibration import _with_most_probable
+from r2mkl.models.calibration import with_most_probable
 from tests.shipped import each_of, having, quick
 
 
@@ -79,4 +79,4 @@ def test_only_classes_ahead_of_the_chosen_one_are_levelled():
         [0.4, 0.4, 0.15, 0.05],
         [0.85 / 3, 0.85 / 3, 0.15, 0.85 / 3],
     ]
-    assert_allclose(_with_most_probable(given, np.array([0, 1, 3])), expected)
+    assert_allclose(with_most_probable(given, np.array([0, 1, 3])), expected)

@@ -16,8 +16,8 @@ from r2mkl.models.staged import timed
 from r2mkl.rows.blocks import Blocks
 from r2mkl.rows.devices import to_host
 from r2mkl.rows.lazy import read_tiles
-from r2mkl.solvers.linear_svm.conjugate_gradient import LinearFit
-from r2mkl.solvers.linear_svm.margins import LabelledRows
+from r2mkl.rows.sparse import SparseRows
+from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit
 
 _FORMAT = "layer-v1"
 _NOTEWORTHY_SECONDS = 60
@@ -69,5 +69,7 @@ class Checkpoint:
 def _digest(rows: LabelledRows) -> Array:
     contents = hashlib.sha256(to_host(rows.signs).tobytes() + to_host(rows.weights).tobytes())
     for _, X in read_tiles(rows.X):
-        contents.update(to_host(X).data)
+        parts = (X.indptr, X.indices, X.data) if isinstance(rows.X, SparseRows) else (to_host(X),)
+        for part in parts:
+            contents.update(part.data)
     return np.frombuffer(contents.digest(), np.uint8)

@@ -24,12 +24,17 @@ from r2mkl.models.labels import (
     ClassWeight,
     n_binary_problems,
     one_vs_all,
+    predicted_indices,
     weigh_classes,
 )
+from r2mkl.models.linear_base import checked_moments
 from r2mkl.models.r2svm.classifier import R2SVMClassifier
+from r2mkl.models.units import ColumnScaling
+from r2mkl.rows.cutting import zipped_blocks
+from r2mkl.rows.lazy import mapped, read
 from r2mkl.rows.repeats import split_groups
-from r2mkl.rows.validation import FLOAT_TYPES
-from r2mkl.solvers.r2svm.fine_tuning import MIN_STEPS, Regimen, tune_stack
+from r2mkl.rows.validation import FLOAT_TYPES, checked_rows, refuse_list_of_matrices
+from r2mkl.solvers.r2svm.fine_tuning import MIN_STEPS, OptimizerSettings, tune_stack
 from r2mkl.solvers.r2svm.wide_stack import WideStack, widen
 
 CountOrZero: TypeAlias = Annotated[int, Field(ge=0)]
@@ -42,50 +47,82 @@ _BYTES_PER_WEIGHT = 40  # the weights, their averages, Adam's state and the grad
 @offers(cost=True)
 @estimator_class()
 class FineTunedR2SVMClassifier(ProbabilityClassifier, BaseEstimator):
-    """An `R2SVMClassifier` whose weights and projections are then all trained together.
+    """An `R2SVMClassifier` that is widened, and whose weights are then all trained together.
 
-    The stack first gains units that leave its scores as they are. Stochastic descent then lowers
-    the top layer's squared hinge loss. The features should be standardised, and fit in memory.
+    The stack first gains units that leave its scores as they are. AdamW then lowers the squared
+    hinge loss of the top layer's scores. With the added outputs in each o_l, the network is ::
+
+        o_1 = A_1 d + a_1
+        z_l = d + W_l [o_1; ...; o_l] + b_l        d is repeated to the width of z
+        o_(l+1) = A_(l+1) h(z_l) + a_(l+1)         h is the sigmoid, or max(0, z) on an added unit
+
+    The rows must be dense and fit in memory. They are rescaled as for `R2SVMClassifier`.
 
     Parameters
     ----------
-    n_layers, beta, C
-        Of the R2SVM that it starts from.
-    n_epochs
+    n_layers : int
+        The depth. Work grows with its square.
+    beta : float
+        How far the scores move the input in the R2SVM that it starts from.
+    C : float
+        The weight of the loss in that R2SVM, on the rescaled rows.
+    n_epochs : int
         The passes over the rows. With 0 the scores are the R2SVM's.
-    random_state
+    random_state : int or RandomState
         Seeds the R2SVM, the added weights, the batches, the noise and the split.
-    n_channels
+    n_channels : int
         The outputs that each layer but the top gains beside its class scores.
-    n_rectifiers
+    n_rectifiers : int
         The units max(0, z) that each layer but the first gains beside its sigmoids.
-    learning_rate, weight_decay
-        AdamW's.
-    noise
-        The standard deviation of the noise that is added to a row each time it is used.
-    batch_size
+    learning_rate : float
+        AdamW's rate, which is reached during the first epoch and then stays.
+    weight_decay : float
+        Each step divides the weights, but not the biases, by 1 + rate * decay. A stack that is not
+        widened needs far less, such as 0.02.
+    noise : float
+        The standard deviation of the uniform noise that is added to a row each time it is used.
+    batch_size : int
         The rows of a step, but at most a 32nd of all.
-    early_stopping
-        Hold out some rows, and keep the weights of the epoch that does best there.
-    validation_fraction
-        The share of the rows that is held out.
-    n_iter_no_change
-        Stop once this many epochs in a row fail to raise their accuracy.
-    class_weight
-        "balanced", or a factor on the loss of each class's rows.
+    early_stopping : bool
+        Hold out some rows, and keep the weights of the epoch that does best there, which may be
+        the start.
+    validation_fraction : float
+        The share of the rows, or of the groups, that is held out.
+    n_iter_no_change : int
+        Stop once this many epochs in a row fail to raise the held-out accuracy.
+    class_weight : "balanced" or dict
+        A factor on the loss of each class's rows.
 
     Attributes
     ----------
-    r2svm_
-        The `R2SVMClassifier` that it started from, trained on class indices.
-    stack_
-        The tuned `WideStack`.
-    n_epochs_
+    r2svm_ : R2SVMClassifier
+        What it started from, trained on the rescaled rows and on class indices.
+    scaling_ : ColumnScaling or None
+        What is done to columns that are far from standardised, or constant.
+    stack_ : WideStack
+        The tuned network.
+    n_epochs_ : int
         The epochs behind `stack_`.
-    validation_scores_
+    validation_scores_ : list of float
         With early stopping, the held-out accuracy after 0, 1, ... epochs.
-    converged_
+    converged_ : bool
         Whether the R2SVM did. The epochs are a budget, and using it up is no fault.
+
+    Notes
+    -----
+    The model is a running average of the weights, in which step t counts as t^3. That does the
+    work of a falling rate, and lets any epoch be the last. The first layer's gradient and Adam's
+    step are each multiplied by ``(S + 0.01 I)^(-1/4)``, where S is the covariance of the columns.
+    The lower layers no longer classify by themselves, so there is no `staged_predict`. The steps
+    use one thread.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from r2mkl import FineTunedR2SVMClassifier
+    >>> X, y = make_moons(200, noise=0.1, random_state=0)
+    >>> FineTunedR2SVMClassifier(n_epochs=5, random_state=0).fit(X, y).score(X, y) > 0.95
+    True
     """
 
     n_layers: Count = 3
@@ -106,17 +143,33 @@ class FineTunedR2SVMClassifier(ProbabilityClassifier, BaseEstimator):
     class_weight: ClassWeight = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Train on `X` (samples, features) and `y` (samples,), weighing rows by `sample_weight`."""
+        """Train on `X` of shape (n_samples, n_features) and `y` of shape (n_samples,).
+
+        `sample_weight` multiplies each row's loss. Wherever rows are held out, those of equal
+        `groups` stay together, as repeated rows do.
+        """
         check_params(self)
-        X, y = validate_data(self, X, y, dtype=np.float32, order="C")
+        refuse_list_of_matrices(X)
+        X, y = validate_data(self, X, y, dtype=FLOAT_TYPES, order="C")
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
+        self.scaling_ = ColumnScaling.of(checked_moments(zipped_blocks(X, labels, weights)))
+        self._train(self._scaled(X, np.float32), labels, weights, groups)
+        self._calibrate(X, y, sample_weight, groups)
+        return self
+
+    def _scaled(self, X: Floats, dtype: Any) -> Floats:
+        if self.scaling_ is None:
+            return X.astype(dtype, copy=False)
+        return read(mapped(self.scaling_, X, X.shape[1], dtype))
+
+    def _train(self, X: Floats, labels: Ints, weights: Floats, groups: Any) -> None:
         seed = int(check_random_state(self.random_state).randint(2**31))
         kept, held = self._split(X, labels, weights, groups, seed)
         X_kept = X if len(kept) == len(X) else X[kept]
         self.r2svm_ = self._r2svm(seed).fit(X_kept, labels[kept], weights[kept])
 
         def held_out_accuracy(stack: WideStack) -> float:
-            correct = self._labels(stack.scores(X[held])) == self.classes_[labels[held]]
+            correct = predicted_indices(stack.scores(X[held])) == labels[held]
             return float(np.average(correct, weights=weights[held]))
 
         try:
@@ -124,11 +177,7 @@ class FineTunedR2SVMClassifier(ProbabilityClassifier, BaseEstimator):
                 stacks = self._stacks(X_kept, labels[kept], weights[kept], seed)
                 self._keep_best(stacks, held_out_accuracy)
         except FloatingPointError:
-            raise InputError(
-                "fine-tuning overflowed; standardise the features, or lower learning_rate"
-            ) from None
-        self._calibrate(X, y, sample_weight, groups)
-        return self
+            raise InputError("fine-tuning overflowed; lower learning_rate") from None
 
     @property
     def converged_(self) -> bool:
@@ -156,8 +205,13 @@ class FineTunedR2SVMClassifier(ProbabilityClassifier, BaseEstimator):
         yield start
         signs = one_vs_all(labels, len(self.classes_), np.float32).T
         shares = (weights / weights.mean()).astype(np.float32)
-        regimen = Regimen(self.learning_rate, self.weight_decay, self.noise, self.batch_size)
-        tuned = tune_stack(start, X, signs, shares, regimen, rng)
+        settings = OptimizerSettings(
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay,
+            noise=self.noise,
+            batch_size=self.batch_size,
+        )
+        tuned = tune_stack(start, X, signs, shares, settings, rng)
         for _ in progress.track("fine-tuning", range(self.n_epochs)):
             yield next(tuned)
 
@@ -175,9 +229,11 @@ class FineTunedR2SVMClassifier(ProbabilityClassifier, BaseEstimator):
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self.stack_.scores(validate_data(self, X, dtype=FLOAT_TYPES, order="C", reset=False))
+        X = read(checked_rows(self, X, reset=False))
+        return self.stack_.scores(self._scaled(X, X.dtype))
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
+        """Return what `fit` takes on an `X` of this shape."""
         (n_rows, width), r2svm = shape, self._r2svm(seed=0)
         n_outputs, n_upper = n_binary_problems(n_classes) + self.n_channels, self.n_layers - 1
         n_units = max(width, r2svm.min_width) + self.n_rectifiers

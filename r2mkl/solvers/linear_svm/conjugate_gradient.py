@@ -1,6 +1,5 @@
 """Linear SVMs, many at once, by preconditioned non-linear conjugate gradient.
 
-Each problem minimises  1/2 |w|^2 + C sum_i c_i loss(max(0, 1 - y_i (w'x_i + b)))  over w and b.
 An iteration reads the rows twice for all problems together: for the scores of the direction, and
 for the gradient.
 """
@@ -9,25 +8,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
-from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.threads import thread_budget, thread_team
-from r2mkl.core.types import Floats
+from r2mkl.core.threads import thread_budget
+from r2mkl.core.types import Array, Floats
 from r2mkl.rows.blocks import Blocks
-from r2mkl.rows.devices import Tensor, device_of
-from r2mkl.rows.lazy import Rows, read_tiles, tile_rows
-from r2mkl.solvers.linear_svm.margins import LabelledRows, Margins, ShiftedMargins
+from r2mkl.rows.lazy import tile_rows
+from r2mkl.solvers.linear_svm.hard_margin import is_hard
+from r2mkl.solvers.linear_svm.margins import Margins, ShiftedMargins
 from r2mkl.solvers.linear_svm.preconditioner import Preconditioner
-from r2mkl.solvers.linear_svm.row_span import RowSpan
-from r2mkl.solvers.spectrum import has_small_span, sample_size
-
-Loss: TypeAlias = Literal["squared_hinge", "hinge"]
+from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Loss, Settings, Sizes
+from r2mkl.solvers.spectrum import sample_size
 
 _USUAL_ITERATIONS = {"squared_hinge": 30, "hinge": 100}
 _SAFETY = 4  # a factor on every estimate of the fall still to come
+# Below this objective, over C, no slack is far from 0. Rows that cross 0 then cut steps short.
+_SEPARATED, _SEPARATED_STREAK = 0.1, 4
 _FIRST_CAP, _CAP_FACTOR, _LAST_CAP = 1.0, 0.6, 3e-4  # the width of the rounded kink
 _LINE_TOLERANCE = 1e-2  # of the slope at step 0
 _MAX_PROBES = 30
@@ -36,119 +34,107 @@ _TINY = np.finfo(float).tiny
 
 
 @dataclass(frozen=True)
-class LinearFit:
-    """Shapes: coef (n_problems, width); intercept and objective (n_problems,)."""
-
-    coef: Floats
-    intercept: Floats
-    objective: Floats
-    n_iter: int
-    converged: bool
-
-    def scores(self, X: Rows) -> Tensor:
-        """Return shape (n_rows, n_problems), in the precision of `X` and on its device."""
-        device = device_of(X)
-        coef, intercept = device.put(self.coef.T, X.dtype), device.put(self.intercept, X.dtype)
-        return device.xp.concatenate([tile @ coef + intercept for _, tile in read_tiles(X)])
-
-
-@dataclass(frozen=True)
 class _Iterate:
-    """`promised` is each objective's fall under the preconditioner's quadratic model."""
+    """A point on the way. `promised` is each objective's fall under the preconditioner's model."""
 
     weights: Floats
     objective: Floats
     promised: Floats
+    is_separated: Array
 
     def as_fit(self, objective: Floats, n_iter: int, converged: bool) -> LinearFit:
-        coef, intercept = self.weights[:, :-1].copy(), self.weights[:, -1].copy()
-        return LinearFit(coef, intercept, objective, n_iter, converged)
-
-
-class _Sizes(NamedTuple):
-    n_rows: int
-    width: int
-    n_problems: int
+        return LinearFit(
+            coef=self.weights[:, :-1].copy(),
+            intercept=self.weights[:, -1].copy(),
+            objective=objective,
+            n_iter=n_iter,
+            converged=converged,
+        )
 
 
 class _Descent:
     """Minimises the smooth loss of `margins`, starting from zero weights."""
 
     def __init__(
-        self, blocks: Blocks[LabelledRows], sizes: _Sizes, margins: Blocks[Margins]
+        self,
+        blocks: Blocks[LabelledRows],
+        sizes: Sizes,
+        settings: Settings,
+        margins: Blocks[Margins],
     ) -> None:
-        self._n_rows, width, n_problems = sizes
-        self._total_weight = float(
-            blocks.sum(lambda rows: rows.weights.sum(axis=0, keepdims=True))[0]
-        )
-        self._preconditioner = Preconditioner(blocks, self._n_rows, width)
-        self._margins = margins
-        self._weights = np.zeros((n_problems, width + 1))
+        self._preconditioner = Preconditioner(blocks, sizes, settings)
+        self._sizes, self._settings, self._margins = sizes, settings, margins
+        self._weights = np.zeros((sizes.n_problems, sizes.width + 1))
 
     def iterates(self, C: float) -> Iterator[_Iterate]:
         """Yield the present point, and then those of conjugate steps from it, without end."""
         margins, preconditioner, weights = self._margins, self._preconditioner, self._weights
+        sizes, settings = self._sizes, replace(self._settings, C=C)
         steps: Floats = np.zeros(len(weights))
         directions = _ConjugateDirections()
-        mean_weight = self._total_weight / self._n_rows
         while True:
-            gradient, objective, active_weight = _move(margins, weights, steps, C)
-            if preconditioner.update(margins, active_weight / self._total_weight, C):
+            gradient, objective, active_weight = _move(margins, weights, steps, settings)
+            is_separated = objective < _SEPARATED * self._settings.C * sizes.mean_weight
+            active_share = active_weight / sizes.total_weight
+            if preconditioner.update(margins, active_share, C, eagerly=bool(is_separated.any())):
                 directions = _ConjugateDirections()
-            scaled = preconditioner.solve(gradient, np.maximum(active_weight, mean_weight), C)
-            yield _Iterate(weights, objective, promised=_dot(gradient, scaled) / 2)
+            scaled = preconditioner.solve(gradient, np.maximum(active_weight, sizes.mean_weight), C)
+            yield _Iterate(
+                weights=weights,
+                objective=objective,
+                promised=_dot(gradient, scaled) / 2,
+                is_separated=is_separated,
+            )
             direction = directions.next(gradient, scaled)
-            steps = _line_search(margins, weights, direction, C)
+            steps = _line_search(margins, weights, direction, settings)
             weights += steps[:, None] * direction
 
 
-@thread_team()
+def solve_primal(blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings) -> LinearFit:
+    """Iterate until every objective is judged to be within a share `tol` of its optimum.
+
+    One that `is_hard` is left to the caller.
+    """
+    solve = _solve_hinge if settings.loss == "hinge" else _solve_squared_hinge
+    return solve(blocks, sizes, settings)
+
+
 def solve_linear_svm(
-    blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: int, loss: Loss = "squared_hinge"
+    blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: int
 ) -> LinearFit:
-    """Iterate until every objective is judged to be within a share `tol` of its optimum."""
-    solve = _solve_hinge if loss == "hinge" else _solve_squared_hinge
-    sizes = _sizes(blocks)
-    if not has_small_span(sizes.n_rows, sizes.width):
-        return solve(blocks, sizes, C, tol, max_iter)
-    span = RowSpan(blocks)
-    fit = solve(span.blocks, _sizes(span.blocks), C, tol, max_iter)
-    coef, intercept = span.turn_back(fit.coef, fit.intercept)
-    return replace(fit, coef=coef, intercept=intercept)
-
-
-def _sizes(blocks: Blocks[LabelledRows]) -> _Sizes:
-    sizes = blocks.gather(lambda rows: np.array([[*rows.X.shape, len(rows.signs)]]))
-    return _Sizes(int(sizes[:, 0].sum()), *sizes[0, 1:].tolist())
+    """Solve with the squared hinge and a free intercept."""
+    return solve_primal(blocks, Sizes.of(blocks), Settings(C=C, tol=tol, max_iter=max_iter))
 
 
 def _solve_squared_hinge(
-    blocks: Blocks[LabelledRows], sizes: _Sizes, C: float, tol: float, max_iter: int
+    blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings
 ) -> LinearFit:
-    iterates = _Descent(blocks, sizes, blocks.map(Margins)).iterates(C)
+    iterates = _Descent(blocks, sizes, settings, blocks.map(Margins)).iterates(settings.C)
     history: list[Floats] = []
+    streaks = np.zeros(sizes.n_problems, int)  # of iterations that seemed close enough
     while True:
         point = next(iterates)
         history.append(point.objective)
-        converged = _has_converged(history, point.promised, tol)
-        if converged or len(history) > max_iter:
+        streaks = (streaks + 1) * _are_close(history, point.promised, settings.tol)
+        are_close = streaks >= np.where(point.is_separated, _SEPARATED_STREAK, 1)
+        converged = bool(np.all(are_close | is_hard(point.objective, sizes, settings)))
+        if converged or len(history) > settings.max_iter:
             return point.as_fit(point.objective, len(history) - 1, converged)
 
 
-def _solve_hinge(
-    blocks: Blocks[LabelledRows], sizes: _Sizes, C: float, tol: float, max_iter: int
-) -> LinearFit:
+def _solve_hinge(blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings) -> LinearFit:
     """The method of multipliers: minimise a rounded hinge, correct its shifts, and sharpen it."""
-    cap = _FIRST_CAP
+    C, tol, cap = settings.C, settings.tol, _FIRST_CAP
     margins = blocks.map(partial(ShiftedMargins, cap=cap))
-    descent = _Descent(blocks, sizes, margins)
+    descent = _Descent(blocks, sizes, settings, margins)
     iterates, recomputed = descent.iterates(C / (2 * cap)), False
     for n_iter in count():
         point = next(iterates)
         loss, gap = C * margins.sum(ShiftedMargins.hinge_sums)
-        objective = _dot(point.weights[:, :-1], point.weights[:, :-1]) / 2 + loss
+        slopes = point.weights[:, :-1]
+        objective = _dot(slopes, settings.ridged(slopes)) / 2 + loss
         converged = bool(np.all(gap + _SAFETY * point.promised <= tol * objective))
-        if (converged and recomputed) or n_iter >= max_iter:
+        if (converged and recomputed) or n_iter >= settings.max_iter:
             break
         if converged:  # the hinge is not flat enough to forgive the slacks' drift
             margins.map(partial(ShiftedMargins.recompute, weights=_single(point.weights)))
@@ -162,7 +148,10 @@ def _solve_hinge(
 
 
 def solver_cost(n_rows: int, width: int, n_problems: int, max_iter: int, loss: Loss) -> Cost:
-    """Of two passes, one is a full matrix product and one skips most margins."""
+    """Return what solving on dense rows takes.
+
+    Of two passes, one is a full matrix product and one skips most margins.
+    """
     sample = min(n_rows, sample_size(width)) * width
     passes = 1 + 2 * min(max_iter, _USUAL_ITERATIONS[loss])
     per_value = 20 + 1.5 * max(n_problems, 20)
@@ -176,19 +165,21 @@ def solver_cost(n_rows: int, width: int, n_problems: int, max_iter: int, loss: L
 
 
 def _move(
-    margins: Blocks[Margins], weights: Floats, steps: Floats, C: float
+    margins: Blocks[Margins], weights: Floats, steps: Floats, settings: Settings
 ) -> tuple[Floats, Floats, Floats]:
     """Bring the margins to `weights`; return the gradient, objective and active weight there."""
     sums = margins.sum(partial(Margins.move, steps=steps))
     margins.remember(partial(_catch_up, _single(weights), None))
-    slopes = weights[:, :-1]
-    gradient = -2 * C * sums[:, :-2]
-    gradient[:, :-1] += slopes
-    return gradient, _dot(slopes, slopes) / 2 + C * sums[:, -2], sums[:, -1]
+    slopes, ridged = weights[:, :-1], settings.ridged(weights[:, :-1])
+    gradient = -2 * settings.C * sums[:, :-2]
+    gradient[:, :-1] += ridged
+    if not settings.fit_intercept:
+        gradient[:, -1] = 0
+    return gradient, _dot(slopes, ridged) / 2 + settings.C * sums[:, -2], sums[:, -1]
 
 
-def _has_converged(history: list[Floats], promised: Floats, tol: float) -> bool:
-    """Judge the distance to the optimum by two estimates, each with a margin of safety.
+def _are_close(history: list[Floats], promised: Floats, tol: float) -> Array:
+    """Return which problems are within `tol`, by two estimates with a margin of safety.
 
     The fall that the preconditioner's quadratic model promises is too little when that model is
     poor. The fall that the history extrapolates to is too little when changes of the active set cut
@@ -196,12 +187,12 @@ def _has_converged(history: list[Floats], promised: Floats, tol: float) -> bool:
     """
     window = max(1, len(history) // 4)
     if len(history) <= 2 * window:
-        return False
+        return np.zeros(len(promised), bool)
     older, old, now = history[-1 - 2 * window], history[-1 - window], history[-1]
     fall, earlier_fall = np.abs(old - now), np.abs(older - old)
     # If each window's fall is the same share r of the one before, r / (1 - r) of it is to come.
     to_come = fall * fall / np.maximum(earlier_fall - fall, fall / 3 + _TINY)
-    return bool(np.all(_SAFETY * np.maximum(to_come, promised) <= tol * now))
+    return _SAFETY * np.maximum(to_come, promised) <= tol * now
 
 
 class _ConjugateDirections:
@@ -222,12 +213,12 @@ class _ConjugateDirections:
         return direction
 
 
-def _line_search(margins: Blocks[Margins], weights: Floats, direction: Floats, C: float) -> Floats:
+def _line_search(
+    margins: Blocks[Margins], weights: Floats, direction: Floats, settings: Settings
+) -> Floats:
     """Minimise each piecewise quadratic along its direction, by Newton steps within a bracket."""
-    lean, length = (
-        _dot(weights[:, :-1], direction[:, :-1]),
-        _dot(direction[:, :-1], direction[:, :-1]),
-    )
+    C, ridged = settings.C, settings.ridged(direction[:, :-1])
+    lean, length = _dot(weights[:, :-1], ridged), _dot(direction[:, :-1], ridged)
     steps, low, high = np.zeros_like(lean), np.zeros_like(lean), np.full_like(lean, np.inf)
     aimed = _single(direction)
     pull, stiffness = 2 * C * margins.sum(partial(Margins.aim, direction=aimed))

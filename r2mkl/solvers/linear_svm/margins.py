@@ -4,43 +4,18 @@ A vector of weights has the intercept as its last entry. Arguments are the host'
 results are on the device of the rows.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from r2mkl.core.types import Floats
 from r2mkl.rows.devices import HOST, Tensor, aligned_copy, device_of, to_host
-from r2mkl.rows.lazy import Rows, read, read_tiles, tiles
+from r2mkl.rows.lazy import read, read_tiles, tiles
+from r2mkl.rows.sparse import SparseRows
 from r2mkl.solvers.linear_svm import device_hinge, hinge
-from r2mkl.solvers.linear_svm.products import products, weighted_sums
+from r2mkl.solvers.linear_svm.problem import LabelledRows
+from r2mkl.solvers.linear_svm.products import products, sparse_scatter, weighted_sums
 
 _SCATTER_TILE_ROWS = 1024
 _ROUNDING = 1e-5  # of a float32 slack
-
-
-@dataclass(frozen=True)
-class LabelledRows:
-    """One block of a set of binary problems that share their rows, all on one device.
-
-    Attributes
-    ----------
-    X
-        C-ordered float32 rows of shape (n_rows, width)
-    signs
-        Int8 array of shape (n_problems, n_rows), each -1 or +1
-    weights
-        Float32 array of shape (n_rows,)
-    """
-
-    X: Rows
-    signs: Tensor
-    weights: Tensor
-
-    def sample(self, fraction: float) -> Tensor:
-        """Return a fixed random share of the rows that carry weight."""
-        candidates = np.flatnonzero(to_host(self.weights))
-        count = int(np.ceil(min(fraction, 1) * len(candidates)))
-        return read(self.X[np.sort(np.random.default_rng(0).permutation(candidates)[:count])])
 
 
 class Margins:
@@ -94,7 +69,10 @@ class Margins:
     def active_scatter(self, problem: int, mean: Tensor, span: Tensor | None) -> Tensor:
         """Return the sum of c t t' over a problem's active rows, where t = [(x - mean) span, 1]."""
         device, xp, slack = self._device, self._xp, to_host(self._slack[problem])
-        active = np.flatnonzero((slack > 0) & (slack <= (self._cap or np.inf)))
+        is_active = (slack > 0) & (slack <= (self._cap or np.inf))
+        if isinstance(self._rows.X, SparseRows):
+            return sparse_scatter(self._rows.X.matrix, self._rows.weights * is_active, mean)
+        active = np.flatnonzero(is_active)
         roots = xp.sqrt(self._rows.weights[device.put(active)])[:, None]
         mean, span = device.put(mean), None if span is None else device.put(span)
         size = 1 + (len(mean) if span is None else span.shape[1])

@@ -1,9 +1,11 @@
-"""Inverses of the squared-hinge Hessian I + 2 C sum_active c x x', guessed or measured.
+"""Inverses of the squared-hinge Hessian R + 2 C sum_active c x x', guessed or measured.
 
 The guess is that a problem's active rows are spread like all rows, which one spectrum tells for
 every problem at once. Near separability that is far off, and the Hessians are measured instead.
+For wide sparse rows the guess is a diagonal matrix.
 """
 
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -11,23 +13,70 @@ import numpy as np
 from r2mkl.core.types import Floats
 from r2mkl.rows.blocks import Blocks
 from r2mkl.rows.devices import Tensor, device_of, to_host
-from r2mkl.solvers.linear_svm.margins import LabelledRows, Margins
-from r2mkl.solvers.spectrum import estimate_spectrum, orthonormal_basis, sample_size
+from r2mkl.rows.lazy import read
+from r2mkl.rows.moments import weighted_moments
+from r2mkl.solvers.linear_svm.margins import Margins
+from r2mkl.solvers.linear_svm.problem import LabelledRows, Settings, Sizes
+from r2mkl.solvers.linear_svm.products import sparse_scatter
+from r2mkl.solvers.spectrum import Spectrum, estimate_spectrum, orthonormal_basis, sample_size
 
 _ITERATION_OVERHEAD = 2e7  # the interpreter's share, in operations of a matrix product
+_SPARSE_PRICE = 25  # of an operation through an index, in those of a matrix product
 _MAX_MEASURED_BYTES = 2**29
+_FEW_BYTES = 2**23
+_EAGERNESS = 10
+_SAMPLE_COPIES = 6  # it is gathered, centred and turned, partly in float64
+_LEAST_SAMPLE = 32  # rows, however short memory is
+_FEW_COLUMNS = 64
+
+
+def has_small_covariance(sizes: Sizes) -> bool:
+    """Whether the covariance of sparse rows is smaller than they are, and quick to factorise."""
+    width = sizes.width
+    return width <= _FEW_COLUMNS or width**2 * max(4, width / 50) <= sizes.n_values
+
+
+@dataclass(frozen=True)
+class _Diagonal:
+    """A `Spectrum` whose axes are the columns."""
+
+    mean: Floats
+    variances: Floats
+
+    def solve(self, vectors: Floats, stiffness: Floats, ridge: float) -> Floats:
+        return vectors / (ridge + stiffness * self.variances)
 
 
 class Preconditioner:
-    """Its large arrays are on the device that the blocks give their sample on."""
+    """An approximate inverse Hessian for each problem, on the device that has the rows' sample."""
 
-    def __init__(self, blocks: Blocks[LabelledRows], n_rows: int, width: int) -> None:
-        sample = blocks.gather(lambda rows: rows.sample(sample_size(width) / n_rows))
-        self._spectrum = estimate_spectrum(sample)
-        self._blocks, self._device = blocks, device_of(sample)
-        self._n_rows, self._width = n_rows, width
+    def __init__(self, blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings) -> None:
+        self._blocks, self._sizes, self._settings = blocks, sizes, settings
+        self._apart = np.flatnonzero(settings.ridged(np.ones(sizes.width)) != 1)
+        self._is_whole = sizes.is_sparse or sizes.width <= sizes.n_rows + len(self._apart)
+        self._spectrum = self._of_sparse_rows() if sizes.is_sparse else self._of_a_sample()
+        self._device = device_of(self._spectrum.mean)
         self._inverses: Tensor | None = None
         self._spent = 0.0
+
+    def _of_a_sample(self) -> Spectrum:
+        n_rows, width = self._sizes.n_rows, self._sizes.width
+        affordable = max(self._settings.memory / (4 * _SAMPLE_COPIES * width), _LEAST_SAMPLE)
+        fraction = min(sample_size(width), affordable) / n_rows
+        sample = self._blocks.gather(lambda rows: rows.sample(fraction))
+        return estimate_spectrum(sample, centre=self._settings.fit_intercept, is_all=fraction >= 1)
+
+    def _of_sparse_rows(self) -> Spectrum | _Diagonal:
+        centre = self._settings.fit_intercept
+        if not has_small_covariance(self._sizes):
+            moments = weighted_moments(self._blocks.map(lambda rows: (rows.X, rows.weights)))
+            return _Diagonal(moments.mean * centre, moments.squares(about_mean=centre))
+        zero = np.zeros(self._sizes.width)
+        scatter = self._blocks.sum(lambda rows: sparse_scatter(read(rows.X), rows.weights, zero))
+        scatter /= scatter[-1, -1]
+        mean = scatter[-1, :-1] * centre
+        variances, axes = np.linalg.eigh(scatter[:-1, :-1] - np.outer(mean, mean))
+        return Spectrum(mean=mean, axes=axes, variances=variances.clip(min=0), tail=0.0)
 
     def solve(self, gradient: Floats, active_weight: Floats, C: float) -> Floats:
         """Apply the inverse to `gradient`, of shape (n_problems, width + 1)."""
@@ -41,26 +90,41 @@ class Preconditioner:
             slopes, intercepts = self._measured(*centred, self._inverses)
         return to_host(device.xp.column_stack([slopes, intercepts - slopes @ mean]))
 
-    def update(self, margins: Blocks[Margins], active_share: Floats, C: float) -> bool:
+    def update(
+        self, margins: Blocks[Margins], active_share: Floats, C: float, *, eagerly: bool
+    ) -> bool:
         """Count one iteration, and return whether the Hessians were measured afresh.
 
         They are once the iterations since the last time have cost as much as measuring does. That
         at most doubles the time of an easy problem, and turns a hard one into Newton's method.
+        Asked `eagerly`, it measures sooner.
         """
-        n_rows, width, n_problems = self._n_rows, self._width, len(active_share)
-        rank = min(n_rows, width)
-        self._spent += _ITERATION_OVERHEAD + 6.0 * n_rows * width * max(n_problems, 5)
-        price = 2.0 * n_rows * active_share.sum() * rank * width + 8.0 * n_problems * rank**3
-        if self._spent < price or 8 * rank * (n_problems * rank + width) > _MAX_MEASURED_BYTES:
+        sizes = self._sizes
+        rank = sizes.width if self._is_whole else sizes.n_rows + len(self._apart)
+        size = 8 * rank * (sizes.n_problems * rank + sizes.width)
+        if sizes.is_sparse:
+            room = max(_FEW_BYTES, 8 * sizes.n_values)
+            iteration = 4.0 * _SPARSE_PRICE * sizes.n_values * sizes.n_problems
+            scatter = _SPARSE_PRICE * sizes.n_values**2 / sizes.n_rows
+        else:
+            room = _MAX_MEASURED_BYTES
+            iteration = 6.0 * sizes.n_values * max(sizes.n_problems, 5)
+            scatter = 2.0 * sizes.n_values * rank
+        # A huge column is often huge in a few rows only, and then the guess is far off.
+        eagerness = _EAGERNESS if eagerly or len(self._apart) else 1
+        self._spent += eagerness * (_ITERATION_OVERHEAD + iteration)
+        price = scatter * active_share.sum() + 8.0 * sizes.n_problems * rank**3
+        if self._spent < price or size > min(room, max(self._settings.memory, _FEW_BYTES)):
             return False
         self._spent = 0.0
-        inverses = [self._invert(margins, k, C) for k in range(n_problems)]
+        inverses = [self._invert(margins, k, C) for k in range(sizes.n_problems)]
         self._inverses = self._device.xp.stack(inverses)
         return True
 
     def _guessed(
         self, slopes: Tensor, intercepts: Tensor, strength: Tensor
     ) -> tuple[Tensor, Tensor]:
+        # A column with a smaller ridge is stiff enough that a ridge of 1 hardly counts.
         return self._spectrum.solve(slopes, strength[:, None], ridge=1), intercepts / strength
 
     def _measured(
@@ -75,18 +139,33 @@ class Preconditioner:
 
     @cached_property
     def _span(self) -> Tensor | None:
-        """For wide data, a basis of the centred rows: the weights never leave their span."""
-        if self._width <= self._n_rows:
+        """For wide data, a basis of the space that the weights never leave.
+
+        That is the span of the centred rows, with an axis for each column that has its own ridge.
+        """
+        if self._is_whole:
             return None
-        rows = self._blocks.gather(lambda rows: rows.sample(1))
-        return orthonormal_basis(rows - self._spectrum.mean)
+        rows = self._blocks.gather(lambda rows: rows.sample(1)) - self._spectrum.mean
+        rows[:, self._device.put(self._apart)] = 0
+        axes = self._device.put(np.arange(self._sizes.width)[:, None] == self._apart, float)
+        return self._device.xp.hstack([orthonormal_basis(rows), axes])
+
+    @cached_property
+    def _ridges(self) -> Floats:
+        """The ridge along each column, or along each axis of the span."""
+        ridges = self._settings.ridged(np.ones(self._sizes.width))
+        if self._span is None:
+            return ridges
+        return np.append(np.ones(self._span.shape[1] - len(self._apart)), ridges[self._apart])
 
     def _invert(self, margins: Blocks[Margins], problem: int, C: float) -> Tensor:
         scatter = partial(
             Margins.active_scatter, problem=problem, mean=self._spectrum.mean, span=self._span
         )
         hessian = 2 * C * margins.sum(scatter)
+        if not self._settings.fit_intercept:
+            hessian[-1] = hessian[:, -1] = 0
         # The intercept is not penalised; with no active row, it moves as if it had one.
-        ridge = np.append(np.ones(len(hessian) - 1), C * (1e-9 if hessian[-1, -1] else 2))
+        ridge = np.append(self._ridges, C * (1e-9 if hessian[-1, -1] else 2))
         hessian += np.diag(ridge + 1e-12 * hessian.diagonal())
         return self._device.xp.linalg.inv(self._device.put(hessian))

@@ -7,6 +7,7 @@ short run is the start of a long one, and the end of any epoch is a good place t
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
+from math import ceil
 
 import numpy as np
 
@@ -25,8 +26,8 @@ _FLOOR = 1e-15  # keeps the state of a dead unit from decaying to subnormal numb
 
 
 @dataclass(frozen=True)
-class Regimen:
-    """See `FineTunedR2SVMClassifier`."""
+class OptimizerSettings:
+    """The settings of AdamW and of the noise, as `FineTunedR2SVMClassifier` describes them."""
 
     learning_rate: float
     weight_decay: float
@@ -67,7 +68,7 @@ def tune_stack(
     X: Floats,
     signs: Floats,
     weights: Floats,
-    regimen: Regimen,
+    settings: OptimizerSettings,
     rng: np.random.Generator,
 ) -> Iterator[WideStack]:
     """Yield the averaged stack after each pass over the rows, without end.
@@ -77,22 +78,22 @@ def tune_stack(
     stack, average = start.astype(np.float32), start.astype(np.float32)
     adams = [Adam(matrix) for matrix in stack.matrices]
     # Adam scales each weight alone, which cannot undo correlations between the features.
-    decorrelate = _decorrelation(X[:: -(-len(X) // sample_size(X.shape[1]))])
-    batches = list(tiles(len(X), min(regimen.batch_size, -(-len(X) // MIN_STEPS))))
+    decorrelate = _decorrelation(X[:: ceil(len(X) / sample_size(X.shape[1]))])
+    batches = list(tiles(len(X), min(settings.batch_size, ceil(len(X) / MIN_STEPS))))
     for epoch in count():
         order = rng.permutation(len(X))
         for step, batch in enumerate(batches, start=1 + epoch * len(batches)):
             rows = order[batch]
-            noisy = _with_noise(X[rows], regimen.noise, rng)
+            noisy = _with_noise(X[rows], settings.noise, rng)
             gradients = stack.gradients(noisy, signs[rows], weights[rows])
             decorrelate(gradients[0])
             directions = list(map(Adam.direction, adams, gradients))
             decorrelate(directions[0])
-            rate = regimen.learning_rate * min(1, step / len(batches))
+            rate = settings.learning_rate * min(1, step / len(batches))
             for matrix, direction, mean in zip(
                 stack.matrices, directions, average.matrices, strict=True
             ):
-                decay, share = 1 + rate * regimen.weight_decay, min(1.0, _RECENCY / step)
+                decay, share = 1 + rate * settings.weight_decay, min(1.0, _RECENCY / step)
                 _move(matrix, direction, mean, rate, decay, share)
         yield average.astype(np.float32)
 

@@ -6,7 +6,7 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.folders import cache_folder
 from r2mkl.rows.devices import HOST
-from r2mkl.rows.placement import Room, in_16_bits, in_memory, on_demand
+from r2mkl.rows.placement import MemoryBudget, in_16_bits, in_memory, on_demand
 from r2mkl.solvers.r2svm.stacking import Places, Wiring
 
 # As matrix-product work: the sigmoid of a value, and reading a byte from a disk of 2 GB/s.
@@ -28,15 +28,17 @@ class Footprint:
         """Drawing a projection takes it twice in float64, and once in float32."""
         return 20.0 * self._width * (self._n_scores if self.wiring.redraws else self.n_classes)
 
-    def places(self, room: Room, rereads: bool = True) -> Places:
+    def places(self, budget: MemoryBudget, rereads: bool = True) -> Places:
         """Training `rereads` the inputs, so they get memory first. Scores cannot be recomputed."""
         input_bytes = self.itemsize * self.n_rows * self._width * (self.n_layers > 1)
-        inputs, sums, n_scores = room.take_memory(input_bytes), None, self._n_scores
+        inputs, sums, n_scores = budget.take_memory(input_bytes), None, self._n_scores
         is_running = self._has_sigmoid and not self.wiring.redraws
-        if is_running and (sums := room.take_memory(input_bytes) or room.take_disk(input_bytes)):
+        if is_running and (
+            sums := budget.take_memory(input_bytes) or budget.take_disk(input_bytes)
+        ):
             n_scores = min(n_scores, self.n_classes)  # the sum stands for the others
         score_bytes = self.itemsize * self.n_rows * n_scores
-        scores = room.take_memory(score_bytes) or room.take_disk(score_bytes)
+        scores = budget.take_memory(score_bytes) or budget.take_disk(score_bytes)
         if scores is None:
             raise InputError(
                 f"the scores of {self.n_layers} layers need {score_bytes / 1e9:,.1f} GB, which "
@@ -44,14 +46,14 @@ class Footprint:
                 "point R2MKL_CACHE at a larger disk"
             )
         # A GPU computes an input again sooner than a disk reads it.
-        spills = rereads and not inputs and self._has_sigmoid and room.device == HOST
-        if spills and (disk := room.take_disk(2 * self._n_values)):
+        spills = rereads and not inputs and self._has_sigmoid and budget.device == HOST
+        if spills and (disk := budget.take_disk(2 * self._n_values)):
             inputs = in_16_bits(disk)
         return Places(inputs or on_demand, scores, sums or on_demand)
 
-    def cost(self, layer: Cost, room: Room) -> Cost:
+    def cost(self, layer: Cost, budget: MemoryBudget) -> Cost:
         """Add up training, given the solver's cost for one layer."""
-        places, passes, n_upper = self.places(room), layer.passes or 1, self.n_layers - 1
+        places, passes, n_upper = self.places(budget), layer.passes or 1, self.n_layers - 1
         builds = passes + 1 if places.inputs is on_demand else 1  # of each upper layer's input
         projects_all = self.wiring.redraws or places.sums is on_demand
         projected = self.n_classes * (self.n_layers / 2 if projects_all else 1)
@@ -60,9 +62,9 @@ class Footprint:
             per_value += passes * 2 * _READ
         return Cost(
             flops=self.n_layers * layer.flops + n_upper * per_value * self._n_values,
-            memory=layer.memory + self.matrix_bytes + room.memory_taken,
+            memory=layer.memory + self.matrix_bytes + budget.memory_taken,
             passes=passes + 1 + n_upper * builds,
-            disk=room.disk_taken,
+            disk=budget.disk_taken,
         )
 
     @property

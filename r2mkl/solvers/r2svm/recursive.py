@@ -7,26 +7,28 @@ from itertools import count
 
 from r2mkl.core.types import Floats
 from r2mkl.rows.blocks import Blocks, LocalBlocks
-from r2mkl.solvers.linear_svm.conjugate_gradient import LinearFit
-from r2mkl.solvers.linear_svm.margins import LabelledRows
+from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Settings
+from r2mkl.solvers.linear_svm.solve import solve_linear_svm
 from r2mkl.solvers.r2svm.stacking import Stack, Wiring
 
 
 def train_layers(
     blocks: Blocks[tuple[LabelledRows, Stack]],
     wiring: Wiring,
-    solve: Callable[[Blocks[LabelledRows]], LinearFit],
+    first: Settings,
+    upper: Settings,
     known: Sequence[LinearFit],
 ) -> Iterator[LinearFit]:
     """Yield the layers above the `known` ones without end, each trained when it is asked for."""
 
-    def next_layer() -> LinearFit:
-        return solve(blocks.map(lambda pair: replace(pair[0], X=pair[1].inputs)))
+    def inputs() -> Blocks[LabelledRows]:
+        return blocks.map(lambda pair: replace(pair[0], X=pair[1].inputs))
 
     for depth, layer in enumerate(known, start=1):
         _climb(blocks, wiring, depth, layer)
     for depth in count(len(known) + 1):
-        yield (layer := next_layer())
+        layer = solve_linear_svm(inputs(), first if depth == 1 else upper)
+        yield layer
         _climb(blocks, wiring, depth, layer)
 
 

@@ -11,12 +11,14 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from r2mkl.core.types import Floats
 from r2mkl.rows.devices import Tensor, aligned_copy, device_of, is_tensor, to_host
 from r2mkl.rows.lazy import Rows, as_rows, computed, tiles
 from r2mkl.rows.placement import Place
-from r2mkl.solvers.linear_svm.conjugate_gradient import LinearFit
+from r2mkl.rows.sparse import CSR, SparseRows, dense
+from r2mkl.solvers.linear_svm.problem import LinearFit
 
 Projection: TypeAlias = Literal["random", "deterministic", "concatenate"]
 _TILE_VALUES = 2**16
@@ -41,11 +43,32 @@ class Wiring:
     n_features: int
     copies: int
     seed: int
+    hashes_columns: bool = False
 
     def stack(self, rows: Rows, places: Places) -> "Stack":
+        """Return a block's state at layer 1."""
+        kind: type[Stack] = _FreshShift if self.redraws else _RunningShift
         if self.projection == "concatenate":
-            return _Concatenation(rows, places)
-        return (_FreshShift if self.redraws else _RunningShift)(rows, places)
+            kind = _Concatenation
+        return kind(rows, self._upper_rows(rows), places)
+
+    def _upper_rows(self, rows: Rows) -> Rows:
+        """Return d as the layers above the first see it: dense, and `n_features` wide."""
+        if self.hashes_columns:
+            hashing = self._hashing(rows.shape[1])
+            return computed(
+                lambda tile: dense(tile @ hashing), rows, width=self.n_features, dtype=rows.dtype
+            )
+        if isinstance(rows, SparseRows):
+            return computed(dense, rows, width=self.n_features, dtype=rows.dtype)
+        return rows
+
+    def _hashing(self, width: int) -> CSR:
+        """Return the matrix that adds each column to a random one, with a random sign."""
+        rng = np.random.RandomState([self.seed, 0])
+        columns = rng.randint(self.n_features, size=width, dtype=np.int32)
+        signs = 2 * rng.randint(2, size=width, dtype=np.int32).astype(np.float32) - 1
+        return csr_array((signs, columns, np.arange(width + 1)), shape=(width, self.n_features))
 
     def matrix(self, depth: int, coef: Floats) -> Floats:
         """Return beta W, which projects the scores once `depth` layers stand; `coef` is the last's.
@@ -69,14 +92,15 @@ class Wiring:
 
     @property
     def redraws(self) -> bool:
+        """Whether each layer has a whole new W."""
         return self.projection == "random" and not self.keep_projections
 
 
 class Stack(ABC):
-    """`inputs` is the current layer's input, of shape (n_rows, width), at first the rows."""
+    """One block's state. `inputs` is the current layer's input, and at first the rows."""
 
-    def __init__(self, rows: Rows, places: Places) -> None:
-        self.inputs = self._rows = rows
+    def __init__(self, rows: Rows, upper_rows: Rows, places: Places) -> None:
+        self.inputs, self._rows = rows, upper_rows
         self._places, self._device = places, device_of(rows)
         self._history: list[Rows] = []
 

@@ -18,7 +18,7 @@ from numpy.typing import DTypeLike
 from r2mkl.core.types import Floats
 from r2mkl.rows.cutting import row_blocks
 from r2mkl.rows.lazy import tiles
-from r2mkl.solvers.linear_svm.conjugate_gradient import LinearFit
+from r2mkl.solvers.linear_svm.problem import LinearFit
 from r2mkl.solvers.r2svm.stacking import Wiring
 
 _TILE_ROWS = 256

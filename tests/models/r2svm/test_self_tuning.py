@@ -6,7 +6,8 @@ from sklearn import datasets
 from sklearn.model_selection import GridSearchCV
 
 from r2mkl import InputError, LinearSVMClassifier, R2SVMClassifier, R2SVMClassifierCV
-from r2mkl.models.cross_validation import climb_to_peak, held_out_folds, smoothed_accuracy
+from r2mkl.models.cross_validation import held_out_folds, smoothed_accuracy
+from r2mkl.models.r2svm.search import climb_to_peak
 
 
 def model(**params):
@@ -36,7 +37,7 @@ def test_it_does_not_over_fit_where_the_plain_stack_does():
     linear = GridSearchCV(LinearSVMClassifier(), {"C": [0.001, 0.01, 0.1, 1]}, cv=3)
     ours, tuned, plain = (
         np.mean([each.fit(*train).score(*test) for train in trains])
-        for each in (model(), linear, R2SVMClassifier(random_state=0))
+        for each in (model(), linear, R2SVMClassifier(10, random_state=0))
     )
     assert ours > tuned - 0.02
     assert ours > plain + 0.04

@@ -1,0 +1,189 @@
+"""One linear SVM on sparse rows, by coordinate descent in the dual (Hsieh et al., ICML 2008).
+
+The weights are w = sum_i a_i y_i x_i, and a step sets one row's a_i to its best value. The squared
+hinge has 0 <= a_i and adds a_i^2 / (4 C c_i) to the dual's cost; the hinge has 0 <= a_i <= C c_i.
+Rows that stay at a bound are set aside until the duality gap is next measured.
+
+A free intercept needs sum_i a_i y_i = 0. That sum gets a quadratic penalty, which acts as one more
+column, and the intercept is its Lagrange multiplier.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import uintp  # an unsigned index needs no test for wrapping around
+
+from r2mkl.core.compiled import compiled
+from r2mkl.core.threads import stop_if_abandoned
+from r2mkl.core.types import Floats, Ints
+from r2mkl.rows.lazy import read
+from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Settings
+from r2mkl.solvers.simd import prefetch
+
+_kernel = compiled(fastmath={"contract", "reassoc"}, error_model="numpy")
+_step = compiled(inline="always")
+
+_PENALTY = 0.1  # of the imbalance, as a share of a row's mean squared length
+_CHECK_FACTOR = 0.03  # the fall of the estimated gap after which rows set aside are looked at
+_AHEAD = 4  # rows, that are being fetched
+_LINE = 16  # four-byte values in a cache line
+# The columns of the table of rows, each of which lies within one cache line.
+_DUAL, _SIGN, _COST, _SQUARE = range(4)
+
+
+class _Matrix(NamedTuple):
+    indptr: Ints
+    indices: Ints
+    values: Floats
+
+
+class _Dual(NamedTuple):
+    """The state that compiled loops change in place.
+
+    `table` has for each row a_i, y_i, C c_i and |x_i|^2. `totals` has b and sum_i a_i y_i.
+    """
+
+    table: Floats
+    coef: Floats
+    totals: Floats
+    penalty: float
+    is_squared: bool
+
+
+def solve_dual(rows: LabelledRows, settings: Settings) -> LinearFit:
+    """Solve the one problem of `rows`. An iteration visits about as many rows as there are."""
+    matrix = read(rows.X)
+    X = _Matrix(matrix.indptr, matrix.indices, matrix.data)
+    dual = _start(X, rows, settings)
+    active, n_visits = np.flatnonzero(rows.weights), 0
+    n_rows = len(active)
+    objective = gap = float(dual.table[:, _COST].sum())
+    budget, rng = settings.max_iter * n_rows, np.random.default_rng(settings.seed)
+    while gap > settings.tol * objective and n_visits < budget:
+        goal = max(settings.tol * objective, _CHECK_FACTOR * gap)
+        estimate, violation = np.inf, np.inf
+        while estimate > goal and n_visits < budget:
+            stop_if_abandoned()
+            rng.shuffle(active)
+            n_visits += max(len(active), n_rows // 20, 1)
+            n_kept, estimate, violation = _sweep(X, dual, active, violation)
+            active = active[:n_kept]
+            goal = max(settings.tol * min(objective, _dual_value(dual)), _CHECK_FACTOR * gap)
+        objective, gap, active = _measure(X, dual, violation)
+    return LinearFit(
+        coef=dual.coef[None],
+        intercept=dual.totals[:1],
+        objective=np.array([objective]),
+        n_iter=min(int(np.ceil(n_visits / n_rows)), settings.max_iter),
+        converged=bool(gap <= settings.tol * objective),
+    )
+
+
+def _start(X: _Matrix, rows: LabelledRows, settings: Settings) -> _Dual:
+    table = np.zeros((len(rows.X), 4))
+    table[:, _SIGN] = rows.signs[0]
+    table[:, _COST] = settings.C * rows.weights.astype(float)
+    table[:, _SQUARE] = _squared_lengths(X)
+    typical = np.average(table[:, _SQUARE], weights=rows.weights) or 1 / settings.C
+    return _Dual(
+        table=table,
+        coef=np.zeros(rows.X.shape[1]),
+        totals=np.zeros(2),
+        penalty=float(_PENALTY * typical * settings.fit_intercept),
+        is_squared=settings.loss == "squared_hinge",
+    )
+
+
+@_kernel
+def _dual_value(dual: _Dual) -> float:
+    """Return half the sum of the a_i, which tends to between half the optimum and all of it."""
+    return dual.table[:, _DUAL].sum() / 2
+
+
+@_kernel
+def _squared_lengths(X: _Matrix) -> Floats:
+    squares = np.zeros(len(X.indptr) - 1)
+    for i in range(len(squares)):
+        total = 0.0
+        for at in range(uintp(X.indptr[i]), uintp(X.indptr[i + 1])):
+            total += np.float64(X.values[at]) ** 2
+        squares[i] = total
+    return squares
+
+
+@_kernel
+def _sweep(X: _Matrix, dual: _Dual, order: Ints, clearance: float) -> tuple[int, float, float]:
+    """Step on each row of `order`, and move to its front those that are not set aside.
+
+    A row is set aside if a slope beyond `clearance` holds it at a bound. Returns how many rows are
+    kept, the sum of the gaps that they had when visited, and the steepest slope that was followed.
+    """
+    table, coef, (intercept, imbalance) = dual.table, dual.coef, dual.totals
+    n_kept, gap, steepest = 0, 0.0, 0.0
+    for position in range(len(order)):
+        _fetch_ahead(X, table, order, position)
+        i = order[position]
+        a, sign, cost = table[i, _DUAL], table[i, _SIGN], table[i, _COST]
+        slack = 1 - sign * (_product(X, i, coef) + intercept)
+        damping, upper = (0.5 / cost, np.inf) if dual.is_squared else (0.0, cost)
+        slope = slack - damping * a
+        if (a == 0 and slope < -clearance) or (a == upper and slope > clearance):
+            continue
+        order[n_kept] = i
+        n_kept += 1
+        curvature = max(table[i, _SQUARE] + dual.penalty + damping, 1e-300)
+        best = min(max(a + slope / curvature, 0.0), upper)
+        if best != a:
+            gap += _row_gap(slack, a, cost, dual.is_squared)
+            steepest = max(steepest, abs(slope))
+            table[i, _DUAL], change = best, (best - a) * sign
+            for at in range(uintp(X.indptr[i]), uintp(X.indptr[i + 1])):
+                coef[uintp(X.indices[at])] += change * X.values[at]
+            intercept += dual.penalty * change
+            imbalance += change
+    dual.totals[:] = intercept + dual.penalty * imbalance, imbalance
+    return n_kept, gap + dual.penalty * imbalance**2, steepest
+
+
+@_kernel
+def _measure(X: _Matrix, dual: _Dual, clearance: float) -> tuple[float, float, Ints]:
+    """Return the objective, the duality gap, and the rows that are not to be set aside."""
+    table, (intercept, imbalance) = dual.table, dual.totals
+    objective, gap = np.square(dual.coef).sum() / 2, dual.penalty * imbalance**2
+    is_kept = np.zeros(len(table), np.bool_)
+    for i in np.flatnonzero(table[:, _COST]):
+        a, cost = table[i, _DUAL], table[i, _COST]
+        slack = 1 - table[i, _SIGN] * (_product(X, i, dual.coef) + intercept)
+        objective += cost * max(slack, 0.0) * (slack if dual.is_squared else 1.0)
+        gap += _row_gap(slack, a, cost, dual.is_squared)
+        is_capped = not dual.is_squared and a == cost and slack > clearance
+        is_kept[i] = not is_capped and (a > 0 or slack >= -clearance)
+    return objective, gap, np.flatnonzero(is_kept)
+
+
+@_step
+def _row_gap(slack: float, a: float, cost: float, is_squared: bool) -> float:
+    """Return the row's share of the duality gap, which is never negative."""
+    if is_squared:
+        return cost * max(slack, 0.0) ** 2 - a * slack + a * a / (4 * cost)
+    return cost * max(slack, 0.0) - a * slack
+
+
+@_step
+def _product(X: _Matrix, i: int, coef: Floats) -> float:
+    total = 0.0
+    for at in range(uintp(X.indptr[i]), uintp(X.indptr[i + 1])):
+        total += X.values[at] * coef[uintp(X.indices[at])]
+    return total
+
+
+@_step
+def _fetch_ahead(X: _Matrix, table: Floats, order: Ints, position: int) -> None:
+    """Rows come in random order, so the processor cannot foresee them."""
+    if position + 2 * _AHEAD < len(order):
+        later, soon = order[position + 2 * _AHEAD], order[position + _AHEAD]
+        prefetch(X.indptr, later)
+        prefetch(table, 4 * later)
+        for at in range(X.indptr[soon], X.indptr[soon + 1] + _LINE - 1, _LINE):
+            prefetch(X.indices, at)
+            prefetch(X.values, at)
