@@ -7,10 +7,11 @@ that holds NUL. A wide table is then as quick to read as a tall one.
 
 import logging
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice, takewhile
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, takewhile
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +27,8 @@ from r2mkl.datasets.tables.sheets.grid import Rows, find_table
 from r2mkl.datasets.tables.sheets.numerals import Notation, two_ways
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 from r2mkl.datasets.tables.wording import option
+
+T = TypeVar("T")
 
 _SEPARATORS = ("\t", ";", "|", ",")  # on a tie the first, since a comma may be a decimal one
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "whitespace": " "}
@@ -97,25 +100,33 @@ def _rows(content: Content, separator: str, n_skipped: int, decimal: str | None)
     pieces = _whole_cells(content.blocks(n_skipped), separator, n_skipped)
     first = next(pieces)
     notation = Notation.of(_parse(first[1], separator)[0], decimal)
-    pieces, row_ends, places = chain([first], pieces), [], []
+    row_ends, places = [], []
 
-    def read_piece(piece: tuple[int, str]) -> tuple[Cells, Array, Array]:
-        line, text = piece
+    def read_piece(line: int, text: str) -> tuple[Cells, Array, Array]:
         texts, bounds, lines = _parse(text, separator)
         return Cells.of_texts(texts, notation), bounds, line + lines
 
-    def parts(threads: ThreadPoolExecutor) -> Iterator[Cells]:
+    def parts() -> Iterator[Cells]:
         n_cells = 0
-        while batch := list(islice(pieces, _MOST_THREADS)):
-            for cells, bounds, lines in threads.map(read_piece, batch):
-                row_ends.append(n_cells + bounds)
-                places.append(lines)
-                n_cells += len(cells)
-                yield cells
+        for cells, bounds, lines in _in_threads(read_piece, chain([first], pieces)):
+            row_ends.append(n_cells + bounds)
+            places.append(lines)
+            n_cells += len(cells)
+            yield cells
 
-    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
-        cells = Cells.end_to_end(parts(threads))
+    cells = Cells.end_to_end(parts())
     return Rows.between(cells, np.concatenate(row_ends), np.concatenate(places)[:-1])
+
+
+def _in_threads(function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+    """Like `starmap`, with the next few calls under way. `Executor.map` would start them all."""
+    started: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(n_threads := min(pa.cpu_count(), _MOST_THREADS)) as threads:
+        for arguments in calls:
+            started.append(threads.submit(function, *arguments))
+            if len(started) > n_threads:
+                yield started.popleft().result()
+        yield from (future.result() for future in started)
 
 
 def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[tuple[int, str]]:
@@ -147,7 +158,7 @@ def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[t
 
 def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
     """Return the cells, the positions of those that end a row, and the lines counted up to them."""
-    column = text.encode().replace(b"\n", b"\n\0\n").replace(separator.encode(), b"\n")
+    column = text.replace("\n", "\n\0\n").replace(separator, "\n").encode()
     with suspecting_damage():
         table = csv.read_csv(
             pa.py_buffer(column),
