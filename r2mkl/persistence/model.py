@@ -15,12 +15,8 @@ from r2mkl.datasets.new_inputs import NewInputs, read_inputs
 from r2mkl.datasets.table_inputs import describe_columns, read_rows
 from r2mkl.features.speech.frames import Frames
 from r2mkl.features.steps import transformed
-<<<<<<< HEAD
-from r2mkl.models.calibration import Calibrator, _with_most_probable
-from r2mkl.models.scores import decision_scores, predicts_numbers
-=======
 from r2mkl.models.calibration import Calibrator, with_most_probable
->>>>>>> 230ac67 (Free the linear SVM and R2SVM of the columns' scale, and take sparse rows)
+from r2mkl.models.scores import decision_scores, predicts_numbers
 from r2mkl.rows.lazy import tiles
 
 _BATCH_ROWS = 8192  # their features are all that is held at once
