@@ -7,7 +7,7 @@ classifiers:
       by: n_codes
       50: {tune: [0.0003, 0.001, 0.003, 0.01]}
       1600: {tune: [0.00001, 0.00003, 0.0001, 0.0003]}
-  r2svm: {}
+  r2svm: {n_layers: 10, C: 1}
   r2svm_cv: {}
 claims:
   - {text: The self-tuning R2SVM is not behind the linear SVM, classifier: r2svm_cv, not_behind: [linear]}

@@ -3,7 +3,7 @@ description: The self-tuning R2SVM on five UCI sets
 extends: uci_ionosphere
 classifiers:
   linear: {C: {tune: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]}}
-  r2svm: {}
+  r2svm: {n_layers: 10, C: 1}
   r2svm_cv: {}
 sweep:
   dataset:

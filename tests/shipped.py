@@ -15,7 +15,10 @@ PREDICTORS = [each for each in ON_TABLES if hasattr(each, "predict")]
 
 # For the tests that are not about the defaults.
 _QUICK = {"n_epochs": 5, "n_channels": 4, "n_rectifiers": 8, "n_rounds": 30, "random_state": 0}
-_SHRUNK = {r2mkl.R2SVMClassifierCV: {"n_layers": 3, "n_folds": 2, "min_width": 8}}
+_SHRUNK = {
+    r2mkl.R2SVMClassifier: {"n_layers": 4},
+    r2mkl.R2SVMClassifierCV: {"n_layers": 3, "n_folds": 2, "min_width": 8},
+}
 
 
 def each_of(estimators):

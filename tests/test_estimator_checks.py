@@ -20,7 +20,6 @@ from r2mkl.features.images.base import ImageStep
 from tests.shipped import ESTIMATORS, ON_TABLES, each_of, output, quick
 
 pytestmark = [
-    pytest.mark.filterwarnings("ignore:the scale of the features"),
     pytest.mark.filterwarnings("ignore:No features were selected"),
     pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names"),
 ]

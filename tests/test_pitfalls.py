@@ -38,7 +38,6 @@ def test_a_kernel_of_huge_values_ends_with_a_warning_about_scale(estimator, grou
 
 # On so few rows one iteration of kernel ridge is exact; its own tests have enough for a warning.
 @each_of([each for each in having("max_iter") if type(each) is not r2mkl.KernelRidgeClassifier])
-@pytest.mark.filterwarnings("ignore:the scale of the features")
 def test_an_iteration_cap_on_raw_pixels_gives_one_warning_and_is_recorded(estimator):
     with pytest.warns(ConvergenceWarning) as caught:
         model = quick(estimator, max_iter=1).fit(PIXELS, y)

@@ -21,6 +21,21 @@ def _without_probability(state: State) -> None:
     state["probability"] = False
 
 
+def _linear_svm(state: State) -> None:
+    state.update(C_=state["C"], _scores_in_float64=False, probability=False, random_state=None)
+    state.update(fit_intercept=True, intercept_scaling=None, penalty="l2", multi_class="ovr")
+    state.update(dual="auto", verbose=0)
+
+
+def _r2svm_cv(state: State) -> None:
+    state.update(scaling_=None, sparse_width=1024, probability=False)
+
+
+def _r2svm(state: State) -> None:
+    _r2svm_cv(state)
+    state.update(C_=state["C"], upper_C_=state["C"])
+
+
 def _kernel_regressor(state: State) -> None:
     sigma = state["sigma"] if state.get("method", "regularized") == "regularized" else 0
     state["sigma_"] = np.full(len(state["objective_"]), float(sigma))
@@ -76,6 +91,11 @@ MIGRATIONS: list[Migration] = [
         "DCNClassifier": lambda state: state.update(rescaling_=_unscaled(state), probability=False),
         "GMKLClassifier": _kernel_classifier,
         "GMKLRegressor": _kernel_regressor,
+        "FineTunedR2SVMClassifier": lambda state: state.update(scaling_=None, probability=False),
+        "LinearSVMClassifier": _linear_svm,
+        "R2SVMClassifier": _r2svm,
+        "R2SVMClassifierCV": _r2svm_cv,
+        "Wiring": lambda state: state.update(hashes_columns=False),
         "L1LogisticClassifier": _without_probability,
         "LPSVMClassifier": _without_probability,
         "MKLClassifier": _kernel_classifier,
