@@ -79,3 +79,31 @@ def test_a_spoilt_cell_is_named_however_the_file_was_saved(read, seed):
     with pytest.raises(InputError) as caught:
         read(content, id="id", label="class", **options)
     assert repr(word) in str(caught.value)
+
+
+ARFF = (
+    "@relation r\n@attribute größe numeric\n@attribute y {ill,'not ill'}\n@data\n"
+    "1.5,ill\n?,'not ill'\n-3,ill\n"
+)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"\n": "\r\n"},
+        {"\n": "\r"},
+        {"\n": " \n\n"},
+        {",": "\t", " ": "  ", "not  ill": "not ill"},
+        {",": " , ", "'": '"'},
+        {"@attribute": "@ATTRIBUTE", "@data": "@Data", "numeric": "REAL"},
+        {"@relation": "Study 7\n\n@relation"},
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_every_way_of_saving_arff_gives_the_clean_result(read, changes, encoding):
+    text = ARFF
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    data = read(text.encode(encoding))
+    assert_array_equal(data.X[:, 0], [1.5, np.nan, -3])
+    assert (data.feature_names, data.y.tolist()) == (("größe",), ["ill", "not ill", "ill"])
