@@ -3,12 +3,14 @@
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.types import Floats
 from r2mkl.features.base import RowTransformer
 
 
+@offers(mixes_columns=True)
 @estimator_class()
 class RowStandardizer(OneToOneFeatureMixin, RowTransformer):
     """Give each row zero mean and unit variance.
@@ -24,8 +26,6 @@ class RowStandardizer(OneToOneFeatureMixin, RowTransformer):
            [ 1., -1.],
            [ 0.,  0.]])
     """
-
-    mixes_columns = True
 
     def _transform(self, X: Floats) -> Floats:
         centred = X - X[:, :1]  # makes a constant row exactly zero

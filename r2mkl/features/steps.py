@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn.base import OneToOneFeatureMixin, clone
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.layout import Layout
 from r2mkl.features.matrices import as_matrix
 from r2mkl.features.table_steps import TableStep
@@ -19,21 +20,18 @@ def ready_for(step: Any, layout: Layout) -> Any:
 
 def layout_after(step: Any, layout: Layout) -> Layout:
     """Describe the output of a fitted `step`, whose input has `layout`."""
-    if hasattr(step, "output_layout"):
+    if capabilities_of(step).layout:
         return step.output_layout(layout)
     if keeps_views(step):
         return layout
-    return (
-        replace(layout, views={}, groups={}) if isinstance(step, OneToOneFeatureMixin) else Layout()
-    )
+    keeps_names = isinstance(step, OneToOneFeatureMixin)
+    return replace(layout, views={}, groups={}) if keeps_names else Layout()
 
 
 def keeps_views(step: Any) -> bool:
     """Whether each output column comes from one input column, and so from one view."""
-    is_by_column = isinstance(step, OneToOneFeatureMixin) and not getattr(
-        step, "mixes_columns", False
-    )
-    return is_by_column or isinstance(step, TableStep)
+    is_by_column = isinstance(step, OneToOneFeatureMixin | TableStep)
+    return is_by_column and not capabilities_of(step).mixes_columns
 
 
 def transformed(steps: Sequence[Any], X: Any) -> Any:
@@ -46,5 +44,6 @@ def every_step(steps: Iterable[Any]) -> Iterator[Any]:
     """Yield fitted steps, each followed by those in its branches."""
     for step in steps:
         yield step
-        for branch in getattr(step, "branches_", {}).values():
-            yield from every_step(branch)
+        if capabilities_of(step).branches:
+            for branch in step.branches_.values():
+                yield from every_step(branch)

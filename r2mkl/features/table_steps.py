@@ -23,7 +23,7 @@ _ROUNDING = 1e-6  # of a column's spread
 _NEGLIGIBLE_EIGENVALUE = 1e-7  # of the largest: a kernel from a text file has few digits
 
 
-@offers(cost=True)
+@offers(layout=True, cost=True)
 class TableStep(TransformerMixin, BaseEstimator):
     """A step that takes rows whose missing cells are NaN, and the `Layout` that describes them.
 

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from r2mkl.core.capabilities import offers
 from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.layout import Layout
@@ -56,6 +57,7 @@ class ViewSelector(TableStep):
         return X.take(self.origins_, axis=1)
 
 
+@offers(layout=True, branches=True)
 @estimator_class()
 class Views(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Give the input to several named pipelines, and put their outputs side by side.

@@ -1,6 +1,6 @@
 """ZCA whitening."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
@@ -67,7 +67,6 @@ class ZCAWhitener(OneToOneFeatureMixin, RowTransformer):
     """
 
     epsilon: Positive | None = None
-    mixes_columns: ClassVar[bool] = True
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn the map from `X` of shape (n_samples, n_features). `y` is ignored."""
