@@ -16,7 +16,7 @@ from r2mkl.datasets.tables.columns.kinds import Features, read_features
 from r2mkl.datasets.tables.columns.labels import label_type, labelled_rows, read_labels
 from r2mkl.datasets.tables.columns.orientation import suggesting_transpose
 from r2mkl.datasets.tables.columns.roles import ColumnRoles, Copies, Sheets, assign_roles
-from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
+from r2mkl.datasets.tables.columns.schema import FileSchema, LabelType, Schema
 from r2mkl.datasets.tables.columns.values import KEEP_MARKS
 from r2mkl.datasets.tables.options import Input, Roles, Target
 from r2mkl.datasets.tables.sheets.cells import DASH
@@ -92,18 +92,12 @@ def _reading(
     sheets = {view: sheet.rows(rows) for view, sheet in sheets.items()}
     y = read_labels(label.rows(rows), target)
     roles = without_identifiers(sheets, roles, y)
-    views = [_features(file, sheets[file.name], roles) for file in files]
-    if not any(features.names for features in views):
-        raise InputError(
-            f"{label.path}: no feature column is left; if its cells were not told apart, name the "
-            f"{option('separator')}"
-        )
+    views = _views(files, sheets, roles)
     confounds = [_confound(_column(sheets, roles, copies)) for copies in roles.confounds]
-    is_text = label.categorical or label.textual or y.dtype.kind == "f"
     schema = Schema(
         id=_id_name(named, tables, roles),
         label=label.names[0],
-        label_type="str" if is_text else label_type(list(set(y.tolist()))),
+        label_type=_label_type(label, y),
         files=[
             _file_schema(f, sheets[f.name], own, roles) for f, own in zip(files, views, strict=True)
         ],
@@ -158,6 +152,21 @@ def _joined(
 def _column(sheets: Sheets, roles: ColumnRoles, copies: Copies) -> Sheet:
     is_declared = not roles.categorical.isdisjoint(copies.items())
     return merged([(sheets[view], column) for view, column in copies.items()], is_declared)
+
+
+def _label_type(label: Sheet, y: Array) -> LabelType:
+    is_kept = label.categorical or label.textual or y.dtype.kind == "f"
+    return "str" if is_kept else label_type(list(set(y.tolist())))
+
+
+def _views(files: Sequence[Input], sheets: Sheets, roles: ColumnRoles) -> list[Features]:
+    views = [_features(file, sheets[file.name], roles) for file in files]
+    if not any(features.names for features in views):
+        raise InputError(
+            f"{files[0].path}: no feature column is left; if its cells were not told apart, name "
+            f"the {option('separator')}"
+        )
+    return views
 
 
 def _features(file: Input, sheet: Sheet, roles: ColumnRoles) -> Features:

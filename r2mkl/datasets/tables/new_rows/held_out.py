@@ -13,7 +13,7 @@ from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.ranges import as_in_training, column_ranges, far_outside
 from r2mkl.datasets.tables.columns.labels import labelled_rows, read_labels
 from r2mkl.datasets.tables.columns.schema import Schema
-from r2mkl.datasets.tables.columns.training import Reading, read_input
+from r2mkl.datasets.tables.columns.training import GroupColumn, Reading, read_input
 from r2mkl.datasets.tables.columns.values import coded, plain_spelling
 from r2mkl.datasets.tables.names import simplified
 from r2mkl.datasets.tables.new_rows.assembly import NewRows, Part, as_part, assemble
@@ -38,12 +38,7 @@ def with_test_rows(reading: Reading, files: Sequence[Input]) -> Dataset:
             raise InputError(f"{files[0].path}: {new.parts[0].sheet.lacks(str(schema.id))}")
         data = replace(data, ids=np.concatenate([data.ids, new.ids[rows]]))
     if data.groups is not None and reading.groups:
-        groups = reading.groups.read(new.column(reading.groups.name).rows(rows))
-        if shared := np.intersect1d(data.groups, groups).tolist():
-            raise InputError(
-                f"{files[0].path}: the groups {quoted(shared)} also have training rows; keep each "
-                f"group's rows in one file, or name other {option('groups')}"
-            )
+        groups = _test_groups(new, rows, reading.groups, data.groups)
         data = replace(data, groups=np.concatenate([data.groups, groups]))
     return replace(
         data,
@@ -59,6 +54,19 @@ def labels_of(new: NewRows, name: str, classes: Array | None) -> tuple[Ints, Arr
     rows = labelled_rows(label, new.ids)
     label = label.rows(rows)
     return rows, read_labels(label, "number") if classes is None else _known(label, classes)
+
+
+def _test_groups(new: NewRows, rows: Ints, column: GroupColumn, training: Array) -> Array:
+    if not (column.is_named or any(part.sheet.find(column.name) for part in new.parts)):
+        return np.array([f"test row {row + 1}" for row in rows])
+    sheet = new.column(column.name)
+    groups = column.read(sheet.rows(rows))
+    if shared := np.intersect1d(training, groups).tolist():
+        raise InputError(
+            f"{sheet.path}: the groups {quoted(shared)} also have training rows; keep each group's "
+            f"rows in one file, or name other {option('groups')}"
+        )
+    return groups
 
 
 def _part(schema: Schema, file: Input) -> Part:

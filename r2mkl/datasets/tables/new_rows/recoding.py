@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from r2mkl.core.errors import InputError
 from r2mkl.core.text import quoted
 from r2mkl.core.types import Floats
 from r2mkl.datasets.tables.columns.schema import POOLED, FileSchema
@@ -38,9 +39,11 @@ def _codes(sheet: Sheet, column: int, levels: Sequence[str]) -> Floats:
     code_of = {level: code for code, level in enumerate(levels)}
     # A frame or a spreadsheet turns 1.0 into 1 and TRUE into True, which matters only if
     # training told such spellings apart.
-    loose = dict(zip(_loosely(levels, cells.decimal), range(len(levels)), strict=True))
+    keys = _loosely(levels, cells.decimal)
+    loose = {key: code for code, key in enumerate(keys)}
     if len(loose) < len(levels):
         loose = {}
+        _refuse_lost_spellings(sheet, column, levels, keys)
     otherwise = code_of.get(POOLED, UNSEEN)
     own = [
         code_of.get(text, loose.get(key, otherwise))
@@ -54,6 +57,23 @@ def _codes(sheet: Sheet, column: int, levels: Sequence[str]) -> Floats:
         message = "%s: in the column %r, %s did not occur in training, which had %s"
         _log.warning(message, sheet.path, sheet.names[column], quoted(unseen), quoted(levels))
     return codes
+
+
+def _refuse_lost_spellings(
+    sheet: Sheet, column: int, levels: Sequence[str], keys: Sequence[str]
+) -> None:
+    """A frame's number 250.1 may have been written 250.10, which is another category."""
+    if sheet.details["format"] != "data frame" or column in sheet.textual:
+        return
+    numbers = set(map(number_text, np.unique(sheet.cells.numbers[:, column]).tolist()))
+    alike = [
+        a for a, key in zip(levels, keys, strict=True) if key in numbers and keys.count(key) > 1
+    ]
+    if alike and column not in sheet.categorical:
+        raise InputError(
+            f"{sheet.path}: the column {sheet.names[column]!r} holds numbers, which cannot tell "
+            f"the categories {quoted(alike)} apart; read it as text, with dtype=str"
+        )
 
 
 def _loosely(texts: Sequence[str], decimal: str) -> list[str]:

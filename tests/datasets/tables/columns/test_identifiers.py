@@ -148,3 +148,8 @@ def test_row_numbers_stay_for_a_stored_kernel_and_go_beside_a_kernels_file():
     np.save("k.npy", np.eye(N))
     views = {"k": {"path": "k.npy", "kernel": True}}
     assert "u" not in loaded({"u": np.arange(N)}, SORTED, no_features, views=views).feature_names
+
+
+def test_a_test_file_need_not_name_its_subjects(write):
+    test = write("test.csv", "f0,f1,f2,f3,y\n0,0,0,0,1\n1,1,1,1,0\n")
+    assert len(set(loaded({"patient": SUBJECTS}, RANDOM, test={"path": test}).groups)) == 52

@@ -1,6 +1,7 @@
 """Which column is the label, and what the others hold."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -8,7 +9,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.datasets.tables.columns.kinds import MAX_CATEGORIES
 from r2mkl.datasets.tables.columns.labels import label_type
 from r2mkl.datasets.tables.columns.schema import POOLED
-from r2mkl.datasets.tables.new_rows import read_new_rows
+from r2mkl.datasets.tables.new_rows import read_new_rows, rows_from_frame
 
 
 def column(cells):
@@ -47,6 +48,9 @@ def test_labels_and_declared_categories_stay_as_written(read, write):
     assert data.y.tolist() == ["1.1", "1.10", "+2", "07"]
     assert data.layout.categories == {0: ["250", "250.0", "250.1", "250.10"]}
     assert_array_equal(read_new_rows(data.schema, ["t.csv"]).X, data.X)
+    assert_array_equal(rows_from_frame(data.schema, pd.read_csv("t.csv", dtype=str)).X, data.X)
+    with pytest.raises(InputError, match=r"cannot tell the categories .*dtype=str"):
+        rows_from_frame(data.schema, pd.read_csv("t.csv"))
 
 
 @pytest.mark.parametrize(
