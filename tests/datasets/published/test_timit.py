@@ -83,7 +83,7 @@ def test_shorten_is_refused_unless_a_converted_twin_is_there(record, tmp_path):
 def test_a_foreign_phone_is_refused(record, tmp_path):
     record("TRAIN/DR1/FABC0/SX1.WAV")
     record("TEST/DR1/MABC0/SX1.WAV", "0 800 aa\n800 1600 sil\n")
-    with pytest.raises(InputError, match=r"SX1\.phn, line 2: unknown phone 'sil'"):
+    with pytest.raises(InputError, match=r"SX1\.phn: line 2: unknown phone 'sil'"):
         timit(str(tmp_path))
 
 
