@@ -1,17 +1,20 @@
-"""Write docs/config.md and docs/api.md from the schema, the registries and the docstrings."""
+"""Write the generated pages of docs/reference from the schema, the commands and the docstrings."""
 
 import inspect
 import json
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import MISSING
 from pathlib import Path
 from typing import Any, get_type_hints
 
+import click
 from pydantic import ConfigDict, TypeAdapter
 from sklearn.base import BaseEstimator
 
 import r2mkl
+from r2mkl.cli.main import main
 from r2mkl.core import docstrings
 from r2mkl.core.registry import Registry
 from r2mkl.datasets.registry import SOURCES
@@ -21,12 +24,12 @@ from r2mkl.experiment.config.schema import Config
 from r2mkl.features.registry import STEPS
 from r2mkl.models.registry import CLASSIFIERS
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[1] / "docs" / "reference"
 NOTICE = "<!-- `make docs` writes this page from the code. Edit the docstrings instead. -->"
 
 CONFIG_INTRO = """\
-Every key that a config can have. [Running experiments](running.md#configs) shows how they fit
-together, and how to tune, sweep or inherit them. An empty default means that the key is unset.
+Every key that a config can have. [Run an experiment](../how-to/experiments.md) shows how they fit
+together. An empty default means that the key is unset.
 
 [Top level](#top-level) · [Evaluation](#evaluation) · [Claims](#claims) ·
 [Data sources](#data-sources) · [Pipeline steps](#pipeline-steps) · [Classifiers](#classifiers)"""
@@ -34,8 +37,16 @@ together, and how to tune, sweep or inherit them. An empty default means that th
 API_INTRO = """\
 `from r2mkl import ...` offers these names, and they are the whole public interface. Estimators and
 transformers have scikit-learn's usual methods. Their parameters are their keys in a config, to
-which the names link; `help(name)` adds the fitted attributes. [Which method when](choosing.md)
-leads to the examples."""
+which the names link. `help(name)` adds the fitted attributes, references and an example."""
+
+COMMANDS_INTRO = """\
+Results go to standard output, and progress and messages to standard error.
+
+| Environment variable | Meaning |
+| --- | --- |
+| `R2MKL_DATA`, `R2MKL_CACHE` | The data and cache folders, by default in the user's cache. |
+| `R2MKL_OFFLINE=1` | Never download. |
+| `OMP_NUM_THREADS` | The number of threads. |"""
 
 _KEY_COLUMNS = ("Key", "Default", "Takes", "Meaning")
 _LEAST_SHARED = 4  # so many keys of an earlier entry are named, and not described again
@@ -55,9 +66,9 @@ _API_GROUPS = {
 }
 # What users call beside scikit-learn's methods. What a subclass must define is listed too.
 _FURTHER_METHODS = re.compile(
-    r"staged_.*|predict_(path|proba|files)|objective_function|framed|from_waveforms"
+    r"staged_.*|predict_(path|files|interval)|explain|effect|objective_function|framed|from_waveforms"
 )
-_USUAL_METHODS = ("decision_function", "predict")  # which go without saying only for an estimator
+_USUAL_METHODS = ("decision_function", "predict", "predict_proba")  # usual only for an estimator
 
 Row = tuple[str, ...]
 
@@ -78,6 +89,17 @@ def prose(text: str) -> str:
 
 def summary(target: object) -> str:
     return prose(inspect.cleandoc(target.__doc__ or "").partition("\n\n")[0])
+
+
+def description(target: object, heading: str = "") -> Iterator[str]:
+    """Yield the paragraphs of a docstring's section. An indented one is a formula or a listing."""
+    for paragraph in filter(
+        None, docstrings.sections(target.__doc__).get(heading, "").split("\n\n")
+    ):
+        if paragraph.startswith(" "):
+            yield f"```text\n{textwrap.dedent(paragraph)}\n```"
+        else:
+            yield "\n".join(map(prose, re.split(r"\n(?=- |\d\. )", paragraph)))
 
 
 def meanings(target: Callable[..., Any], heading: str = "Parameters") -> dict[str, str]:
@@ -136,8 +158,9 @@ def entries(registry: Registry) -> Iterator[str]:
     for name in registry.entries:
         target = registry[name]
         rows = parameter_rows(target, meanings(target))
-        in_python = f"In Python, `{target.__name__}`." * (target.__name__ in r2mkl.__all__)
-        yield from (f"### {name}", f"{summary(target)} {in_python}".strip())
+        yield from (f"### {name}", *description(target))
+        if target.__name__ in r2mkl.__all__:
+            yield f"In Python, it is `{target.__name__}`."
         alike = {
             other: [k for k in rows if rows[k] == own.get(k)] for other, own in earlier.items()
         }
@@ -148,12 +171,7 @@ def entries(registry: Registry) -> Iterator[str]:
             yield table(_KEY_COLUMNS, earlier[name].values())
         if shared:
             yield f"As for [`{nearest}`](#{nearest}): {', '.join(f'`{key}`' for key in shared)}."
-
-
-def source_row(name: str) -> Row:
-    rows = parameter_rows(SOURCES[name], {}).values()
-    keys = [key + f" ({default})" * bool(default) for key, default, *_ in rows]
-    return f"`{name}`", summary(SOURCES[name]), ", ".join(keys)
+        yield from description(target, "Notes")
 
 
 def config_page() -> Iterator[str]:
@@ -161,18 +179,18 @@ def config_page() -> Iterator[str]:
     schema["properties"]["name"]["default"] = None  # the loader supplies one
     yield from ("# Config reference", CONFIG_INTRO, "## Top level", section_table(schema))
     figures = ", ".join(f"`{name}`" for name in FIGURES)
-    yield f"The [figures](running.md#figures) are {figures}."
+    yield f"The [figures](results-folder.md#figures) are {figures}."
     yield from ("## Evaluation", section_table(schema["$defs"]["Evaluation"]))
     yield from ("## Claims", section_table(schema["$defs"]["Claim"]))
-    yield "## Data sources"
-    yield "[Data sets](data.md) and [Tables](tables.md#keys-and-flags) explain their keys."
-    yield table(("Source", "What it gives", "Keys and defaults"), map(source_row, SOURCES.entries))
-    yield from ("## Pipeline steps", "The step [`views`](running.md#views) branches a pipeline.")
+    yield from ("## Data sources", "`dataset` has a `source`, and may have a `name` for results.")
+    yield from entries(SOURCES)
+    yield "## Pipeline steps"
+    yield "The step [`views`](../how-to/experiments.md#branch-into-views) branches a pipeline."
     yield from entries(STEPS)
     yield from ("## Classifiers", "Any classifier can have these keys beside its own.")
     rows = [
-        ("`type`", "the row's name", "text", "one of the names below."),
-        ("`after`", "the last step", "text", "the step whose output it gets."),
+        ("`type`", "the method's name", "text", "One of the names below."),
+        ("`after`", "the last step", "text", "The step whose output it gets."),
         *parameter_rows(ColumnSelection, meanings(ColumnSelection, "Attributes")).values(),
     ]
     yield table(_KEY_COLUMNS, rows)
@@ -187,9 +205,9 @@ def call(function: Callable[..., Any]) -> str:
         for each in parameters
         if each.default is each.empty
     ]
-    names = [name for name in required if name != "self"] + ["…"] * (
-        len(required) < len(parameters)
-    )
+    names = [name for name in required if name != "self"]
+    if len(required) < len(parameters):
+        names.append("…")
     return f"`{function.__name__}({', '.join(names)})`"
 
 
@@ -216,14 +234,52 @@ def api_page() -> Iterator[str]:
     groups: dict[str, list[Row]] = {title: [] for title in _API_GROUPS.values()}
     for name in sorted(r2mkl.__all__, key=str.casefold):
         package = getattr(r2mkl, name).__module__.split(".")[1]
-        title = _API_GROUPS.get(package, "Model files and errors")
+        title = _API_GROUPS.get(package, "The runner, model files and errors")
         groups.setdefault(title, []).append(api_row(name, config_names))
     for title, rows in groups.items():
         yield from (f"## {title}", table(("Name", "What it is", "Further methods"), rows))
+    yield "## Details"
+    for name in sorted(r2mkl.__all__, key=str.casefold):
+        if getattr(r2mkl, name) not in config_names:
+            yield from api_entry(name)
+
+
+def api_entry(name: str) -> Iterator[str]:
+    """Describe what the config reference does not."""
+    target = getattr(r2mkl, name)
+    yield from (f"### {name}", *description(target))
+    for heading in ("Parameters", "Returns", "Attributes"):
+        if described := meanings(target, heading):
+            rows = [(f"`{key}`", meaning) for key, meaning in described.items()]
+            yield table((heading, "Meaning"), rows)
+    yield from description(target, "Notes")
+
+
+def command_entries(command: click.Command, name: str, earlier: set[Row]) -> Iterator[str]:
+    """Describe a command and those under it. An option in `earlier` is only named."""
+    context = click.Context(command, info_name=name)
+    usage = " ".join([name, *command.collect_usage_pieces(context)])
+    text = inspect.cleandoc(command.help or "").replace("\b\n", "")
+    yield from (f"## {name}", f"`{usage}`", *map(prose, text.split("\n\n")))
+    options = [each for each in command.params if isinstance(each, click.Option)]
+    records = filter(None, (option.get_help_record(context) for option in options))
+    rows = [(f"`{flags}`", prose(meaning)) for flags, meaning in records]
+    if new := [row for row in rows if row not in earlier]:
+        yield table(("Option", "Meaning"), new)
+    if shared := [row[0] for row in rows if row in earlier]:
+        yield f"As above: {', '.join(shared)}."
+    earlier.update(rows)
+    if isinstance(command, click.Group):
+        for word, each in command.commands.items():
+            yield from command_entries(each, f"{name} {word}", earlier)
+
+
+def commands_page() -> Iterator[str]:
+    yield from ("# Commands", COMMANDS_INTRO, *command_entries(main, "r2mkl", set()))
 
 
 def pages() -> dict[Path, str]:
-    written = {"config.md": config_page(), "api.md": api_page()}
+    written = {"config.md": config_page(), "api.md": api_page(), "commands.md": commands_page()}
     return {
         DOCS / name: "\n\n".join(filter(None, [NOTICE, *blocks])) + "\n"
         for name, blocks in written.items()

@@ -11,13 +11,25 @@ from scripts import write_reference
 class Example:
     """A component.
 
-    Args:
-        path: a file.
-        low, high: the ends
-            of 2 * `a*b`.
+        y = 2 * x
 
-    Attributes:
-        path: not a parameter's meaning.
+    It has two_parts:
+    - one, which is
+      long;
+    - and another.
+
+    Parameters
+    ----------
+    path : str
+        A file.
+    low, high : float
+        The ends
+        of 2 * `a*b`.
+
+    Attributes
+    ----------
+    path : str
+        Not a parameter's meaning.
     """
 
     path: str
@@ -28,9 +40,9 @@ class Example:
 def test_the_reference_has_a_keys_default_bounds_and_meaning():
     rows = write_reference.parameter_rows(Example, write_reference.meanings(Example))
     assert list(rows.values()) == [
-        ("`path`", "required", "text", "a file."),
-        ("`low`", "`0.5`", "number > 0 and < 1; `auto`", r"the ends of 2 \* `a*b`."),
-        ("`high`", "", "integer ≥ 1", r"the ends of 2 \* `a*b`."),
+        ("`path`", "required", "text", "A file."),
+        ("`low`", "`0.5`", "number > 0 and < 1; `auto`", r"The ends of 2 \* `a*b`."),
+        ("`high`", "", "integer ≥ 1", r"The ends of 2 \* `a*b`."),
     ]
 
 
@@ -40,5 +52,9 @@ def test_a_call_keeps_its_stars():
     assert write_reference.call(read) == "`read(first, *files, **options)`"
 
 
-def test_every_source_is_described():
-    assert all(write_reference.source_row(name)[1] for name in write_reference.SOURCES.entries)
+def test_a_description_keeps_its_formulas_and_lists():
+    assert list(write_reference.description(Example)) == [
+        "A component.",
+        "```text\ny = 2 * x\n```",
+        "It has two_parts:\n- one, which is long;\n- and another.",
+    ]
