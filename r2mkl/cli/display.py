@@ -17,8 +17,8 @@ from r2mkl.core.text import printable, some
 
 if TYPE_CHECKING:
     from r2mkl.experiment.plan.data import Source
-    from r2mkl.experiment.plan.pending import Outlook
-    from r2mkl.report.build import Report
+    from r2mkl.experiment.plan.pending import PendingTasks
+    from r2mkl.report.analysis import Report
 
 _UNWRAPPED = 1000
 
@@ -90,7 +90,7 @@ def show_grid(
     _console().print(grid)
 
 
-def show_table(report: "Report", folder: Path) -> None:
+def show_table(report: "Report", folder: Path | None) -> None:
     shown: list[str] = []
     for table in filter(None, (report, report.claims)):
         click.echo(f"\n{table.title}\n" if shown else f"{table.title}\n")
@@ -99,7 +99,8 @@ def show_table(report: "Report", folder: Path) -> None:
         show_grid(table.header, table.rows, table.n_labels)
         click.echo("\n".join(["", *(note for note in table.notes if note not in shown)]))
         shown += table.notes
-    click.echo(f"Tables and figures: {folder}\nReport: {report.page}\n")
+    if folder:
+        click.echo(f"Tables and figures: {folder}\nReport: {report.page}\n")
 
 
 def show_model(about: Mapping[str, Any], path: Path) -> None:
@@ -110,16 +111,16 @@ def show_model(about: Mapping[str, Any], path: Path) -> None:
     _console().print(printable(f"Saved {path}: {'; '.join(facts)}"), soft_wrap=True)
 
 
-def show_outlook(outlook: "Outlook", folder: Path) -> None:
+def show_pending(pending: "PendingTasks", folder: Path) -> None:
     rows = [
-        [stage, f"{len(tasks):,}", f"{len(outlook.missing[stage]):,}"]
-        for stage, tasks in outlook.stages.items()
+        [stage, f"{len(tasks):,}", f"{len(pending.missing[stage]):,}"]
+        for stage, tasks in pending.stages.items()
     ]
     show_grid(["Stage", "Tasks", "To run"], rows, n_labels=1)
-    click.echo(f"\nPeak memory: about {outlook.peak_memory() / 1e9:,.1f} GB for each worker")
-    if (disk := outlook.peak_disk()) > 1e8:
+    click.echo(f"\nPeak memory: about {pending.peak_memory() / 1e9:,.1f} GB for each worker")
+    if (disk := pending.peak_disk()) > 1e8:
         click.echo(f"Scratch space: about {disk / 1e9:,.1f} GB in the cache folder")
-    seconds = outlook.seconds()
+    seconds = pending.seconds()
     shares = ", ".join(f"{name} {_duration(share)}" for name, share in seconds.items())
     shares = printable(f" ({shares})") if shares else ""
     click.echo(f"Time: roughly {_duration(sum(seconds.values()))}{shares}")

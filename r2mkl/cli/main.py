@@ -12,7 +12,8 @@ from r2mkl import __version__
 from r2mkl.cli.experiments import report, run, sweep
 from r2mkl.cli.housekeeping import cache, configs, data
 from r2mkl.cli.inspect import inspect
-from r2mkl.cli.own_data import compare, fit, predict
+from r2mkl.cli.own_data import compare, fit
+from r2mkl.cli.saved_models import predict, score
 from r2mkl.core.errors import InputError, TaskError
 from r2mkl.core.text import printable
 
@@ -58,7 +59,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[run, sweep, report, inspect, compare, fit, predict, configs, data, cache],
+    commands=[run, sweep, report, inspect, compare, fit, predict, score, configs, data, cache],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="r2mkl")

@@ -1,4 +1,4 @@
-"""The commands that take a user's files in place of a config: compare, fit and predict."""
+"""The commands that take a user's files in place of a config: compare and fit."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from r2mkl.cli.file_kinds import is_config, require_data, require_model_first
-from r2mkl.cli.running import RunOptions, experiment_options, run_config, training_options
-from r2mkl.cli.table_options import format_options, pop_dataset, pop_format, table_options
-from r2mkl.core.errors import InputError, suspecting
+from r2mkl.cli.file_kinds import is_config, require_data
+from r2mkl.cli.running import experiment_options, run_config, training_options
+from r2mkl.cli.table_options import pop_dataset, table_options
+from r2mkl.core.errors import InputError
+from r2mkl.datasets.tables.names import split_name, view_name
 
 if TYPE_CHECKING:
     from r2mkl.experiment.config.schema import Config
@@ -20,13 +21,22 @@ if TYPE_CHECKING:
 @click.argument("files", nargs=-1, metavar="FILE...")
 @table_options
 @click.option(
+    "--test",
+    "cohort",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="A test cohort's file for the view NAME. The cohort is scored once. Repeatable.",
+)
+@click.option(
     "--permutations",
     type=click.IntRange(min=1),
     metavar="N",
     help="Add a permutation test, which repeats the work on N shuffles. Use 19 or more.",
 )
 @experiment_options
-def compare(files: Sequence[str], permutations: int | None, **options: Any) -> None:
+def compare(
+    files: Sequence[str], cohort: Sequence[str], permutations: int | None, **options: Any
+) -> None:
     """Compare the methods on your own tables or folder of images, and write a report.
 
     Each FILE is a view; NAME=FILE names it. The results folder gets the config, to edit and run.
@@ -34,10 +44,13 @@ def compare(files: Sequence[str], permutations: int | None, **options: Any) -> N
     from r2mkl.cli.display import progress_bars
 
     with progress_bars():
-        own = _own_data(files, options)
-    if permutations:
-        options["settings"] = [*options["settings"], f"evaluation.permutations={permutations}"]
-    run_config(own.comparison(), RunOptions(**options), load=own.load)
+        own = _own_data(files, options, cohort)
+    asked = {name.strip() for listed in options["only"] for name in listed.split(",")}
+    # A name such as sklearn.SVC adds that class. A view's name may have a dot too.
+    classes: dict[str, Any] = {
+        name: {} for name in sorted(asked - own.methods.keys()) if "." in name
+    }
+    run_config(own.comparison(classes, permutations), options, load=own.load)
 
 
 @click.command()
@@ -61,6 +74,7 @@ def fit(
 
     FILE... are tables, or one folder of images or recordings, or one config.
     """
+    from r2mkl.api.running import RunOptions
     from r2mkl.cli import display
     from r2mkl.core import compiling
     from r2mkl.experiment.fit import fit_model
@@ -78,7 +92,7 @@ def fit(
             own = _own_data(files, options)
             config, load = own.model(classifier), own.load
             click.echo(display.describe_source(own.source), err=True)
-        run = RunOptions(**options)
+        run = RunOptions.of(options)
         config = run.applied_to(config)
         with run.workers(config) as workers:
             model = fit_model(
@@ -87,33 +101,6 @@ def fit(
     _refuse_to_overwrite(path)  # which may have appeared during a long training
     save_model(model, path)
     display.show_model(model.about, path)
-
-
-@click.command()
-@click.argument("model", type=click.Path(path_type=Path))
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--id", metavar="COLUMN", help="Names each subject, if not the column of training.")
-@format_options
-def predict(model: Path, files: Sequence[str], id: str | None, **options: Any) -> None:
-    """Apply a saved model to new rows, and print CSV.
-
-    FILE... are tables, whose columns are matched by name; or images, recordings or their folders.
-    """
-    from r2mkl.cli.display import progress_bars
-    from r2mkl.core import compiling
-    from r2mkl.core.spreadsheet import csv_text
-    from r2mkl.persistence.model import Model
-    from r2mkl.persistence.model_file import load_model
-
-    require_model_first(model, files)
-    require_data(files)
-    problem = f"the model {model} cannot predict these rows"
-    remedy = "if its file was edited, copy or fit it again"
-    with progress_bars(), compiling.noted(), suspecting(problem, remedy):
-        loaded = Model.around(load_model(model))
-        new = loaded.read(*files, **pop_format(options), **({"id": id} if id else {}))
-        text = csv_text(loaded.prediction_table(new), float_format="%.10g")
-    click.echo(text, nl=False)
 
 
 def _refuse_to_overwrite(out: Path) -> None:
@@ -127,11 +114,32 @@ def _refuse_to_overwrite(out: Path) -> None:
         )
 
 
-def _own_data(files: Sequence[str], options: dict[str, Any]) -> "OwnData":
+def _own_data(
+    files: Sequence[str], options: dict[str, Any], cohort: Sequence[str] = ()
+) -> "OwnData":
     from r2mkl.experiment.presets import OwnData
 
-    require_data(files)
-    return OwnData.read(*pop_dataset(files, options))
+    require_data([*files, *cohort])
+    dataset, groups = pop_dataset(files, options)
+    if cohort:
+        dataset["test"] = _test_files(cohort, dataset)
+    return OwnData.read(dataset, groups)
+
+
+def _test_files(arguments: Sequence[str], dataset: dict[str, Any]) -> dict[str, Any]:
+    """Return a config's `dataset.test`, where each file stands for the training file it names."""
+    views = dataset.get("views") or {view_name(dataset["path"]): {}}
+    files: dict[str, Any] = {}
+    for name, path in map(split_name, arguments):
+        if len(arguments) == 1 and (name is None or len(views) == 1):
+            return {"path": path}
+        if (name := name or view_name(path)) not in views or name in files:
+            raise InputError(
+                f"--test {path}: give each file once as NAME=FILE, where NAME is that of its "
+                f"training file: {', '.join(views)}"
+            )
+        files[name] = {"path": path}
+    return {"views": files}
 
 
 def _given_config(files: Sequence[str], options: dict[str, Any]) -> "Config | None":

@@ -18,27 +18,31 @@ from r2mkl.experiment.plan.planner import Plan, make_plan
 from r2mkl.experiment.results.files import Results
 from r2mkl.experiment.results.folder import cross_validation_config
 from r2mkl.experiment.results.predictions import Prediction
+from r2mkl.features.speech.frames import Frames
 from r2mkl.models.calibration import Calibrator
 
 
-def cross_validation_plan(plan: Plan) -> Plan:
-    """Plan the cross-validation on the training rows of a plan that has a test cohort."""
+def cross_validation_plan(plan: Plan) -> Plan | None:
+    """Plan the cross-validation on the training rows, if `plan` is that of a test cohort."""
+    if not plan.config.evaluation.test_cohort:
+        return None
     (source,) = plan.sources
     config = Config.model_validate(cross_validation_config(plan.config.model_dump()))
-    training = training_source(config, source)
+    training = _training_source(config, source)
     return make_plan(config, lambda _: training)
 
 
-def training_source(config: Config, source: Source) -> Source:
+def _training_source(config: Config, source: Source) -> Source:
     """Leave out the test cohort, which must share no sample with the other rows."""
     data = source.data
-    if data.is_test is None or not isinstance(data.X, np.ndarray):
+    if data.is_test is None or isinstance(data.X, Frames):
         raise InputError("evaluation.test_cohort needs tables or images with test rows; see `test`")
     _require_separate(data, data.is_test)
     kept = ~data.is_test
     by_row = {"X": data.X, "y": data.y, "groups": data.groups, "ids": data.ids}
     parts = {name: values[kept] for name, values in by_row.items() if values is not None}
-    return Source.of(config, replace(data, is_test=None, is_development=None, **parts))
+    training = Source.of(config, replace(data, is_test=None, is_development=None, **parts))
+    return replace(training, grouped_by=source.grouped_by)
 
 
 def _require_separate(data: Dataset, is_test: Array) -> None:

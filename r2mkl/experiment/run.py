@@ -31,7 +31,8 @@ def run_plan(plan: Plan, cache: Cache | None = None, workers: Workers | None = N
     workers = workers or LocalWorkers(None, plan.config.memory_gb)
     cache, start = cache or Cache(), time.perf_counter()
     results = _run(plan, cache, workers)
-    if not (plan.config.evaluation.permutations and results.succeeded):
+    evaluation = plan.config.evaluation
+    if not evaluation.permutations or evaluation.test_cohort or not results.succeeded:
         return results
     try:
         null = permutation_test(plan, cache, functools.partial(_run, workers=workers, quiet=True))
@@ -49,7 +50,7 @@ def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Res
     finals = [task for _, choice in chosen for task in choice.tasks]
     executor.ensure("training", [*finals, *plan.pipeline_probes])
 
-    rows = sorted(_rows(plan, chosen, executor), key=lambda row: row.cell.position)
+    rows = sorted(_rows(plan, chosen, executor), key=lambda row: row.planned.position)
     table = table_of(plan, rows)
     if not quiet:
         trials = [task for job in plan.jobs for task in job.trials]

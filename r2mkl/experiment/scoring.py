@@ -11,7 +11,7 @@ import pandas as pd
 from r2mkl.experiment.cache.store import Entry
 from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
 from r2mkl.experiment.config.figures import figures_of
-from r2mkl.experiment.plan.jobs import Cell, Choice, Job
+from r2mkl.experiment.plan.jobs import Choice, Job, PlannedRow
 from r2mkl.experiment.plan.planner import Plan
 from r2mkl.experiment.results.pooling import class_means, lack_a_class
 from r2mkl.experiment.results.predictions import Prediction, TestSet
@@ -22,14 +22,16 @@ _MEASURES = ("n_selected", "n_train", "n_test", "n_features", "fit_seconds", "co
 
 @dataclass(frozen=True)
 class Row:
-    cell: Cell
+    """A row of the results table, with what is stored beside it."""
+
+    planned: PlannedRow
     measures: dict[str, Any]
     prediction: Prediction | None = None
     weights: Weights | None = None
 
 
-def failed_row(cell: Cell, error: str) -> Row:
-    return Row(cell, {"status": "failed", "error": error})
+def failed_row(planned: PlannedRow, error: str) -> Row:
+    return Row(planned, {"status": "failed", "error": error})
 
 
 def scored_row(job: Job, choice: Choice, test: TestSet, entry: Entry) -> Row:
@@ -54,11 +56,11 @@ def scored_row(job: Job, choice: Choice, test: TestSet, entry: Entry) -> Row:
         f"validation_{job.metrics[0]}": choice.validation_score,
         "status": "ok",
     }
-    return Row(choice.cell, measures | folded, prediction, weights)
+    return Row(choice.row, measures | folded, prediction, weights)
 
 
 def table_of(plan: Plan, rows: list[Row]) -> pd.DataFrame:
-    values = [row.cell.columns | row.measures for row in rows]
+    values = [row.planned.columns | row.measures for row in rows]
     for at in _lacking_a_class(rows):
         values[at] |= dict.fromkeys(class_means(plan.metrics))
     identity = ["experiment", "dataset", "classifier", *plan.axes]
@@ -80,7 +82,7 @@ def _lacking_a_class(rows: list[Row]) -> Iterator[int]:
     by_dataset: dict[str, dict[int, Prediction]] = {}
     for at, row in enumerate(rows):
         if row.prediction:
-            by_dataset.setdefault(row.cell.columns["dataset"], {})[at] = row.prediction
+            by_dataset.setdefault(row.planned.columns["dataset"], {})[at] = row.prediction
     for runs in by_dataset.values():
         yield from compress(runs, lack_a_class(list(runs.values())))
 

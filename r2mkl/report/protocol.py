@@ -32,6 +32,10 @@ def protocol_of(results: Results, summary: Summary) -> dict[str, list[str]]:
         "Uncertainty": [_uncertainty(results, summary)],
         "Caveats": [f"{text[0].upper()}{text[1:]}." for text in summary.caveats],
         "Software": [", ".join(map(" ".join, record.get("versions", {}).items()))],
+        "Plugins": [
+            f"{module}, with the SHA-256 digest {digest}"
+            for module, digest in record.get("plugins", {}).items()
+        ],
         "Run": [_run(record)],
     }
     return {topic: texts for topic, texts in topics.items() if any(texts)}
@@ -137,7 +141,7 @@ def _dependence(results: Results) -> list[str]:
     if groups:
         return [f"Rows with the same {listed(groups, 'or')} stay on one side of every split."]
     if any(each and each.test.groups is not None for each in results.predictions):
-        return []
+        return ["The rows of one subject or sample stay on one side of every split."]
     return ["No groups were given, so rows are taken to be independent."]
 
 

@@ -48,10 +48,6 @@ class Choice:
     probes: dict[str, Probe]
 
     @property
-    def cell(self) -> PlannedRow:
-        return self.row
-
-    @property
     def validation_score(self) -> float | None:
         return self.winner.score
 
@@ -175,6 +171,3 @@ class Job:
 
     def _with(self, settings: dict[str, Any]) -> Any:
         return self.classifier.changed(self.estimator, settings, self.seed)
-
-
-Cell = PlannedRow

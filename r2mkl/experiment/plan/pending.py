@@ -82,6 +82,3 @@ def pending_tasks(plan: Plan, cache: Cache) -> PendingTasks:
     absent = entries.keys() - found.keys()
     missing = {name: [t for t in tasks if t.key in absent] for name, tasks in stages.items()}
     return PendingTasks(stages, missing, owners, found)
-
-
-Outlook, outlook = PendingTasks, pending_tasks

@@ -90,6 +90,14 @@ class Results:
         return is_whole and bool(self.table["status"].eq("ok").all())
 
     @property
+    def errors(self) -> list[str]:
+        """Each distinct failure, with the classifier that it befell."""
+        failed = self.table[self.table["status"] != "ok"]
+        own = [f"{row.classifier} failed: {row.error}" for row in failed.itertuples()]
+        nested = self.cross_validation.errors if self.cross_validation else []
+        return list(dict.fromkeys(own + nested))
+
+    @property
     def is_of_cohort(self) -> bool:
         return has_cohort(self.config)
 
@@ -105,6 +113,11 @@ class Results:
     @property
     def point_columns(self) -> list[str]:
         return list(dict.fromkeys(["dataset", "classifier", *self.axes]))
+
+    def table_as_read(self) -> pd.DataFrame:
+        """Return the table as pandas reads its file: with NumPy's types, and NaN for gaps."""
+        text, names = io.StringIO(csv_text(self.table)), {"dataset": str, "classifier": str}
+        return unguarded(pd.read_csv(text, dtype=names, keep_default_na=False, na_values=[""]))
 
     def runs_by_point(self) -> list[pd.DataFrame]:
         """Part the table into the repeats and folds of each classifier at each sweep point."""

@@ -62,6 +62,27 @@ def _shifts(results: Results) -> str:
     return f"The distribution of {names} has moved from the training rows'."
 
 
+def cohort_numbers(comparison: Comparison, results: Results) -> dict[str, Any]:
+    """Give the leader's metrics by name as plain data, with shares from 0 to 1."""
+    leader, (run,) = comparison.models[0].name, results.table.to_dict("records")
+    intervals = {
+        each.measure.column: each.score(leader).times(1 / each.measure.scale)
+        for each in comparison.by_measure
+        if each.has(leader)
+    }
+    return {
+        **{name: run[name] if name in intervals else None for name in results.metrics},
+        "n_test": run["n_test"],
+        "intervals": {
+            name: [each.low, each.high]
+            for name, each in intervals.items()
+            if not np.isnan(each.low)
+        },
+        "shifted_columns": _shifted_columns(results),
+        "format_version": 1,
+    }
+
+
 def shift_table(results: Results) -> Table | None:
     if not (columns := _shifted_columns(results)):
         return None

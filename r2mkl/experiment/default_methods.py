@@ -1,0 +1,185 @@
+"""The methods of `compare`, their grids and their pipeline, as they suit a data set's size."""
+
+from math import prod
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from r2mkl.experiment.config.schema import BRANCHING
+from r2mkl.experiment.plan.data import TABLE_STEPS, Source
+from r2mkl.features.speech.frames import Frames
+
+Method: TypeAlias = dict[str, Any]  # an entry of a config's `classifiers`
+
+_MOST_RBF_COLUMNS = 300  # beyond, a column's kernel is linear, which costs a sixteenth
+_MOST_TUNED_TREE_COLUMNS = 1000  # times the classes: boosting's work goes with that product
+_SEPARABLE = 10  # columns for each row
+_IMAGE_CODES, _AUDIO_CODES = 200, 500
+
+
+def default_pipeline(source: Source) -> list[Any]:
+    X, layout = source.data.X, source.data.layout
+    if isinstance(X, Frames):
+        return ["mfcc", {"threshold_coding": {"n_codes": _AUDIO_CODES}}, "standardize"]
+    if source.is_sparse:
+        return ["scale_max_abs"]
+    if X.ndim > 2:
+        stride = max(1, min(X.shape[1:3]) // 32)
+        return [{"patch_coding": {"n_codes": _IMAGE_CODES, "stride": stride}}, "standardize"]
+    # Always impute: next year's rows may have the gaps that these do not.
+    steps = [step for step in TABLE_STEPS if step in source.needs or step == "impute"]
+    if not layout.kernels:
+        return [*steps, "standardize"]
+    scaled = {view: [] if view in layout.kernels else ["standardize"] for view in layout.views}
+    return [*steps, {BRANCHING: scaled}]
+
+
+def default_methods(source: Source) -> dict[str, Method]:
+    """Return the methods by name: on all columns, on each view alone, and without each view."""
+    if source.is_sparse:
+        return _on_sparse_rows(source)
+    methods = _regressors(source) if source.data.is_numeric else _classifiers(source)
+    if source.data.layout.kernel_groups:
+        by_column = {"kernel_per": "column", "gamma": "auto"}
+        methods["gmkl_by_column"] = _untuned(methods["gmkl"]) | by_column
+    methods |= _usual_rivals(source)
+    return methods | _by_view(source, methods)
+
+
+def n_training_rows(source: Source) -> int:
+    """Count the rows without a test cohort's, which must not decide how the methods are set."""
+    is_test = source.data.is_test
+    return len(source.data.y) if is_test is None else int(np.count_nonzero(~is_test))
+
+
+def _classifiers(source: Source) -> dict[str, Method]:
+    balanced, linear = _class_weights(source), _linear_grid(_width(source))
+    # Among many columns all rows are about equally far apart, and only a wide kernel sees a trend.
+    rbf = {"C": _tune(1, 0.3, 3, 10, 100), "gamma": "auto", "width": _tune(1, 10)}
+    # Where any labels can be separated C hardly matters, and R2SVM's trials are the slowest.
+    layer = _untuned(linear) if _width(source) > _SEPARABLE * n_training_rows(source) else linear
+    kernels = _kernels(source) | balanced | {"share_weights": True}
+    return {
+        "majority": {"type": "majority"},
+        "linear": {"type": "linear"} | linear | balanced,
+        "rbf": {"type": "rbf"} | rbf | balanced,
+        "r2svm": {"type": "r2svm", "n_layers": _tune(2, 3, 5)} | layer | balanced,
+        "mkl": {"type": "mkl", "C": _tune(1, 0.3, 10), "sigma": 1} | _normalized(kernels),
+        "gmkl": {"type": "gmkl", "C": 3, "sigma": _tune(3, 30)} | _for_product(kernels),
+        "mean_kernel": {"type": "mkl", "C": _tune(3, 1, 30)} | _uniform(kernels),
+    }
+
+
+def _regressors(source: Source) -> dict[str, Method]:
+    shared = {"type": "mkl_regressor", "standardize_target": True}
+    kernels = shared | _kernels(source)
+    one_kernel = _uniform(shared) | {"kernel_per": "all", "gamma": "auto"}
+    product = _for_product(kernels) | {"type": "gmkl_regressor"}
+    return {
+        "mean": {"type": "mean"},
+        "linear": one_kernel | {"kernel": "linear", "C": _tune(1, 0.1, 10)},
+        "rbf": one_kernel | {"C": _tune(1, 0.3, 10), "widths": _tune(1, 10)},
+        "mkl": _normalized(kernels) | {"C": _tune(1, 0.3, 3), "sigma": 10},
+        "gmkl": product | {"C": _tune(1, 10), "sigma": _tune(10, 100)},
+        "mean_kernel": _uniform(kernels) | {"C": _tune(1, 0.3, 10)},
+    }
+
+
+def _usual_rivals(source: Source) -> dict[str, Method]:
+    """Return the methods that reviewers ask for. Their types follow the labels."""
+    balanced, width = _class_weights(source), _width(source)
+    forest: Method = {"min_samples_leaf": _tune(1, 5)}
+    if source.data.is_numeric:
+        forest["max_features"] = "sqrt" if width > _MOST_RBF_COLUMNS else 0.33
+    boosting: Method = {"max_bins": 32, "min_samples_leaf": 5, "max_depth": _tune(2, 6)}
+    if width * max(len(source.data.classes), 1) > _MOST_TUNED_TREE_COLUMNS:
+        boosting |= {"max_depth": 3, "max_iter": 30, "learning_rate": 0.3}
+    return {
+        "elastic_net": {"type": "elastic_net", "alpha": _tune(0.01, 0.1, 0.001)} | balanced,
+        "random_forest": {"type": "random_forest"} | forest | balanced,
+        "gradient_boosting": {"type": "gradient_boosting"} | boosting | balanced,
+    }
+
+
+def _on_sparse_rows(source: Source) -> dict[str, Method]:
+    """Return the methods that keep the zeros."""
+    rivals = _usual_rivals(source)
+    del rivals["gradient_boosting"]
+    if source.data.is_numeric:
+        rbf = {"type": "rbf_regressor", "width": _tune(1, 10)}
+        return {"mean": {"type": "mean"}, "rbf": rbf} | rivals
+    own = _classifiers(source)
+    own["rbf"]["gamma"] = "scale"  # the columns are not standardised
+    return {name: own[name] for name in ("majority", "linear", "rbf", "r2svm")} | rivals
+
+
+def _by_view(source: Source, methods: dict[str, Method]) -> dict[str, Method]:
+    views, kernels = source.data.layout.views, source.data.layout.kernels
+    if len(views) < 2:
+        return {}
+    alone = {}
+    for view, columns in views.items():
+        method = _on_kernel(methods["linear"], len(columns)) if view in kernels else methods["rbf"]
+        alone[f"only_{view}"] = method | {"views": [view]}
+    return alone | {f"mkl_without_{view}": methods["mkl"] | {"without": [view]} for view in views}
+
+
+def _class_weights(source: Source) -> Method:
+    is_balanced = source.data.stratified and not source.data.is_numeric
+    return {"class_weight": "balanced"} if is_balanced else {}
+
+
+def _kernels(source: Source) -> Method:
+    """Ask for an RBF kernel for each view or group, or else each column; a given one is itself."""
+    layout = source.data.layout
+    if layout.kernels:
+        kinds = {
+            name: "linear" if name in layout.kernels else "rbf" for name in layout.kernel_groups
+        }
+        return {"kernel": kinds, "gamma": "mean"}
+    if layout.kernel_groups:
+        return {"gamma": "mean"}
+    if _width(source) > _MOST_RBF_COLUMNS:
+        return {"kernel": "linear", "gamma": "auto"}
+    return {"gamma": "auto"}
+
+
+def _on_kernel(linear: Method, width: int) -> Method:
+    """Fit the linear model to a given kernel's features, which is a machine on that kernel."""
+    return linear | _linear_grid(width) if linear["type"] == "linear" else linear
+
+
+def _normalized(method: Method) -> Method:
+    return method | {"normalize": True}
+
+
+def _uniform(method: Method) -> Method:
+    return _normalized(method) | {"method": "uniform"}
+
+
+def _for_product(method: Method) -> Method:
+    return {key: value for key, value in method.items() if key != "kernel"}
+
+
+def _untuned(method: Method) -> Method:
+    return {key: own["tune"][0] if isinstance(own, dict) else own for key, own in method.items()}
+
+
+def _linear_grid(width: int) -> Method:
+    """Tune C in units of 1 / width, since a standardised row's squared length is its width."""
+    return {"C": _tune(*(float(f"{scale / width:.1g}") for scale in (1, 0.1, 10)))}
+
+
+def _width(source: Source) -> int:
+    """Count the features of a row, or of a sparse row those that are not zero."""
+    X = source.data.X
+    if isinstance(X, Frames):
+        return 2 * _AUDIO_CODES
+    if source.is_sparse:
+        return max(source.as_dense(X.shape)[1] // 2, 1)
+    return 8 * _IMAGE_CODES if X.ndim > 2 else prod(X.shape[1:])
+
+
+def _tune(*values: float) -> dict[str, list[float]]:
+    """List values to tune over, of which the first wins a tie."""
+    return {"tune": list(values)}
