@@ -1,5 +1,9 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
 
+from .api.functions import compare as compare
+from .api.functions import run as run
+from .api.result import Result as Result
+from .api.result import RunError as RunError
 from .core.errors import InputError as InputError
 from .experiment.fit import fit_model as fit_model
 from .features.coding import ThresholdCoder as ThresholdCoder
