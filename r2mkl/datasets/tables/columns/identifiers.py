@@ -141,7 +141,7 @@ class _Sample:
             return False
         codes = coded(self.sheets[view].cells[self.rows, n])[1]
         is_matched = _is_nested(codes, self.labels) and _is_nested(self.labels, codes)
-        return is_matched and np.count_nonzero(codes >= 0) > max(FEW, len(codes) / 2)
+        return bool(is_matched and np.count_nonzero(codes >= 0) > max(FEW, len(codes) / 2))
 
     def holds_subjects(self, column: Column, by_stem: bool) -> bool:
         """Whether a column's repeated values are subjects, by its name or by their rows."""
@@ -193,7 +193,7 @@ class _Sample:
             differences, by_chance, share_telling = np.diff(labels) ** 2, 2 * labels.var(), 0.5
         else:
             differences, shares = np.diff(labels) != 0, np.bincount(labels) / len(labels)
-            by_chance = share_telling = 1 - shares @ shares
+            by_chance = share_telling = float(1 - shares @ shares)
         if share_telling * np.count_nonzero(is_same) < FEW or not by_chance:
             return 1.0, 1.0
         return differences[is_same].mean() / by_chance, differences[~is_same].mean() / by_chance
