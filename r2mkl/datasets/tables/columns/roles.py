@@ -98,8 +98,8 @@ def _default_label(sheets: Sheets, taken: set[Column], main: str | None) -> str:
             f"{option('label')}"
         )
     name = last if is_declared else next(iter(found.values()), last)
-    which = "the last column" if name == last else "the column"
-    _log.info("taking %s, %r, as the label; %s names another", which, name, option("label"))
+    which = f"the last column, {name!r}," if name == last else f"the column {name!r}"
+    _log.info("taking %s as the label; %s names another", which, option("label"))
     return "last" if name == last else name
 
 
