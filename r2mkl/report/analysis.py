@@ -19,6 +19,7 @@ from r2mkl.report.comparison.finding import finding_of
 from r2mkl.report.comparison.permutations import PermutationTest, permutation_tests
 from r2mkl.report.comparison.samples import sample_numbers
 from r2mkl.report.figures.requested import figure_numbers
+from r2mkl.report.importances import Ranking, importance_finding, importance_table, rankings_of
 from r2mkl.report.overview import overview_of
 from r2mkl.report.summary import Summary, summarize
 from r2mkl.report.table import Table, lay_out
@@ -50,6 +51,7 @@ class Analysis:
     claims: list[JudgedClaim]
     comparison: Comparison | None
     permutations: list[PermutationTest]
+    rankings: list[Ranking]
     cross_validation: "Analysis | None"
 
     @classmethod
@@ -65,12 +67,16 @@ class Analysis:
             claims=judge_claims(results),
             comparison=compare(results, ranking) if results.config.get("comparison") else None,
             permutations=permutation_tests(results, summary.main),
+            rankings=rankings_of(results),
             cross_validation=training,
         )
 
     @property
     def finding(self) -> str:
         """What the run found, in a few sentences."""
+        return " ".join(filter(None, [self._about_scores(), importance_finding(self.rankings)]))
+
+    def _about_scores(self) -> str:
         if self.comparison is None:
             return overview_of(self.summary, self.claims)
         if self.results.is_of_cohort:
@@ -103,6 +109,9 @@ class Analysis:
         if self.results.is_of_cohort and (shifts := shift_table(self.results)):
             tests.append(shifts)
         return tests
+
+    def importance_tables(self) -> list[Table]:
+        return list(map(importance_table, self.rankings))
 
     def frames(self) -> Iterator[tuple[str, pd.DataFrame]]:
         """Yield each table of numbers, by the stem of its CSV file."""

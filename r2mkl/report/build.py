@@ -85,9 +85,10 @@ def _tables(analysis: Analysis, report: Report) -> Iterator[tuple[str, str]]:
     for name, frame in analysis.frames():
         is_rounded = name.removeprefix(CROSS_VALIDATION) in _ROUNDED
         yield f"{name}.csv", csv_text(frame, None if is_rounded else "%.6g")
-    tests = analysis.test_tables()
+    tests = analysis.test_tables() + analysis.importance_tables()
     if training := analysis.cross_validation:
         tests.append(replace(training.report(), title="Cross-validation on the training rows"))
+        tests += training.importance_tables()
     yield "summary.md", markup.markdown(report, tests, report.finding)
     yield "summary.tex", markup.latex(report, tests, report.finding)
     if report.claims:
@@ -147,6 +148,7 @@ def _page(analysis: Analysis, pictures: Mapping[str, Picture]) -> Page:
 def _sections(analysis: Analysis, pictures: Mapping[str, Picture]) -> list[Section]:
     report, rest = analysis.report(), dict(pictures)
     weighing = [rest.pop(name) for name in figures_of("weights", pictures)]
+    ranking = [rest.pop(name) for name in figures_of("importances", pictures)]
     tested = "test cohort" if analysis.results.is_of_cohort else "test rows"
     claims = report.claims and replace(report.claims, title="Do the claims hold?")
     items: dict[str, list[Table | Picture | None]] = {
@@ -155,8 +157,9 @@ def _sections(analysis: Analysis, pictures: Mapping[str, Picture]) -> list[Secti
             rest.pop("accuracy", None),
             rest.pop("curves", None),
         ],
+        "Views and columns": [*ranking, *analysis.importance_tables()],
         "Tests": [claims, *analysis.test_tables(), rest.pop("views", None)],
-        "Weights": [*weighing, weights_table(weight_panels(analysis.results))],
+        "Kernel weights": [*weighing, weights_table(weight_panels(analysis.results))],
         "Further figures": [*rest.values()],
     }
     return [Section(title, list(filter(None, own))) for title, own in items.items()]

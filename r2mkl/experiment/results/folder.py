@@ -14,6 +14,7 @@ from r2mkl.experiment.results.manifest import MANIFEST, Manifest
 TABLE, RECORD = "results.csv", "run.json"
 PREDICTIONS, WEIGHTS, PERMUTATIONS = "predictions.npz", "weights.npz", "permutations.csv"
 PAGE = "report.html"
+IMPORTANCES = "importances"  # the stem of their files, and their key among a run's panels
 CROSS_VALIDATION = "cv_"  # starts the names of the training rows' files, beside a test cohort's
 _COMPUTING = ("dataset", "pipeline", "classifiers", "evaluation", "sweep")
 
@@ -61,6 +62,8 @@ def result_files(config: Mapping[str, Any]) -> set[str]:
     names |= {f"{name}.npz" for name, spec in figures.items() if spec.probe}
     if figures_of("weights", figures):
         names.add(WEIGHTS)
+    if figures_of("importances", figures):
+        names.add(f"{IMPORTANCES}.npz")
     if config.get("evaluation", {}).get("permutations"):
         names.add(PERMUTATIONS)
     return _with_cross_validation(names, config)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,7 +25,7 @@ from r2mkl.report.summary import Summary
 _MOST_CLASSES = 8
 _ROWS_PER_BIN, _MOST_BINS = 15, 10
 _MAX_NAME_LENGTH = 18
-_CHANCE = {"color": "0.55", "linestyle": ":", "linewidth": 1}
+_CHANCE: dict[str, Any] = {"color": "0.55", "linestyle": ":", "linewidth": 1}
 
 
 @dataclass(frozen=True)

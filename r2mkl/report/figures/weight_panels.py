@@ -13,6 +13,10 @@ from r2mkl.report.figures.prediction_panels import Panel
 from r2mkl.report.measures import measures_of
 from r2mkl.report.table import Table
 
+WEIGHTS_NOTE = (
+    "These weights are learnt from training error. They are no importances: a kernel of pure noise "
+    "can get a large one."
+)
 _MOST_LISTED = 10
 
 
@@ -137,10 +141,10 @@ def weights_table(panels: Sequence[WeightPanel]) -> Table | None:
     if not rows:
         return None
     learner = panels[0].learner
-    header = [learner.title(), "Kernel", "Share (%)", "Runs that kept it"]
+    header = [learner.title(), "Kernel", "Share (%)", "Runs where not zero"]
     note = (
         f"At most {_MOST_LISTED} for each {learner}: the mean share of the weight ± its standard "
         "deviation over runs. kernel_weights.csv has them all. Of kernels that repeat each other, "
         "a sparse method may keep any one."
     )
-    return Table("The leading kernels", header, rows, 2, [note])
+    return Table("The largest kernel weights", header, rows, 2, [note, WEIGHTS_NOTE])

@@ -11,7 +11,7 @@ from r2mkl.core.text import shortened
 from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.prediction_panels import thinned
 from r2mkl.report.figures.style import caption, colour, panel_grid
-from r2mkl.report.figures.weight_panels import WeightPanel, shown_weight_panels
+from r2mkl.report.figures.weight_panels import WEIGHTS_NOTE, WeightPanel, shown_weight_panels
 
 _MOST_KERNELS = 15
 _MOST_PANELS = 9
@@ -23,7 +23,6 @@ _BARS = (
     "often the weight was not zero."
 )
 _HEAT = "In a heat map, each class has its own weights, averaged over runs."
-_READING = "A weight says what a model used, not what causes the label."
 
 
 def _figure(data: FigureData) -> Figure | None:
@@ -34,7 +33,7 @@ def _figure(data: FigureData) -> Figure | None:
     figure, all_axes = panel_grid(titles, height, across=2 if len(shown) == 4 else None)
     for axes, panel in zip(all_axes, shown, strict=True):
         (_draw_heat_map if panel.classes else _draw_bars)(axes, panel)
-    notes = [*dict.fromkeys(_HEAT if panel.classes else _BARS for panel in shown), _READING]
+    notes = [*dict.fromkeys(_HEAT if panel.classes else _BARS for panel in shown), WEIGHTS_NOTE]
     if len(shown) < len(panels):
         notes.append(f"These are {len(shown)} of the {len(panels)} panels in kernel_weights.csv.")
     caption(figure, summary.title, notes + summary.provenance)
@@ -87,4 +86,4 @@ def _draw_heat_map(axes: Axes, panel: WeightPanel) -> None:
     axes.spines[:].set_visible(False)
 
 
-KERNEL_WEIGHTS = Plot("Which kernels got the weight.", _figure)
+KERNEL_WEIGHTS = Plot("The kernel weights that training gave.", _figure)
