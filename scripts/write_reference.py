@@ -190,7 +190,7 @@ def config_page() -> Iterator[str]:
     yield from ("## Classifiers", "Any classifier can have these keys beside its own.")
     rows = [
         ("`type`", "the method's name", "text", "One of the names below."),
-        ("`after`", "the last step", "text", "The step whose output it gets."),
+        ("`after`", "the last step", "text", "The step whose output it gets, or `data`."),
         *parameter_rows(ColumnSelection, meanings(ColumnSelection, "Attributes")).values(),
     ]
     yield table(_KEY_COLUMNS, rows)
