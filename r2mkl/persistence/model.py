@@ -214,8 +214,9 @@ class Model:
     def _in_batches(self, answer: Callable[[Any], Array], X: Any) -> Array:
         is_long = isinstance(X, np.ndarray | Frames) and len(X) > _BATCH_ROWS
         batches = (X[rows] for rows in tiles(len(X), _BATCH_ROWS)) if is_long else [X]
-        return np.concatenate([answer(self._features(batch)) for batch in batches])
+        return np.concatenate([answer(self.features(batch)) for batch in batches])
 
-    def _features(self, X: Any) -> Any:
+    def features(self, X: Any) -> Any:
+        """Return rows that `read` gave as the estimator takes them."""
         X, names = transformed(self.steps, X), getattr(self.estimator, "feature_names_in_", None)
         return X if names is None else pd.DataFrame(X, columns=names)
