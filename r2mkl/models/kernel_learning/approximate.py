@@ -17,20 +17,14 @@ from r2mkl.core.parameters import Count, Fraction, Positive, Seed
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.bank import Groups, resolve_groups
+from r2mkl.kernels.learning.default_sigma import PLAIN_SIGMA, sigma_for_labels
 from r2mkl.kernels.learning.nystrom import LandmarkKernel
 from r2mkl.kernels.learning.nystrom_objective import NystromObjective, gamma_matrix
 from r2mkl.kernels.learning.nystrom_weighting import NystromLearnt, descend
 from r2mkl.kernels.learning.regularizers import L1, Regularizer
 from r2mkl.kernels.widths import robust_scaling
 from r2mkl.models.calibration import ProbabilityClassifier
-from r2mkl.models.kernel_learning.base import (
-    LABELS_PENALTY_SHARE,
-    PLAIN_SIGMA,
-    KernelProblem,
-    KernelSelector,
-    KernelSolution,
-    sigma_against_noise,
-)
+from r2mkl.models.kernel_learning.base import KernelProblem, KernelSelector, KernelSolution
 from r2mkl.models.labels import ClassWeight, n_binary_problems, one_vs_all, weigh_classes
 from r2mkl.models.rescaling import ColumnRescaling
 from r2mkl.rows.lazy import tiles
@@ -220,13 +214,7 @@ class ApproximateGMKLClassifier(ProbabilityClassifier, KernelSelector[NystromLea
         if unpenalised.regularizer != L1():
             return replace(unpenalised, sigma=PLAIN_SIGMA)
         start = unpenalised.units[unpenalised.kept]
-        sigma = sigma_against_noise(
-            loss=unpenalised(start).value,
-            error_cost=self.C,
-            start=start,
-            share=LABELS_PENALTY_SHARE,
-        )
-        return replace(unpenalised, sigma=sigma)
+        return replace(unpenalised, sigma=sigma_for_labels(unpenalised, start, self.C))
 
     def _set_fitted(self, solution: KernelSolution[NystromLearnt]) -> None:
         parts, self.landmarks_ = solution.parts, solution.rows

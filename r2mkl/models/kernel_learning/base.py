@@ -1,6 +1,4 @@
-"""What exact and approximate kernel learning share: a problem that can be solved again on fewer
-kernels, the record of its descents, and the default weight of the regulariser.
-"""
+"""What exact and approximate kernel learning share: their problem, and the record of its fit."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,10 +14,6 @@ from r2mkl.models.feature_budget import BudgetedSelector
 
 AnyObjective = TypeVar("AnyObjective")
 AnyLearnt = TypeVar("AnyLearnt", Learnt, NystromLearnt)
-
-PLAIN_SIGMA = 3.0  # for labels, wherever `sigma_against_noise` does not apply
-LABELS_PENALTY_SHARE = 0.3  # the `share` of `sigma_against_noise` for classification
-_FEW_ERRORS = 300.0  # with fewer, a heavy penalty would hide more signal than noise
 
 
 @dataclass(frozen=True)
@@ -111,15 +105,3 @@ class KernelSelector(BudgetedSelector[KernelSolution[AnyLearnt]]):
 
     def _weights(self, solution: KernelSolution[AnyLearnt]) -> tuple[Floats, Sequence[str]]:
         return self.kernel_weights_, self.kernel_names_.tolist()
-
-
-def sigma_against_noise(loss: float, error_cost: float, start: Floats, share: float) -> float:
-    """Return the weight of an l1 penalty that keeps a product of kernels from memorising noise.
-
-    `loss` is the SVM's objective at the weights `start`, and `error_cost` is what one typical error
-    adds to it. A narrow kernel can save a fixed part of that loss by memorising, however many rows
-    there are. So the penalty at `start` is `share` of the loss, or less if the errors are few.
-    """
-    n_errors = max(loss, error_cost) / error_cost
-    penalty = share * n_errors * error_cost * n_errors / (n_errors + _FEW_ERRORS)
-    return float(penalty / (start.sum() or 1.0))

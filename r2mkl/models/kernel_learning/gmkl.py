@@ -1,13 +1,14 @@
 """Generalised multiple kernel learning: kernels combined by a product, or any other family."""
 
+from abc import abstractmethod
 from typing import ClassVar, Literal
 
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Positive
+from r2mkl.kernels.learning.default_sigma import sigma_for_labels, sigma_for_targets
 from r2mkl.kernels.learning.families import KernelFamily, PolynomialOfSum, Product, Sum
 from r2mkl.kernels.learning.objective import Objective
 from r2mkl.kernels.learning.regularizers import L1
-from r2mkl.models.kernel_learning.base import LABELS_PENALTY_SHARE, sigma_against_noise
 from r2mkl.models.kernel_learning.inner_svms import Classification, Regression
 from r2mkl.models.kernel_learning.learner import InnerSVMs, KernelLearner
 
@@ -30,8 +31,6 @@ class _GMKL(KernelLearner):
         The exponent of the "polynomial" family.
     """
 
-    _penalty_share: ClassVar[float]
-
     family: Literal["product", "sum", "polynomial"] | KernelFamily = "product"
     power: Count = 2
 
@@ -39,16 +38,14 @@ class _GMKL(KernelLearner):
         named = {"product": Product(), "sum": Sum(), "polynomial": PolynomialOfSum(self.power)}
         return named[self.family] if isinstance(self.family, str) else self.family
 
+    @abstractmethod
+    def _sigma_against_noise(self, unpenalised: Objective, svms: InnerSVMs) -> float:
+        """Return the automatic `sigma` of a product with the l1 penalty."""
+
     def _automatic_sigma(self, unpenalised: Objective, svms: InnerSVMs) -> float:
-        if (unpenalised.family, unpenalised.regularizer) != (Product(), L1()):
-            return super()._automatic_sigma(unpenalised, svms)
-        start = unpenalised.initial_weights
-        return sigma_against_noise(
-            loss=unpenalised(start).value,
-            error_cost=svms.C * svms.target_scale,
-            start=start,
-            share=self._penalty_share,
-        )
+        if unpenalised.family == Product() and unpenalised.regularizer == L1():
+            return self._sigma_against_noise(unpenalised, svms)
+        return super()._automatic_sigma(unpenalised, svms)
 
 
 @estimator_class(kw_only=True)
@@ -81,8 +78,9 @@ class GMKLClassifier(_GMKL, Classification):
     -----
     With a product and the l1 penalty, ``sigma="auto"`` follows the noise in the labels. Let W be
     the SVM's dual at the equal weights where the descent starts. The penalty there is then
-    ``0.3 W^2 / (W + 300 C)``. It grows with the number of errors, so that narrowing the kernel to
-    memorise them does not pay, and it is light on few or clean rows.
+    ``0.3 W^2 / (W + 300 C)``, but no more than that kernel gains over a constant one. It grows with
+    the number of errors, so that narrowing the kernel to memorise them does not pay, and it is
+    light on few or clean rows.
 
     Each evaluation of T solves the SVM by SMO, from the previous solution. From 500 rows on, it
     computes only the kernel's rows for the previous support vectors and for every row that then
@@ -120,9 +118,10 @@ class GMKLClassifier(_GMKL, Classification):
     True
     """
 
-    _penalty_share: ClassVar[float] = LABELS_PENALTY_SHARE
-
     C: Positive = 1.0
+
+    def _sigma_against_noise(self, unpenalised: Objective, svms: InnerSVMs) -> float:
+        return sigma_for_labels(unpenalised, unpenalised.initial_weights, svms.C)
 
 
 @estimator_class(kw_only=True)
@@ -162,4 +161,7 @@ class GMKLRegressor(_GMKL, Regression):
     """
 
     _automatic_C: ClassVar[float] = 1.0
-    _penalty_share: ClassVar[float] = 1.0
+
+    def _sigma_against_noise(self, unpenalised: Objective, svms: InnerSVMs) -> float:
+        error_cost = svms.C * svms.target_scale
+        return sigma_for_targets(unpenalised, unpenalised.initial_weights, error_cost)

@@ -28,6 +28,7 @@ from r2mkl.kernels.bank import (
     resolve_groups,
 )
 from r2mkl.kernels.cross import CrossTerms, TermTable
+from r2mkl.kernels.learning.default_sigma import PLAIN_SIGMA
 from r2mkl.kernels.learning.families import KernelFamily, device_for_family
 from r2mkl.kernels.learning.objective import Objective
 from r2mkl.kernels.learning.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
@@ -35,12 +36,7 @@ from r2mkl.kernels.learning.weighting import ByDescent, Learnt, Weighting
 from r2mkl.kernels.precomputed import expect_row_indices
 from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
 from r2mkl.kernels.terms import Precision, TrainingTerms
-from r2mkl.models.kernel_learning.base import (
-    PLAIN_SIGMA,
-    KernelProblem,
-    KernelSelector,
-    KernelSolution,
-)
+from r2mkl.models.kernel_learning.base import KernelProblem, KernelSelector, KernelSolution
 from r2mkl.models.kernel_learning.cost import learning_cost
 from r2mkl.rows.devices import Device, DeviceName, resolve_device, to_host
 from r2mkl.rows.lazy import tiles

@@ -51,6 +51,15 @@ def test_gmkl_does_not_memorise_noise_and_is_not_behind_svc(model, signal, noise
     assert model.score(rows, labels) < accuracy + 0.06
 
 
+def test_a_class_that_overlaps_the_others_keeps_a_kernel():
+    model = GMKLClassifier()
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(600, 6))
+    labels = np.digitize(rows[:, 0] + rng.normal(size=600), [-0.6, 0.6])
+    assert model.fit(rows, labels).kernel_weights_.sum(axis=1).min() > 0.05
+    assert np.mean(model.predict(rows) == 1) > 0.1
+
+
 def test_gmkl_regression_is_not_behind_svr_on_noisy_targets():
     rows = np.random.default_rng(1).normal(size=(2000, 10))
     targets = rows[:, 0] + rows[:, 1] * rows[:, 2] + np.random.default_rng(2).normal(size=2000)
