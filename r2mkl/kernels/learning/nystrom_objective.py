@@ -17,8 +17,8 @@ from r2mkl.kernels.learning.nystrom import LandmarkKernel
 from r2mkl.kernels.learning.regularizers import Regularizer
 from r2mkl.rows.cutting import zipped_blocks
 from r2mkl.rows.lazy import tiles
-from r2mkl.solvers.linear_svm.conjugate_gradient import LinearFit, solve_linear_svm
-from r2mkl.solvers.linear_svm.margins import LabelledRows
+from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Settings
+from r2mkl.solvers.linear_svm.solve import solve_linear_svm
 
 _SVM_TOL, _MAX_SVM_ITERATIONS = 1e-6, 1000  # the gradient errs by about the root of the first
 _TILE_COLUMNS = 128
@@ -70,7 +70,7 @@ class NystromObjective:
         whitener = kernel.whitener()
         rows = zipped_blocks(self.X, self.signs, self.row_weights, row_size=len(whitener))
         blocks = rows.map(partial(_featured, kernel, whitener.astype(np.float32)))
-        svms = solve_linear_svm(blocks, self.C, _SVM_TOL, _MAX_SVM_ITERATIONS)
+        svms = solve_linear_svm(blocks, Settings(self.C, _SVM_TOL, _MAX_SVM_ITERATIONS))
         duals = blocks.gather(partial(_duals, svms, self.C))
         # These two agree at the optimum. With both, the whitener cannot magnify the SVMs' error.
         coef = whitener @ svms.coef.T
