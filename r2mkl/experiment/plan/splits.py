@@ -206,9 +206,9 @@ def _holdout(y: Array, groups: Array | None, share: float, seed: int, setting: s
     if groups is None:
         held = _held_rows(y, share, seed, setting)
     elif _are_small(groups) and share * len(np.unique(groups)) >= 1:
-        # Take a group whenever the share of those dealt so far passes a whole number.
-        order = _dealing_order(y, groups, seed)
-        held = np.flatnonzero(np.floor((order + 1) * share) > np.floor(order * share))
+        # Take a group whenever the running share, which starts at random, passes a whole number.
+        dealt = share * _dealing_order(y, groups, seed) + np.random.default_rng(seed).random()
+        held = np.flatnonzero(np.floor(dealt + share) > np.floor(dealt))
     else:
         held = _held_groups(y, groups, share, seed, setting)
     return _parted(np.isin(np.arange(len(y)), held))
