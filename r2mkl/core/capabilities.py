@@ -24,6 +24,8 @@ class Capabilities:
     objective: bool = False  # `objective_function(X, y)` gives what kernel learning minimises
     groups: bool = False  # it holds rows out by itself, so `fit` and `predict_path` take `groups`
     column_groups: bool = False  # that parameter takes the views of the columns
+    raw_tables: bool = False  # it takes gaps, and the codes in the columns named by `categorical`
+    importances: bool = False  # `feature_evidence_`, `effect`, `explain` and more, as in AutoMKL
     device: bool = False  # that parameter names the torch device
     memory_budget: bool = False  # the parameter `memory_gb` limits what `fit` takes
     checkpoint: bool = False  # that parameter names a folder from which a fit resumes

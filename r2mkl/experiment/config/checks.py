@@ -13,7 +13,7 @@ from r2mkl.experiment.config.claims import Claim
 from r2mkl.experiment.config.column_selection import ColumnSelection
 from r2mkl.experiment.config.components import Component, ConfigError, blame
 from r2mkl.experiment.config.estimator_types import is_sklearns
-from r2mkl.experiment.config.figures import FIGURES
+from r2mkl.experiment.config.figures import FIGURES, figures_of
 from r2mkl.experiment.config.schema import Config, Evaluation
 from r2mkl.experiment.config.values import cases, expand, is_switched, is_tuned, options
 from r2mkl.models.registry import CLASSIFIERS
@@ -46,6 +46,8 @@ def checked(config: Config) -> Config:
             )
     if config.sweep and (config.comparison or config.evaluation.permutations):
         raise ConfigError(("sweep",), "a comparison or a permutation test cannot have a sweep")
+    if config.sweep and (asked := figures_of("importances", config.figures)):
+        raise ConfigError(("sweep",), f"the figure {asked[0]!r} cannot have a sweep")
     if config.evaluation.test_cohort and not config.comparison:
         raise ConfigError(("evaluation", "test_cohort"), "test_cohort needs `comparison: true`")
     _check_groups(config)

@@ -1,6 +1,6 @@
 """Which of the pipeline's columns a classifier gets, and which kernels it lays over them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -57,19 +57,18 @@ class ColumnSelection:
         if views := self.among(layout.views):
             columns = layout.columns_of(views)
             layout, width = layout.derived(columns), len(columns)
-        if capabilities_of(model).column_groups and not model.store:
+        if capabilities_of(model).raw_tables:
+            _describe_table(model, layout)
+        elif capabilities_of(model).column_groups and not model.store:
             model.column_groups = groups = self._groups(model, layout, width)
             if isinstance(model.kernel, dict) and groups and views:  # it may name the others too
                 model.kernel = {name: own for name, own in model.kernel.items() if name in groups}
         return model, columns, layout
 
     def _groups(self, model: Any, layout: Layout, width: int) -> dict[str, Any] | None:
-        numbers = {name: number for number, name in enumerate(layout.names)}
         if written := model.column_groups:
-            return {
-                group: own if isinstance(own, str) else [numbers.get(each, each) for each in own]
-                for group, own in written.items()
-            }
+            return _numbered(written, layout)
+        numbers = {name: number for number, name in enumerate(layout.names)}
         if self.kernel_per == "all":
             return {"all": np.arange(width)}
         if self.kernel_per == "group" and (groups := layout.kernel_groups):
@@ -78,3 +77,20 @@ class ColumnSelection:
         return (
             {name: [n] for name, n in numbers.items()} if numbers and not is_numbered else written
         )
+
+
+def _describe_table(model: Any, layout: Layout) -> None:
+    """Tell a model that weighs its columns by itself which are categories, and which form views."""
+    named = _numbered({"categorical": model.categorical or ()}, layout)["categorical"]
+    model.categorical = list(dict.fromkeys([*layout.categories, *named])) or None
+    views = {name: np.array(own) for name, own in layout.kernel_groups.items()}
+    model.column_groups = _numbered(model.column_groups or {}, layout) or views or None
+
+
+def _numbered(groups: Mapping[str, Any], layout: Layout) -> dict[str, Any]:
+    """Put each column's number in the place of its name."""
+    numbers = {name: number for number, name in enumerate(layout.names)}
+    return {
+        group: own if isinstance(own, str) else [numbers.get(each, each) for each in own]
+        for group, own in groups.items()
+    }

@@ -24,7 +24,8 @@ _SHORT_NAMES = {
 }
 # These types follow the labels: where those are numbers, each stands for its regressor.
 REGRESSOR_OF = {
-    name: f"{name}_regressor" for name in ("elastic_net", "gradient_boosting", "random_forest")
+    name: f"{name}_regressor"
+    for name in ("auto_mkl", "elastic_net", "gradient_boosting", "random_forest")
 }
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Literal, TypeAlias
 
-Subject: TypeAlias = Literal["model", "pipeline", "weights", "backdrops", "times"]
+Subject: TypeAlias = Literal["model", "pipeline", "weights", "backdrops", "times", "importances"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,17 @@ FIGURES = {
         "r2mkl.report.figures.confusion:CONFUSION",
         need="r2mkl.experiment.plan.figure_needs:CLASSES",
         numbers="r2mkl.report.figures.confusion:confusion_numbers",
+    ),
+    "effects": FigureSpec(
+        "r2mkl.report.figures.importances:EFFECTS",
+        subjects=["importances"],
+        need="r2mkl.experiment.plan.figure_needs:IMPORTANCES",
+    ),
+    "importances": FigureSpec(
+        "r2mkl.report.figures.importances:GAINS",
+        subjects=["importances"],
+        need="r2mkl.experiment.plan.figure_needs:IMPORTANCES",
+        numbers="r2mkl.report.importances:importance_numbers",
     ),
     "kernel_weights": FigureSpec(
         "r2mkl.report.figures.weights:KERNEL_WEIGHTS",

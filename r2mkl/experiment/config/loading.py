@@ -160,8 +160,10 @@ def _with_only(config: Config, names: Sequence[str]) -> Config:
         for axis, values in config.sweep.items()
         if any(affects(config, axis, name) for name in classifiers)
     }
-    has_weights = any(capabilities_of(config.classifier(name).target).weights for name in names)
-    moot = [] if has_weights else figures_of("weights", config.figures)
+    offered = [capabilities_of(config.classifier(name).target) for name in names]
+    moot = [] if any(each.weights for each in offered) else figures_of("weights", config.figures)
+    if not any(each.importances for each in offered):
+        moot += figures_of("importances", config.figures)
     figures = [name for name in config.figures if name not in moot]
     kept = {"classifiers": classifiers, "sweep": sweep, "figures": figures}
     return config.model_copy(update=kept)

@@ -23,6 +23,7 @@ CLASSIFIER_KEYS = (
     "after",
     *parameter_names(ColumnSelection),
 )  # those that are not its parameters
+NO_STEPS = "data"  # as a classifier's `after`, this gives it the columns as they were read
 BRANCHING = "views"  # the step whose keys are the names of views, each with steps of its own
 
 
@@ -161,8 +162,10 @@ class Config(_Section):
             self.classifiers[classifier].get("after"),
             [next(iter(s)) for s in self.pipeline],
         )
+        if last == NO_STEPS:
+            return 0
         if last is not None and last not in types:
-            problem = unknown("step of this pipeline", last, types)
+            problem = unknown("step of this pipeline", last, [*types, NO_STEPS])
             raise ConfigError(("classifiers", classifier, "after"), problem)
         return len(types) if last is None else types.index(last) + 1
 

@@ -41,6 +41,11 @@ def _selects_in_images(jobs: Sequence[Job]) -> bool:
     return _selects([job for job in jobs if frames_images(job.features.task.steps)])
 
 
+def _has_importances(jobs: Sequence[Job]) -> bool:
+    return any(capabilities_of(job.estimator).importances for job in jobs)
+
+
+IMPORTANCES = Need("auto_mkl or auto_mkl_regressor", _has_importances)
 CLASSES = Need("classes", lambda jobs: all(job.features.n_classes for job in jobs))
 TWO_FEATURES = Need("two features", lambda jobs: all(job.features.width == 2 for job in jobs))
 ONE_KERNEL = Need("mkl or gmkl, and two classes", lambda jobs: all(map(_learns_one_kernel, jobs)))

@@ -6,12 +6,14 @@ from typing import Any
 
 from sklearn.utils import get_tags
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.config.estimator_types import is_built_in, type_name
 from r2mkl.experiment.plan.data import TABLE_STEPS, Source
 from r2mkl.features.speech.frames import Frames
 
 FEATURE_STEPS = "patch_coding, hog, gist, bag_of_words or thumbnail"
+_FOR_CELLS = {"one_hot", "impute"}  # the steps that an estimator of raw tables can do without
 _TO_DENSE = "sklearn.TruncatedSVD"
 
 
@@ -36,6 +38,9 @@ def check_input(source: Source, steps: Sequence[Any]) -> None:
 
 
 def check_classifier_input(source: Source, steps: Sequence[Any], estimator: Any) -> None:
+    takes_table = capabilities_of(estimator).raw_tables and source.needs.keys() <= _FOR_CELLS
+    if not (steps or takes_table):
+        check_table_steps(source, steps)
     if kind := _first_to_refuse_sparse_rows(source, [*steps, estimator]):
         raise InputError(
             f"{source.name} is sparse, and the type {kind} needs dense rows; use one such as "

@@ -121,7 +121,8 @@ def plan_features(
     """
     data = source.data
     shape = (len(split.train) + len(split.test), *data.X.shape[1:])
-    check_table_steps(source, pipeline.before if pipeline.branches else pipeline.after)
+    if pipeline.branches or pipeline.after:  # without any step, it depends on the classifier
+        check_table_steps(source, pipeline.before if pipeline.branches else pipeline.after)
     if not pipeline.branches:
         check_input(source, pipeline.after)
         return _plan_chain(source, split, pipeline.after, shape, data.layout, limit_gb, place)

@@ -21,7 +21,7 @@ _WORTH_A_CHECKPOINT = 2e12  # operations: some tens of seconds on two cores
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Training(Task):
+class Training(Task):
     """Train `estimator` on the `selection` of the columns that the first needed task gives.
 
     `path` has values of the path parameter; an estimator without one has the single value None.
@@ -54,7 +54,7 @@ def _can_resume(model: Any) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _CrossValidation(_Training):
+class _CrossValidation(Training):
     """Train on the first part of each of `holdouts`, and predict its second.
 
     Any needed tasks after the first give each holdout its own features, from a pipeline that has
@@ -139,7 +139,7 @@ def _class_scores(stage: Stage, trained_on: Array, classes: Array) -> Floats:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Predict(_Training):
+class Predict(Training):
     """Train on the rows `labelled`, and predict the test rows, blind to their labels.
 
     With `scored_classes`, the entry also has the decision values for those classes.
@@ -173,7 +173,7 @@ class Predict(_Training):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Probe(_Training):
+class Probe(Training):
     """Train on the rows `labelled`, and look into the model with one of `tasks.probes`."""
 
     labelled: Ints
