@@ -318,3 +318,14 @@ def test_a_function_that_scikit_learn_only_imports_is_not_its_own():
             archive.writestr("schema.json", text)
         with pytest.raises(InputError, match="not scikit-learn's"):
             load_outside(edited.getvalue())
+
+
+def test_another_librarys_imputer_or_classifier_may_take_the_missing_cells():
+    frame = load_wine(as_frame=True).frame
+    frame.iloc[::7, 0] = np.nan
+    frame.to_csv("gaps.csv", index=False)
+    table = {"source": "table", "path": "gaps.csv"}
+    assert run_plan(plan("sklearn.GaussianNB", table, ["sklearn.KNNImputer"])).succeeded
+    assert run_plan(plan("sklearn.DecisionTreeClassifier", table)).succeeded
+    with pytest.raises(InputError, match="missing cells; start the pipeline with impute"):
+        plan("sklearn.GaussianNB", table)

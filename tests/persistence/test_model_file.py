@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer
 
 import r2mkl
 from r2mkl import InputError, load_model, save_model
@@ -114,7 +114,7 @@ def test_what_cannot_be_saved_leaves_the_old_file(saved):
     for model, message in [
         (r2mkl.MKLClassifier(), "MKLClassifier is not fitted"),
         (make_pipeline(r2mkl.Standardizer(), svm), "Standardizer is not fitted"),
-        (make_pipeline(StandardScaler().fit(X), svm), r"Pipeline\.steps holds a .*StandardScaler"),
+        (make_pipeline(FunctionTransformer(lambda X: X).fit(X), svm), "skops"),
         ("my.model", "a fitted estimator and then a path"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -17,12 +17,9 @@ from r2mkl.features.registry import STEPS
 from r2mkl.models.registry import CLASSIFIERS
 from r2mkl.rows.devices import DeviceName
 
-DATASET_KEYS = ("source", "name", "independent_rows")  # those that the source does not get
-CLASSIFIER_KEYS = (
-    "type",
-    "after",
-    *parameter_names(ColumnSelection),
-)  # those that are not its parameters
+# The keys that the runner reads itself, and that a source or a classifier does not get.
+DATASET_KEYS = ("source", "name", "independent_rows")
+CLASSIFIER_KEYS = ("type", "after", *parameter_names(ColumnSelection))
 NO_STEPS = "data"  # as a classifier's `after`, this gives it the columns as they were read
 BRANCHING = "views"  # the step whose keys are the names of views, each with steps of its own
 

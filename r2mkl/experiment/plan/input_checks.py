@@ -38,9 +38,10 @@ def check_input(source: Source, steps: Sequence[Any]) -> None:
 
 
 def check_classifier_input(source: Source, steps: Sequence[Any], estimator: Any) -> None:
+    """Without any step, the classifier itself must take the table's categories and gaps."""
     takes_table = capabilities_of(estimator).raw_tables and source.needs.keys() <= _FOR_CELLS
     if not (steps or takes_table):
-        check_table_steps(source, steps)
+        check_table_steps(source, [estimator])
     if kind := _first_to_refuse_sparse_rows(source, [*steps, estimator]):
         raise InputError(
             f"{source.name} is sparse, and the type {kind} needs dense rows; use one such as "
@@ -62,7 +63,7 @@ def check_table_steps(source: Source, steps: Sequence[Any]) -> None:
     """Anywhere but first and in order, these steps would find their columns gone or changed."""
     leading = list(takewhile(TABLE_STEPS.__contains__, (type_name(type(step)) for step in steps)))
     needs = dict(source.needs)
-    if any(map(_may_impute, steps[len(leading) :][:1])):
+    if any(map(_takes_gaps, steps[len(leading) :][:1])):
         needs.pop("impute", None)
     lacking = [step for step in needs if step not in leading]
     if needs and (lacking or leading != sorted(leading, key=TABLE_STEPS.index)):
@@ -74,6 +75,6 @@ def check_table_steps(source: Source, steps: Sequence[Any]) -> None:
         )
 
 
-def _may_impute(step: Any) -> bool:
-    """Whether it is another library's step that takes missing cells, such as `KNNImputer`."""
+def _takes_gaps(step: Any) -> bool:
+    """Whether it is another library's and takes missing cells, as `KNNImputer` does."""
     return not is_built_in(type(step)) and get_tags(step).input_tags.allow_nan

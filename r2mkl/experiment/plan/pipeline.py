@@ -7,6 +7,7 @@ from typing import Any
 
 from sklearn.utils import get_tags
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.layout import Layout
@@ -19,7 +20,6 @@ from r2mkl.experiment.plan.input_checks import FEATURE_STEPS, check_input, check
 from r2mkl.experiment.plan.pipeline_cost import Shape, cost_of, fitting_cost, shapes_through
 from r2mkl.experiment.plan.splits import Split
 from r2mkl.experiment.tasks.encode import Encode
-from r2mkl.features.base import RowTransformer
 from r2mkl.features.steps import keeps_views, ready_for
 from r2mkl.features.views import ViewSelector, joined_layout
 
@@ -157,7 +157,7 @@ def _is_own(step: Any) -> bool:
 
 
 def _goes_row_by_row(step: Any) -> bool:
-    return _is_own(step) and isinstance(step, RowTransformer)
+    return _is_own(step) and capabilities_of(step).row_by_row
 
 
 def _selector(layout: Layout, view: str) -> list[ViewSelector]:

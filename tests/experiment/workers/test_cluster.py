@@ -129,10 +129,10 @@ def test_an_unreachable_scheduler_is_bad_input(write_config, monkeypatch):
 
 
 def test_scheduler_local_starts_a_cluster(write_config):
-    config = write_config("{dataset: iris, classifiers: {majority: }}")
+    config = write_config("{dataset: wine, classifiers: {majority: }}")
     result = CliRunner().invoke(main, ["run", config, "--scheduler", "local", "--jobs", "1"])
     assert result.exit_code == 0, result.output
-    assert "33.3" in result.stdout
+    assert "38.9" in result.stdout
 
 
 @pytest.mark.parametrize("holds_images", [False, True])
