@@ -83,7 +83,7 @@ class Module:
 def activate(inputs: Inputs, lower: Floats) -> Floats:
     """Return H, of shape (n_rows, n_hidden)."""
     first_below = 1 + inputs.X.shape[1]
-    hidden = inputs.X @ lower[1:first_below]
+    hidden = np.asarray(inputs.X) @ lower[1:first_below]
     if inputs.outputs:
         hidden += inputs.below @ lower[first_below:]
     hidden += lower[0]
