@@ -138,6 +138,6 @@ def against_mklpy(X: Floats, y: Ints) -> str:
 def on_many_kernels() -> str:
     X = np.random.default_rng(0).normal(size=(5000, 1000))
     y = np.sin(X[:, :10]).sum(axis=1) + X[:, 10] ** 2 > 1
-    models = GMKLClassifier(sigma=10), MKLClassifier(C=0.05, sigma=10)
+    models = GMKLClassifier(C=3, sigma=10), MKLClassifier(C=0.05, sigma=10)
     rows = [(f"`{model}`", *best_run(partial(model.fit, X, y), 0).cells) for model in models]
     return table(("5,000 generated rows, 1,000 kernels", "Time", "Memory"), rows)
