@@ -7,7 +7,8 @@ process approximations"). So a prediction takes detail from its own region and t
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from math import ceil
+from typing import Self
 
 import numpy as np
 from scipy.linalg import solve
@@ -30,48 +31,52 @@ class Expert:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cut:
-    """A hyperplane between two parts of space, each cut again or else a region's number."""
+class Regions:
+    """k + 1 regions of space, made by k hyperplanes. Each halves a run of the regions' numbers.
 
-    normal: Floats
-    threshold: float
-    below: "Regions"
-    above: "Regions"
+    Attributes
+    ----------
+    normals, thresholds : ndarray of shapes (k, M) and (k,)
+        Hyperplane i has region i below it and region i + 1 above.
+    """
 
+    normals: Floats
+    thresholds: Floats
 
-Regions: TypeAlias = Cut | int
+    @classmethod
+    def whole(cls, n_columns: int) -> Self:
+        """Return one region that holds everything."""
+        return cls(normals=np.empty((0, n_columns)), thresholds=np.empty(0))
 
+    @classmethod
+    def cut(cls, X: Floats, max_rows: int) -> tuple[Self, list[Ints]]:
+        """Cut across principal axes into regions of equal size. Also return the rows of each."""
+        n_regions = ceil(len(X) / max_rows)
+        normals, thresholds = np.empty((n_regions - 1, X.shape[1])), np.empty(n_regions - 1)
 
-def regions_of(regions: Regions, X: Floats) -> Ints:
-    """Return the number of the region that each row of `X` (n, M) lies in."""
-    if not isinstance(regions, Cut):
-        return np.full(len(X), regions)
-    numbers, is_above = np.empty(len(X), np.intp), X @ regions.normal > regions.threshold
-    numbers[is_above] = regions_of(regions.above, X[is_above])
-    numbers[~is_above] = regions_of(regions.below, X[~is_above])
-    return numbers
+        def parts(rows: Ints, first: int, stop: int) -> list[Ints]:
+            if stop - first == 1:
+                return [rows]
+            middle = (first + stop) // 2
+            normals[middle - 1] = _principal_axis(X[rows[:: len(rows) // max_rows]])
+            heights = X[rows] @ normals[middle - 1]
+            order = np.argsort(heights, kind="stable")
+            n_below = len(rows) * (middle - first) // (stop - first)
+            thresholds[middle - 1] = heights[order[n_below - 1 : n_below + 1]].mean()
+            below, above = np.split(rows[order], [n_below])
+            return parts(below, first, middle) + parts(above, middle, stop)
 
+        members = parts(np.arange(len(X)), 0, n_regions)
+        return cls(normals=normals, thresholds=thresholds), members
 
-def cut_into_regions(X: Floats, max_rows: int) -> tuple[Regions, list[Ints]]:
-    """Cut across principal axes into regions of equal size. Also return the rows of each."""
-    members: list[Ints] = []
-
-    def cut(rows: Ints, n_regions: int) -> Regions:
-        if n_regions == 1:
-            members.append(rows)
-            return len(members) - 1
-        normal = _principal_axis(X[rows[:: len(rows) // max_rows]])
-        heights = X[rows] @ normal
-        order, n_lower = np.argsort(heights, kind="stable"), n_regions // 2
-        n_below = len(rows) * n_lower // n_regions
-        return Cut(
-            normal=normal,
-            threshold=float(heights[order[n_below - 1 : n_below + 1]].mean()),
-            below=cut(rows[order[:n_below]], n_lower),
-            above=cut(rows[order[n_below:]], n_regions - n_lower),
-        )
-
-    return cut(np.arange(len(X)), int(np.ceil(len(X) / max_rows))), members
+    def locate(self, X: Floats) -> Ints:
+        """Return the number of the region that each row of `X` (n, M) lies in."""
+        first, stop = np.zeros(len(X), np.intp), np.full(len(X), len(self.thresholds) + 1)
+        while len(rows := np.flatnonzero(stop - first > 1)):
+            middle = (first[rows] + stop[rows]) // 2
+            is_above = np.vecdot(X[rows], self.normals[middle - 1]) > self.thresholds[middle - 1]
+            first[rows[is_above]], stop[rows[~is_above]] = middle[is_above], middle[~is_above]
+        return first
 
 
 def _principal_axis(X: Floats) -> Floats:
@@ -80,7 +85,7 @@ def _principal_axis(X: Floats) -> Floats:
     for _ in range(_POWER_ITERATIONS):
         axis = centred.T @ (centred @ axis)
         axis /= np.linalg.norm(axis) or 1.0
-    return axis.astype(X.dtype)
+    return axis
 
 
 @dataclass(frozen=True, kw_only=True)

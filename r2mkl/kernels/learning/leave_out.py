@@ -4,6 +4,7 @@ With A = (K + 1 + diag(noise))^-1, the coefficients are A Y. Without the rows g,
 would be (A_gg)^-1 (A Y)_g. The constant 1 added to the kernel serves as an intercept.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -91,7 +92,7 @@ def _inverse_grams(stacks: Floats) -> Floats:
     return np.linalg.inv(wide @ wide.mT).astype(stacks.dtype)
 
 
-def _times_blocks(blocks: list[Floats], members: list[Ints], V: Floats) -> Floats:
+def _times_blocks(blocks: Sequence[Floats], members: list[Ints], V: Floats) -> Floats:
     """Multiply `V` (n, k) by the block-diagonal matrix that has `blocks` at the rows `members`."""
     product = np.empty_like(V)
     for block, rows in zip(blocks, members, strict=True):

@@ -25,8 +25,8 @@ _LOG_RIDGE, _RIDGE_SCALE = -2.0, 3.0  # its prior's centre and scale
 _MAX_LOG_RIDGE = 10.0
 _DEGREES_OF_FREEDOM = 4  # of the Student prior, whose tails let a few columns stand far out
 _CURVATURE = 0.02  # about that of one row's loss in the logarithm of the ridge or of the width
-_MIN_STEPS, _MAX_STEPS = 4, 14
-_NEGLIGIBLE_FALL = 0.05  # of a log-likelihood
+_MIN_STEPS, _MAX_STEPS = 4, 12
+_NEGLIGIBLE_FALL = 0.1  # of a log-likelihood
 
 _LINK_CENTRE, _LINK_PRECISION = np.array([5.0, 1.0]), np.array([0.01, 1.0])
 _MAX_NEWTON_STEPS = 50

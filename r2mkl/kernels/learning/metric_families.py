@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from r2mkl.core.types import Floats, Ints
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.learning.radial import Matern, RadialKernel
 from r2mkl.kernels.learning.warping import N_BINS, step_gradient, warp
 
@@ -94,7 +94,7 @@ class MetricFamily(ABC):
         logs = _SHARED_SCALE * parameters[0] + _VIEW_SCALE * parameters[1 : 1 + self._n_views]
         return logs.clip(-_MAX_LOG_WEIGHT, _MAX_LOG_WEIGHT)
 
-    def _view_gradient(self, log_weight_gradient: Floats) -> Floats:
+    def _view_gradient(self, log_weight_gradient: Array) -> Floats:
         shared = _SHARED_SCALE * log_weight_gradient.sum()
         return np.append(shared, _VIEW_SCALE * log_weight_gradient)
 

@@ -5,6 +5,7 @@ explaining needs, each column's part of a distance. `X` has shape (n, M) and `Z`
 """
 
 from abc import abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -42,15 +43,14 @@ class RadialKernel(BaseKernel):
     def column_parts(self, X: Floats, Z: Floats, W: Floats) -> Floats:
         """Split each row's sum of W * distances(X, Z) among the columns; return shape (n, M)."""
 
-    def distances_after(
-        self, X: Floats, Z: Floats, distances: Floats, columns: Ints, values: Floats
-    ) -> Floats:
-        """Return what `distances`, those of `X` and `Z`, become if X[:, columns] = values."""
-        theirs = Z[:, columns]
-        changed = self.distances(values, theirs)
-        changed -= self.distances(X[:, columns], theirs)
-        changed += distances
-        return np.maximum(changed, 0, out=changed)
+    def shuffled_distances(
+        self, X: Floats, Z: Floats, distances: Floats, columns: Ints, orders: Iterable[Ints]
+    ) -> Iterator[Floats]:
+        """Yield what the `distances` of `X` and `Z` become as `columns` take each order of rows."""
+        own = self.distances(X.take(columns, axis=1), Z.take(columns, axis=1))
+        rest = np.maximum(distances - own, 0)
+        for order in orders:
+            yield rest + own[order]
 
     def __call__(self, X: Floats, Z: Floats) -> Floats:
         return self.profile(self.distances(X, Z))[0]
@@ -147,14 +147,16 @@ class Matern(RadialKernel):
         XQ, ZQ = self._times_metric(X), self._times_metric(Z)
         return W.sum(axis=1)[:, None] * X * XQ - X * (W @ ZQ) - XQ * (W @ Z) + W @ (Z * ZQ)
 
-    def distances_after(
-        self, X: Floats, Z: Floats, distances: Floats, columns: Ints, values: Floats
-    ) -> Floats:
+    def shuffled_distances(
+        self, X: Floats, Z: Floats, distances: Floats, columns: Ints, orders: Iterable[Ints]
+    ) -> Iterator[Floats]:
         if self.mixing is None:
-            return super().distances_after(X, Z, distances, columns, values)
-        changed = X.copy()
-        changed[:, columns] = values
-        return self.distances(changed, Z)
+            yield from super().shuffled_distances(X, Z, distances, columns, orders)
+            return
+        shuffled = X.copy()
+        for order in orders:
+            shuffled[:, columns] = X[np.ix_(order, columns)]
+            yield self.distances(shuffled, Z)
 
     def _mixed(self, X: Floats) -> Floats:
         return X if self.mixing is None else X @ self.mixing.astype(X.dtype)

@@ -15,6 +15,7 @@ from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
 
 N_BINS = 16
+_STRIP_COLUMNS = 256  # whose steps stay in the cache as the rows pass
 # Shares of a column that lie below its knots. They crowd at the ends, where values are far apart.
 _LEVELS = (1 - np.cos(np.linspace(0, np.pi, N_BINS + 1))) / 2
 
@@ -67,17 +68,20 @@ def _place(ordered: Floats, levels: Floats) -> tuple[Floats, Floats]:
         for k in range(1, n_distinct):
             mass[k] = mass[k - 1] + np.sqrt(starts[k + 1] - starts[k])
         k = 0
-        for b, level in enumerate(levels):
+        for b in range(len(levels)):
             values[m, b] = column[starts[k]]
             ranks[m, b] = (starts[k] + starts[k + 1]) / (2 * n_present)
-            # Move on by one value at least, and leave one for each knot to come if there are any.
-            k = min(k + 1, n_distinct - 1)
-            wanted = max(level, levels[min(b + 1, len(levels) - 1)]) * mass[n_distinct - 1]
-            while (
-                k < n_distinct - (len(levels) - 1 - b) and k < n_distinct - 1 and mass[k] < wanted
-            ):
-                k += 1
+            k = _next_knot(mass[:n_distinct], k, levels[b + 1 :])
     return values, ranks
+
+
+@compiled()
+def _next_knot(mass: Floats, previous: int, levels: Floats) -> int:
+    """Move on to the first of `levels`, but leave a distinct value for each of the others."""
+    k = min(previous + 1, len(mass) - 1)
+    while len(levels) and k < len(mass) - len(levels) and mass[k] < levels[0] * mass[-1]:
+        k += 1
+    return k
 
 
 @compiled()
@@ -111,17 +115,22 @@ def warp(positions: Floats, steps: Floats, dtype: DTypeLike) -> Floats:
     """
     if steps.shape != (positions.shape[1], N_BINS):
         raise ValueError(f"steps of shape {steps.shape} do not fit rows {positions.shape}")
-    floors = np.cumsum(steps, axis=1) - steps - steps.sum(axis=1, keepdims=True) / 2
+    floors = steps @ (np.triu(np.ones((N_BINS, N_BINS)), 1) - 0.5)
     return _warp(np.ascontiguousarray(positions), floors.astype(dtype), steps.astype(dtype))
 
 
 @compiled()
 def _warp(positions: Floats, floors: Floats, steps: Floats) -> Floats:
     heights = np.empty(positions.shape, steps.dtype)
-    for i in range(len(positions)):
-        for m in range(len(steps)):
-            b = _bin(positions[i, m])
-            heights[i, m] = floors[m, b] + (positions[i, m] - b) * steps[m, b]
+    real = steps.dtype.type
+    for start in range(0, len(steps), _STRIP_COLUMNS):
+        strip = slice(start, start + _STRIP_COLUMNS)
+        own_floors, own_steps = floors[strip], steps[strip]
+        for i in range(len(positions)):
+            row, out = positions[i, strip], heights[i, strip]
+            for m in range(len(row)):
+                b = _bin(row[m])
+                out[m] = own_floors[m, b] + (row[m] - real(b)) * own_steps[m, b]
     return heights
 
 
@@ -148,5 +157,5 @@ def _sum_by_bin(positions: Floats, values: Floats) -> tuple[Floats, Floats]:
 
 
 @compiled(inline="always")
-def _bin(position: float) -> int:
-    return max(min(int(position), N_BINS - 1), 0)
+def _bin(position: float) -> np.uint64:
+    return np.uint64(max(min(int(position), N_BINS - 1), 0))  # unsigned: no test for wrapping

@@ -113,7 +113,7 @@ class AutoMKL(BaseEstimator):
     def _read_training(self, X: Any, y: Any) -> tuple[Floats, Array]:
         """Check the input, and learn its categories. Return its cells and `y`."""
         check_params(self)
-        vars(self).pop("_findings", None)
+        self.__dict__.pop("_findings", None)
         refuse_list_of_matrices(X)
         table = as_table(X)
         y = column_or_1d(validate_data(self, y=y))
@@ -238,7 +238,7 @@ class AutoMKL(BaseEstimator):
 
 def _distinct_rows(
     cells: Floats, targets: Floats, weights: Floats, groups: Any
-) -> tuple[Ints, Floats, Ints]:
+) -> tuple[Ints, Array, Ints]:
     """Return the rows to train on, with their weights and the groups to leave out whole.
 
     Copies with the same target become one row, which has the weight of all. Other copies share a

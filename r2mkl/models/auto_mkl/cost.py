@@ -3,6 +3,7 @@
 from r2mkl.core.cost import Cost
 from r2mkl.core.threads import thread_budget
 from r2mkl.models.auto_mkl import members
+from r2mkl.models.auto_mkl.ensemble import MAX_FOLD_ROWS
 
 _EVALUATIONS = 14
 # In flops of matrix products, for each pair of rows:
@@ -18,11 +19,12 @@ def fitting_cost(n_rows: int, n_columns: int) -> Cost:
     per_pair = n_passes * _PER_COLUMN * n_columns
     per_pair += _EVALUATIONS * (_PER_PAIR + _PER_ROW_OF_BLOCK * block)
     if n_rows <= members.MAX_EXACT_ROWS:
-        n_solves, reach, kept = 1, n_rows, 0
+        n_solved, reach, kept = n_rows, n_rows, 0
     else:
-        n_solves, reach = 2, members.REGION_ROWS + members.N_LANDMARKS
+        n_solved = n_rows + min(n_rows, MAX_FOLD_ROWS)
+        reach = members.REGION_ROWS + members.N_LANDMARKS
         kept = 2 * n_rows * members.N_LANDMARKS
-    solving = n_solves * n_rows * reach * (_PER_COLUMN * n_columns + _PER_PAIR + reach)
+    solving = n_solved * reach * (_PER_COLUMN * n_columns + _PER_PAIR + reach)
     per_member = 4 * (4 * reach**2 + kept + 5 * n_learning * block + 4 * n_rows * n_columns)
     n_members = len(members.KERNELS)
     return Cost(

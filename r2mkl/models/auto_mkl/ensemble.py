@@ -18,7 +18,8 @@ from r2mkl.models.auto_mkl.training_data import TrainingData
 
 _N_FOLDS = 5
 _ENOUGH_ROWS, _ENOUGH_GROUPS = 4000, 10  # to hold out, where the rows are too many to solve exactly
-_SCREENED_COLUMNS, _SCREENING_FROM = 40, 200
+MAX_FOLD_ROWS = 20_000  # to train on in a fold: with more, its errors are hardly any smaller
+_SCREENING_FROM = 200  # columns
 _BLEND_SCALE = 0.7  # of the prior on the logarithms of the members' shares
 
 
@@ -77,7 +78,7 @@ def _plan(data: TrainingData) -> tuple[Ints, list[Callable[[], tuple[Member, Flo
         return np.concatenate(folds), list(jobs)
     jobs = [partial(_exactly, radial, data) for radial in members.KERNELS]
     if data.n_sources > max(_SCREENING_FROM, len(data)):
-        jobs.append(partial(_screened, members.KERNELS[0], data))
+        jobs.append(partial(_screened, data))
     return np.arange(len(data)), list(jobs)
 
 
@@ -96,13 +97,12 @@ def _by_regions(
     return learnt.fit_by_regions(data), honest
 
 
-def _screened(radial: RadialKernel, data: TrainingData) -> tuple[Member, Floats]:
+def _screened(data: TrainingData) -> tuple[Member, Floats]:
     """A member for wide tables in which few columns matter. Each fold screens for itself."""
-    fit = partial(fit_on_screened_columns, radial, n_columns=_SCREENED_COLUMNS)
     errors = data.centred.copy()
     if folds := data.folds(_N_FOLDS):
-        errors[np.concatenate(folds)] = _errors_on_folds(fit, data, folds)
-    return fit(data), errors
+        errors[np.concatenate(folds)] = _errors_on_folds(fit_on_screened_columns, data, folds)
+    return fit_on_screened_columns(data), errors
 
 
 def _errors_on_folds(
@@ -110,7 +110,7 @@ def _errors_on_folds(
 ) -> Floats:
     errors = []
     for rows in folds:
-        rest = data.on_rows(data.others(rows))
+        rest = data.without(rows, MAX_FOLD_ROWS)
         errors.append(data.targets[rows] - rest.mean - fit(rest).scores(data.positions[rows]))
     return np.concatenate(errors)
 

@@ -24,7 +24,7 @@ from r2mkl.models.auto_mkl.training_data import TrainingData, sum_by_group
 
 _N_FOLDS = 4
 _FALSE_ALARMS = 0.01  # the chance that noise has any column, or any view, called useful
-_MAX_COLUMNS = 1000  # that a fold shuffles one by one
+_MAX_COLUMNS = 500  # that a fold shuffles one by one
 _KERNEL_VALUES = 1e8  # that a fold's member computes for them
 _FEWEST_ROWS = 100  # of a fold, however many columns there are
 _MAX_COLUMN_SHUFFLES, _VIEW_SHUFFLES = 4, 8
@@ -110,15 +110,17 @@ def _shuffle_in_fold(
     data: TrainingData, fold: Ints, n_columns: int, views: Sequence[Ints]
 ) -> tuple[Ints, Floats, Floats]:
     """Return the rows that were scored, their gains, and the sums (3, D, c) for `directions`."""
-    ensemble, _ = fit_ensemble(data.on_rows(data.others(fold)))
-    sources = _worth_shuffling(ensemble, data.positions[fold], data.sources)
+    rest = data.without(fold)
+    ensemble, sources = fit_ensemble(rest)[0], _worth_shuffling(rest)
     affordable = _KERNEL_VALUES / (len(data) * max(len(sources), 1))
     rows = np.random.default_rng(data.seed).permutation(fold)[: max(int(affordable), _FEWEST_ROWS)]
     n_shuffles = int(np.clip(affordable / (4 * len(rows)), 1, _MAX_COLUMN_SHUFFLES))
     shuffler = _Shuffler(ensemble, data.positions[rows], data.targets[rows], data.seed)
 
     def of_column(source: int) -> tuple[Floats, Floats]:
-        return shuffler.gains_and_trend(data.sources == source, n_shuffles)
+        is_own = data.sources == source
+        changes = shuffler.changes(is_own, n_shuffles)
+        return shuffler.gains(changes), shuffler.trend(int(is_own.argmax()), changes)
 
     gains = np.zeros((len(rows), n_columns + len(views)))
     trends = np.zeros((3, n_columns, data.targets.shape[1]))
@@ -126,66 +128,67 @@ def _shuffle_in_fold(
         for source, found in zip(sources, team.map(of_column, sources), strict=True):
             gains[:, source], trends[:, source] = found
         for number, view in enumerate(views, start=n_columns):
-            in_view = np.isin(data.sources, view)
-            gains[:, number] = shuffler.gains_and_trend(in_view, _VIEW_SHUFFLES)[0]
+            changes = shuffler.changes(np.isin(data.sources, view), _VIEW_SHUFFLES)
+            gains[:, number] = shuffler.gains(changes)
     return rows, gains, trends
 
 
-def _worth_shuffling(ensemble: Ensemble, positions: Floats, sources: Ints) -> list[int]:
-    """Return the table's columns, or if they are too many those that move the predictions most."""
-    if len(every := np.unique(sources)) <= _MAX_COLUMNS:
-        return every.tolist()
-    sample = positions[:: len(positions) // _FEWEST_ROWS + 1]
-    parts = ensemble.contributions(sample, ensemble.predict(sample).argmax(axis=1))
-    return np.argsort(-np.bincount(sources, np.square(parts).sum(axis=0)))[:_MAX_COLUMNS].tolist()
+def _worth_shuffling(data: TrainingData) -> list[int]:
+    """Return the table's columns: of very many, those that correlate most with the targets."""
+    ranked = data.sources[np.argsort(-data.marginal_strengths(), kind="stable")]
+    return list(dict.fromkeys(ranked.tolist()))[:_MAX_COLUMNS]
 
 
 class _Shuffler:
     """Predicts some rows again and again, with a few of their columns shuffled."""
 
     def __init__(self, ensemble: Ensemble, positions: Floats, targets: Floats, seed: int) -> None:
-        self._positions, self._shares = positions, ensemble.shares
-        self._members = [_MemberOnRows(member, positions) for member in ensemble.members]
-        self._errors = targets - (ensemble.predict(positions) + ensemble.mean) / 2
+        self._positions = positions
+        self._members = [
+            _MemberOnRows(member, share, positions)
+            for member, share in zip(ensemble.members, ensemble.shares, strict=True)
+        ]
+        self._errors = targets - ensemble.mean - sum(each.scores for each in self._members) / 2
         # Each row takes the values of one that is some places further on, so none keeps its own.
         shifts = 1 + np.random.default_rng(seed).permutation(max(len(positions) - 1, 1))
-        self._orders = [np.roll(np.arange(len(positions)), k) for k in shifts[:_VIEW_SHUFFLES]]
+        rows = np.arange(len(positions))
+        self._orders = (rows + shifts[:_VIEW_SHUFFLES, None]) % len(rows)
 
-    def gains_and_trend(self, is_shuffled: Array, n_shuffles: int) -> tuple[Floats, Floats]:
-        """Return each row's gain, and sums (3, c) that correlate input and output changes."""
+    def changes(self, is_shuffled: Array, n_shuffles: int) -> Floats:
+        """Return how each shuffle of these coded columns changes the predictions: (shuffles, n, c)."""
         stop_if_abandoned()
-        orders, gains, trend = self._orders[:n_shuffles], [], np.zeros((3, self._errors.shape[1]))
-        for order in orders:
-            change = np.zeros_like(self._errors)
-            for share, member in zip(self._shares, self._members, strict=True):
-                change += share * member.change(is_shuffled, order)
-            gains.append(np.vecdot(change, change / 2 - 2 * self._errors))
-            first = self._positions[:, np.argmax(is_shuffled)] if is_shuffled.any() else order * 0.0
-            move = first[order] - first
-            trend[0] += move @ change
-            trend[1] += move @ move
-            trend[2] += np.square(change).sum(axis=0)
-        return np.mean(gains, axis=0), trend
+        orders = self._orders[:n_shuffles]
+        none = np.zeros((len(orders), *self._errors.shape))
+        return sum((member.changes(is_shuffled, orders) for member in self._members), none)
+
+    def gains(self, changes: Floats) -> Floats:
+        """Return each row's mean rise in squared error, times 2 to make up for the halving."""
+        return np.vecdot(changes, changes / 2 - 2 * self._errors).mean(axis=0)
+
+    def trend(self, column: int, changes: Floats) -> Floats:
+        """Return sums (3, c) of products: a coded column's changes with `changes`, and each squared."""
+        values = self._positions[:, column]
+        moves = (values[self._orders[: len(changes)]] - values)[..., None]
+        products = np.broadcast_arrays(moves * changes, moves**2, changes**2)
+        return np.sum(products, axis=(1, 2))
 
 
 class _MemberOnRows:
     """Keeps a member's distances to some rows, so that changing a column costs only that column."""
 
-    def __init__(self, member: Member, positions: Floats) -> None:
+    def __init__(self, member: Member, share: float, positions: Floats) -> None:
         (expert,) = member.experts
         self._columns, self._radial = member.columns, member.kernel.radial
-        self._coef = expert.coef.astype(np.float32)
+        self._coef = (share * expert.coef).astype(np.float32)
         self._X = member.kernel.points(positions.take(member.columns, axis=1), np.float32)
         self._Z = member.kernel.points(member.centres, np.float32)
         self._distances = self._radial.distances(self._X, self._Z)
         self._values = self._radial.profile(self._distances.copy())[0]
+        self.scores = (self._values + 1) @ self._coef
 
-    def change(self, is_shuffled: Array, order: Ints) -> Floats | float:
-        """Return the change of the scores when those columns take their rows in `order`."""
+    def changes(self, is_shuffled: Array, orders: Ints) -> Floats | float:
         if not len(columns := np.flatnonzero(is_shuffled[self._columns])):
             return 0.0
-        values = self._X[:, columns][order]
-        distances = self._radial.distances_after(self._X, self._Z, self._distances, columns, values)
-        changes = self._radial.profile(distances)[0]
-        changes -= self._values
-        return changes @ self._coef
+        radial = self._radial
+        shuffled = radial.shuffled_distances(self._X, self._Z, self._distances, columns, orders)
+        return np.array([(radial.profile(D)[0] - self._values) @ self._coef for D in shuffled])

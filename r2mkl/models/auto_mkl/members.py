@@ -1,19 +1,14 @@
 """One kernel ridge regression with a learnt kernel: how it is trained, and what it predicts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil
 
 import numpy as np
 
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.learning.experts import (
-    Expert,
-    Regions,
-    cut_into_regions,
-    regions_of,
-    solve_experts,
-)
+from r2mkl.kernels.learning.experts import Expert, Regions, solve_experts
 from r2mkl.kernels.learning.leave_out import LeaveOutRidge, groups_by_size
 from r2mkl.kernels.learning.leave_out_objective import LeaveOutObjective
 from r2mkl.kernels.learning.metric_families import (
@@ -28,13 +23,14 @@ from r2mkl.rows.lazy import tiles
 
 KERNELS: tuple[RadialKernel, ...] = (LaplaceProduct(), Matern(order=3), Matern(order=1))
 
-BLOCK_ROWS, MAX_LEARNING_ROWS = 350, 7000  # on which the kernel is learnt
+BLOCK_ROWS, MAX_LEARNING_ROWS = 320, 6400  # on which the kernel is learnt
 MAX_EXACT_ROWS = 5000
-REGION_ROWS, N_LANDMARKS = 2500, 1000  # beyond that
+REGION_ROWS, N_LANDMARKS = 2000, 800  # beyond that
 
 _WIDE_COLUMNS, _WIDE_RATIO = 1500, 5
 _MAX_STORED_VIEWS = 200
-_OPTIMISM_SHARE = 0.6  # of what the objective gained on its blocks, that all the rows inherit
+_SCREENED_COLUMNS = 40
+_OPTIMISM_SHARE = 0.75  # of what the objective gained on its blocks, that all the rows inherit
 _BATCH_ROWS = 512
 _REFERENCE_ROWS = 128
 
@@ -88,10 +84,10 @@ class Member:
 
     def _by_expert(
         self, positions: Floats
-    ) -> Iterator[tuple[Expert, Floats, list[tuple[Ints, Floats]]]]:
+    ) -> Iterator[tuple[Expert, Floats, Sequence[tuple[Ints, Floats]]]]:
         """Yield each expert with its centres' points, and batches of its rows with theirs."""
         points = self.kernel.points(positions.take(self.columns, axis=1), np.float64)
-        numbers = regions_of(self.regions, points)
+        numbers = self.regions.locate(points)
         for number in np.unique(numbers):
             expert, rows = self.experts[number], np.flatnonzero(numbers == number)
             batches = [(rows[part], points[rows[part]]) for part in tiles(len(rows), _BATCH_ROWS)]
@@ -119,12 +115,12 @@ class LearntKernel:
         noise, members = self.ridge / data.weights, groups_by_size(data.groups)
         solved = LeaveOutRidge.solve(self.kernel.radial(X, X), noise, data.centred, members)
         expert = Expert(rows=np.arange(len(data)), coef=solved.coef.astype(np.float64))
-        return self._member(data, 0, [expert]), solved.errors.astype(np.float64)
+        return self._member(data, Regions.whole(X.shape[1]), [expert]), solved.errors.astype(np.float64)
 
     def fit_by_regions(self, data: TrainingData) -> Member:
         """Solve approximately, in time that is linear in the rows."""
         X = self.kernel.points(data.positions, np.float32)
-        regions, members = cut_into_regions(X, REGION_ROWS)
+        regions, members = Regions.cut(X, REGION_ROWS)
         noise, landmarks = self.ridge / data.weights, data.shuffled_rows()[:N_LANDMARKS]
         experts = solve_experts(self.kernel.radial, X, noise, data.centred, members, landmarks)
         return self._member(data, regions, list(experts))
@@ -153,10 +149,15 @@ class LearntKernel:
 
 
 def learn_kernel(radial: RadialKernel, data: TrainingData) -> LearntKernel:
-    """Minimise the leave-out objective. Each of `KERNELS` deals the rows into its own blocks."""
-    rows = data.shuffled_rows(salt=KERNELS.index(radial))[:MAX_LEARNING_ROWS]
-    blocks = np.array_split(data.positions[rows], ceil(len(rows) / BLOCK_ROWS))
-    family = _metric_family(radial, data, blocks)
+    """Learn one of `KERNELS`. Each deals the rows into other blocks, so that their errors differ."""
+    return _minimise(data, KERNELS.index(radial), partial(_metric_family, radial, data))
+
+
+def _minimise(
+    data: TrainingData, salt: int, family_on: Callable[[list[Floats]], MetricFamily]
+) -> LearntKernel:
+    rows = data.shuffled_rows(salt)[:MAX_LEARNING_ROWS]
+    family = family_on(np.array_split(data.positions[rows], ceil(len(rows) / BLOCK_ROWS)))
     best = LeaveOutObjective(
         family=family,
         loss=data.loss(rows),
@@ -186,15 +187,17 @@ def _metric_family(radial: RadialKernel, data: TrainingData, blocks: list[Floats
     return ColumnWeights(start=start, blocks=blocks, views=views, owners=owners)
 
 
-def fit_on_screened_columns(radial: RadialKernel, data: TrainingData, n_columns: int) -> Member:
-    """Fit a member to the columns whose ranks correlate most with the targets."""
-    ranks = WarpedKernel(radial=radial, steps=data.rank_steps).points(data.positions, np.float32)
-    ranks -= ranks.mean(axis=0)
-    weighted = data.weights[:, None] * data.centred
-    covariances = (weighted / (np.linalg.norm(weighted, axis=0) + 1e-12)).astype(
-        np.float32
-    ).T @ ranks
-    strengths = np.square(covariances).sum(axis=0) / (np.square(ranks).sum(axis=0) + 1e-12)
-    columns = np.sort(np.argsort(-strengths, kind="stable")[:n_columns])
+def fit_on_screened_columns(data: TrainingData) -> Member:
+    """Fit a member to the few columns that look best, each weighted by its lead over the rest."""
+    strengths = data.marginal_strengths()
+    order = np.argsort(-strengths, kind="stable")
+    columns = np.sort(order[:_SCREENED_COLUMNS])
+    leads = strengths[columns] - strengths[order[_SCREENED_COLUMNS]]
     screened = data.on_columns(columns)
-    return replace(learn_kernel(radial, screened).fit(screened)[0], columns=columns)
+    steps = screened.rank_steps * (leads / (leads.sum() or 1.0))[:, None]
+    # Chosen by these very rows, every column would look useful to the objective. So they stay tied.
+    start, alike = WarpedKernel(radial=LaplaceProduct(), steps=steps), np.zeros_like(columns)
+    learnt = _minimise(screened, 0, lambda blocks: ViewWeights(start=start, blocks=blocks, views=alike))
+    return replace(learnt.fit(screened)[0], columns=columns)
+
+

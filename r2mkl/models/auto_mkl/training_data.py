@@ -8,6 +8,7 @@ import numpy as np
 
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.learning.leave_out_objective import Loss, SoftmaxLoss, SquaredLoss
+from r2mkl.kernels.learning.warping import warp
 from r2mkl.models.cross_validation import held_out_folds
 
 _SMALLEST_SHARE = 1e-9  # a fold's training rows may lack a class
@@ -89,6 +90,15 @@ class TrainingData:
             return SquaredLoss(self.evidence[rows])
         return SoftmaxLoss(self.centred[rows], self.mean, self.evidence[rows])
 
+    def marginal_strengths(self) -> Floats:
+        """Return the sum of each column's squared correlations with the targets, in ranks."""
+        ranks = warp(self.positions, self.rank_steps, np.float32)
+        ranks -= ranks.mean(axis=0)
+        targets = self.weights[:, None] * self.centred
+        targets /= np.linalg.norm(targets, axis=0) + 1e-12
+        products = targets.T.astype(np.float32) @ ranks
+        return np.square(products).sum(axis=0) / (np.einsum("im,im->m", ranks, ranks) + 1e-12)
+
     def folds(self, n_folds: int) -> list[Ints]:
         """Return the rows of each fold. They keep groups whole, and classes even if they can."""
         alike = np.zeros(len(self), np.intp)
@@ -99,8 +109,10 @@ class TrainingData:
     def shuffled_rows(self, salt: int = 0) -> Ints:
         return np.random.default_rng([self.seed, salt]).permutation(len(self))
 
-    def others(self, rows: Ints) -> Ints:
-        return np.delete(np.arange(len(self)), rows)
+    def without(self, rows: Ints, max_rows: int | None = None) -> Self:
+        """Return the other rows, or `max_rows` of them at random."""
+        shuffled = self.shuffled_rows()
+        return self.on_rows(np.sort(shuffled[~np.isin(shuffled, rows)][:max_rows]))
 
     def on_rows(self, rows: Ints) -> Self:
         return replace(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -36,8 +37,9 @@ class Problem:
     def on_rows(self, rows: Ints) -> Self:
         return replace(self, X=self.X.iloc[rows], y=self.y[rows])
 
-    def thirds(self) -> list[tuple[Ints, Ints]]:
-        """Return the training and test rows of three stratified folds that keep copies together."""
+    @cached_property
+    def _thirds(self) -> list[tuple[Ints, Ints]]:
+        """The training and test rows of three stratified folds that keep copies together."""
         strata = self.y
         if self.is_regression:
             strata = pd.qcut(self.y, _TARGET_STRATA, labels=False, duplicates="drop")
@@ -48,7 +50,7 @@ class Problem:
 
     def splits(self) -> list[tuple[Ints, Ints]]:
         """Return one third to test on, or all three for the suites whose sets have few rows."""
-        return self.thirds()[: 3 if self.suite in ("wide", "views") else 1]
+        return self._thirds[: 3 if self.suite in ("wide", "views") else 1]
 
     def with_noise_view(self) -> Self:
         """Add a view of Gaussian noise. A table without views becomes one view."""
