@@ -28,6 +28,7 @@ _MAX_COLUMNS = 500  # that a fold shuffles one by one
 _KERNEL_VALUES = 1e8  # that a fold's member computes for them
 _FEWEST_ROWS = 100  # of a fold, however many columns there are
 _MAX_COLUMN_SHUFFLES, _VIEW_SHUFFLES = 4, 8
+_UNCLIPPED_SHARE = 0.85
 _LEAST_CREDENCE = 0.01  # keeps doubtful columns in the order of their gains
 
 
@@ -57,12 +58,13 @@ class Importances:
     @classmethod
     def of(cls, gains: Floats, groups: Ints, weights: Floats) -> Self:
         """Summarise each held-out row's `gains` (n, k). Groups are the independent units."""
-        weights = weights[:, None] / weights.sum()
-        gain = (weights * gains).sum(axis=0)
-        deviations = sum_by_group(weights * (gains - gain), groups)
-        freedom = max(len(deviations) - 1, 1)
-        # Two rows in different folds each help to predict the other, which doubles the variance.
-        error = np.sqrt(2 * np.square(deviations).sum(axis=0) * len(deviations) / freedom)
+        gain, error = _mean_and_error(gains, groups, weights)
+        # A few huge gains, as a skewed column has, inflate the error. So clipped ones may testify.
+        limits = np.quantile(np.abs(gains), _UNCLIPPED_SHARE, axis=0)
+        clipped, clipped_error = _mean_and_error(gains.clip(-limits, limits), groups, weights)
+        growth = np.divide(gain, clipped, out=np.ones(len(gain)), where=clipped > 0).clip(1)
+        error = np.where(clipped > 0, np.minimum(error, growth * clipped_error), error)
+        freedom = max(len(np.unique(groups)) - 1, 1)
         is_tested = error > 0
         noise = stats.t.isf(_FALSE_ALARMS / max(is_tested.sum(), 1), freedom) * error
         credence = np.zeros(len(gain))
@@ -73,6 +75,16 @@ class Importances:
         credit = credence * gain.clip(0)
         shares = credit / credit.sum() if credit.any() else np.full(len(gain), 1 / len(gain))
         return cls(gain=gain, noise=noise, useful=is_tested & (gain > noise), shares=shares)
+
+
+def _mean_and_error(gains: Floats, groups: Ints, weights: Floats) -> tuple[Floats, Floats]:
+    """Return the mean of each column of `gains` (n, k), and its standard error among groups."""
+    shares = weights[:, None] / weights.sum()
+    mean = (shares * gains).sum(axis=0)
+    deviations = sum_by_group(shares * (gains - mean), groups)
+    variance = np.square(deviations).sum(axis=0) * len(deviations) / max(len(deviations) - 1, 1)
+    # Two rows in different folds each help to predict the other, which doubles the variance.
+    return mean, np.sqrt(2 * variance)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,7 +167,7 @@ class _Shuffler:
         self._orders = (rows + shifts[:_VIEW_SHUFFLES, None]) % len(rows)
 
     def changes(self, is_shuffled: Array, n_shuffles: int) -> Floats:
-        """Return how each shuffle of these coded columns changes the predictions: (shuffles, n, c)."""
+        """Return how shuffling these coded columns changes the predictions: (shuffles, n, c)."""
         stop_if_abandoned()
         orders = self._orders[:n_shuffles]
         none = np.zeros((len(orders), *self._errors.shape))
@@ -166,7 +178,7 @@ class _Shuffler:
         return np.vecdot(changes, changes / 2 - 2 * self._errors).mean(axis=0)
 
     def trend(self, column: int, changes: Floats) -> Floats:
-        """Return sums (3, c) of products: a coded column's changes with `changes`, and each squared."""
+        """Return the three sums (3, c) that correlate a coded column's changes with `changes`."""
         values = self._positions[:, column]
         moves = (values[self._orders[: len(changes)]] - values)[..., None]
         products = np.broadcast_arrays(moves * changes, moves**2, changes**2)

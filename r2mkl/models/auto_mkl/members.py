@@ -115,7 +115,9 @@ class LearntKernel:
         noise, members = self.ridge / data.weights, groups_by_size(data.groups)
         solved = LeaveOutRidge.solve(self.kernel.radial(X, X), noise, data.centred, members)
         expert = Expert(rows=np.arange(len(data)), coef=solved.coef.astype(np.float64))
-        return self._member(data, Regions.whole(X.shape[1]), [expert]), solved.errors.astype(np.float64)
+        return self._member(data, Regions.whole(X.shape[1]), [expert]), solved.errors.astype(
+            np.float64
+        )
 
     def fit_by_regions(self, data: TrainingData) -> Member:
         """Solve approximately, in time that is linear in the rows."""
@@ -149,7 +151,7 @@ class LearntKernel:
 
 
 def learn_kernel(radial: RadialKernel, data: TrainingData) -> LearntKernel:
-    """Learn one of `KERNELS`. Each deals the rows into other blocks, so that their errors differ."""
+    """Learn one of `KERNELS`. Each has its own blocks of rows, so that their errors differ."""
     return _minimise(data, KERNELS.index(radial), partial(_metric_family, radial, data))
 
 
@@ -197,7 +199,7 @@ def fit_on_screened_columns(data: TrainingData) -> Member:
     steps = screened.rank_steps * (leads / (leads.sum() or 1.0))[:, None]
     # Chosen by these very rows, every column would look useful to the objective. So they stay tied.
     start, alike = WarpedKernel(radial=LaplaceProduct(), steps=steps), np.zeros_like(columns)
-    learnt = _minimise(screened, 0, lambda blocks: ViewWeights(start=start, blocks=blocks, views=alike))
+    learnt = _minimise(
+        screened, 0, lambda blocks: ViewWeights(start=start, blocks=blocks, views=alike)
+    )
     return replace(learnt.fit(screened)[0], columns=columns)
-
-

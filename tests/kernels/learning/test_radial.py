@@ -29,8 +29,9 @@ def test_the_columns_parts_add_up_to_the_distances(radial):
 
 
 @each_kernel
-def test_updated_distances_are_those_of_the_changed_rows(radial):
-    columns, changed = np.array([0, 2]), X.copy()
-    changed[:, columns] = X[::-1, columns]
-    updated = radial.distances_after(X, Z, radial.distances(X, Z), columns, changed[:, columns])
-    assert_allclose(updated, radial.distances(changed, Z))
+def test_shuffled_distances_are_those_of_the_shuffled_rows(radial):
+    columns, orders = np.array([0, 2]), [np.arange(7)[::-1], np.roll(np.arange(7), 2)]
+    updates = radial.shuffled_distances(X, Z, radial.distances(X, Z), columns, orders)
+    for order, updated in zip(orders, updates, strict=True):
+        shuffled = np.column_stack([X[order, 0], X[:, 1], X[order, 2]])
+        assert_allclose(updated, radial.distances(shuffled, Z))
