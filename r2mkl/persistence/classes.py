@@ -55,7 +55,7 @@ _LISTED = {
     "Knots": "r2mkl.kernels.learning.warping:Knots",
     "LaplaceProductKernel": "r2mkl.kernels.learning.radial:LaplaceProduct",
     "MaternKernel": "r2mkl.kernels.learning.radial:Matern",
-    "RegionCut": "r2mkl.kernels.learning.experts:Cut",
+    "Regions": "r2mkl.kernels.learning.experts:Regions",
     "WarpedKernel": "r2mkl.kernels.learning.metric_families:WarpedKernel",
     # Parts of fitted estimators
     "BoostingVote": "r2mkl.solvers.baselines.boosting:Vote",
