@@ -68,7 +68,9 @@ class Effect:
     predictions: Floats
 
 
-@offers(cost=True, groups=True, column_groups=True, fixed_seed=True)
+@offers(
+    cost=True, groups=True, column_groups=True, fixed_seed=True, raw_tables=True, importances=True
+)
 @estimator_class(kw_only=True)
 class AutoMKL(BaseEstimator):
     """Kernel ridge regressions whose kernels are learnt from leave-out error.
