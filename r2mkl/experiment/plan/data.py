@@ -42,6 +42,8 @@ class Source:
         A number for each row that only its copies share; None if no split has to heed any.
     n_repeats
         How many rows equal an earlier one, be it as a copy or by nature.
+    turns_dense
+        Whether a pipeline writes out the zeros of its sparse rows, which then count in its costs.
     """
 
     name: str
@@ -51,6 +53,7 @@ class Source:
     grouped_by: str | None = None
     copies: Ints | None = None
     n_repeats: int = 0
+    turns_dense: bool = False
 
     @classmethod
     def of(cls, config: Config, data: Dataset, warnings: Sequence[str] = ()) -> Self:
@@ -95,7 +98,7 @@ class Source:
     def as_dense(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         """Return the shape of a dense array that is as large as these rows in `shape`."""
         X: Any = self.data.X
-        if not self.is_sparse or shape[1] != X.shape[1]:
+        if not self.is_sparse or self.turns_dense or shape[1] != X.shape[1]:
             return shape
         return shape[0], max(ceil(_SPARSE_OVERHEAD * X.nnz / X.shape[0]), 1)
 
@@ -129,7 +132,8 @@ def load_source(config: Config) -> Source:
         implied["target"] = _target(config)
     with recorded() as records:
         data = source.target(**(implied | source.params))
-        for warning in column_warnings(data) if source.type == "table" else ():
+        has_cells = source.type == "table" and not sparse.issparse(data.X)
+        for warning in column_warnings(data) if has_cells else ():
             _log.warning("%s", warning)
     warnings = [each.getMessage() for each in records if each.levelno >= logging.WARNING]
     return Source.of(config, data, warnings)

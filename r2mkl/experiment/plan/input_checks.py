@@ -2,19 +2,33 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
+from math import prod
 from typing import Any
 
 from sklearn.utils import get_tags
 
 from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError
+from r2mkl.experiment.config.components import Component
 from r2mkl.experiment.config.estimator_types import is_built_in, type_name
+from r2mkl.experiment.config.schema import Config
 from r2mkl.experiment.plan.data import TABLE_STEPS, Source
 from r2mkl.features.speech.frames import Frames
 
 FEATURE_STEPS = "patch_coding, hog, gist, bag_of_words or thumbnail"
 _FOR_CELLS = {"one_hot", "impute"}  # the steps that an estimator of raw tables can do without
-_TO_DENSE = "sklearn.TruncatedSVD"
+TO_DENSE, _REDUCTION = "to_dense", "sklearn.TruncatedSVD"
+_CHEAP_TO_WRITE_OUT = 5e7  # cells
+
+
+def dense_if_needed(config: Config, classifier: Component, source: Source) -> Config:
+    """Start the pipeline with `to_dense` if it or the classifier needs that, and it is cheap."""
+    if not source.is_sparse or prod(source.data.X.shape) > _CHEAP_TO_WRITE_OUT:
+        return config
+    chain = [component.build(seed=0) for component in (*config.steps, classifier)]
+    if _first_to_refuse_sparse_rows(source, chain) is None:
+        return config
+    return config.model_copy(update={"pipeline": [{TO_DENSE: {}}, *config.pipeline]})
 
 
 def check_input(source: Source, steps: Sequence[Any]) -> None:
@@ -33,7 +47,7 @@ def check_input(source: Source, steps: Sequence[Any]) -> None:
     if step := _first_to_refuse_sparse_rows(source, steps):
         raise InputError(
             f"{source.name} is sparse, and the step {step} needs dense rows; use scale_max_abs, "
-            f"which keeps the zeros, or put {_TO_DENSE} first"
+            f"which keeps the zeros, or put {_REDUCTION} first"
         )
 
 
@@ -45,7 +59,7 @@ def check_classifier_input(source: Source, steps: Sequence[Any], estimator: Any)
     if kind := _first_to_refuse_sparse_rows(source, [*steps, estimator]):
         raise InputError(
             f"{source.name} is sparse, and the type {kind} needs dense rows; use one such as "
-            f"linear, r2svm, rbf or elastic_net, or add the step {_TO_DENSE}"
+            f"linear, r2svm, rbf or elastic_net, or add the step {_REDUCTION}"
         )
 
 
@@ -54,7 +68,7 @@ def _first_to_refuse_sparse_rows(source: Source, chain: Sequence[Any]) -> str | 
     for estimator in chain if source.is_sparse else ():
         if not get_tags(estimator).input_tags.sparse:
             return type_name(type(estimator))
-        if not is_built_in(type(estimator)):
+        if not is_built_in(type(estimator)) or type_name(type(estimator)) == TO_DENSE:
             break
     return None
 

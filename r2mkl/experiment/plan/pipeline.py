@@ -14,9 +14,14 @@ from r2mkl.core.layout import Layout
 from r2mkl.core.memory import PROCESS_BYTES
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.config.column_selection import ColumnSelection
-from r2mkl.experiment.config.estimator_types import is_built_in
+from r2mkl.experiment.config.estimator_types import is_built_in, type_name
 from r2mkl.experiment.plan.data import Source
-from r2mkl.experiment.plan.input_checks import FEATURE_STEPS, check_input, check_table_steps
+from r2mkl.experiment.plan.input_checks import (
+    FEATURE_STEPS,
+    TO_DENSE,
+    check_input,
+    check_table_steps,
+)
 from r2mkl.experiment.plan.pipeline_cost import Shape, cost_of, fitting_cost, shapes_through
 from r2mkl.experiment.plan.splits import Split
 from r2mkl.experiment.tasks.encode import Encode
@@ -119,6 +124,8 @@ def plan_features(
 
     Each branch is a task of its own, so that another config with that branch finds it cached.
     """
+    if any(type_name(type(step)) == TO_DENSE for step in (*pipeline.before, *pipeline.after)):
+        source = replace(source, turns_dense=True)
     data = source.data
     shape = (len(split.train) + len(split.test), *data.X.shape[1:])
     if pipeline.branches or pipeline.after:  # without any step, it depends on the classifier

@@ -23,7 +23,7 @@ from r2mkl.experiment.metrics import METRICS
 from r2mkl.experiment.plan.claimed_rows import warn_of_absent_rows
 from r2mkl.experiment.plan.data import Loader, Source, load_source
 from r2mkl.experiment.plan.figure_needs import require_drawable
-from r2mkl.experiment.plan.input_checks import check_classifier_input
+from r2mkl.experiment.plan.input_checks import check_classifier_input, dense_if_needed
 from r2mkl.experiment.plan.jobs import Job, PlannedRow
 from r2mkl.experiment.plan.pipeline import FeaturePlan, PipelineSteps, for_sharding, plan_features
 from r2mkl.experiment.plan.size import require_plannable
@@ -143,6 +143,7 @@ class _Planner:
         """Plan the rows of one classifier at one point of the sweep."""
         source = self._source(config)
         classifier, config = _for_labels(config, name, source.data), config.seen_by(name)
+        config = dense_if_needed(config, classifier, source)
         params, path_values = _part_from_path(classifier)
         columns = _published_axes(config, classifier) | swept
         columns |= {"experiment": config.name, "dataset": source.name, "classifier": name}
