@@ -21,6 +21,7 @@ STEPS = Registry(
         "standardize_rows": "r2mkl.features.standardize_rows:RowStandardizer",
         "threshold_coding": "r2mkl.features.coding:ThresholdCoder",
         "thumbnail": "r2mkl.features.images.thumbnail:Thumbnail",
+        "to_dense": "r2mkl.features.to_dense:ToDense",
         "whiten": "r2mkl.features.whiten:ZCAWhitener",
         "windowed_patch_coding": "r2mkl.features.images.patch_windows:WindowedPatchCoder",
     },

@@ -17,6 +17,7 @@ import r2mkl
 from r2mkl.core.layout import Layout
 from r2mkl.datasets.table_inputs import describe_columns
 from r2mkl.features.table_steps import CategoryEncoder, ConfoundRemover, KernelFeatures, MeanImputer
+from r2mkl.features.to_dense import ToDense
 from r2mkl.features.views import ViewSelector
 from r2mkl.kernels.base import RBF, Linear
 from r2mkl.kernels.learning.families import PolynomialOfSum, Product, Sum
@@ -136,6 +137,7 @@ def _runners_own():
     yield "Model", (small("MKLClassifier"), "table")
     yield "MajorityClassifier", (MajorityClassifier(), "table")
     yield "MeanRegressor", (MeanRegressor(), "numeric")
+    yield "ToDense", (ToDense(), "table")
     yield "KernelFeatures", (KernelFeatures(kernel), "kernel")
     steps = (
         CategoryEncoder(table),
