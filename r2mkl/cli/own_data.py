@@ -56,7 +56,11 @@ def compare(
 @click.command()
 @click.argument("files", nargs=-1, metavar="FILE...")
 @table_options
-@click.option("--classifier", metavar="NAME", help="Such as linear, rbf, r2svm, mkl or gmkl.")
+@click.option(
+    "--classifier",
+    metavar="NAME",
+    help="Such as linear, rbf, r2svm, gmkl or sklearn.SVC.  [default: auto_mkl, on tables]",
+)
 @click.option(
     "--out",
     "path",
@@ -86,14 +90,13 @@ def fit(
     with display.progress_bars(), compiling.noted():
         if config := _given_config(files, options):
             load = load_source
-        elif classifier is None:
-            raise InputError("name the method with --classifier; `r2mkl compare` helps to choose")
         else:
             own = _own_data(files, options)
             config, load = own.model(classifier), own.load
             click.echo(display.describe_source(own.source), err=True)
         run = RunOptions.of(options)
         config = run.applied_to(config)
+        _require_storable(config, classifier)
         with run.workers(config) as workers:
             model = fit_model(
                 config, classifier, probabilities=probabilities, workers=workers, load=load
@@ -112,6 +115,15 @@ def _refuse_to_overwrite(out: Path) -> None:
             f"--out {out} would overwrite a file that is no model as r2mkl saved it; choose "
             "another name, or delete that file"
         )
+
+
+def _require_storable(config: "Config", classifier: str | None) -> None:
+    """Ask for skops before the training, if the model will have parts from other libraries."""
+    from r2mkl.persistence.outside import require_skops
+
+    names = [name for name in config.classifiers if classifier in (None, name)]
+    if not all(part.is_built_in for part in (*config.steps, *map(config.classifier, names))):
+        require_skops()
 
 
 def _own_data(

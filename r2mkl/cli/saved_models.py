@@ -30,19 +30,27 @@ _model_and_files = adding(
 
 @click.command()
 @_model_and_files
+@click.option(
+    "--explain", is_flag=True, help="Add the three columns that count most in each prediction."
+)
 @format_options
 @plugin_option
-def predict(model: Path, files: Sequence[str], **options: Any) -> None:
+def predict(model: Path, files: Sequence[str], explain: bool, **options: Any) -> None:
     """Apply a saved model to new rows, and print CSV.
 
     FILE... are tables, whose columns are matched by name; or images, recordings or their folders.
     Each table is a view, which NAME=FILE names.
     """
+    import pandas as pd
+
     from r2mkl.core.spreadsheet import csv_text
+    from r2mkl.persistence.explanations import explanation_table
 
     with _applying(model, files, options) as (loaded, new):
-        text = csv_text(loaded.prediction_table(new), float_format="%.10g")
-    click.echo(text, nl=False)
+        table = loaded.prediction_table(new)
+        if explain:
+            table = pd.concat([table, explanation_table(loaded, new)], axis=1)
+    click.echo(csv_text(table, float_format="%.10g"), nl=False)
 
 
 @click.command()

@@ -5,14 +5,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from r2mkl.experiment.config.schema import BRANCHING
+from r2mkl.experiment.config.schema import BRANCHING, NO_STEPS
 from r2mkl.experiment.plan.data import TABLE_STEPS, Source
 from r2mkl.features.speech.frames import Frames
 
 Method: TypeAlias = dict[str, Any]  # an entry of a config's `classifiers`
 
+AUTO_MKL = "auto_mkl"
 _MOST_RBF_COLUMNS = 300  # beyond, a column's kernel is linear, which costs a sixteenth
 _MOST_TUNED_TREE_COLUMNS = 1000  # times the classes: boosting's work goes with that product
+_SCREENED_COLUMNS = 200  # that boosting gets of more, by an F-test on each fit's training rows
 _SEPARABLE = 10  # columns for each row
 _IMAGE_CODES, _AUDIO_CODES = 200, 500
 
@@ -42,7 +44,7 @@ def default_methods(source: Source) -> dict[str, Method]:
     if source.data.layout.kernel_groups:
         by_column = {"kernel_per": "column", "gamma": "auto"}
         methods["gmkl_by_column"] = _untuned(methods["gmkl"]) | by_column
-    methods |= _usual_rivals(source)
+    methods |= _auto_mkl(source) | _usual_rivals(source)
     return methods | _by_view(source, methods)
 
 
@@ -85,20 +87,45 @@ def _regressors(source: Source) -> dict[str, Method]:
     }
 
 
+def _auto_mkl(source: Source) -> dict[str, Method]:
+    """Give AutoMKL a table's columns as they were read, unless kernels or confounds need steps."""
+    X, layout = source.data.X, source.data.layout
+    if isinstance(X, Frames) or X.ndim > 2:
+        return {}
+    raw = {} if layout.kernels or layout.confounds else {"after": NO_STEPS}
+    return {AUTO_MKL: {"type": AUTO_MKL} | raw | _class_weights(source)}
+
+
 def _usual_rivals(source: Source) -> dict[str, Method]:
     """Return the methods that reviewers ask for. Their types follow the labels."""
     balanced, width = _class_weights(source), _width(source)
     forest: Method = {"min_samples_leaf": _tune(1, 5)}
     if source.data.is_numeric:
         forest["max_features"] = "sqrt" if width > _MOST_RBF_COLUMNS else 0.33
-    boosting: Method = {"max_bins": 32, "min_samples_leaf": 5, "max_depth": _tune(2, 6)}
-    if width * max(len(source.data.classes), 1) > _MOST_TUNED_TREE_COLUMNS:
-        boosting |= {"max_depth": 3, "max_iter": 30, "learning_rate": 0.3}
     return {
         "elastic_net": {"type": "elastic_net", "alpha": _tune(0.01, 0.1, 0.001)} | balanced,
         "random_forest": {"type": "random_forest"} | forest | balanced,
-        "gradient_boosting": {"type": "gradient_boosting"} | boosting | balanced,
+        "gradient_boosting": _boosting(source),
     }
+
+
+def _boosting(source: Source) -> Method:
+    """Shorten boosting where its work, which goes with columns times classes, would be great."""
+    width, is_numeric = _width(source), source.data.is_numeric
+    method = {"type": "gradient_boosting", "max_bins": 32, "min_samples_leaf": 5}
+    method |= _class_weights(source)
+    if width * max(len(source.data.classes), 1) <= _MOST_TUNED_TREE_COLUMNS:
+        return method | {"max_depth": _tune(2, 6)}
+    method |= {"max_depth": 3, "max_iter": 30, "learning_rate": 0.3}
+    if width <= _MOST_TUNED_TREE_COLUMNS:
+        return method
+    test = "sklearn.f_regression" if is_numeric else "sklearn.f_classif"
+    steps = [
+        ["varying", {"type": "sklearn.VarianceThreshold"}],
+        ["best", {"type": "sklearn.SelectKBest", "score_func": test, "k": _SCREENED_COLUMNS}],
+        ["trees", method | {"type": "gradient_boosting_regressor"} if is_numeric else method],
+    ]
+    return {"type": "sklearn.Pipeline", "steps": steps}
 
 
 def _on_sparse_rows(source: Source) -> dict[str, Method]:

@@ -16,6 +16,7 @@ from r2mkl.experiment.config.paths import anchored
 from r2mkl.experiment.config.python_objects import written_out
 from r2mkl.experiment.config.schema import Config
 from r2mkl.experiment.default_methods import (
+    AUTO_MKL,
     Method,
     default_methods,
     default_pipeline,
@@ -66,7 +67,8 @@ class OwnData:
         data, methods = self.source.data, self.methods
         if isinstance(data.X, Frames):
             raise InputError("compare takes tables or images; for audio, write a config")
-        figures = ["kernel_weights"] if "mkl" in methods else []
+        figures = ["importances", "effects"] if AUTO_MKL in methods else []
+        figures += ["kernel_weights"] if "mkl" in methods else []
         evaluation: dict[str, Any] = {"repeats": 2, "folds": 5, "permutations": permutations}
         if "test" in self.dataset:
             evaluation["test_cohort"] = True
@@ -81,9 +83,12 @@ class OwnData:
             comparison=True,
         )
 
-    def model(self, name: str) -> Config:
+    def model(self, name: str | None) -> Config:
         """Tune the method `name` as the comparison does. Any other type has its defaults."""
         is_numeric, tuned = self.source.data.is_numeric, self.methods
+        if name is None and AUTO_MKL not in tuned:
+            raise InputError("name the method with --classifier; `r2mkl compare` helps to choose")
+        name = name or AUTO_MKL
         if name not in tuned and "." not in name:
             others = [kind for kind in CLASSIFIERS.entries if kind not in tuned]
             suited = [kind for kind in others if is_regressor(CLASSIFIERS[kind]()) == is_numeric]

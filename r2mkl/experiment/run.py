@@ -12,6 +12,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.experiment.cache.store import Cache, Entry
 from r2mkl.experiment.config.figures import figures_of
 from r2mkl.experiment.execute import Executor
+from r2mkl.experiment.importances import measure_importances
 from r2mkl.experiment.panels import gather_panels
 from r2mkl.experiment.permutation import permutation_test
 from r2mkl.experiment.plan.backdrops import backdrops
@@ -19,6 +20,7 @@ from r2mkl.experiment.plan.jobs import Choice, Job
 from r2mkl.experiment.plan.planner import Plan
 from r2mkl.experiment.record import describe_run
 from r2mkl.experiment.results.files import Results
+from r2mkl.experiment.results.folder import IMPORTANCES
 from r2mkl.experiment.results.predictions import TestSet
 from r2mkl.experiment.scoring import Row, failed_row, scored_row, table_of
 from r2mkl.experiment.workers.local import LocalWorkers, Workers
@@ -30,17 +32,24 @@ def run_plan(plan: Plan, cache: Cache | None = None, workers: Workers | None = N
     """Compute what `cache` lacks, by default on local processes. Failed tasks give failed rows."""
     workers = workers or LocalWorkers(None, plan.config.memory_gb)
     cache, start = cache or Cache(), time.perf_counter()
-    results = _run(plan, cache, workers)
-    evaluation = plan.config.evaluation
-    if not evaluation.permutations or evaluation.test_cohort or not results.succeeded:
+    results, config = _run(plan, cache, workers), plan.config
+    if config.evaluation.test_cohort:  # the run on its training rows has the further analyses
         return results
+    if figures_of("importances", config.figures):
+        found = measure_importances(plan, cache, workers)
+        results = replace(results, panels=results.panels | ({IMPORTANCES: found} if found else {}))
+    if config.evaluation.permutations and results.succeeded:
+        results = replace(results, permutations=_permutations(plan, cache, workers))
+    record = results.record | {"seconds": round(time.perf_counter() - start, 1)}
+    return replace(results, record=record)
+
+
+def _permutations(plan: Plan, cache: Cache, workers: Workers) -> pd.DataFrame | None:
     try:
-        null = permutation_test(plan, cache, functools.partial(_run, workers=workers, quiet=True))
+        return permutation_test(plan, cache, functools.partial(_run, workers=workers, quiet=True))
     except InputError as error:
         _log.warning("leaving out the permutation test, which failed on shuffled labels: %s", error)
-        return results
-    record = results.record | {"seconds": round(time.perf_counter() - start, 1)}
-    return replace(results, record=record, permutations=null)
+        return None
 
 
 def _run(plan: Plan, cache: Cache, workers: Workers, quiet: bool = False) -> Results:

@@ -74,9 +74,10 @@ class Analysis:
     @property
     def finding(self) -> str:
         """What the run found, in a few sentences."""
-        return " ".join(filter(None, [self._about_scores(), importance_finding(self.rankings)]))
+        rankings = (self.cross_validation or self).rankings
+        return " ".join(filter(None, [self.about_scores(), importance_finding(rankings)]))
 
-    def _about_scores(self) -> str:
+    def about_scores(self) -> str:
         if self.comparison is None:
             return overview_of(self.summary, self.claims)
         if self.results.is_of_cohort:

@@ -128,7 +128,7 @@ def _page(analysis: Analysis, pictures: Mapping[str, Picture]) -> Page:
         first, *rest = _sections(training, others)
         sections += [
             replace(section, title=f"{section.title}, from the training rows")
-            for section in (replace(first, text=training.finding), *rest)
+            for section in (replace(first, text=training.about_scores()), *rest)
         ]
     return Page(
         title=summary.title,

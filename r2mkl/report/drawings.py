@@ -41,6 +41,7 @@ class Drawings:
                 for kind, metadata in _METADATA.items():
                     figure.savefig(buffer := io.BytesIO(), format=kind, metadata=metadata)
                     files[f"{name}.{kind}"] = buffer.getvalue()
+                    figure.set_layout_engine("none")  # laying it out again takes as long as drawing
                 pictures[name] = Picture.of(title_of(name), figure)
         return cls(files, pictures)
 

@@ -74,18 +74,26 @@ def _direction(trends: Floats, classes: Array) -> str:
 
 def importance_finding(rankings: list[Ranking]) -> str:
     """Say which of the first classifier's views and columns count, and which views add nothing."""
-    own = [each for each in rankings if each.classifier == rankings[0].classifier]
-    return printable(" ".join(map(_sentence, own)))
+    by_kind = {each.kind: each for each in reversed(rankings)}
+    if not (columns := by_kind.get("column")):
+        return ""
+    model, views = columns.classifier, by_kind.get("view")
+    if useful := columns.named(USEFUL):
+        about_columns = f"{_subject('column', useful, 'help')} {model}"
+    else:
+        about_columns = f"no single column clearly does more for {model} than noise would"
+    if views is None:
+        return printable(f"On held-out rows, {about_columns}.")
+    return printable(f"On held-out rows, {_about_views(views)}. Taken one by one, {about_columns}.")
 
 
-def _sentence(ranking: Ranking) -> str:
-    kind, model = ranking.kind, ranking.classifier
-    if not (useful := ranking.named(USEFUL)):
-        return f"On held-out rows, no single {kind} clearly does more for {model} than noise would."
-    clauses = [f"On held-out rows, {_subject(kind, useful, 'help')} {model}"]
-    if kind == "view" and (useless := ranking.named(USELESS)):
-        clauses.append(f"{_subject(kind, useless, 'add')} nothing that can be told from noise")
-    return "; ".join(clauses) + "."
+def _about_views(views: Ranking) -> str:
+    clauses = []
+    if useful := views.named(USEFUL):
+        clauses.append(f"{_subject('view', useful, 'help')} {views.classifier}")
+    if useless := views.named(USELESS):
+        clauses.append(f"{_subject('view', useless, 'add')} nothing that can be told from noise")
+    return "; ".join(clauses) or f"no view clearly helps {views.classifier}"
 
 
 def _subject(kind: str, names: list[str], verb: str) -> str:

@@ -82,7 +82,7 @@ def report_files(config: Mapping[str, Any]) -> set[str]:
         names |= {"claims.md", "claims.csv"}
     if config.get("comparison"):
         names |= {"comparison.csv", "comparison_tests.csv", "predictions.csv"}
-        if any({"views", "without"} & row.keys() for row in config["classifiers"].values()):
+        if any({"views", "without"} & row.keys() for row in config.get("classifiers", {}).values()):
             drawn.append("views")
     if has_cohort(config):
         drawn.append("curves")

@@ -1,6 +1,6 @@
 """A test cohort's ROC, precision-recall and calibration curves; for numbers, a scatter plot."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,20 +47,23 @@ def curves_figure(leaders: Mapping[str, Prediction], summary: Summary) -> Figure
     detections, subject = _detections(leaders)
     if not detections:
         return None
-    panels = {"ROC curve": _draw_roc, "Precision and recall": _draw_precision}
+    panels: dict[str, tuple[Callable[[Axes, _Detection, int], None], Any]] = {
+        "ROC curve": (_draw_roc, "lower right"),
+        "Precision and recall": (_draw_precision, "lower left"),
+    }
     notes = [subject, "Dotted lines show chance."]
     if any(each.probabilities is not None for each in detections):
-        panels["Calibration"] = _draw_calibration
+        panels["Calibration"] = _draw_calibration, "upper left"
         notes.append(
             "Probabilities were calibrated on training rows alone; each point is a bin of equally "
             "many test rows, and lies on the diagonal if they hold."
         )
     figure, all_axes = panel_grid(list(panels), height=2.9, width=2.5)
-    for axes, draw in zip(all_axes, panels.values(), strict=True):
+    for axes, (draw, corner) in zip(all_axes, panels.values(), strict=True):
         for index, detection in enumerate(detections):
             draw(axes, detection, index)
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
-        axes.legend(fontsize=7)
+        axes.legend(loc=corner, fontsize=7)
     caption(figure, summary.title, notes + summary.provenance)
     return figure
 
