@@ -40,6 +40,8 @@ def weigh_classes(
     totals = np.bincount(labels, weights)
     if len(unweighted := classes[totals == 0]):
         raise InputError(f"every row of class {unweighted[0]} has a sample weight of zero")
+    if class_weight is None:
+        return classes, labels, weights
     if class_weight == "balanced":
         return classes, labels, weights * (totals.mean() / totals)[labels]
     factors = compute_class_weight(class_weight, classes=classes, y=y)

@@ -14,6 +14,7 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Positive, Seed
+from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.labels import ClassWeight
@@ -59,7 +60,8 @@ class LinearSVMClassifier(LinearSolverClassifier):
         The weight of the loss, as in scikit-learn. The default is 1 / u^2, which frees the model
         of the columns' unit. Here u is the median spread of the columns, or the length of the rows
         if that is the same for all. A u from 1/4 to 4 counts as 1, so C is 1 for standardised
-        columns, indicators, small counts and rows of unit length, such as tf-idf.
+        columns, indicators, small counts and rows of unit length. It is 1 too for rows of mostly
+        zeros whose length is in that range, such as tf-idf.
     tol : float
         Stop when every objective is judged to be within this share of its optimum.
     max_iter : int
@@ -160,7 +162,8 @@ class LinearSVMClassifier(LinearSolverClassifier):
         """
         self._refuse_other_models()
         rows, labels, weights = self._training_data(X, y, sample_weight)
-        fit = self._fit_used_columns(rows, labels, weights)
+        with thread_team():
+            fit = self._fit_used_columns(rows, labels, weights)
         self.coef_, self.intercept_, self.objective_ = fit.coef, fit.intercept, fit.objective
         self.n_iter_, self.converged_ = fit.n_iter, fit.converged
         if self.verbose:

@@ -10,6 +10,7 @@ from r2mkl.rows.sparse import CSR, scaled, shifted
 
 _NEAR_ONE = 4  # a unit within this factor of 1 counts as 1
 _EQUAL_LENGTHS = 1e-3
+_SPARSE = 0.25  # of the cells
 _OUTSIZE = 10  # times a typical column's spread
 _OFF_CENTRE = 3  # spreads
 
@@ -27,14 +28,18 @@ def column_unit(moments: Moments) -> float:
 
 
 def default_C(moments: Moments, sample: Floats | CSR) -> float:
-    """Return 1 / u^2, where u is the length of rows that are normalised, or the columns' unit."""
+    """Return 1 / u^2, where u is the columns' unit, or the length of rows that are normalised."""
     unit = column_unit(moments)
+    if unit == 1:
+        return 1.0
     lengths = np.sqrt((sample * sample).sum(axis=1))
     longest = float(lengths.max())
+    if moments.density.mean() < _SPARSE and _rounded(longest) == 1:
+        return 1.0  # such as tf-idf, of which some columns are selected
     are_equal = np.all((lengths == 0) | (lengths > (1 - _EQUAL_LENGTHS) * longest))
     # One huge column can make the lengths equal too.
     is_normalised = are_equal and 0 < longest < _OUTSIZE * unit * np.sqrt(sample.shape[1])
-    return (_rounded(longest) if is_normalised and unit != 1 else unit) ** -2
+    return (_rounded(longest) if is_normalised else unit) ** -2
 
 
 @dataclass(frozen=True)

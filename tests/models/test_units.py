@@ -19,6 +19,10 @@ USUAL = {
 }
 
 
+def test_a_selection_of_tf_idf_columns_keeps_the_C_of_scikit_learn():
+    assert LinearSVMClassifier().fit(csr_array(USUAL["tf-idf"][:, :100]), LABELS).C_ == 1
+
+
 @pytest.mark.parametrize("container", [np.asarray, csr_array])
 @pytest.mark.parametrize("kind", USUAL)
 def test_the_default_C_is_1_on_usual_input_and_follows_any_other_unit(kind, container):

@@ -99,13 +99,6 @@ def solve_primal(blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings)
     return solve(blocks, sizes, settings)
 
 
-def solve_linear_svm(
-    blocks: Blocks[LabelledRows], C: float, tol: float, max_iter: int
-) -> LinearFit:
-    """Solve with the squared hinge and a free intercept."""
-    return solve_primal(blocks, Sizes.of(blocks), Settings(C=C, tol=tol, max_iter=max_iter))
-
-
 def _solve_squared_hinge(
     blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings
 ) -> LinearFit:

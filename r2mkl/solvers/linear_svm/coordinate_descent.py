@@ -1,6 +1,6 @@
 """One linear SVM on sparse rows, by coordinate descent in the dual (Hsieh et al., ICML 2008).
 
-The weights are w = sum_i a_i y_i x_i, and a step sets one row's a_i to its best value. The squared
+The weights are w = sum_i a_i y_i x_i, and a step takes one a_i a little past its best. The squared
 hinge has 0 <= a_i and adds a_i^2 / (4 C c_i) to the dual's cost; the hinge has 0 <= a_i <= C c_i.
 Rows that stay at a bound are set aside until the duality gap is next measured.
 
@@ -8,6 +8,7 @@ A free intercept needs sum_i a_i y_i = 0. That sum gets a quadratic penalty, whi
 column, and the intercept is its Lagrange multiplier.
 """
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +24,17 @@ from r2mkl.solvers.simd import prefetch
 _kernel = compiled(fastmath={"contract", "reassoc"}, error_model="numpy")
 _step = compiled(inline="always")
 
-_PENALTY = 0.1  # of the imbalance, as a share of a row's mean squared length
-_CHECK_FACTOR = 0.03  # the fall of the estimated gap after which rows set aside are looked at
+# A large penalty on the imbalance slows every step, and a small one the intercept.
+_ROW_PENALTY, _DUAL_PENALTY = 0.01, 8.0
+_CHECK_FACTOR = 0.01  # the fall of the estimated gap after which rows set aside are looked at
+_CLEARANCE = 0.1  # of the steepest slope in the sweep before
+_RELAXATION = 1.3  # overshooting saves a quarter of the sweeps on hard problems
+_LEAST_SHARE = 20  # a sweep counts as at least a 20th of an iteration
 _AHEAD = 4  # rows, that are being fetched
 _LINE = 16  # four-byte values in a cache line
 # The columns of the table of rows, each of which lies within one cache line.
 _DUAL, _SIGN, _COST, _SQUARE = range(4)
+_INTERCEPT, _IMBALANCE, _SUM = range(3)
 
 
 class _Matrix(NamedTuple):
@@ -40,13 +46,15 @@ class _Matrix(NamedTuple):
 class _Dual(NamedTuple):
     """The state that compiled loops change in place.
 
-    `table` has for each row a_i, y_i, C c_i and |x_i|^2. `totals` has b and sum_i a_i y_i.
+    `table` has for each row a_i, y_i, C c_i and |x_i|^2. `totals` has b, sum a_i y_i and sum a_i.
+    That imbalance, squared, adds `imbalance_cost` times itself to the duality gap.
     """
 
     table: Floats
     coef: Floats
     totals: Floats
     penalty: float
+    imbalance_cost: float
     is_squared: bool
 
 
@@ -55,26 +63,26 @@ def solve_dual(rows: LabelledRows, settings: Settings) -> LinearFit:
     matrix = read(rows.X)
     X = _Matrix(matrix.indptr, matrix.indices, matrix.data)
     dual = _start(X, rows, settings)
-    active, n_visits = np.flatnonzero(rows.weights), 0
-    n_rows = len(active)
+    active = np.flatnonzero(rows.weights)
+    n_rows, n_visits, rng = len(active), 0, np.random.default_rng(settings.seed)
     objective = gap = float(dual.table[:, _COST].sum())
-    budget, rng = settings.max_iter * n_rows, np.random.default_rng(settings.seed)
+    budget = settings.max_iter * n_rows
     while gap > settings.tol * objective and n_visits < budget:
-        goal = max(settings.tol * objective, _CHECK_FACTOR * gap)
-        estimate, violation = np.inf, np.inf
-        while estimate > goal and n_visits < budget:
+        floor, is_due, clearance = _CHECK_FACTOR * gap, False, np.inf
+        while not is_due and n_visits < budget:
             stop_if_abandoned()
-            rng.shuffle(active)
-            n_visits += max(len(active), n_rows // 20, 1)
-            n_kept, estimate, violation = _sweep(X, dual, active, violation)
-            active = active[:n_kept]
-            goal = max(settings.tol * min(objective, _dual_value(dual)), _CHECK_FACTOR * gap)
-        objective, gap, active = _measure(X, dual, violation)
+            n_visits += max(len(active), n_rows // _LEAST_SHARE, 1)
+            _shuffle(active, rng.integers(2**63))
+            n_kept, estimate, steepest = _sweep(X, dual, active, clearance)
+            active, clearance = active[:n_kept], _CLEARANCE * steepest
+            # Half the sum of the a_i tends to between half the optimum and all of it.
+            is_due = estimate <= max(settings.tol * dual.totals[_SUM] / 2, floor)
+        objective, gap, active = _measure(X, dual, clearance)
     return LinearFit(
         coef=dual.coef[None],
-        intercept=dual.totals[:1],
+        intercept=dual.totals[[_INTERCEPT]],
         objective=np.array([objective]),
-        n_iter=min(int(np.ceil(n_visits / n_rows)), settings.max_iter),
+        n_iter=min(ceil(n_visits / n_rows), settings.max_iter),
         converged=bool(gap <= settings.tol * objective),
     )
 
@@ -84,20 +92,27 @@ def _start(X: _Matrix, rows: LabelledRows, settings: Settings) -> _Dual:
     table[:, _SIGN] = rows.signs[0]
     table[:, _COST] = settings.C * rows.weights.astype(float)
     table[:, _SQUARE] = _squared_lengths(X)
-    typical = np.average(table[:, _SQUARE], weights=rows.weights) or 1 / settings.C
+    # Balancing the classes moves w by that many mean rows, and spreads the change over the a_i.
+    by_rows = np.average(table[:, _SQUARE], weights=rows.weights)
+    by_duals = _DUAL_PENALTY / table[:, _COST].sum()
     return _Dual(
         table=table,
         coef=np.zeros(rows.X.shape[1]),
-        totals=np.zeros(2),
-        penalty=float(_PENALTY * typical * settings.fit_intercept),
+        totals=np.zeros(3),
+        penalty=float((_ROW_PENALTY * by_rows + by_duals) * settings.fit_intercept),
+        imbalance_cost=float((by_rows + by_duals) / 2 * settings.fit_intercept),
         is_squared=settings.loss == "squared_hinge",
     )
 
 
 @_kernel
-def _dual_value(dual: _Dual) -> float:
-    """Return half the sum of the a_i, which tends to between half the optimum and all of it."""
-    return dual.table[:, _DUAL].sum() / 2
+def _shuffle(order: Ints, seed: int) -> None:
+    """Fisher and Yates, on a linear congruential stream: several times as quick as NumPy's."""
+    state = np.uint64(seed)
+    for last in range(len(order) - 1, 0, -1):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        other = ((state >> np.uint64(32)) * np.uint64(last + 1)) >> np.uint64(32)
+        order[last], order[other] = order[other], order[last]
 
 
 @_kernel
@@ -118,7 +133,7 @@ def _sweep(X: _Matrix, dual: _Dual, order: Ints, clearance: float) -> tuple[int,
     A row is set aside if a slope beyond `clearance` holds it at a bound. Returns how many rows are
     kept, the sum of the gaps that they had when visited, and the steepest slope that was followed.
     """
-    table, coef, (intercept, imbalance) = dual.table, dual.coef, dual.totals
+    table, coef, (intercept, imbalance, total) = dual.table, dual.coef, dual.totals
     n_kept, gap, steepest = 0, 0.0, 0.0
     for position in range(len(order)):
         _fetch_ahead(X, table, order, position)
@@ -132,7 +147,7 @@ def _sweep(X: _Matrix, dual: _Dual, order: Ints, clearance: float) -> tuple[int,
         order[n_kept] = i
         n_kept += 1
         curvature = max(table[i, _SQUARE] + dual.penalty + damping, 1e-300)
-        best = min(max(a + slope / curvature, 0.0), upper)
+        best = min(max(a + _RELAXATION * slope / curvature, 0.0), upper)
         if best != a:
             gap += _row_gap(slack, a, cost, dual.is_squared)
             steepest = max(steepest, abs(slope))
@@ -141,15 +156,16 @@ def _sweep(X: _Matrix, dual: _Dual, order: Ints, clearance: float) -> tuple[int,
                 coef[uintp(X.indices[at])] += change * X.values[at]
             intercept += dual.penalty * change
             imbalance += change
-    dual.totals[:] = intercept + dual.penalty * imbalance, imbalance
-    return n_kept, gap + dual.penalty * imbalance**2, steepest
+            total += best - a
+    dual.totals[:] = intercept + dual.penalty * imbalance, imbalance, total
+    return n_kept, gap + dual.imbalance_cost * imbalance**2, steepest
 
 
 @_kernel
 def _measure(X: _Matrix, dual: _Dual, clearance: float) -> tuple[float, float, Ints]:
     """Return the objective, the duality gap, and the rows that are not to be set aside."""
-    table, (intercept, imbalance) = dual.table, dual.totals
-    objective, gap = np.square(dual.coef).sum() / 2, dual.penalty * imbalance**2
+    table, (intercept, imbalance, _) = dual.table, dual.totals
+    objective, gap = np.square(dual.coef).sum() / 2, dual.imbalance_cost * imbalance**2
     is_kept = np.zeros(len(table), np.bool_)
     for i in np.flatnonzero(table[:, _COST]):
         a, cost = table[i, _DUAL], table[i, _COST]
