@@ -19,22 +19,23 @@ from r2mkl.rows.moments import column_moments
 class Standardizer(OneToOneFeatureMixin, RowTransformer):
     """Give each column zero mean and unit variance.
 
-    A value x becomes ``(x - mean_) / scale_``. A constant column is only centred. The result is
-    that of scikit-learn's `StandardScaler`, without its float64 copy of float32 input, and the rows
-    may also be in a memory map or a Dask array.
+    A value x becomes ``(x - mean_) / scale_``. A column that is constant in training becomes zero,
+    so that its later values have no effect. Otherwise the result is that of scikit-learn's
+    `StandardScaler`, without its float64 copy of float32 input, and the rows may also be in a
+    memory map or a Dask array.
 
     Attributes
     ----------
     mean_ : ndarray of shape (n_features,)
         Each column's mean.
     scale_ : ndarray of shape (n_features,)
-        Each column's standard deviation, or 1 if it is constant.
+        Each column's standard deviation, or infinity if it is constant.
 
     Examples
     --------
     >>> from r2mkl import Standardizer
-    >>> Standardizer().fit([[0, 10], [2, 30]]).transform([[2, 0]])
-    array([[ 1., -2.]])
+    >>> Standardizer().fit([[0, 10, 2020], [2, 30, 2020]]).transform([[2, 0, 2030]])
+    array([[ 1., -2.,  0.]])
     """
 
     def fit(self, X: Any, y: object = None) -> Self:
@@ -43,7 +44,7 @@ class Standardizer(OneToOneFeatureMixin, RowTransformer):
         self.mean_, variance = column_moments(row_blocks(X))
         deviation = np.sqrt(variance)
         is_rounding = deviation <= np.finfo(X.dtype).eps * np.abs(self.mean_)
-        self.scale_ = np.where(is_rounding, 1.0, deviation)
+        self.scale_ = np.where(is_rounding, np.inf, deviation)
         return self
 
     def _transform(self, X: Floats) -> Floats:

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.linalg import fractional_matrix_power
 from sklearn.preprocessing import StandardScaler
 
-from r2mkl import Standardizer, ThresholdCoder, ZCAWhitener
+from r2mkl import MaxAbsScaler, Standardizer, ThresholdCoder, ZCAWhitener
 from r2mkl.features import whiten
 
 
@@ -45,3 +45,10 @@ def test_few_wide_rows_give_the_same_without_a_square_matrix(step, monkeypatch):
     monkeypatch.setattr(whiten, "_MAX_DENSE_WIDTH", 30)
     assert ZCAWhitener().fit(rows).matrix_ is None
     np.testing.assert_allclose(step.fit(rows).transform(new), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("step", [Standardizer(), MaxAbsScaler(), ZCAWhitener()])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_column_that_was_constant_has_no_effect_later(X, step, dtype):
+    then, later = (np.insert(X, 2, year, axis=1).astype(dtype) for year in (2020.1, 2030))
+    assert_allclose(step.fit(then).transform(later), step.transform(then), atol=1e-6)
