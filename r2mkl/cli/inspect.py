@@ -54,7 +54,7 @@ def inspect(files: Sequence[str], as_json: bool, **options: Any) -> None:
 
 
 def _table_summary(dataset: dict[str, Any], groups: str | None) -> dict[str, Any]:
-    from r2mkl.datasets.tables.columns.checks import column_warnings
+    from r2mkl.datasets.screening.leaks import column_warnings
     from r2mkl.datasets.tables.columns.summary import summarise
     from r2mkl.datasets.tables.load import read_tables
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 _MAX_LISTED = 5
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _BREAKS = re.compile(r"[\t\n\r\u2028\u2029]")
 # Control characters, marks that reorder the text around them, and halves of surrogate pairs.
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,6 +21,17 @@ def shortened(text: str, length: int) -> str:
     if len(text := printable(text)) <= length:
         return text
     return f"{text[: length // 2]}…{text[length // 2 + 1 - length :]}"
+
+
+def in_words(name: str) -> str:
+    """Return `patient id` for `PatientID`, `patient_id`, `Patient.Id` and the like."""
+    return _WORD_BREAK.sub(" ", name).casefold().strip()
+
+
+def option(key: str, value: str = "", flag: str = "") -> str:
+    """Name a setting both as a config's key and as a flag."""
+    flag = flag or f"--{key.replace('_', '-')} {value}".strip()
+    return f"`{key}: {value}` ({flag})" if value else f"`{key}` ({flag})"
 
 
 def counted(number: int, noun: str) -> str:

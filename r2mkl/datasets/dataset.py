@@ -1,6 +1,6 @@
 """The record that every source returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -47,6 +47,8 @@ class Dataset:
         What the user calls each row, as text of shape (n_rows,).
     schema
         Plain data by which new rows are read; for tables, a dumped `Schema`.
+    as_is
+        The names of the columns that the user vouches for, which are not screened.
     subset
         Which files or records of a published set these are, unless they are all of it.
     """
@@ -66,6 +68,7 @@ class Dataset:
     ids: Array | None = None
     is_numeric: bool = False
     schema: Mapping[str, Any] | None = None
+    as_is: Sequence[str] = ()
     subset: Mapping[str, list[str]] | None = None
 
     def __post_init__(self) -> None:

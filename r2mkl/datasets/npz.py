@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -14,6 +14,8 @@ from r2mkl.core.npy import read_array
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.parts import PART_NAMES, Part, split_masks
+from r2mkl.datasets.screening.columns import Meaning, meaning_of
+from r2mkl.datasets.screening.matrix import screened
 
 _KEYS: dict[Part, tuple[str, str]] = {
     "train": ("x", "y"),
@@ -35,11 +37,17 @@ def npz(
     x_test: str | None = None,
     y_test: str | None = None,
     channels_first: bool | None = None,
+    groups: str | None = None,
+    missing: Sequence[float] = (),
+    as_is: Sequence[int] = (),
 ) -> Dataset:
     """Your own images or feature rows, in a NumPy archive. Nothing is unpickled.
 
     Arrays with the usual names are found: X and y, images and labels, Keras's x_train to y_test,
     and MedMNIST's train_images to test_labels. Otherwise name every array to use.
+
+    Feature rows are screened as tables are. A column that counts the rows or names subjects becomes
+    zero, subjects become the groups, and a value such as -999 stops the run.
 
     Parameters
     ----------
@@ -53,6 +61,13 @@ def npz(
     channels_first : bool or None
         Whether channels come before height and width. By default they do if that axis has at most 4
         entries and the last has more.
+    groups : str or None
+        An array with an entry for each training row, which ties together rows that no split may
+        part. By default it is the one called groups, subject, patient_id or the like, if any.
+    missing : list of float
+        What marks a missing cell in feature rows, such as -999.
+    as_is : list of int
+        Columns, counted from 1, to take for no ID, no subject and no holder of such codes.
     """
     keys = {"x": x, "y": y, "x_val": x_val, "y_val": y_val, "x_test": x_test, "y_test": y_test}
     with within(path), _open(path) as archive:
@@ -60,21 +75,30 @@ def npz(
         given = {key: name for key, name in keys.items() if name is not None}
         pairs = _pairs(given or _usual_names(names), names)
         used = {name for pair in pairs.values() for name in pair}
+        groups = groups or next(filter(_is_called_groups, sorted(set(names) - used)), None)
+        if groups and groups not in names:
+            raise InputError(unknown("array", groups, names))
+        used.update(filter(None, [groups]))
         _require_room(archive, used)
         parts = {part: _rows(archive, *pair, channels_first) for part, pair in pairs.items()}
         for part, rows in parts.items():
             _require_match(pairs[part], rows, parts["train"])
+        sizes = {part: len(rows[1]) for part, rows in parts.items()}
+        subjects = _groups(_read(archive, groups), groups, sizes) if groups else None
     if unused := sorted(set(names) - used):
         _log.info("%s: left out the arrays %s", path, ", ".join(unused))
     inputs, labels = zip(*parts.values(), strict=True)
-    is_test, is_development = split_masks({part: len(rows[1]) for part, rows in parts.items()})
-    return Dataset(
+    is_test, is_development = split_masks(sizes)
+    data = Dataset(
         X=np.ascontiguousarray(np.concatenate(inputs)),
         y=np.concatenate(labels),
         is_test=is_test,
         is_development=is_development,
+        groups=subjects,
         name=Path(path).name,
+        as_is=list(map(str, as_is)),
     )
+    return screened(data, sizes["train"], missing) if data.X.ndim == 2 else data
 
 
 def _open(path: str) -> ZipFile:
@@ -182,6 +206,22 @@ def _labels(array: Array, name: str) -> Array:
     if array.dtype.kind not in "buif" or (array % 1).any():
         raise InputError(f"{name!r} does not hold classes; labels must be whole numbers or text")
     return array.astype(np.int64)
+
+
+def _is_called_groups(name: str) -> bool:
+    singular = name.removesuffix("s")
+    return name.lower() == "groups" or meaning_of(singular) is Meaning.SUBJECT
+
+
+def _groups(array: Array, name: str, sizes: dict[Part, int]) -> Array:
+    """Return the training rows' groups as text, and a group of its own for each other row."""
+    if array.shape not in ((sizes["train"],), (sizes["train"], 1)):
+        raise InputError(
+            f"{name!r} has the shape {array.shape}; as the groups, it needs an entry for each of "
+            f"the {sizes['train']:,} training rows"
+        )
+    others = range(sizes["train"], sum(sizes.values()))
+    return np.array([*map(str, array.ravel().tolist()), *(f"row {row + 1}" for row in others)])
 
 
 def _require_match(

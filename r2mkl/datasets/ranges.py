@@ -17,9 +17,6 @@ _LARGE_CODES = [
     *(2**31 - 1, 2**31, 1e20, 1e30, 1e99),
 ]
 _CODES = np.array([*_LARGE_CODES, *(-code for code in _LARGE_CODES), -98, -88, -77, -66])
-_SMALL_CODES = (-1, -7, -8, -9)  # which are codes only where nothing else is negative
-_MIN_DISTINCT = 10  # values, to show that a column is never negative
-_MANY_COLUMNS = 100  # among which one count is bound to be 999 by chance
 _MAX_NAMED = 20  # rows, for each column
 _MAX_ROWS = 2000  # for the quartiles
 _NEAR, _FAR = 0.5, 2.0  # margins on either side of a range, in lengths of that range
@@ -31,31 +28,6 @@ _log = logging.getLogger(__name__)
 def extremes(X: Floats) -> Floats:
     """Return each column's lowest and highest value, in shape (2, columns)."""
     return np.array([np.fmin.reduce(X), np.fmax.reduce(X)], float)
-
-
-def missing_codes(X: Floats, ends: Floats) -> dict[int, float]:
-    """Find the columns whose `extremes` hold a code such as -999, apart from the other values."""
-    is_suspect = np.isin(ends, _CODES) | (np.isin(ends, _SMALL_CODES) & (ends[1] > _MIN_DISTINCT))
-    return {
-        int(column): float(ends[end, column])
-        for column, end in np.argwhere(is_suspect.T)[::-1]
-        if _stands_apart(X[:, column], ends[end, column], X.shape[1])
-    }
-
-
-def _stands_apart(values: Floats, code: float, n_columns: int) -> bool:
-    is_code = np.isin(values, _CODES if code in _CODES else _SMALL_CODES)
-    # A code's neighbours, such as 998 beside 999, are codes too, but a 99 beside -999 may be real.
-    is_code &= np.abs(values - code) <= abs(code) * (0.25 if code > 0 else 1)
-    others = np.unique(values[~is_code & ~np.isnan(values)])
-    if len(others) < 2:
-        return False
-    gap, is_repeated = np.abs(others - code).min(), np.count_nonzero(is_code) > 1
-    if code < 0 <= others[0] and len(others) >= _MIN_DISTINCT:
-        return bool(code in _CODES or (is_repeated and gap > 5 * np.median(np.diff(others[:10]))))
-    if code > 0 and not (is_repeated or (others % 1).any()):  # one high count may well be real
-        return bool(code > _NINES[0] and n_columns < _MANY_COLUMNS and gap > 2 * np.ptp(others))
-    return bool(code in _CODES and gap > np.ptp(others))
 
 
 def column_ranges(X: Floats) -> dict[str, Floats]:

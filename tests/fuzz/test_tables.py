@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from r2mkl.datasets.npz import npz
-from r2mkl.datasets.tables.columns.checks import column_warnings
+from r2mkl.datasets.screening.leaks import column_warnings
 from r2mkl.datasets.tables.columns.summary import summarise
 from r2mkl.datasets.tables.load import read_tables
 from r2mkl.datasets.tables.new_rows.reading import read_new_rows

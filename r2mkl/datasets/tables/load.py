@@ -9,7 +9,7 @@ import numpy as np
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.parameters import check_value, parameter_names
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.tables.columns.checks import refuse_missing_codes
+from r2mkl.datasets.screening.codes import refuse_missing_codes
 from r2mkl.datasets.tables.columns.column_groups import read_column_groups
 from r2mkl.datasets.tables.columns.training import Reading, read_training
 from r2mkl.datasets.tables.names import view_name

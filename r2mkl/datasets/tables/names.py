@@ -6,17 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _QUOTES_AND_DASHES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
-_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
 def folded(name: str) -> str:
     """Return a column's name without regard to letter case and the spaces around and within it."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def in_words(name: str) -> str:
-    """Return `patient id` for `PatientID`, `patient_id`, `Patient.Id` and the like."""
-    return _WORD_BREAK.sub(" ", name).casefold().strip()
 
 
 def simplified(text: str) -> str:

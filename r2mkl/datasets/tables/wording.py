@@ -1,11 +1,6 @@
 """Phrases that the readers' messages share. A user's text is always shown through `repr`."""
 
-
-def option(key: str, value: str = "", flag: str = "") -> str:
-    """Name a setting both as a config's key and as a flag."""
-    flag = flag or f"--{key.replace('_', '-')} {value}".strip()
-    return f"`{key}: {value}` ({flag})" if value else f"`{key}` ({flag})"
-
+from r2mkl.core.text import option
 
 HEADER_OR_NOT = (
     f"{option('header', 'true', '--header')} or {option('header', 'false', '--no-header')}"

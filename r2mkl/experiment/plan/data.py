@@ -13,7 +13,7 @@ from scipy import sparse
 from r2mkl.core.progress import recorded
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.tables.columns.checks import column_warnings
+from r2mkl.datasets.screening.leaks import column_warnings
 from r2mkl.experiment.cache.keys import digest, names_a_matrix
 from r2mkl.experiment.config.estimator_types import REGRESSOR_OF
 from r2mkl.experiment.config.schema import Config

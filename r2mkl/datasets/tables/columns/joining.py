@@ -8,13 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted, quoted, some
+from r2mkl.core.text import counted, option, quoted, some
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.tables.columns.values import is_known
 from r2mkl.datasets.tables.names import simplified
 from r2mkl.datasets.tables.sheets.cells import WORD, Cells
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 _NAME_THE_ID = f"name the column that joins them with {option('id')}"
 _log = logging.getLogger(__name__)

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from r2mkl.core.text import quoted
+from r2mkl.core.text import option, quoted
 from r2mkl.core.types import Floats, Ints
+from r2mkl.datasets.screening.columns import FEW
 from r2mkl.datasets.tables.columns import values
 from r2mkl.datasets.tables.columns.schema import POOLED
-from r2mkl.datasets.tables.columns.values import FEW, KEEP_MARKS, Unit
+from r2mkl.datasets.tables.columns.values import KEEP_MARKS, Unit
 from r2mkl.datasets.tables.names import twins
 from r2mkl.datasets.tables.sheets.cells import NUMBER, USUAL_MARK, WORD
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 MAX_CATEGORIES = 200  # each becomes a column
 _MIN_CATEGORY_ROWS = 10  # for one of more than so many to be kept apart

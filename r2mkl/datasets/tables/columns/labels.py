@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted, some
+from r2mkl.core.text import counted, option, some
 from r2mkl.core.types import Array, Ints
+from r2mkl.datasets.screening.columns import FEW
 from r2mkl.datasets.tables.columns import values
 from r2mkl.datasets.tables.columns.schema import LabelType
-from r2mkl.datasets.tables.columns.values import FEW, KEEP_MARKS
+from r2mkl.datasets.tables.columns.values import KEEP_MARKS
 from r2mkl.datasets.tables.names import twins
 from r2mkl.datasets.tables.options import Target
 from r2mkl.datasets.tables.sheets.cells import USUAL_MARK
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 _CLASSES, _NUMBER = option("target", "classes"), option("target", "number")
 _MIN_CLASS_ROWS = 5  # of each value, for many whole numbers to pass as classes

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.text import printable, quoted
+from r2mkl.core.text import in_words, option, printable, quoted
 from r2mkl.datasets.tables.columns.joining import id_column
-from r2mkl.datasets.tables.names import folded, in_words
+from r2mkl.datasets.tables.names import folded
 from r2mkl.datasets.tables.options import Roles
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import IF_TURNED, option
+from r2mkl.datasets.tables.wording import IF_TURNED
 
 Sheets: TypeAlias = Mapping[str, Sheet]  # by the files' names
 Column: TypeAlias = tuple[str, int]  # a file's name, and a position in it

@@ -1,15 +1,18 @@
 """From a user's files to a data set."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from r2mkl.core.errors import InputError, within
-from r2mkl.core.types import Array
+from r2mkl.core.text import option
+from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.tables.columns.identifiers import stem, without_identifiers
+from r2mkl.datasets.screening.columns import Column, Table
+from r2mkl.datasets.screening.identifiers import find_identifiers
+from r2mkl.datasets.screening.subjects import stem
 from r2mkl.datasets.tables.columns.joining import join, merged, read_ids, refuse_other_order
 from r2mkl.datasets.tables.columns.kernel import square_kernel
 from r2mkl.datasets.tables.columns.kinds import Features, read_features
@@ -17,13 +20,12 @@ from r2mkl.datasets.tables.columns.labels import label_type, labelled_rows, read
 from r2mkl.datasets.tables.columns.orientation import suggesting_transpose
 from r2mkl.datasets.tables.columns.roles import ColumnRoles, Copies, Sheets, assign_roles
 from r2mkl.datasets.tables.columns.schema import FileSchema, LabelType, Schema
-from r2mkl.datasets.tables.columns.values import KEEP_MARKS
+from r2mkl.datasets.tables.columns.values import KEEP_MARKS, coded
 from r2mkl.datasets.tables.options import Input, Roles, Target
-from r2mkl.datasets.tables.sheets.cells import DASH
+from r2mkl.datasets.tables.sheets.cells import DASH, WORD
 from r2mkl.datasets.tables.sheets.formats.parquet import sheet_of_frame
 from r2mkl.datasets.tables.sheets.reading import read_sheet
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def _reading(
         raise InputError(f"{label.path}: it has fewer than two rows with a label")
     sheets = {view: sheet.rows(rows) for view, sheet in sheets.items()}
     y = read_labels(label.rows(rows), target)
-    roles = without_identifiers(sheets, roles, y)
+    roles = _screened(sheets, roles, label.names[0], y)
     views = _views(files, sheets, roles)
     confounds = [_confound(_column(sheets, roles, copies)) for copies in roles.confounds]
     schema = Schema(
@@ -119,6 +121,7 @@ def _reading(
         ids=None if ids is None else ids[rows],
         is_numeric=y.dtype.kind == "f",
         schema=schema.model_dump(mode="json"),
+        as_is=schema.as_is,
     )
     return Reading(
         dataset=dataset,
@@ -147,6 +150,43 @@ def _joined(
         ids.append(own if roles.id else None)
     rows, subjects = join(sheets, ids)
     return {f.name: s.rows(own) for f, s, own in zip(files, sheets, rows, strict=True)}, subjects
+
+
+def _screened(sheets: Sheets, roles: ColumnRoles, label: str, y: Array) -> ColumnRoles:
+    """Take counters and subjects out of the features, and make the subjects the groups."""
+    tables = {view: _table(view, sheets[view], roles) for view in roles.features}
+    groups = coded(_column(sheets, roles, roles.groups).cells[:, 0])[1] if roles.groups else None
+    found = find_identifiers(list(tables.values()), y, label, groups, len(tables) < len(sheets))
+
+    def keys(columns: Sequence[Column]) -> set[tuple[str, int]]:
+        return {(v, c.position) for v, table in tables.items() for c in columns if c.table is table}
+
+    gone = keys(found.columns)
+    return replace(
+        roles,
+        features={v: [n for n in own if (v, n) not in gone] for v, own in roles.features.items()},
+        groups=dict(keys([found.subjects])) if found.subjects else roles.groups,
+        groups_by_stem=found.by_stem,
+        as_is=roles.as_is | keys(found.needed),
+    )
+
+
+def _table(view: str, sheet: Sheet, roles: ColumnRoles) -> Table:
+    def categories(rows: Ints, column: int) -> tuple[list[str], Ints] | None:
+        cells = sheet.cells[rows, column]
+        return coded(cells) if WORD in cells.kinds else None
+
+    exempt = {*roles.as_is, *roles.label.items(), *roles.groups.items()}
+    return Table(
+        path=sheet.path,
+        names=sheet.names,
+        numbers=sheet.cells.numbers,
+        places=sheet.places,
+        features=set(roles.features[view]),
+        categorical={n for own, n in roles.categorical if own == view},
+        exempt={n for own, n in exempt if own == view},
+        categories=categories,
+    )
 
 
 def _column(sheets: Sheets, roles: ColumnRoles, copies: Copies) -> Sheet:

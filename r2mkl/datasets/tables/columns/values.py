@@ -7,16 +7,14 @@ from typing import TypeAlias
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted
+from r2mkl.core.text import counted, option
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.tables.sheets.cells import DASH, NUMBER, WORD, Cells
 from r2mkl.datasets.tables.sheets.numerals import two_ways
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 Unit: TypeAlias = tuple[str, str]  # a symbol such as $, and the decimal mark that goes with it
 
-FEW = 10  # so many distinct values may well be categories, even if they look like numbers
 KEEP_MARKS = option("missing", '[""]', "--missing ''")
 TWO_WAYS = re.compile(two_ways(".,"))
 INFINITY = re.compile(r"(?i)[-+]?(inf(inity)?|∞)")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted, quoted
+from r2mkl.core.text import counted, option, quoted
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.tables.columns.joining import id_column, join, merged, read_ids
 from r2mkl.datasets.tables.columns.kernel import kernel_to_training
@@ -20,7 +20,6 @@ from r2mkl.datasets.tables.new_rows.matching import (
 )
 from r2mkl.datasets.tables.new_rows.recoding import recoded
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 _log = logging.getLogger(__name__)
 

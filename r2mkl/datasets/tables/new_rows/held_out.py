@@ -11,6 +11,7 @@ from r2mkl.core.text import quoted, some
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.ranges import as_in_training, column_ranges, far_outside
+from r2mkl.datasets.screening.identifiers import refuse_shared_groups
 from r2mkl.datasets.tables.columns.labels import labelled_rows, read_labels
 from r2mkl.datasets.tables.columns.schema import Schema
 from r2mkl.datasets.tables.columns.training import GroupColumn, Reading, read_input
@@ -20,7 +21,6 @@ from r2mkl.datasets.tables.new_rows.assembly import NewRows, Part, as_part, asse
 from r2mkl.datasets.tables.new_rows.reading import read_part
 from r2mkl.datasets.tables.options import Input
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 _log = logging.getLogger(__name__)
 
@@ -61,11 +61,7 @@ def _test_groups(new: NewRows, rows: Ints, column: GroupColumn, training: Array)
         return np.array([f"test row {row + 1}" for row in rows])
     sheet = new.column(column.name)
     groups = column.read(sheet.rows(rows))
-    if shared := np.intersect1d(training, groups).tolist():
-        raise InputError(
-            f"{sheet.path}: the groups {quoted(shared)} also have training rows; keep each group's "
-            f"rows in one file, or name other {option('groups')}"
-        )
+    refuse_shared_groups(sheet.path, training, groups)
     return groups
 
 

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted, quoted
+from r2mkl.core.text import counted, option, quoted
 from r2mkl.core.types import Floats, Ints
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import EMPTY, NUMBER, WORD, Cells
 from r2mkl.datasets.tables.sheets.header import are_names, has_header, holds_names, with_header
 from r2mkl.datasets.tables.sheets.sheet import Sheet, counting, numbered
-from r2mkl.datasets.tables.wording import option
 
 _TOTAL = re.compile(r"(?i)((grand |sub)?total[se]?|sum(me|a)?|gesamt|mean|average):?")
 _ROUNDING = 5e-3  # of a total

@@ -11,14 +11,14 @@ import numpy as np
 
 from r2mkl.core.errors import InputError, suspecting_damage, unknown
 from r2mkl.core.npy import as_text, read_array
-from r2mkl.core.text import quoted
+from r2mkl.core.text import option, quoted
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import Cells
 from r2mkl.datasets.tables.sheets.content import Content, import_extra, require_room
 from r2mkl.datasets.tables.sheets.matlab import load_variables
 from r2mkl.datasets.tables.sheets.sheet import Sheet, counting, numbered
-from r2mkl.datasets.tables.wording import IF_TURNED, NAME_ENCODING, option
+from r2mkl.datasets.tables.wording import IF_TURNED, NAME_ENCODING
 
 LABEL_NAMES = ("y", "label", "labels", "class", "classes", "target", "targets", "gnd")
 _OBJECT = "is a MATLAB object, such as a table or a string; save it with writetable"

@@ -19,6 +19,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from r2mkl.core.errors import InputError, suspecting_damage
+from r2mkl.core.text import option
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import Cells
@@ -26,7 +27,6 @@ from r2mkl.datasets.tables.sheets.content import Content
 from r2mkl.datasets.tables.sheets.grid import Rows, find_table
 from r2mkl.datasets.tables.sheets.numerals import Notation, two_ways
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 T = TypeVar("T")
 

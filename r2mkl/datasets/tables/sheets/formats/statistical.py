@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from r2mkl.core.errors import suspecting
-from r2mkl.core.text import quoted
+from r2mkl.core.text import option, quoted
 from r2mkl.datasets.tables.options import Format, Marks
 from r2mkl.datasets.tables.sheets.content import Content, import_extra, require_room
 from r2mkl.datasets.tables.sheets.formats.parquet import sheet_of_frame
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 _SIGNATURES = {
     rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00": ("Stata", "read_dta"),

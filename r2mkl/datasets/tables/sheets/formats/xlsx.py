@@ -11,7 +11,7 @@ import numpy as np
 
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError, suspecting_damage, unknown
-from r2mkl.core.text import quoted
+from r2mkl.core.text import option, quoted
 from r2mkl.datasets.tables.names import folded
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import Cells, as_arrow
@@ -19,7 +19,6 @@ from r2mkl.datasets.tables.sheets.content import Content, require_room
 from r2mkl.datasets.tables.sheets.grid import Rows, find_table
 from r2mkl.datasets.tables.sheets.numerals import Notation, number_text
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import option
 
 _ROWS_CONSULTED = 100
 _CELLS_BETWEEN_CHECKS = 1_000_000

@@ -1,15 +1,14 @@
-"""What would make a result misleading: codes for missing values, and leaks of the label."""
+"""Warnings of suspect columns, above all of those that alone give the label away."""
 
 from math import lgamma, log
 
 import numpy as np
 
-from r2mkl.core.errors import InputError
-from r2mkl.core.text import counted, quoted, some
+from r2mkl.core.text import counted, option, quoted
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.ranges import extremes, missing_codes
-from r2mkl.datasets.tables.wording import option
+from r2mkl.datasets.ranges import extremes
+from r2mkl.datasets.screening.codes import checked_columns, missing_codes_warning
 
 _MIN_ROWS = 10  # for a correlation to mean anything
 _SAMPLED_ROWS, _SAMPLED_CELLS = (300, 5000), 2**20  # that are searched for leaks
@@ -18,16 +17,10 @@ _LEAKED_VARIANCE = 0.98
 _CHANCE = 0.01  # of a false alarm about a leak, over all columns
 
 
-def refuse_missing_codes(data: Dataset) -> None:
-    """Stop at values such as -999, until the user says whether they are real."""
-    if sentence := _missing_codes(data, extremes(np.asarray(data.X))):
-        raise InputError(sentence)
-
-
 def column_warnings(data: Dataset) -> list[str]:
     """Return a sentence for each kind of suspect column. Only training rows show a leak."""
     rows = np.arange(len(data.y)) if data.is_test is None else np.flatnonzero(~data.is_test)
-    names, is_checked = np.array(data.layout.names, object), _is_checked(data)
+    names, is_checked = np.array(data.layout.names, object), checked_columns(data)
     is_checked[list(data.layout.confounds)] = False
     low, high = ends = extremes(np.asarray(data.X))
     n_sampled = min(len(rows), np.clip(_SAMPLED_CELLS // len(names), *_SAMPLED_ROWS))
@@ -43,34 +36,7 @@ def column_warnings(data: Dataset) -> list[str]:
         for finding, flagged in findings.items()
         if (found := flagged & is_checked).any()
     ]
-    return list(filter(None, [*sentences, _missing_codes(data, ends)]))
-
-
-def _is_checked(data: Dataset) -> Array:
-    """Tell which columns are no kernel's, and not vouched for."""
-    is_checked = ~data.layout.are_named((data.schema or {}).get("as_is", ()))
-    is_checked[data.layout.kernel_columns] = False
-    return is_checked
-
-
-def _missing_codes(data: Dataset, ends: Floats) -> str:
-    is_checked, schema = _is_checked(data), data.schema or {}
-    is_checked[list(data.layout.categories)] = False
-    found = missing_codes(np.asarray(data.X), ends)
-    codes = {data.layout.names[n]: code for n, code in found.items() if is_checked[n]}
-    y = data.y[:, None]
-    is_measured = data.is_numeric and schema and schema["label"] not in schema["as_is"]
-    if is_measured and (in_label := missing_codes(y, extremes(y))):
-        codes[schema["label"]] = in_label[0]
-    if not codes:
-        return ""
-    listed = some(f"{code:.10g} in the column {name!r}" for name, code in codes.items())
-    name, code = next(iter(codes.items()))
-    return (
-        f"{data.name} has {listed}, far from the other values. If that marks a missing cell, set "
-        f"{option('missing', f'[{code:.10g}]', f'--missing={code:.10g}')}; if it is real, set "
-        f"{option('as_is', f'[{name}]', f'--as-is {name}')}"
-    )
+    return list(filter(None, [*sentences, missing_codes_warning(data, ends)]))
 
 
 def _leaks(data: Dataset, rows: Ints) -> Array:

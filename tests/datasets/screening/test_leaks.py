@@ -3,7 +3,7 @@ import pytest
 
 from r2mkl.core.layout import Layout
 from r2mkl.datasets.dataset import Dataset
-from r2mkl.datasets.tables.columns.checks import column_warnings
+from r2mkl.datasets.screening.leaks import column_warnings
 
 RNG = np.random.default_rng(0)
 CLASSES = RNG.permutation(np.arange(60) % 3)

@@ -1,5 +1,7 @@
 """Columns that count the rows or name subjects, and measurements that must not pass for them."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +17,16 @@ SUBJECTS = np.arange(N) // 4
 RANDOM = RNG.integers(2, size=50)[SUBJECTS]
 ALIKE = RNG.normal(size=(50, 4))[SUBJECTS] + 0.2 * NOISE
 SHUFFLE = RNG.permutation(N)
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, text):
+    Path(name).write_text(text)
+    return name
 
 
 def loaded(columns, y, features=NOISE, rows=slice(None), **options):
@@ -75,6 +87,52 @@ def test_measurements_and_categories_stay_features(values, y):
     assert data.groups is None
 
 
+STEPS = np.arange(N)
+RISING = STEPS + 40 * NOISE[:, 1]
+SORTED_COUNTS = np.sort(RNG.choice(10**6, N, replace=False))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "y"),
+    [
+        ("Year", 1820 + STEPS, RISING),
+        ("year", 1820 + STEPS, SORTED),
+        ("dose (mg)", 5 * (STEPS % 100), STEPS % 100 > 50),
+        ("time_s", STEPS, np.sqrt(STEPS + 0.5)),
+        ("day", STEPS, RISING > 100),
+        ("u", np.linspace(0, 1, N), RISING),
+        ("u", 10 * STEPS, RISING),
+        ("u", SORTED_COUNTS, RISING > 100),
+        ("u", SORTED_COUNTS, RISING),
+        ("income", SORTED_COUNTS, SORTED),
+        ("age", np.sort(AGE), np.sort(AGE) > 45),
+        ("NO", AGE, RANDOM),
+        ("u", np.where(RANDOM, 1, -1), SORTED),
+    ],
+)
+def test_settings_in_even_steps_and_sorted_measurements_stay_features(name, values, y):
+    data = loaded({name: values}, y)
+    assert name in data.feature_names
+    assert data.groups is None
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "y"),
+    [("time", STEPS, STEPS // 20 % 2), ("u", 10 * STEPS, np.sort(NOISE[:, 0]))],
+)
+def test_steps_that_give_the_order_of_the_labels_are_no_feature(name, values, y):
+    assert name not in loaded({name: values}, y).feature_names
+
+
+@pytest.mark.parametrize("name", ["patient", "u"])
+@pytest.mark.parametrize("is_named", [False, True])
+def test_numbers_that_describe_the_subjects_stay_features(name, is_named):
+    traits = {trait: RNG.integers(100, 190, 50)[SUBJECTS] for trait in ("sbp", "ldl")}
+    data = loaded(traits | {name: SUBJECTS}, RANDOM, ALIKE, groups=name if is_named else None)
+    assert data.feature_names[4:] == ("sbp", "ldl")
+    assert pd.factorize(data.groups)[0].tolist() == SUBJECTS.tolist()
+
+
 def test_a_grid_or_a_table_of_ranks_keeps_its_columns():
     ranks = NOISE.argsort(axis=0).argsort(axis=0)
     assert len(loaded({}, SORTED, ranks).feature_names) == 4
@@ -122,7 +180,7 @@ def test_a_row_without_a_subject_is_a_group_by_itself():
     assert len(set(data.groups)) == 49 + 4
 
 
-def test_a_subject_in_both_the_training_and_the_test_file_is_refused(write):
+def test_a_subject_in_both_the_training_and_the_test_file_is_refused():
     test = write("test.csv", "f0,f1,f2,f3,patient,y\n0,0,0,0,7,1\n")
     with pytest.raises(InputError, match=r"'7' also have training rows.*--groups"):
         loaded({"patient": SUBJECTS}, RANDOM, test={"path": test})
@@ -150,6 +208,6 @@ def test_row_numbers_stay_for_a_stored_kernel_and_go_beside_a_kernels_file():
     assert "u" not in loaded({"u": np.arange(N)}, SORTED, no_features, views=views).feature_names
 
 
-def test_a_test_file_need_not_name_its_subjects(write):
+def test_a_test_file_need_not_name_its_subjects():
     test = write("test.csv", "f0,f1,f2,f3,y\n0,0,0,0,1\n1,1,1,1,0\n")
     assert len(set(loaded({"patient": SUBJECTS}, RANDOM, test={"path": test}).groups)) == 52
