@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Ints
@@ -21,6 +22,8 @@ from r2mkl.datasets.tables.columns.schema import Schema
 from r2mkl.datasets.tables.new_rows import read_new_rows
 from r2mkl.datasets.tables.new_rows.assembly import NewRows
 from r2mkl.datasets.tables.new_rows.reading import check_options
+from r2mkl.datasets.tables.options import Format
+from r2mkl.datasets.tables.sparse_table import SparseRows, read_sparse_rows
 from r2mkl.features.speech.frames import Frames
 
 _log = logging.getLogger(__name__)
@@ -34,6 +37,7 @@ class NewInputs:
     keys: dict[str, Array]  # which row is which
     doubts: dict[str, Array] = field(default_factory=dict)
     table: NewRows | None = None  # how they were read, if from a table
+    sparse_rows: SparseRows | None = None  # likewise, if they are sparse
 
 
 def describe_inputs(
@@ -48,6 +52,8 @@ def _form(data: Dataset, rows: Ints | slice, views: Sequence[str]) -> dict[str, 
     X = data.X
     if isinstance(X, Frames):
         return {"kind": "audio", "rate": X.rate, "window": X.window, "step": X.step}
+    if sparse.issparse(X) and data.schema:
+        return {"kind": "sparse rows", "schema": data.schema}
     if X.ndim > 2:
         height, width, channels = np.atleast_3d(X[0]).shape
         form = ImageForm(height, width, channels, is_deep=X.dtype != np.uint8)
@@ -71,6 +77,13 @@ def _table(description: Description, files: Sequence[str], **options: Any) -> Ne
     X, doubts = checked_rows(description, schema, new.X, new.ids)
     keys = {} if new.ids is None else {new.id_name or "id": new.ids}
     return NewInputs(X, keys=keys, doubts=doubts, table=new)
+
+
+def _sparse_rows(description: Description, files: Sequence[str]) -> NewInputs:
+    if len(files) > 1:
+        raise InputError(f"the model takes one LIBSVM file; got {len(files)}")
+    new = read_sparse_rows(description["schema"], files[0], Format())
+    return NewInputs(new.X, keys={}, sparse_rows=new)
 
 
 def _images(description: Description, files: Sequence[str]) -> NewInputs:
@@ -127,5 +140,6 @@ def _found(arguments: Sequence[str], is_wanted: Callable[[Path], bool], what: st
 _READERS: dict[str, Callable[..., NewInputs]] = {
     "audio": _audio,
     "images": _images,
+    "sparse rows": _sparse_rows,
     "table": _table,
 }

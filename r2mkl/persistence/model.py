@@ -24,6 +24,7 @@ _BALANCED = 2  # the largest ratio of class sizes at which class weights hardly 
 _TAKES = {
     "audio": "`Frames`",
     "images": "a list or array of images",
+    "sparse rows": "a sparse matrix or a 2-D array, with the columns of training",
     "table": "a data frame, such as frame.iloc[[0]] for one row, or a 2-D array",
 }
 

@@ -50,8 +50,12 @@ def with_test_rows(reading: Reading, files: Sequence[Input]) -> Dataset:
 
 def labels_of(new: NewRows, name: str, classes: Array | None) -> tuple[Ints, Array]:
     """Return which new rows have a label in the column `name`, and those `classes` or numbers."""
-    label = new.column(name)
-    rows = labelled_rows(label, new.ids)
+    return labels_in(new.column(name), new.ids, classes)
+
+
+def labels_in(label: Sheet, ids: Array | None, classes: Array | None) -> tuple[Ints, Array]:
+    """As `labels_of`, for a sheet of that one column."""
+    rows = labelled_rows(label, ids)
     label = label.rows(rows)
     return rows, read_labels(label, "number") if classes is None else _known(label, classes)
 
