@@ -98,7 +98,7 @@ def npz(
         name=Path(path).name,
         as_is=list(map(str, as_is)),
     )
-    return screened(data, sizes["train"], missing) if data.X.ndim == 2 else data
+    return screened(data, sizes["train"], missing) if inputs[0].ndim == 2 else data
 
 
 def _open(path: str) -> ZipFile:

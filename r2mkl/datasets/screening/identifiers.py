@@ -101,10 +101,10 @@ def _candidates(tables: Sequence[Table]) -> Iterator[Column]:
     """Yield the columns that are near either end, begin in strict order or are called an ID."""
     for table in tables:
         steps = np.diff(table.numbers[:MIN_COUNTED].astype(float), axis=0)
-        is_in_order = ((steps > 0).all(axis=0) | (steps < 0).all(axis=0)).tolist()
+        in_order = set(np.flatnonzero((steps > 0).all(axis=0) | (steps < 0).all(axis=0)).tolist())
         for n, name in enumerate(table.names):
             is_at_an_end = min(n, len(table.names) - 1 - n) < _AT_EACH_END
-            is_likely = is_at_an_end or is_in_order[n] or meaning_of(name) in NAMES_ROWS
+            is_likely = is_at_an_end or n in in_order or meaning_of(name) in NAMES_ROWS
             if is_likely and n not in table.exempt:
                 yield Column(table, n)
 
