@@ -11,7 +11,7 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import BaseKernel
 from r2mkl.kernels.precomputed import StoredMatrix
-from r2mkl.kernels.recipe import Kernel, MatrixSource, Recipe
+from r2mkl.kernels.settings import Kernel, KernelSettings, MatrixSource
 
 Column: TypeAlias = int | np.integer | str
 Groups: TypeAlias = dict[str, range | Sequence[Column] | np.ndarray]
@@ -89,7 +89,7 @@ def build_candidates(
     X: Floats,
     groups: dict[str, Ints],
     kernels: Kernels,
-    recipe: Recipe,
+    settings: KernelSettings,
     widths: Sequence[float],
     store: dict[str, MatrixSource],
 ) -> list[Candidate]:
@@ -102,11 +102,11 @@ def build_candidates(
         raise InputError(
             f"kernel must name the same groups as the columns; see {min(mismatched)!r}"
         )
-    recipes = [replace(recipe, width=width) for width in widths]
+    by_width = [replace(settings, width=width) for width in widths]
     candidates = []
     for group, columns in groups.items():
         matrix = StoredMatrix(group, store[group]) if group in store else None
-        built = _group_kernels(by_group[group], recipes, _take(X, columns), matrix)
+        built = _group_kernels(by_group[group], by_width, _take(X, columns), matrix)
         if not built:
             raise InputError(f"group {group!r} has no kernel: kernel or widths is an empty list")
         for number, kernel in enumerate(built):
@@ -130,13 +130,15 @@ def _listed(kernels: GroupKernels) -> Sequence[Kernel]:
 
 def _group_kernels(
     kernels: GroupKernels,
-    recipes: list[Recipe],
+    by_width: list[KernelSettings],
     X: Floats,
     matrix: StoredMatrix | None,
 ) -> list[BaseKernel]:
     built: list[BaseKernel] = []
     for kernel in _listed(kernels):
-        for recipe in recipes:
-            if (new := recipe.build(kernel, X, matrix)) not in built:  # some kernels have no width
+        for settings in by_width:
+            if (
+                new := settings.build(kernel, X, matrix)
+            ) not in built:  # some kernels have no width
                 built.append(new)
     return built

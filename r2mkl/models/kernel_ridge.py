@@ -1,6 +1,6 @@
 """The least-squares classifier with an RBF kernel."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -13,7 +13,7 @@ from r2mkl.core.limits import require_memory
 from r2mkl.core.parameters import Count, Positive, check_params
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats
-from r2mkl.kernels.recipe import Recipe
+from r2mkl.kernels.settings import KernelSettings
 from r2mkl.kernels.tiled import Subset, TiledKernel, central_row
 from r2mkl.models.calibration import ProbabilityClassifier
 from r2mkl.models.convergence import warn_unconverged
@@ -42,9 +42,9 @@ class KernelRidgeClassifier(ProbabilityClassifier, BaseEstimator):
     ----------
     ridge : float
         What is added to the kernel matrix's diagonal, whose entries are 1.
-    width : float or None
-        A number sets gamma to 1 / (width * columns), so 1 suits standardised features. None derives
-        gamma from the training rows, by the rule "robust" of `KernelSVMClassifier`.
+    width : float or "scale"
+        A number sets gamma to 1 / (width * columns), so 1 suits standardised features. "scale"
+        derives gamma from the training rows, by the rule "robust" of `KernelSVMClassifier`.
     tol : float
         The norm of the linear system's residual that is accepted, as a share of the targets' norm.
     max_iter : int
@@ -79,7 +79,7 @@ class KernelRidgeClassifier(ProbabilityClassifier, BaseEstimator):
     """
 
     ridge: Positive = 0.02
-    width: Positive | None = None
+    width: Positive | Literal["scale"] = "scale"
     tol: Positive = 3e-3
     max_iter: Count = 500
 
@@ -94,8 +94,11 @@ class KernelRidgeClassifier(ProbabilityClassifier, BaseEstimator):
         self.classes_, labels, _ = weigh_classes(y, None, None)
         signs = one_vs_all(labels, len(self.classes_)).T
         self.intercept_ = signs.mean(axis=0)
-        rule = Recipe("robust") if self.width is None else Recipe("auto", width=self.width)
-        self.kernel_ = rule.build("rbf", self.rows_)
+        if self.width == "scale":
+            settings = KernelSettings("robust")
+        else:
+            settings = KernelSettings("auto", width=self.width)
+        self.kernel_ = settings.build("rbf", self.rows_)
         self._solve(signs - self.intercept_, "use float32, fewer rows or KernelSVMClassifier")
         is_too_coarse = not self.converged_ and self.n_iter_ < self.max_iter
         if is_too_coarse and self.rows_.dtype == np.float32:

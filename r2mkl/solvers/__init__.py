@@ -1,5 +1,5 @@
 """Numerical methods: arrays or row blocks in, a result record out.
 
-Each method has a folder, and the files beside them are optimisers and linear algebra. Start at
-`linear_svm`. It may import `rows` and `core`.
+A method of several files has a folder, such as `linear_svm`, where to start. Beside those are the
+methods of one file, optimisers and linear algebra. It may import `rows` and `core`.
 """

@@ -4,13 +4,13 @@ from numpy.testing import assert_array_equal
 
 from r2mkl.core.errors import InputError
 from r2mkl.kernels.precomputed import StoredMatrix
-from r2mkl.kernels.recipe import Recipe
+from r2mkl.kernels.settings import KernelSettings
 
 ROWS = np.array([[0.0], [1.0]])
 
 
 def build(kind, values, X=ROWS):
-    return Recipe("auto", 3, 1).build(kind, X, StoredMatrix("genes", np.array(values)))
+    return KernelSettings("auto", 3, 1).build(kind, X, StoredMatrix("genes", np.array(values)))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from r2mkl.core.types import Floats
 from r2mkl.kernels.learning.objective import Objective
-from r2mkl.kernels.terms import TrainingTerms
+from r2mkl.kernels.terms.training import TrainingTerms
 from r2mkl.rows.devices import to_host
 
 _BATCH_ROWS = 256

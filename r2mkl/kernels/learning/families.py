@@ -9,7 +9,7 @@ import numpy as np
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import BaseKernel
 from r2mkl.kernels.elementwise import decay, negative_laplacian
-from r2mkl.kernels.terms import Terms, TrainingTerms
+from r2mkl.kernels.terms.training import Terms, TrainingTerms
 from r2mkl.rows.devices import HOST, Device, Tensor
 
 

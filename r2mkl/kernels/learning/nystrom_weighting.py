@@ -13,7 +13,7 @@ _LIGHT = 0.25  # of a typical weight
 
 
 @dataclass(frozen=True)
-class NystromLearnt:
+class NystromFit:
     """The weights `d` (groups,), and the SVMs that use them: `coef` (SVMs, landmarks).
 
     `values` (steps + 1,) is the objective along the descent.
@@ -27,9 +27,9 @@ class NystromLearnt:
     converged: bool
 
 
-def descend(
-    objective: NystromObjective, previous: NystromLearnt | None, *, tol: float, max_iter: int
-) -> NystromLearnt:
+def learn_weights(
+    objective: NystromObjective, previous: NystromFit | None, *, tol: float, max_iter: int
+) -> NystromFit:
     """Minimise the objective. `previous`, learnt on more groups, is a warm start."""
     start = previous.d if previous else objective.units
     point: NystromPoint | None = objective(start[objective.kept])
@@ -39,7 +39,7 @@ def descend(
         end = descent.point
         values.extend(descent.values)
         point = _jump(end) if len(values) <= max_iter else None
-    return NystromLearnt(
+    return NystromFit(
         d=objective.widen(end.d),
         coef=end.coef.T,
         intercept=end.svms.intercept,

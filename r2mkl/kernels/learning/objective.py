@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.cross import TermTable
 from r2mkl.kernels.elementwise import submatrix
 from r2mkl.kernels.learning.families import KernelFamily
 from r2mkl.kernels.learning.regularizers import Regularizer
-from r2mkl.kernels.terms import TrainingTerms
+from r2mkl.kernels.terms.cross import TermTable
+from r2mkl.kernels.terms.training import TrainingTerms
 from r2mkl.rows.devices import Tensor, to_host
 from r2mkl.solvers.kernel_svm.smo import SVMProblem, SVMSolution, solve_svm
 from r2mkl.solvers.kernel_svm.working_set import WorkingSet, solve_on_working_set
@@ -38,7 +38,7 @@ class Objective:
     svm_tol: float
     kept: Ints
 
-    def __call__(self, d: Floats, near: Sequence[SVMSolution] | None = None) -> "Evaluation":
+    def __call__(self, d: Floats, near: Sequence[SVMSolution] | None = None) -> "ObjectivePoint":
         """Evaluate at `d`, starting the SVMs from their solutions `near` it."""
         kernel = _KernelAt(self.terms, self.family, self.widen(d))
         starts = [svm.coef for svm in near] if near else [None] * len(self.problems)
@@ -48,7 +48,7 @@ class Objective:
         ]
         penalty, slope = self.regularizer(kernel.d, kernel)
         value = self.sigma * penalty + sum(svm.objective for svm in svms)
-        return Evaluation(self, d, value, svms, kernel, self.sigma * slope)
+        return ObjectivePoint(self, d, value, svms, kernel, self.sigma * slope)
 
     @cached_property
     def initial_weights(self) -> Floats:
@@ -119,7 +119,7 @@ class _KernelAt:
 
 
 @dataclass
-class Evaluation:
+class ObjectivePoint:
     """T at one d. The gradient is computed if it is asked for."""
 
     objective: Objective
@@ -142,5 +142,5 @@ class Evaluation:
             self._gradient = wide[self.objective.kept]
         return self._gradient
 
-    def moved_to(self, d: Floats) -> "Evaluation":
+    def moved_to(self, d: Floats) -> "ObjectivePoint":
         return self.objective(d, self.svms)

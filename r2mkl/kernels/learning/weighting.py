@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Floats
-from r2mkl.kernels.learning.objective import Evaluation, Objective
+from r2mkl.kernels.learning.objective import Objective, ObjectivePoint
 from r2mkl.rows.devices import to_host
 from r2mkl.solvers.constraints import Constraint
 from r2mkl.solvers.gradient_sampling import leave_kink
@@ -21,7 +21,7 @@ _TIGHTER = 30  # how much more precisely the SVMs are solved after a standstill
 
 
 @dataclass(frozen=True)
-class Learnt:
+class KernelFit:
     """Kernel weights and the SVMs that use them.
 
     Attributes
@@ -49,7 +49,7 @@ class Learnt:
 class Weighting(Protocol):
     """A way to choose the kernel weights."""
 
-    def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
+    def __call__(self, objective: Objective, previous: KernelFit | None) -> KernelFit:
         """Choose the weights. `previous`, learnt on more terms, is a warm start."""
 
 
@@ -58,17 +58,17 @@ class ByDescent:
     """Minimise the objective, from `start` or else from where its kernel family suggests."""
 
     constraint: Constraint
-    step_rule: Callable[[Evaluation, Constraint], Iterator[Evaluation]]
+    step_rule: Callable[[ObjectivePoint, Constraint], Iterator[ObjectivePoint]]
     tol: float
     max_iter: int
     start: ArrayLike | None
 
-    def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
+    def __call__(self, objective: Objective, previous: KernelFit | None) -> KernelFit:
         d = previous.d[objective.kept] if previous else self._first_weights(objective)
         start = objective(self.constraint.project(d), previous.svms if previous else None)
         descent = self._descend(start)
         end = descent.point
-        return Learnt(
+        return KernelFit(
             path=objective.widen(descent.path),
             values=descent.values,
             svms=end.svms,
@@ -77,7 +77,7 @@ class ByDescent:
             gap=self._duality_gap(end),
         )
 
-    def _descend(self, start: Evaluation) -> Descent[Evaluation]:
+    def _descend(self, start: ObjectivePoint) -> Descent[ObjectivePoint]:
         """Minimise, and go on from each standstill.
 
         A standstill comes from the SVMs' own error, or from a kink: where the kernel cannot tell
@@ -119,7 +119,7 @@ class ByDescent:
             )
         return np.full(n_terms, d)
 
-    def _duality_gap(self, end: Evaluation) -> float:
+    def _duality_gap(self, end: ObjectivePoint) -> float:
         """Bound T(d) - min T: a convex T lies above its tangent, and sigma r(d*) <= T(d)."""
         objective = end.objective
         level = end.value / objective.sigma if objective.sigma else np.inf
@@ -136,11 +136,11 @@ class ByRule:
 
     rule: Callable[[Objective], Floats]
 
-    def __call__(self, objective: Objective, previous: Learnt | None) -> Learnt:
+    def __call__(self, objective: Objective, previous: KernelFit | None) -> KernelFit:
         end = objective(self.rule(objective))
         converged = all(svm.converged for svm in end.svms)
         path, values = objective.widen(end.d[None]), np.array([end.value])
-        return Learnt(path=path, values=values, svms=end.svms, converged=converged)
+        return KernelFit(path=path, values=values, svms=end.svms, converged=converged)
 
 
 def uniform(objective: Objective) -> Floats:

@@ -20,7 +20,7 @@ from r2mkl.kernels.bank import Groups, resolve_groups
 from r2mkl.kernels.learning.default_sigma import PLAIN_SIGMA, sigma_for_labels
 from r2mkl.kernels.learning.nystrom import LandmarkKernel
 from r2mkl.kernels.learning.nystrom_objective import NystromObjective, gamma_matrix
-from r2mkl.kernels.learning.nystrom_weighting import NystromLearnt, descend
+from r2mkl.kernels.learning.nystrom_weighting import NystromFit, learn_weights
 from r2mkl.kernels.learning.regularizers import L1, Regularizer
 from r2mkl.kernels.widths import robust_scaling
 from r2mkl.models.calibration import ProbabilityClassifier
@@ -37,7 +37,7 @@ _USUAL_EVALUATIONS, _USUAL_SVM_ITERATIONS = 40, 8
 
 @offers(column_groups=True)
 @estimator_class(kw_only=True)
-class ApproximateGMKLClassifier(ProbabilityClassifier, KernelSelector[NystromLearnt]):
+class ApproximateGMKLClassifier(ProbabilityClassifier, KernelSelector[NystromFit]):
     """GMKL in time and memory that are linear in the rows, by Nystrom's approximation.
 
     It learns the weights d >= 0 of ``K(x, z) = exp(-sum_l d_l (x_l - z_l)^2 / variance_l)``, as
@@ -157,7 +157,7 @@ class ApproximateGMKLClassifier(ProbabilityClassifier, KernelSelector[NystromLea
 
     def _build_problem(
         self, X: Array, y: Array, sample_weight: Array | None = None
-    ) -> KernelProblem[NystromObjective, NystromLearnt]:
+    ) -> KernelProblem[NystromObjective, NystromFit]:
         refuse_list_of_matrices(X)
         X, y = validate_data(self, X, y, dtype=FLOAT_TYPES)
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
@@ -186,7 +186,7 @@ class ApproximateGMKLClassifier(ProbabilityClassifier, KernelSelector[NystromLea
         with thread_team() as team:
             objectives = team.map(self._penalised, unpenalised)
         self.sigma_ = np.array([objective.sigma for objective in objectives])
-        learn = partial(descend, tol=self.tol, max_iter=self.max_iter)
+        learn = partial(learn_weights, tol=self.tol, max_iter=self.max_iter)
         return KernelProblem(objectives, learn, narrow=_narrowed, rows=X[chosen].astype(float))
 
     def _standardize(self, X: Floats) -> tuple[Floats, csr_array]:
@@ -216,7 +216,7 @@ class ApproximateGMKLClassifier(ProbabilityClassifier, KernelSelector[NystromLea
         start = unpenalised.units[unpenalised.kept]
         return replace(unpenalised, sigma=sigma_for_labels(unpenalised, start, self.C))
 
-    def _set_fitted(self, solution: KernelSolution[NystromLearnt]) -> None:
+    def _set_fitted(self, solution: KernelSolution[NystromFit]) -> None:
         parts, self.landmarks_ = solution.parts, solution.rows
         self.kernel_weights_ = np.array([part.d for part in parts for _ in part.intercept])
         self.dual_coef_ = np.concatenate([part.coef for part in parts])

@@ -8,19 +8,19 @@ import numpy as np
 
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.kernels.learning.nystrom_weighting import NystromLearnt
-from r2mkl.kernels.learning.weighting import Learnt
+from r2mkl.kernels.learning.nystrom_weighting import NystromFit
+from r2mkl.kernels.learning.weighting import KernelFit
 from r2mkl.models.feature_budget import BudgetedSelector
 
 AnyObjective = TypeVar("AnyObjective")
-AnyLearnt = TypeVar("AnyLearnt", Learnt, NystromLearnt)
+AnyFit = TypeVar("AnyFit", KernelFit, NystromFit)
 
 
 @dataclass(frozen=True)
-class KernelSolution(Generic[AnyLearnt]):
+class KernelSolution(Generic[AnyFit]):
     """What was learnt for each objective, and the `rows` (n, D) that its SVMs have weights for."""
 
-    parts: Sequence[AnyLearnt]
+    parts: Sequence[AnyFit]
     rows: Floats
 
     @property
@@ -33,7 +33,7 @@ class KernelSolution(Generic[AnyLearnt]):
 
 
 @dataclass(frozen=True)
-class KernelProblem(Generic[AnyObjective, AnyLearnt]):
+class KernelProblem(Generic[AnyObjective, AnyFit]):
     """One objective for each set of kernel weights, all over the same kernels.
 
     Attributes
@@ -45,27 +45,23 @@ class KernelProblem(Generic[AnyObjective, AnyLearnt]):
     """
 
     objectives: Sequence[AnyObjective]
-    learn: Callable[[AnyObjective, AnyLearnt | None], AnyLearnt]
+    learn: Callable[[AnyObjective, AnyFit | None], AnyFit]
     narrow: Callable[[Sequence[AnyObjective], Ints], Sequence[AnyObjective]]
     rows: Floats
 
-    def solve(self) -> KernelSolution[AnyLearnt]:
+    def solve(self) -> KernelSolution[AnyFit]:
         return self._learn([(objective, None) for objective in self.objectives])
 
-    def restrict(
-        self, previous: KernelSolution[AnyLearnt], kept: Ints
-    ) -> KernelSolution[AnyLearnt]:
+    def restrict(self, previous: KernelSolution[AnyFit], kept: Ints) -> KernelSolution[AnyFit]:
         objectives = self.narrow(self.objectives, kept)
         return self._learn(list(zip(objectives, previous.parts, strict=True)))
 
-    def _learn(
-        self, tasks: Sequence[tuple[AnyObjective, AnyLearnt | None]]
-    ) -> KernelSolution[AnyLearnt]:
+    def _learn(self, tasks: Sequence[tuple[AnyObjective, AnyFit | None]]) -> KernelSolution[AnyFit]:
         with thread_team() as team:
             return KernelSolution(team.map(lambda task: self.learn(*task), tasks), self.rows)
 
 
-class KernelSelector(BudgetedSelector[KernelSolution[AnyLearnt]]):
+class KernelSelector(BudgetedSelector[KernelSolution[AnyFit]]):
     """A selector whose candidates are kernels.
 
     Attributes
@@ -97,11 +93,11 @@ class KernelSelector(BudgetedSelector[KernelSolution[AnyLearnt]]):
     kernel_weights_: Floats
     sigma_: Floats
 
-    def _record_descents(self, parts: Sequence[AnyLearnt]) -> None:
+    def _record_descents(self, parts: Sequence[AnyFit]) -> None:
         self.objective_history_ = [part.values for part in parts]
         self.objective_ = np.array([part.values[-1] for part in parts])
         self.stationarity_ = np.array([part.stationarity for part in parts])
         self.n_iter_ = max(len(part.values) for part in parts)
 
-    def _weights(self, solution: KernelSolution[AnyLearnt]) -> tuple[Floats, Sequence[str]]:
+    def _weights(self, solution: KernelSolution[AnyFit]) -> tuple[Floats, Sequence[str]]:
         return self.kernel_weights_, self.kernel_names_.tolist()

@@ -6,8 +6,8 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.threads import thread_budget
 from r2mkl.kernels.learning.families import KernelFamily, Product
 from r2mkl.kernels.learning.objective import MIN_ROWS_FOR_WORKING_SET
-from r2mkl.kernels.recipe import Kernel
-from r2mkl.kernels.terms import STORED_BYTES
+from r2mkl.kernels.settings import Kernel
+from r2mkl.kernels.terms.training import STORED_BYTES
 from r2mkl.models.labels import n_binary_problems
 
 _STEPS = 50

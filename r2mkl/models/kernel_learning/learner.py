@@ -27,15 +27,15 @@ from r2mkl.kernels.bank import (
     kernel_sizes,
     resolve_groups,
 )
-from r2mkl.kernels.cross import CrossTerms, TermTable
 from r2mkl.kernels.learning.default_sigma import PLAIN_SIGMA
 from r2mkl.kernels.learning.families import KernelFamily, device_for_family
 from r2mkl.kernels.learning.objective import Objective
 from r2mkl.kernels.learning.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
-from r2mkl.kernels.learning.weighting import ByDescent, Learnt, Weighting
+from r2mkl.kernels.learning.weighting import ByDescent, KernelFit, Weighting
 from r2mkl.kernels.precomputed import expect_row_indices
-from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe
-from r2mkl.kernels.terms import Precision, TrainingTerms
+from r2mkl.kernels.settings import Gamma, KernelSettings, MatrixSource
+from r2mkl.kernels.terms.cross import CrossTerms, TermTable
+from r2mkl.kernels.terms.training import Precision, TrainingTerms
 from r2mkl.models.kernel_learning.base import KernelProblem, KernelSelector, KernelSolution
 from r2mkl.models.kernel_learning.cost import learning_cost
 from r2mkl.rows.devices import Device, DeviceName, resolve_device, to_host
@@ -63,7 +63,7 @@ class InnerSVMs:
 
 @offers(objective=True, column_groups=True, device=True)
 @estimator_class(kw_only=True)
-class KernelLearner(KernelSelector[Learnt]):
+class KernelLearner(KernelSelector[KernelFit]):
     """Minimises sigma * r(d) + the SVM's dual under the kernel K(d), over weights d >= 0.
 
     Parameters
@@ -206,7 +206,7 @@ class KernelLearner(KernelSelector[Learnt]):
 
     def _build_problem(
         self, X: Array, y: Array, sample_weight: Array | None = None
-    ) -> KernelProblem[Objective, Learnt]:
+    ) -> KernelProblem[Objective, KernelFit]:
         refuse_list_of_matrices(X)
         X, y = validate_data(self, X, y, dtype=np.float64, order="C")
         svms = self._inner_svms(y, sample_weight)
@@ -239,11 +239,11 @@ class KernelLearner(KernelSelector[Learnt]):
         store, family = self.store or {}, self._family()
         names = getattr(self, "feature_names_in_", None)
         groups = resolve_groups(self.column_groups, X.shape[1], names, store)
-        recipe = Recipe(self.gamma, self.degree, self.coef0)
+        settings = KernelSettings(self.gamma, self.degree, self.coef0)
         widths = np.atleast_1d(self.widths).tolist()
         return [
             Candidate(each.name, family.term(each.kernel, each.read(X)), each.columns)
-            for each in build_candidates(X, groups, self.kernel, recipe, widths, store)
+            for each in build_candidates(X, groups, self.kernel, settings, widths, store)
         ]
 
     def _objective(
@@ -287,7 +287,7 @@ class KernelLearner(KernelSelector[Learnt]):
             constraint, step_rule, tol=self.tol, max_iter=self.max_iter, start=self.initial_weights
         )
 
-    def _set_fitted(self, solution: KernelSolution[Learnt]) -> None:
+    def _set_fitted(self, solution: KernelSolution[KernelFit]) -> None:
         parts = solution.parts
         svms = [svm for part in parts for svm in part.svms]
         coef = np.array([svm.coef for svm in svms])

@@ -13,7 +13,7 @@ from r2mkl.core.types import Array
 from r2mkl.kernels.learning.alignment import align
 from r2mkl.kernels.learning.families import KernelFamily, Sum
 from r2mkl.kernels.learning.objective import Objective
-from r2mkl.kernels.learning.weighting import ByRule, Learnt, Weighting, easy_mkl, uniform
+from r2mkl.kernels.learning.weighting import ByRule, KernelFit, Weighting, easy_mkl, uniform
 from r2mkl.models.kernel_learning.base import KernelProblem
 from r2mkl.models.kernel_learning.inner_svms import Classification, Regression
 from r2mkl.models.kernel_learning.learner import InnerSVMs, KernelLearner
@@ -43,7 +43,7 @@ class _MKL(KernelLearner):
 
     def _build_problem(
         self, X: Array, y: Array, sample_weight: Array | None = None
-    ) -> KernelProblem[Objective, Learnt]:
+    ) -> KernelProblem[Objective, KernelFit]:
         if ignored := self._ignored_settings():
             warnings.warn(
                 f"method={self.method!r} ignores {' and '.join(ignored)}; leave that unset, or "

@@ -25,14 +25,14 @@ from r2mkl.core.types import Array, Floats
 from r2mkl.kernels.base import BaseKernel, Rescaled
 from r2mkl.kernels.gram import GramColumns, GramEntries, called_kernel, expect_gram_columns
 from r2mkl.kernels.precomputed import StoredMatrix, expect_row_indices
-from r2mkl.kernels.recipe import Gamma, MatrixSource, Recipe, SVMKernelName
+from r2mkl.kernels.settings import Gamma, KernelSettings, MatrixSource, SVMKernelName
 from r2mkl.kernels.sparse import DenseOrSparse, canonical_rows
 from r2mkl.kernels.tiled import Subset
 from r2mkl.kernels.widths import sample_rows
 from r2mkl.models.convergence import warn_unconverged
 from r2mkl.models.kernel_svm.memory_plan import Resources
 from r2mkl.models.kernel_svm.prediction import KernelExpansions
-from r2mkl.models.kernel_svm.training import Solutions, Training
+from r2mkl.models.kernel_svm.training import Solutions, TrainingSetup
 from r2mkl.models.path import Stage
 from r2mkl.rows.devices import DeviceName, resolve_device
 from r2mkl.rows.validation import refuse_list_of_matrices
@@ -143,13 +143,13 @@ class KernelSVM(BaseEstimator, ABC):
         """Check `y`, and return what is to be learnt for each row and its factor on C."""
 
     @abstractmethod
-    def _train(self, training: Training) -> tuple[Solutions, KernelExpansions]: ...
+    def _train(self, training: TrainingSetup) -> tuple[Solutions, KernelExpansions]: ...
 
     @abstractmethod
     def _predictions(self, scores: Floats) -> Array: ...
 
     @abstractmethod
-    def _describe(self, training: Training, solutions: Solutions) -> None:
+    def _describe(self, training: TrainingSetup, solutions: Solutions) -> None:
         """Set the fitted attributes that classifier and regressor do not share."""
 
     def _tolerance(self, C: float) -> float:
@@ -253,7 +253,7 @@ class KernelSVM(BaseEstimator, ABC):
 
     def _training(
         self, X: Any, y: Any, sample_weight: Array | None, Cs: Sequence[float]
-    ) -> Training:
+    ) -> TrainingSetup:
         check_params(self)
         budget, device = memory_budget(self.memory_gb), resolve_device(self.device)
         X, y = self._checked_input(X, y)
@@ -264,7 +264,7 @@ class KernelSVM(BaseEstimator, ABC):
             X = np.arange(len(X), dtype=X.dtype)[:, None]
         else:
             kernel = self.kernel_ = self._build_kernel(X, budget)
-        return Training(
+        return TrainingSetup(
             kernel=kernel,
             X=X,
             targets=targets,
@@ -301,13 +301,13 @@ class KernelSVM(BaseEstimator, ABC):
         assert isinstance(self.kernel, str | BaseKernel)
         usual_coef0 = 1.0 if self.kernel == "polynomial" else 0.0
         coef0 = usual_coef0 if self.coef0 is None else self.coef0
-        recipe = Recipe(self.gamma, self.degree, coef0, self.width)
+        settings = KernelSettings(self.gamma, self.degree, coef0, self.width)
         if self.store is None:
-            return recipe.build(self.kernel, X)
+            return settings.build(self.kernel, X)
         checked = X if _CHECK_BYTES_PER_ENTRY * len(X) ** 2 <= budget else sample_rows(X)
-        return recipe.build(self.kernel, checked.astype(float), StoredMatrix("store", self.store))
+        return settings.build(self.kernel, checked.astype(float), StoredMatrix("store", self.store))
 
-    def _train_precisely(self, training: Training) -> Iterator[_Trained]:
+    def _train_precisely(self, training: TrainingSetup) -> Iterator[_Trained]:
         """Train at every C, and then in float64 at those where float32 was too coarse for `tol`."""
         first = self._trained(training, list(range(len(training.Cs))))
         yield first
@@ -316,7 +316,7 @@ class KernelSVM(BaseEstimator, ABC):
             Cs, tols = [training.Cs[i] for i in again], [training.tols[i] for i in again]
             yield self._trained(replace(training, Cs=Cs, tols=tols, precision=np.float64), again)
 
-    def _trained(self, training: Training, stages: list[int]) -> _Trained:
+    def _trained(self, training: TrainingSetup, stages: list[int]) -> _Trained:
         solutions, svms = self._train(training)
         svms = replace(svms, kernel=replace(svms.kernel, kernel=self.kernel_))
         converged = solutions.converged.all(axis=1) & _is_precise(training, solutions)
@@ -350,7 +350,7 @@ def _first_precision(kernel: BaseKernel, X: DenseOrSparse) -> type[np.floating[A
     return np.float32 if largest < _LARGEST_IN_FLOAT32 else np.float64
 
 
-def _is_precise(training: Training, solutions: Solutions) -> Array:
+def _is_precise(training: TrainingSetup, solutions: Solutions) -> Array:
     """Return, for each value of C, whether the kernel's rounding is small beside the tolerance."""
     return solutions.rounding.max(axis=1) <= np.array(training.tols) / 2
 

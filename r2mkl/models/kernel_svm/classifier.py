@@ -21,7 +21,7 @@ from r2mkl.models.kernel_svm.base import KernelSVM
 from r2mkl.models.kernel_svm.one_matrix import one_matrix_cost, train_on_one_matrix
 from r2mkl.models.kernel_svm.one_vs_one import pairs_cost, train_pairs
 from r2mkl.models.kernel_svm.prediction import KernelExpansions, PairwiseSVMs
-from r2mkl.models.kernel_svm.training import Solutions, Training
+from r2mkl.models.kernel_svm.training import Solutions, TrainingSetup
 from r2mkl.models.labels import ClassWeight, predicted_indices, weigh_classes
 from r2mkl.models.path import Stage
 from r2mkl.rows.devices import resolve_device
@@ -182,7 +182,7 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
             self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
         return labels, weights * self.class_weight_[labels]
 
-    def _train(self, training: Training) -> tuple[Solutions, KernelExpansions]:
+    def _train(self, training: TrainingSetup) -> tuple[Solutions, KernelExpansions]:
         order, n_classes = np.argsort(training.targets, stable=True), len(self.classes_)
         if not self._is_one_vs_all(n_classes):
             return train_pairs(training, order)
@@ -193,7 +193,7 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
 
         return train_on_one_matrix(training, order, n_classes, against_the_rest)
 
-    def _describe(self, training: Training, solutions: Solutions) -> None:
+    def _describe(self, training: TrainingSetup, solutions: Solutions) -> None:
         self.n_support_ = np.bincount(training.targets[self.support_], minlength=len(self.classes_))
         self.n_iter_ = solutions.n_iter[0]
 

@@ -12,12 +12,12 @@ from r2mkl.core.types import Ints
 from r2mkl.kernels.tiled import Subset, map_at_most
 from r2mkl.models.kernel_svm.memory_plan import Resources, plan_one_matrix
 from r2mkl.models.kernel_svm.prediction import KernelExpansions
-from r2mkl.models.kernel_svm.training import Solutions, Solver, Training, training_cost
+from r2mkl.models.kernel_svm.training import Solutions, TiledSolver, TrainingSetup, training_cost
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 
 def train_on_one_matrix(
-    training: Training, order: Ints, n_svms: int, problem: Callable[[int, int], SVMProblem]
+    training: TrainingSetup, order: Ints, n_svms: int, problem: Callable[[int, int], SVMProblem]
 ) -> tuple[Solutions, KernelExpansions]:
     """Solve `problem(stage, svm)` for each value of C and each SVM, on the rows in this `order`."""
     solutions, rows = Solutions.zeros(training, n_svms, n_svms), Subset(training.X, order)
@@ -32,7 +32,7 @@ def train_on_one_matrix(
 
     with thread_team() as team:
         plan = plan_one_matrix(len(rows), len(places), training.resources(team.size))
-        solver, start = Solver(training, plan), perf_counter()
+        solver, start = TiledSolver(training, plan), perf_counter()
         K = None if plan.working_set else solver.matrix(rows)
         solutions.seconds[:] = perf_counter() - start
         n_threads = 1 if K is None else plan.n_threads  # decomposition shares its tiles out

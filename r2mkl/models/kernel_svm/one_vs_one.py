@@ -14,11 +14,11 @@ from r2mkl.kernels.elementwise import submatrix
 from r2mkl.kernels.tiled import Subset, map_at_most
 from r2mkl.models.kernel_svm.memory_plan import Block, PairPlan, Resources, plan_pairs
 from r2mkl.models.kernel_svm.prediction import PairwiseSVMs
-from r2mkl.models.kernel_svm.training import Solutions, Solver, Training, training_cost
+from r2mkl.models.kernel_svm.training import Solutions, TiledSolver, TrainingSetup, training_cost
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 
-def train_pairs(training: Training, order: Ints) -> tuple[Solutions, PairwiseSVMs]:
+def train_pairs(training: TrainingSetup, order: Ints) -> tuple[Solutions, PairwiseSVMs]:
     """Train on the rows in this `order`, which sorts them by class.
 
     A row has a coefficient against each class. Pairs are in the order of `np.triu_indices`.
@@ -26,7 +26,7 @@ def train_pairs(training: Training, order: Ints) -> tuple[Solutions, PairwiseSVM
     labels, rows = training.targets[order], Subset(training.X, order)
     with thread_team() as team:
         plan = plan_pairs(np.bincount(labels).tolist(), training.resources(team.size))
-        solver = Solver(training, plan)
+        solver = TiledSolver(training, plan)
         solutions = _PairTrainer(solver, plan, rows).train()
     used = solutions.support()
     return solutions, PairwiseSVMs(
@@ -63,7 +63,7 @@ def pairs_cost(n_rows: int, n_classes: int, resources: Resources) -> Cost:
 class _PairTrainer:
     """Carries out a `plan` on `rows`, which are sorted by class."""
 
-    def __init__(self, solver: Solver, plan: PairPlan, rows: Subset) -> None:
+    def __init__(self, solver: TiledSolver, plan: PairPlan, rows: Subset) -> None:
         self.solver, self.plan, self.rows, self.training = solver, plan, rows, solver.training
         self.n_classes, self.stages = len(plan.edges) - 1, range(len(self.training.Cs))
         self.solutions = Solutions.zeros(self.training, self.n_classes, comb(self.n_classes, 2))

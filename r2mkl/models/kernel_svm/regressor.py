@@ -15,7 +15,7 @@ from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.models.kernel_svm.base import KernelSVM
 from r2mkl.models.kernel_svm.one_matrix import one_matrix_cost, train_on_one_matrix
 from r2mkl.models.kernel_svm.prediction import KernelExpansions
-from r2mkl.models.kernel_svm.training import Solutions, Training
+from r2mkl.models.kernel_svm.training import Solutions, TrainingSetup
 from r2mkl.models.labels import check_sample_weight
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
@@ -111,7 +111,7 @@ class KernelSVMRegressor(RegressorMixin, KernelSVM):
     def _tolerance(self, C: float | None) -> float:
         return _TOL * self._error_unit(C) if self.tol is None else self.tol
 
-    def _train(self, training: Training) -> tuple[Solutions, KernelExpansions]:
+    def _train(self, training: TrainingSetup) -> tuple[Solutions, KernelExpansions]:
         def problem(stage: int, _: int) -> SVMProblem:
             C = training.Cs[stage]
             epsilon = _EPSILON * self._error_unit(C) if self.epsilon is None else self.epsilon
@@ -120,7 +120,7 @@ class KernelSVMRegressor(RegressorMixin, KernelSVM):
 
         return train_on_one_matrix(training, np.arange(len(training.targets)), 1, problem)
 
-    def _describe(self, training: Training, solutions: Solutions) -> None:
+    def _describe(self, training: TrainingSetup, solutions: Solutions) -> None:
         self.n_support_ = np.array([len(self.support_)])
         self.n_iter_ = int(solutions.n_iter[0, 0])
 

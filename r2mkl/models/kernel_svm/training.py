@@ -26,7 +26,7 @@ _DECOMPOSITION_PASSES = 8  # over an SVM's matrix
 
 
 @dataclass(frozen=True, kw_only=True)
-class Training:
+class TrainingSetup:
     """The data and the settings for the SVMs at V values of C.
 
     Attributes
@@ -86,7 +86,7 @@ class Solutions:
     seconds: Floats
 
     @classmethod
-    def zeros(cls, training: Training, n_coefs: int, n_svms: int) -> Self:
+    def zeros(cls, training: TrainingSetup, n_coefs: int, n_svms: int) -> Self:
         n_values = len(training.Cs)
         return cls(
             coef=np.zeros((len(training.targets), n_values, n_coefs)),
@@ -109,10 +109,10 @@ class Solutions:
         return np.flatnonzero(self.coef.any(axis=(1, 2)))
 
 
-class Solver:
+class TiledSolver:
     """Computes kernel matrices and solves SVMs within a plan."""
 
-    def __init__(self, training: Training, plan: MemoryPlan) -> None:
+    def __init__(self, training: TrainingSetup, plan: MemoryPlan) -> None:
         self.training, self._working_set = training, plan.working_set
         origin = central_row(training.X).astype(training.precision)
         self.kernel = TiledKernel(training.kernel, origin, plan.side, plan.n_threads)

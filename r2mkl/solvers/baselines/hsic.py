@@ -17,7 +17,7 @@ def rank_by_hsic(X: Floats, y: Ints, gamma_scale: float, drop_fraction: float) -
     """
     remaining = np.arange(X.shape[1])
     dropped: list[int] = []
-    criterion = Hsic(y)
+    criterion = HSIC(y)
     with thread_team() as team, progress.bar("ranking features", len(remaining) - 1) as advance:
         while (size := len(remaining)) > 1:
             scores = criterion.without_each(X[:, remaining], gamma_scale / (size - 1), team)
@@ -29,7 +29,7 @@ def rank_by_hsic(X: Floats, y: Ints, gamma_scale: float, drop_fraction: float) -
     return np.array([*remaining, *reversed(dropped)])
 
 
-class Hsic:
+class HSIC:
     """The unbiased HSIC between an RBF kernel and the class indices `y` (n,).
 
     It is linear in the kernel: a weighted sum over the pairs of rows i < j, where the weight

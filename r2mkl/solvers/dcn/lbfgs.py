@@ -13,7 +13,7 @@ _NEGLIGIBLE_FALL = 1e-6  # of the objective; float32 sums cannot show less
 _MAX_PROBES = 10
 
 
-class Point(Protocol):
+class PreconditionedPoint(Protocol):
     """An objective at one position. Every vector has shape (n_parameters,)."""
 
     @property
@@ -27,7 +27,7 @@ class Point(Protocol):
         ...
 
 
-AnyPoint = TypeVar("AnyPoint", bound=Point)
+AnyPoint = TypeVar("AnyPoint", bound=PreconditionedPoint)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def descend(evaluate: Callable[[Floats], AnyPoint], position: Floats) -> Iterato
         position, point = position + move, lower
 
 
-def _newton_step(point: Point, secants: Sequence[_Secant]) -> Floats:
+def _newton_step(point: PreconditionedPoint, secants: Sequence[_Secant]) -> Floats:
     """The inverse Hessian times the gradient, by the two-loop recursion."""
     rest, shares = point.gradient.copy(), []
     for secant in reversed(secants):
@@ -70,7 +70,10 @@ def _newton_step(point: Point, secants: Sequence[_Secant]) -> Floats:
 
 
 def _backtrack(
-    evaluate: Callable[[Floats], AnyPoint], position: Floats, point: Point, move: Floats
+    evaluate: Callable[[Floats], AnyPoint],
+    position: Floats,
+    point: PreconditionedPoint,
+    move: Floats,
 ) -> tuple[Floats, AnyPoint] | None:
     """Shorten `move` until the objective falls enough; return it and the point that it reaches."""
     for _ in range(_MAX_PROBES):

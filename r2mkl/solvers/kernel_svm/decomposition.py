@@ -16,10 +16,10 @@ from r2mkl.solvers.kernel_svm.smo import (
     SVMSolution,
     entry_rounding,
     hidden_violation,
+    intercept_and_objective,
     offsets,
     solve_svm,
     step_limit,
-    summarise,
 )
 
 _ROUND_REDUCTION = 0.1  # of the violation: the next round would spoil a closer solution
@@ -66,7 +66,7 @@ def solve_by_decomposition(
         coef[rows] = part.coef
         n_iter += max(part.n_iter, 1)  # guarantees an end, whatever rounding does
 
-    intercept, objective = summarise(problem.targets, coef, residual, *loss)
+    intercept, objective = intercept_and_objective(problem.targets, coef, residual, *loss)
     return SVMSolution(
         coef=coef,
         intercept=intercept,

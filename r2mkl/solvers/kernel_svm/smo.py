@@ -106,7 +106,7 @@ def solve_svm(
         stop_if_abandoned()
         steps, converged = _optimise(*state, tol, min(limit - n_iter, _WORK_PER_CALL // n + 1))
         n_iter += steps
-    intercept, objective = summarise(problem.targets, *state[1:])
+    intercept, objective = intercept_and_objective(problem.targets, *state[1:])
     return SVMSolution(
         coef=coef,
         intercept=intercept,
@@ -212,7 +212,7 @@ def _update_pairs(
 
 
 @_kernel
-def summarise(
+def intercept_and_objective(
     targets: Floats, coef: Floats, residual: Floats, lower: Floats, upper: Floats, epsilon: float
 ) -> tuple[float, float]:
     """Return the intercept and the dual objective."""

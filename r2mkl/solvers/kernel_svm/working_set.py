@@ -14,10 +14,10 @@ from r2mkl.core.types import Floats, Ints
 from r2mkl.solvers.kernel_svm.smo import (
     SVMProblem,
     SVMSolution,
+    intercept_and_objective,
     offsets,
     solve_svm,
     subtract_rows,
-    summarise,
 )
 
 _NEAR_MISSES = 16  # rows that join beside the violators, which often saves a round
@@ -61,7 +61,7 @@ def solve_on_working_set(
         raising, lowering = offsets(coef, *limits)
         joining = _joining(residual + raising, residual + lowering, rows, part.intercept, tol)
         if not len(joining) or len(rows) + len(joining) > max_rows:
-            intercept, objective = summarise(problem.targets, coef, residual, *limits)
+            intercept, objective = intercept_and_objective(problem.targets, coef, residual, *limits)
             svm = replace(part, coef=coef, intercept=intercept, objective=objective, n_iter=n_iter)
             return WorkingSet(svm=svm, rows=rows, K=K, is_optimal=not len(joining))
         rows, strip = np.append(rows, joining), np.concatenate([strip, kernel_rows(joining)])

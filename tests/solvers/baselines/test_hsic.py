@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics.pairwise import rbf_kernel
 
 from r2mkl.core.threads import thread_team
-from r2mkl.solvers.baselines.hsic import Hsic, rank_by_hsic
+from r2mkl.solvers.baselines.hsic import HSIC, rank_by_hsic
 
 
 def textbook_hsic(X, y, gamma):
@@ -29,7 +29,7 @@ def graded(n, M, n_classes):
 def test_scores_follow_the_definition(n, n_classes):
     X, y = graded(n, 7, n_classes)
     with thread_team() as team:
-        scores = Hsic(y).without_each(X, 0.1, team)
+        scores = HSIC(y).without_each(X, 0.1, team)
     np.testing.assert_allclose(scores, textbook_scores(X, y, 0.1), rtol=1e-4)
 
 

@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from r2mkl import GMKLClassifier, KernelSVMClassifier, MKLClassifier, load_model, save_model
 from r2mkl.kernels.base import RBF
-from r2mkl.kernels.recipe import Recipe
+from r2mkl.kernels.settings import KernelSettings
 
 rng = np.random.default_rng(0)
 X = np.abs(rng.normal(size=(120, 6)))
@@ -16,7 +16,7 @@ WITH_GAMMA = ["rbf", "laplace", "chi2", "polynomial", "sigmoid"]
 
 
 def build(name, rows, gamma="robust"):
-    return Recipe(gamma, 2, 1).build(name, rows)
+    return KernelSettings(gamma, 2, 1).build(name, rows)
 
 
 def matrix(name, rows):

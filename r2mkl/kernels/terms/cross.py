@@ -10,8 +10,8 @@ from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import matrix_on
 from r2mkl.kernels.elementwise import gather_rows, gram_to_distances, precision_of, submatrix
-from r2mkl.kernels.full import FullTerm, StoredTerm
-from r2mkl.kernels.terms import TrainingTerms
+from r2mkl.kernels.terms.full import FullTerm, StoredTerm
+from r2mkl.kernels.terms.training import TrainingTerms
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of
 from r2mkl.rows.lazy import tiles
 

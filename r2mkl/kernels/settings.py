@@ -24,7 +24,7 @@ from r2mkl.kernels.precomputed import PrecomputedDistance, PrecomputedKernel, St
 from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.kernels.widths import ColumnMoments, nonzero_constants, robust_scaling, sample_rows
 
-# Each is a dataclass. Its fields `gamma`, `degree`, `coef0` and `matrix` are filled by a `Recipe`.
+# Each is a dataclass. Its fields `gamma`, `degree`, `coef0` and `matrix` are filled by a `KernelSettings`.
 KERNELS: dict[str, type[Any]] = {
     "linear": Linear,
     "polynomial": Polynomial,
@@ -51,7 +51,7 @@ _SAMPLE_VALUES = 2**18  # wide rows have nearly equal distances, so fewer of the
 
 
 @dataclass(frozen=True)
-class Recipe:
+class KernelSettings:
     """The settings that named kernels draw on.
 
     `gamma` is a number or one of these rules, and is then divided by `width`:
@@ -76,12 +76,16 @@ class Recipe:
     ) -> BaseKernel:
         """Return `kernel` set up for, and checked on, the training rows `X` of shape (n, D)."""
         if isinstance(kernel, str):
-            unit = self._unit(kernel, matrix)
-            kernel = self._for_features(unit, X) if matrix is None else self._for_indices(unit, X)
+            template = self._named(kernel, matrix)
+            kernel = (
+                self._for_features(template, X)
+                if matrix is None
+                else self._for_indices(template, X)
+            )
         kernel.check(X)
         return kernel
 
-    def _unit(self, name: str, matrix: StoredMatrix | None) -> Any:
+    def _named(self, name: str, matrix: StoredMatrix | None) -> Any:
         """Return the named kernel with every setting but `gamma`."""
         kind = SVM_KERNELS[name]
         wanted = {field.name for field in fields(kind)}
@@ -98,49 +102,49 @@ class Recipe:
         offered = {"degree": self.degree, "coef0": self.coef0, "matrix": matrix}
         return kind(**{key: offered[key] for key in wanted & offered.keys()})
 
-    def _for_indices(self, unit: Any, X: Array) -> BaseKernel:
+    def _for_indices(self, template: Any, X: Array) -> BaseKernel:
         """`X` holds indices into a matrix, whose variance and count say nothing."""
-        rule = replace(self, gamma="mean") if isinstance(self.gamma, str) else self
-        return rule._with_gamma(unit, X)
+        settings = replace(self, gamma="mean") if isinstance(self.gamma, str) else self
+        return settings._with_gamma(template, X)
 
-    def _for_features(self, unit: Any, X: DenseOrSparse) -> BaseKernel:
-        if self.gamma == "robust" and _has_gamma(unit):
-            return self._robust(unit, X)
-        kernel = self._with_gamma(unit, X)
+    def _for_features(self, template: Any, X: DenseOrSparse) -> BaseKernel:
+        if self.gamma == "robust" and _has_gamma(template):
+            return self._robust(template, X)
+        kernel = self._with_gamma(template, X)
         if isinstance(kernel, Linear | DistanceKernel) and (ignored := nonzero_constants(X)).any():
             return Rescaled(kernel, np.zeros(X.shape[1]), 1.0 - ignored)
         return kernel
 
-    def _robust(self, unit: Any, X: DenseOrSparse) -> BaseKernel:
+    def _robust(self, template: Any, X: DenseOrSparse) -> BaseKernel:
         scaling = robust_scaling(X)
         shifts, spread = scaling.shifts, scaling.spread
-        if isinstance(unit, DistanceKernel) and not isinstance(unit, RBF):
+        if isinstance(template, DistanceKernel) and not isinstance(template, RBF):
             shifts = np.zeros(X.shape[1])  # which would make histograms negative
             sample = sample_rows(X, int(np.clip(_SAMPLE_VALUES // X.shape[1], 100, 1000)))
-            scaled = Rescaled(unit, shifts, scaling.scales).rescale(sample.astype(float))
-            spread = unit.mean_distance(scaled)
-        kernel = self._with_spread(unit, spread)
+            scaled = Rescaled(template, shifts, scaling.scales).rescale(sample.astype(float))
+            spread = template.mean_distance(scaled)
+        kernel = self._with_spread(template, spread)
         is_changed = shifts.any() or (scaling.scales != 1).any()
         return Rescaled(kernel, shifts, scaling.scales) if is_changed else kernel
 
-    def _with_gamma(self, unit: Any, X: DenseOrSparse) -> BaseKernel:
-        if not _has_gamma(unit):
-            return unit
+    def _with_gamma(self, template: Any, X: DenseOrSparse) -> BaseKernel:
+        if not _has_gamma(template):
+            return template
         match self.gamma:
             case "auto":
-                return self._with_spread(unit, X.shape[1])
+                return self._with_spread(template, X.shape[1])
             case "scale":
-                return self._with_spread(unit, ColumnMoments.of(X).spread())
+                return self._with_spread(template, ColumnMoments.of(X).spread())
             case "mean":
-                metric = unit if isinstance(unit, DistanceKernel) else RBF()
+                metric = template if isinstance(template, DistanceKernel) else RBF()
                 sample = sample_rows(X)
                 floats = sample if sample.dtype.kind == "f" else sample.astype(float)
-                return self._with_spread(unit, metric.mean_distance(floats))
+                return self._with_spread(template, metric.mean_distance(floats))
             case number:
-                return replace(unit, gamma=float(number) / self.width)
+                return replace(template, gamma=float(number) / self.width)
 
-    def _with_spread(self, unit: Any, spread: float) -> BaseKernel:
-        return replace(unit, gamma=1 / ((spread or 1.0) * self.width))
+    def _with_spread(self, template: Any, spread: float) -> BaseKernel:
+        return replace(template, gamma=1 / ((spread or 1.0) * self.width))
 
 
 def _has_gamma(kernel: Any) -> bool:

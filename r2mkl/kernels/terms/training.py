@@ -20,7 +20,7 @@ from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import device_for, matrix_on
 from r2mkl.kernels.elementwise import gather_rows, gram_to_distances, precision_of, submatrix
-from r2mkl.kernels.full import ComputedTerm, FullTerm, StoredTerm
+from r2mkl.kernels.terms.full import ComputedTerm, FullTerm, StoredTerm
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
 
 Precision: TypeAlias = Literal["float32", "float64"]
