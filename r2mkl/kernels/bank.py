@@ -137,8 +137,7 @@ def _group_kernels(
     built: list[BaseKernel] = []
     for kernel in _listed(kernels):
         for settings in by_width:
-            if (
-                new := settings.build(kernel, X, matrix)
-            ) not in built:  # some kernels have no width
+            new = settings.build(kernel, X, matrix)
+            if new not in built:  # some kernels have no width
                 built.append(new)
     return built

@@ -24,7 +24,7 @@ from r2mkl.kernels.precomputed import PrecomputedDistance, PrecomputedKernel, St
 from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.kernels.widths import ColumnMoments, nonzero_constants, robust_scaling, sample_rows
 
-# Each is a dataclass. Its fields `gamma`, `degree`, `coef0` and `matrix` are filled by a `KernelSettings`.
+# Each is a dataclass, whose fields `gamma`, `degree`, `coef0` and `matrix` `KernelSettings` fills.
 KERNELS: dict[str, type[Any]] = {
     "linear": Linear,
     "polynomial": Polynomial,
@@ -77,11 +77,8 @@ class KernelSettings:
         """Return `kernel` set up for, and checked on, the training rows `X` of shape (n, D)."""
         if isinstance(kernel, str):
             template = self._named(kernel, matrix)
-            kernel = (
-                self._for_features(template, X)
-                if matrix is None
-                else self._for_indices(template, X)
-            )
+            set_up = self._for_features if matrix is None else self._for_indices
+            kernel = set_up(template, X)
         kernel.check(X)
         return kernel
 

@@ -7,14 +7,14 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import pairwise
 
-from r2mkl.kernels import cross as cross_module
-from r2mkl.kernels import terms as terms_module
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import RBF, ChiSquared, Laplace, Linear, Polynomial
 from r2mkl.kernels.learning import objective as objective_module
 from r2mkl.kernels.learning.families import PolynomialOfSum, Product, Sum
 from r2mkl.kernels.learning.objective import Objective
 from r2mkl.kernels.learning.regularizers import L1, L2, ElasticNet, LogDet, Lp
+from r2mkl.kernels.terms import cross as cross_module
+from r2mkl.kernels.terms import training as terms_module
 from r2mkl.kernels.terms.cross import CrossTerms, TermTable
 from r2mkl.kernels.terms.training import TrainingTerms
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
