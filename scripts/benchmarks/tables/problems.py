@@ -1,9 +1,8 @@
 """The public tables, and their fixed splits."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -60,16 +59,20 @@ class Problem:
         return replace(self, X=self.X.join(noise), views=views)
 
 
-def problems(suite: str) -> Iterator[Problem]:
-    """Yield the sets of "classification", "regression", "full", "wide" or "views"."""
+@cache
+def problems(suite: str) -> list[Problem]:
+    """Return the sets of "classification", "regression", "full", "wide" or "views"."""
     folders = {"classification": ["tabular"], "full": ["tabular", "regression"]}.get(suite, [suite])
     index = json.loads((data_folder() / "benchmark" / "index.json").read_text())
+    found = []
     for entry in index:
         if entry["folder"] not in folders or (suite == "full" and entry["rows"] <= MAX_ROWS):
             continue
         whole = _read(suite, entry)
         order = np.random.default_rng(0).permutation(len(whole.y))
-        yield _without_rare_classes(whole.on_rows(order if suite == "full" else order[:MAX_ROWS]))
+        rows = order if suite == "full" else order[:MAX_ROWS]
+        found.append(_without_rare_classes(whole.on_rows(rows)))
+    return found
 
 
 def _read(suite: str, entry: dict[str, Any]) -> Problem:
