@@ -9,7 +9,6 @@ evidence, at a cost that is linear in their number.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -25,8 +24,9 @@ _LOG_RIDGE, _RIDGE_SCALE = -2.0, 3.0  # its prior's centre and scale
 _MAX_LOG_RIDGE = 10.0
 _DEGREES_OF_FREEDOM = 4  # of the Student prior, whose tails let a few columns stand far out
 _CURVATURE = 0.02  # about that of one row's loss in the logarithm of the ridge or of the width
-_MIN_STEPS, _MAX_STEPS = 4, 12
-_NEGLIGIBLE_FALL = 0.1  # of a log-likelihood
+_MIN_STEPS = 4
+# A step has to gain this much log-likelihood, and each later one more by this factor.
+_LEAST_FALL, _IMPATIENCE = 0.1, 1.25
 
 _LINK_CENTRE, _LINK_PRECISION = np.array([5.0, 1.0]), np.array([0.01, 1.0])
 _MAX_NEWTON_STEPS = 50
@@ -156,12 +156,15 @@ class LeaveOutObjective:
         )
 
     def minimise(self) -> Evaluation:
-        """Descend from the prior's centre. Past a few steps, held-out error gains nothing."""
-        points = descend(self, np.zeros(len(self._curvatures)))
-        best = next(points)
-        for n_steps, point in enumerate(islice(points, _MAX_STEPS), start=1):
-            fall, best = best.value - point.value, point
-            if n_steps >= _MIN_STEPS and fall < _NEGLIGIBLE_FALL:
+        """Descend from the prior's centre, until two steps in a row gain little.
+
+        Small late gains are mostly fitted noise, so ever more is asked of a step.
+        """
+        values = []
+        for n_steps, best in enumerate(descend(self, np.zeros(len(self._curvatures)))):
+            values.append(best.value)
+            wanted = 2 * _LEAST_FALL * _IMPATIENCE ** (n_steps - _MIN_STEPS)
+            if n_steps >= _MIN_STEPS and values[-3] - values[-1] < wanted:
                 break
         return best
 

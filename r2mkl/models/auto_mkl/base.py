@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -248,6 +249,8 @@ def _distinct_rows(
     """
     if groups is not None and np.shape(groups) != weights.shape:
         raise InputError(f"groups must have shape {weights.shape}; got {np.shape(groups)}")
+    if groups is not None and pd.isna(np.asarray(groups)).any():
+        raise InputError("groups has a gap; give a sample that is in no group a name of its own")
     rows = np.flatnonzero(weights)
     cells = cells if weights.all() else cells[rows]
     originals = copies(cells, first_equal_rows(cells))

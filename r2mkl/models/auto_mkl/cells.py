@@ -14,7 +14,9 @@ from sklearn.utils import check_array
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Array, Floats, Ints
 
-_TEXT = ("string", "bytes", "categorical", "mixed", "mixed-integer")  # in pandas' words
+# Kinds of column, as pandas infers them.
+_TEXT = ("string", "bytes", "mixed", "mixed-integer")
+_LEVELS = ("categorical", "interval", "time")
 _DATES = ("datetime64", "datetime", "date")
 _DURATIONS = ("timedelta64", "timedelta")
 
@@ -74,9 +76,12 @@ def _column(table: Any, index: int) -> pd.Series:
 
 
 def _holds_categories(column: pd.Series) -> bool:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return True
-    return infer_dtype(column) in _TEXT and any(isinstance(cell, str | bytes) for cell in column)
+    """Text does, unless all of it reads as numbers and some have fractions: those are measured."""
+    kind = infer_dtype(column)
+    if kind not in _TEXT or not any(isinstance(cell, str | bytes) for cell in column):
+        return kind in _LEVELS
+    numbers = pd.to_numeric(column.dropna().astype(object), errors="coerce")
+    return bool(numbers.isna().any() or (numbers % 1 == 0).all())
 
 
 def _factorised(column: pd.Series) -> tuple[Ints, Array]:
@@ -99,6 +104,8 @@ def _codes(column: pd.Series, levels: Array) -> Floats:
 
 def _numbers(column: pd.Series) -> Floats:
     """Dates and durations count seconds."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
     kind = infer_dtype(column)
     if kind in _DATES:
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")

@@ -12,6 +12,7 @@ from r2mkl.kernels.learning.warping import warp
 from r2mkl.models.cross_validation import held_out_folds
 
 _SMALLEST_SHARE = 1e-9  # a fold's training rows may lack a class
+_SMALLEST_WEIGHT = 1e-20  # float32 must hold the ridge divided by it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +60,7 @@ class TrainingData:
     @cached_property
     def weights(self) -> Floats:
         """The sample weights, scaled to a mean of 1."""
-        return self.sample_weight / self.sample_weight.mean()
+        return np.maximum(self.sample_weight / self.sample_weight.mean(), _SMALLEST_WEIGHT)
 
     @cached_property
     def mean(self) -> Floats:

@@ -30,8 +30,9 @@ def frame(kind, size=NUMBERS):
         (frame(WORDS, pd.Timestamp("2020-01-01") + pd.to_timedelta(NUMBERS, "D")), None),
         (frame(WORDS).to_numpy(), None),
         (frame(WORDS).to_numpy().tolist(), None),
+        (frame(WORDS, NUMBERS.astype(str)), None),
     ],
-    ids=["text", "nullable", "categorical", "named", "dates", "objects", "lists"],
+    ids=["text", "nullable", "categorical", "named", "dates", "objects", "lists", "numerals"],
 )
 def test_every_form_of_one_table_gives_the_same_model(X, categorical):
     expected = AutoMKLRegressor(categorical=[0]).fit(ARRAY, Y).predict(ARRAY)

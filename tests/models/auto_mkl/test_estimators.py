@@ -159,6 +159,7 @@ def test_the_solve_for_many_rows_is_about_as_accurate_as_the_exact_one(monkeypat
     ("settings", "groups", "message"),
     [
         ({}, [0] * 20, "two samples or groups"),
+        ({}, [None, *"ab" * 9, "c"], "groups has a gap"),
         ({}, [0, 1], r"groups must have shape \(20,\)"),
         ({"column_groups": {"a": [9]}}, None, "9 is not a column index"),
         ({"categorical": ["x9"]}, None, "categorical.*unknown column 'x9'"),
