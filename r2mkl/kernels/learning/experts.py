@@ -88,52 +88,44 @@ def _principal_axis(X: Floats) -> Floats:
     return axis
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Region:
-    """With features F from the landmarks, and D = K + 1 - F F' + diag(noise) on a region's rows."""
-
-    solved_features: Floats  # inv(D) F
-    solved_targets: Floats  # inv(D) Y
-    gram: Floats  # F' inv(D) F
-    moments: Floats  # F' inv(D) Y
-
-
 def solve_experts(
     kernel: BaseKernel, X: Floats, noise: Floats, Y: Floats, members: list[Ints], landmarks: Ints
 ) -> Iterator[Expert]:
     """Yield an expert for the rows of each region, by Woodbury's identity.
 
     `X` has shape (n, M), `noise` (n,) and `Y` (n, c). `members` and `landmarks` index their rows.
+    With Nystrom's features F, the system is F F' + D, where D has a block for each region.
     """
-    Z = X[landmarks]
+    Z, n_landmarks = X[landmarks], len(landmarks)
     whitener = inverse_root(kernel(Z, Z) + 1, 0.0)
-    regions = []
-    for rows in members:
+
+    def features(rows: Ints) -> Floats:
         stop_if_abandoned()
+        return (kernel(X[rows], Z) + 1) @ whitener
+
+    products, solved = np.eye(n_landmarks + Y.shape[1]), []
+    for rows in members:
         own = X[rows]
-        features = (kernel(own, Z) + 1) @ whitener
-        regions.append(_solve_region(kernel(own, own), features, noise[rows], Y[rows]))
-    system = sum((region.gram for region in regions), start=np.eye(len(Z)))
-    moments = np.sum([region.moments for region in regions], axis=0, dtype=np.float64)
+        own_products, own_solved = _solve_region(
+            kernel(own, own), features(rows), noise[rows], Y[rows]
+        )
+        products += own_products
+        solved.append(own_solved)
+    system, moments = np.hsplit(products[:n_landmarks], [n_landmarks])
     trend = solve(system, moments, assume_a="sym")
-    for rows, region in zip(members, regions, strict=True):
-        local = region.solved_targets - region.solved_features @ trend
-        # The exact kernel to the region's own rows replaces the approximate one, F F'.
-        distant = whitener @ (trend - region.moments + region.gram @ trend)
+    for rows, own_solved in zip(members, solved, strict=True):
+        local = own_solved[:, n_landmarks:] - own_solved[:, :n_landmarks] @ trend
+        # The exact kernel to the region's own rows replaces the approximate one, F F'. Taking the
+        # latter from `local` as it was computed cancels most of its rounding error.
+        distant = whitener @ (trend - features(rows).T @ local)
         yield Expert(rows=np.concatenate([landmarks, rows]), coef=np.concatenate([distant, local]))
 
 
-def _solve_region(K: Floats, features: Floats, noise: Floats, Y: Floats) -> _Region:
+def _solve_region(K: Floats, F: Floats, noise: Floats, Y: Floats) -> tuple[Floats, Floats]:
+    """With D = K + 1 - F F' + diag(noise) and B = [F, Y], return B' inv(D) B and inv(D) B."""
     K += 1
-    K -= features @ features.T
+    K -= F @ F.T
     lower, multiply = inverse_root(K, noise).T, get_blas_funcs("trmm", (K,))
-    both = np.hstack([features, Y.astype(K.dtype)])
-    whitened = multiply(1.0, lower, both, lower=True)
-    solved = multiply(1.0, lower, whitened, lower=True, trans_a=True)
-    products, n_features = whitened.T @ whitened, features.shape[1]
-    return _Region(
-        solved_features=solved[:, :n_features],
-        solved_targets=solved[:, n_features:],
-        gram=products[:n_features, :n_features],
-        moments=products[:n_features, n_features:],
-    )
+    whitened = multiply(1.0, lower, np.hstack([F, Y.astype(K.dtype)]), lower=True)
+    wide = whitened.astype(np.float64)  # with little noise, these products dwarf the identity
+    return wide.T @ wide, multiply(1.0, lower, whitened, lower=True, trans_a=True)

@@ -30,7 +30,8 @@ from r2mkl.rows.repeats import copies, first_equal_rows, joined_groups
 from r2mkl.rows.validation import refuse_list_of_matrices
 
 _BATCH_CELLS = 2**24
-_FEWEST_EFFECT_ROWS, _MOST_EFFECT_ROWS, _EFFECT_CELLS = 12, 200, 200_000
+_TYPICAL_ROWS = 200  # over which effects and contributions are averaged
+_FEWEST_EFFECT_ROWS, _EFFECT_CELLS = 12, 200_000  # a wide table's effects take fewer
 _MAX_EFFECT_LEVELS = 20
 
 
@@ -62,7 +63,8 @@ class Effect:
     values : ndarray of shape (n_values,)
         Rising numbers that span the column, or a category's commonest levels as text.
     predictions : ndarray of shape (n_values,) or (n_values, n_classes)
-        The mean prediction, or mean probabilities, of training rows that are given each value.
+        The mean prediction of training rows that are given each value, or the probabilities that
+        their mean scores stand for.
     """
 
     values: Array
@@ -175,7 +177,7 @@ class AutoMKL(BaseEstimator):
     def _explanation(self, positions: Floats, predictions: Floats, outputs: Ints) -> Explanation:
         """Explain one of each row's `predictions` (n, c), that of its target in `outputs`."""
         contributions = np.zeros((len(positions), self.n_features_in_))
-        parts = self._ensemble.contributions(positions, outputs)
+        parts = self._ensemble.contributions(positions, outputs, self._typical_rows(_TYPICAL_ROWS))
         np.add.at(contributions.T, self._coding.sources, parts.T)
         explained = predictions[np.arange(len(outputs)), outputs]
         return Explanation(baseline=explained - parts.sum(axis=1), contributions=contributions)
@@ -191,13 +193,17 @@ class AutoMKL(BaseEstimator):
         levels = self._categories.levels.get(index)
         codes = codes if levels is None else codes[:_MAX_EFFECT_LEVELS]
         cells = np.full((len(codes), self.n_features_in_), codes[:, None])
-        n_rows = np.clip(_EFFECT_CELLS // (len(is_own) + 1), _FEWEST_EFFECT_ROWS, _MOST_EFFECT_ROWS)
-        sample = self._training.positions[self._training.shuffled_rows()[:n_rows]]
+        n_rows = np.clip(_EFFECT_CELLS // (len(is_own) + 1), _FEWEST_EFFECT_ROWS, _TYPICAL_ROWS)
+        sample = self._typical_rows(n_rows)
         grid = np.where(is_own, self._coding.positions(cells)[:, None], sample)
-        outputs = self._outputs(self._ensemble.predict(np.concatenate([sample[:0], *grid])))
-        means = outputs.reshape(len(codes), len(sample), *outputs.shape[1:]).mean(axis=1)
+        predictions = self._ensemble.predict(np.concatenate([sample[:0], *grid]))
+        # Calibrating before averaging would hide the effect, as training rows are so surely right.
+        means = predictions.reshape(len(codes), len(sample), predictions.shape[1]).mean(axis=1)
         values = codes if levels is None else levels[codes.astype(np.intp)]
-        return Effect(values=values, predictions=means)
+        return Effect(values=values, predictions=self._outputs(means))
+
+    def _typical_rows(self, n_rows: int) -> Floats:
+        return self._training.positions[self._training.shuffled_rows()[:n_rows]]
 
     @cached_property
     def _findings(self) -> Findings:

@@ -36,10 +36,21 @@ class Ensemble:
         scores = self._blend(lambda member: member.scores(positions))
         return np.tile(self.mean, (len(positions), 1)) + scores
 
-    def contributions(self, positions: Floats, outputs: Ints) -> Floats:
-        """Split each row's prediction of its target in `outputs` among the coded columns."""
-        parts = self._blend(lambda member: member.contributions(positions, outputs))
-        return np.zeros(positions.shape) + parts
+    def contributions(self, positions: Floats, outputs: Ints, typical: Floats) -> Floats:
+        """Split each row's prediction of its target in `outputs` (n,) among the coded columns.
+
+        Each column's contributions average zero over the `typical` rows.
+        """
+
+        def split(rows: Floats, outputs: Ints) -> Floats:
+            parts = self._blend(lambda member: member.contributions(rows, outputs))
+            return np.zeros(rows.shape) + parts
+
+        contributions = split(positions, outputs)
+        for output in np.unique(outputs):
+            usual = split(typical, np.full(len(typical), output)).mean(axis=0)
+            contributions[outputs == output] -= usual
+        return contributions
 
     def _blend(self, output: Callable[[Member], Floats]) -> Floats | float:
         with thread_team() as team:
