@@ -80,7 +80,8 @@ def read_plain(texts: pa.Array, decimal: str) -> tuple[Floats, Ints]:
     numbers, lengths = values.to_numpy(zero_copy_only=False, writable=True), np.diff(offsets)
     lengths[lengths > EXACT_DIGITS] = 0
     lengths[np.searchsorted(offsets, np.flatnonzero(data > ord("9")), "right") - 1] = 0
-    numbers[(lengths == 0) & (numbers == np.floor(numbers))] = np.nan
+    respelt = np.flatnonzero(lengths == 0)
+    numbers[respelt[numbers[respelt] == np.floor(numbers[respelt])]] = np.nan
     return numbers, lengths
 
 

@@ -35,6 +35,7 @@ _SPELLINGS = {"tab": "\t", "\\t": "\t", "whitespace": " "}
 _LINES_CONSULTED = 200
 _LONGEST_CELL = 1_000_000
 _MOST_THREADS = 4
+_WORKING_BYTES = 2**24
 _IN_QUOTES = re.compile(r'\B"[^"]*"')
 _QUOTED = r'"(?:[^"]++|"")*+"'
 _log = logging.getLogger(__name__)
@@ -97,6 +98,8 @@ def _count_comments(lines: list[str], separator: str) -> int:
 
 
 def _rows(content: Content, separator: str, n_skipped: int, decimal: str | None) -> Rows:
+    # Once it has freed so much at a time, glibc keeps a piece's memory for the next piece.
+    np.empty(_WORKING_BYTES, np.uint8)
     pieces = _whole_cells(content.blocks(n_skipped), separator, n_skipped)
     first = next(pieces)
     notation = Notation.of(_parse(first[1], separator)[0], decimal)
@@ -138,7 +141,7 @@ def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[t
     in_pairs = re.compile(rf'(?:[^"]++|(?<![^{ends}]){_QUOTED}(?= *[{ends}])|(?<=[^{ends}])")*+')
     rest = "\n"
     for block in blocks:
-        text = rest + block.replace("\0", "")
+        text = rest + (block.replace("\0", "") if "\0" in block else block)
         if separator == " ":
             text = re.sub(r"\A\n# ", "\n", text).replace("\t", " ")  # as NumPy marks a header
         elif '"' in text and ' "' in text:
@@ -158,7 +161,11 @@ def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[t
 
 def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
     """Return the cells, the positions of those that end a row, and the lines counted up to them."""
-    column = text.replace("\n", "\n\0\n").replace(separator, "\n").encode()
+    column, mark = text.replace("\n", "\n\0\n").encode(), separator.encode()
+    if len(mark) == 1:  # three times as fast as `replace`
+        column = column.translate(bytes.maketrans(mark, b"\n"))
+    else:
+        column = column.replace(mark, b"\n")
     with suspecting_damage():
         table = csv.read_csv(
             pa.py_buffer(column),
@@ -169,7 +176,7 @@ def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
             csv.ConvertOptions(column_types={"cell": pa.large_string()}, check_utf8=False),
         )
     (texts,) = table["cell"].chunks
-    bounds = np.flatnonzero(pc.equal(texts, "\0"))
+    bounds = pc.indices_nonzero(pc.equal(texts, "\0")).to_numpy().astype(np.int64)
     lines = np.arange(1, len(bounds) + 1)
     if '"' in text and len(texts) != column.count(b"\n"):  # in quotes, they are part of the text
         texts = pc.replace_substring(texts, "\n", separator)
