@@ -42,15 +42,23 @@ def inspect(files: Sequence[str], as_json: bool, **options: Any) -> None:
 
     require_data(files)
     dataset, groups = pop_dataset(files, options)
-    is_folder = "path" in dataset and Path(dataset["path"]).is_dir()
+    has_no_cells = "path" in dataset and _has_no_cells(dataset["path"])
     with progress_bars(), recorded() as records:
-        summary = (_folder_summary if is_folder else _table_summary)(dataset, groups)
+        summary = (_folder_summary if has_no_cells else _table_summary)(dataset, groups)
     for key, level in (("notes", logging.INFO), ("warnings", logging.WARNING)):
         summary[key] = [record.getMessage() for record in records if record.levelno == level]
     if as_json:
         click.echo(json.dumps(summary, indent=2))
     else:
-        click.echo("\n".join(map(printable, (_folder_lines if is_folder else _lines)(summary))))
+        click.echo("\n".join(map(printable, (_folder_lines if has_no_cells else _lines)(summary))))
+
+
+def _has_no_cells(path: str) -> bool:
+    """Whether it is a folder or sparse rows, of which only the size and the classes are told."""
+    from r2mkl.datasets.tables.options import Format, Input
+    from r2mkl.datasets.tables.sparse_table import sparse_content
+
+    return Path(path).is_dir() or sparse_content(Input("", path, Format())) is not None
 
 
 def _table_summary(dataset: dict[str, Any], groups: str | None) -> dict[str, Any]:
@@ -79,13 +87,13 @@ def _folder_summary(dataset: dict[str, Any], groups: str | None) -> dict[str, An
         "n_features": prod(data.X.shape[1:]),
         "n_missing": 0,
         "n_test": None if data.is_test is None else int(data.is_test.sum()),
-        "classes": dict(sorted(Counter(data.y.tolist()).items())),
+        "classes": {} if data.is_numeric else dict(sorted(Counter(data.y.tolist()).items())),
         "caveat": data.caveat,
     }
 
 
 def _folder_lines(summary: dict[str, Any]) -> Iterator[str]:
-    noun = "image" if summary["source"] == "images" else "frame"
+    noun = {"images": "image", "audio": "frame", "table": "row"}[summary["source"]]
     shape = " x ".join(map(str, summary["shape"]))
     yield f"{summary['path']}: {counted(summary['n_samples'], noun)} of {shape} values"
     held = summary["n_test"] and counted(summary["n_test"], noun)

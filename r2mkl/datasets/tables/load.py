@@ -24,6 +24,11 @@ from r2mkl.datasets.tables.options import (
     Separator,
     Target,
 )
+from r2mkl.datasets.tables.sparse_table import (
+    read_sparse_table,
+    sparse_content,
+    with_sparse_test_rows,
+)
 
 
 def table(
@@ -56,7 +61,8 @@ def table(
     A file's contents decide its format: delimited text, xlsx, Parquet, ARFF, KEEL, LIBSVM, NumPy,
     MATLAB or a GEO series matrix, and with `pip install 'r2mkl[formats]'` Stata, SPSS, SAS or
     MATLAB 7.3. It may be packed with gzip, bzip2, xz or zip. A column is named without regard to
-    case, or as VIEW:COLUMN, first or last.
+    case, or as VIEW:COLUMN, first or last. A LIBSVM file of over 1,000 columns, of which a row
+    fills under 5%, stays a sparse matrix.
 
     Parameters
     ----------
@@ -110,9 +116,35 @@ def table(
         What marks a missing cell, such as -999. The usual marks, such as NA, then count only among
         numbers.
     """
-    data = read_tables(**locals()).dataset
+    arguments = dict(locals())
+    if data := _sparse_table(**arguments):
+        return data
+    data = read_tables(**arguments).dataset
     refuse_missing_codes(data)
     return replace(data, X=np.ascontiguousarray(data.X))
+
+
+def _sparse_table(
+    path: str | None,
+    label: str | None,
+    groups: str | None,
+    target: Target,
+    test: Mapping[str, Any] | None,
+    encoding: str | None,
+    skip: Lines | None,
+    **for_cells: Any,
+) -> Dataset | None:
+    """Read one wide LIBSVM file as a sparse matrix, unless an option needs its cells."""
+    has_own_roles = label in (None, "label", "first", "last") and groups in (None, "qid")
+    if path is None or not has_own_roles or any(for_cells.values()):
+        return None
+    file = Input(view_name(str(path)), str(path), Format(encoding=encoding, skip=skip))
+    if (content := sparse_content(file)) is None:
+        return None
+    data = read_sparse_table(content, file.format, target)
+    if groups and data.groups is None:
+        raise InputError(f"{path} has no qid to group its rows by")
+    return data if test is None else with_sparse_test_rows(data, *_test_files(test, [file]))
 
 
 def read_tables(
