@@ -9,7 +9,7 @@ from r2mkl.experiment.plan.jobs import Choice, Job
 from r2mkl.experiment.plan.pending import look_up, pending_tasks
 from r2mkl.experiment.plan.planner import Plan
 from r2mkl.experiment.tasks.base import Task
-from r2mkl.experiment.workers.local import Outcome, Workers
+from r2mkl.experiment.workers.local import TaskResult, Workers
 
 _log = logging.getLogger(__name__)
 _NOTEWORTHY_SECONDS = 10
@@ -70,8 +70,8 @@ class Executor:
             elif task.key not in self._done:  # one of the others may have needed it
                 ready.append(task)
         with progress.bar(activity, len(ready)) as advance:
-            for outcome in self._workers.run(ready, self._cache):
-                self._record(unsettled[outcome.key], outcome)
+            for result in self._workers.run(ready, self._cache):
+                self._record(unsettled[result.key], result)
                 advance(1)
 
     def error_of(self, tasks: Iterable[Task]) -> str | None:
@@ -89,16 +89,16 @@ class Executor:
             self._keep(task.key, entry)
         return bool(entry)
 
-    def _record(self, task: Task, outcome: Outcome) -> None:
-        if outcome.error:
-            self._failures[task.key] = outcome.error
-            _log.error("%s failed: %s", task.label, outcome.error)
+    def _record(self, task: Task, result: TaskResult) -> None:
+        if result.error:
+            self._failures[task.key] = result.error
+            _log.error("%s failed: %s", task.label, result.error)
             return
         with self._cache.open(task.key) as entry:
             self._keep(task.key, task.for_the_run(entry))
         self.n_computed += 1
-        if outcome.seconds > _NOTEWORTHY_SECONDS:
-            _log.info("%s took %.0f s", task.label, outcome.seconds)
+        if result.seconds > _NOTEWORTHY_SECONDS:
+            _log.info("%s took %.0f s", task.label, result.seconds)
 
     def _keep(self, key: str, entry: Entry) -> None:
         self._done[key] = entry

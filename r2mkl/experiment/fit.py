@@ -165,7 +165,7 @@ def _calibrator(executor: Executor, job: Job, choice: Choice) -> Calibrator:
     classes, labels, scores = held_out["classes"], held_out["labels"], held_out["scores"]
     if len(absent := np.setdiff1d(classes, labels)):
         raise InputError(f"no validation row has the class {absent[0].item()!r} to calibrate on")
-    calibrator = Calibrator().fit(scores[:, 0] if len(classes) == 2 else scores, labels)
+    calibrator = Calibrator().fit(scores, labels)
     if not calibrator.slope_:
         _log.warning(
             "held-out scores are no better than chance, so the probabilities will say little"

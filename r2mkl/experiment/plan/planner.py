@@ -20,13 +20,12 @@ from r2mkl.experiment.config.python_objects import as_text
 from r2mkl.experiment.config.schema import Config, Evaluation
 from r2mkl.experiment.config.values import is_tuned, options
 from r2mkl.experiment.metrics import METRICS
-from r2mkl.experiment.plan.claimed_rows import warn_of_absent_rows
 from r2mkl.experiment.plan.data import Loader, Source, load_source
 from r2mkl.experiment.plan.figure_needs import require_drawable
 from r2mkl.experiment.plan.input_checks import check_classifier_input, dense_if_needed
 from r2mkl.experiment.plan.jobs import Job, PlannedRow
 from r2mkl.experiment.plan.pipeline import FeaturePlan, PipelineSteps, for_sharding, plan_features
-from r2mkl.experiment.plan.size import require_plannable
+from r2mkl.experiment.plan.refusals import require_plannable, warn_of_absent_rows
 from r2mkl.experiment.plan.splits import Holdout, Split, caveats, outer_splits, validation_splits
 from r2mkl.experiment.plan.tuning import Tuning
 from r2mkl.experiment.tasks.encode import Encode, PipelineProbe

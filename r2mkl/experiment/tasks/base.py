@@ -16,7 +16,7 @@ from r2mkl.experiment.cache.keys import code_digest, digest
 from r2mkl.experiment.cache.store import Entry
 
 
-class Store(Protocol):
+class CacheView(Protocol):
     """What a running task sees of the cache."""
 
     def open(self, key: str) -> AbstractContextManager[Entry]: ...
@@ -45,7 +45,7 @@ class Task(ABC):
         kind = type(self)
         return digest(kind.__name__, code_digest(kind.__module__), self.needs, self._definition())
 
-    def run(self, cache: Store) -> Entry:
+    def run(self, cache: CacheView) -> Entry:
         """Compute the entry. It keeps its warnings and its inputs', for a cached run to show."""
         with warnings.catch_warnings(record=True) as caught, ExitStack() as stack:
             warnings.simplefilter("always", UserWarning)
@@ -65,4 +65,4 @@ class Task(ABC):
     def _definition(self) -> Any: ...
 
     @abstractmethod
-    def _compute(self, cache: Store, *inputs: Entry) -> Entry: ...
+    def _compute(self, cache: CacheView, *inputs: Entry) -> Entry: ...

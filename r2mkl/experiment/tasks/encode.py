@@ -12,7 +12,7 @@ from r2mkl.core.layout import Layout
 from r2mkl.core.types import Array, Ints
 from r2mkl.experiment.cache.keys import code_digest, digest, identity
 from r2mkl.experiment.cache.store import Entry
-from r2mkl.experiment.tasks.base import Store, Task
+from r2mkl.experiment.tasks.base import CacheView, Task
 from r2mkl.experiment.tasks.sharding import on_workers, spread
 from r2mkl.features.matrices import as_matrix, side_by_side
 from r2mkl.features.steps import layout_after, ready_for
@@ -60,7 +60,7 @@ class Encode(Task):
         rows = self.fingerprint, digest(repr((self.layout, self.views))), self.train, self.test
         return *rows, [identity(step) for step in self.steps], self.n_stored, self.n_fitted
 
-    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
+    def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         return self.encode([Encoding.of(entry) for entry in inputs]).entry
 
     def encode(self, branches: Sequence[Encoding]) -> Encoding:
@@ -120,7 +120,7 @@ class PipelineProbe(Task):
     def _definition(self) -> Any:
         return self.figure, code_digest(self.probe.__module__)
 
-    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
+    def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         return self.probe(Encoding.of(inputs[0]).steps)
 
 

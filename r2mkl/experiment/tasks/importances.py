@@ -8,7 +8,7 @@ import numpy as np
 from r2mkl.core.layout import Layout
 from r2mkl.core.types import Array, Ints
 from r2mkl.experiment.cache.store import Entry
-from r2mkl.experiment.tasks.base import Store
+from r2mkl.experiment.tasks.base import CacheView
 from r2mkl.experiment.tasks.train import Training
 
 _MOST_EFFECTS = 6
@@ -28,7 +28,7 @@ class MeasureImportances(Training):
     def _definition(self) -> tuple[Any, ...]:
         return *super()._definition(), self.labelled
 
-    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
+    def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         data = self._training_data(cache, inputs[0], self.groups)
         model, n_columns = data.fitted(self.labelled), data.X.shape[1]
         names = data.layout.names or [f"x{column}" for column in range(n_columns)]

@@ -13,7 +13,7 @@ from r2mkl.experiment.cache.keys import class_digest, code_digest, identity
 from r2mkl.experiment.cache.store import Entry
 from r2mkl.experiment.config.column_selection import ColumnSelection
 from r2mkl.experiment.metrics import METRICS, Answers
-from r2mkl.experiment.tasks.base import Store, Task
+from r2mkl.experiment.tasks.base import CacheView, Task
 from r2mkl.experiment.tasks.training_data import TrainingData
 from r2mkl.models.path import Stage
 
@@ -37,7 +37,9 @@ class Training(Task):
     def _definition(self) -> tuple[Any, ...]:
         return identity(self.estimator), repr(self.selection), self.path, self.groups
 
-    def _training_data(self, cache: Store, features: Entry, groups: Array | None) -> TrainingData:
+    def _training_data(
+        self, cache: CacheView, features: Entry, groups: Array | None
+    ) -> TrainingData:
         data = TrainingData.of(self.estimator, self.selection, features, groups)
         if self.cost.flops > _WORTH_A_CHECKPOINT and _can_resume(data.model):
             data.model.checkpoint = cache.checkpoints(class_digest(type(data.model)))
@@ -66,7 +68,7 @@ class _CrossValidation(Training):
     def _definition(self) -> tuple[Any, ...]:
         return *super()._definition(), self.holdouts
 
-    def _runs(self, cache: Store, inputs: Sequence[Entry], scored: bool) -> list[list[Stage]]:
+    def _runs(self, cache: CacheView, inputs: Sequence[Entry], scored: bool) -> list[list[Stage]]:
         """Return each holdout's stages along the path."""
         shared, *own_features = inputs
         if not own_features:
@@ -98,7 +100,7 @@ class Validate(_CrossValidation):
     def _definition(self) -> tuple[Any, ...]:
         return *super()._definition(), self.metric
 
-    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
+    def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         y, metric = inputs[0]["y_train"], METRICS[self.metric]
         classes, runs = np.unique(y), self._runs(cache, inputs, metric.needs_scores)
 
@@ -120,7 +122,7 @@ class Validate(_CrossValidation):
 class ScoreHeldOut(_CrossValidation):
     """Give the held-out rows' `labels` and decision `scores`, on which to calibrate."""
 
-    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
+    def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         y = inputs[0]["y_train"]
         stages = [stage for (stage,) in self._runs(cache, inputs, scored=True)]
         classes = np.unique(np.concatenate([y[np.append(*holdout)] for holdout in self.holdouts]))
@@ -151,7 +153,7 @@ class Predict(Training):
     def _definition(self) -> tuple[Any, ...]:
         return *super()._definition(), self.labelled, self.scored_classes
 
-    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
+    def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         data, classes = self._training_data(cache, inputs[0], self.groups), self.scored_classes
         stages = data.stages(self.labelled, data.test_rows(), self.path, classes is not None)
         entry = {
@@ -183,7 +185,7 @@ class Probe(Training):
         probe = self.probe.__name__, code_digest(self.probe.__module__)
         return *super()._definition(), self.labelled, probe
 
-    def _compute(self, cache: Store, *inputs: Entry) -> Entry:
+    def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         data = self._training_data(cache, inputs[0], self.groups)
         X, y = np.asarray(data.rows(self.labelled)), data.y[self.labelled]
         return self.probe(data.fitted(self.labelled), X, y)

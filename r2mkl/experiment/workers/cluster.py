@@ -15,7 +15,13 @@ from r2mkl.experiment.cache.keys import installation
 from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.tasks.base import Task
 from r2mkl.experiment.tasks.sharding import ShardingCache
-from r2mkl.experiment.workers.local import WORKER_DIED, Outcome, failure, run_and_store, store_entry
+from r2mkl.experiment.workers.local import (
+    WORKER_DIED,
+    TaskResult,
+    failure,
+    run_and_store,
+    store_entry,
+)
 from r2mkl.experiment.workers.packing import Packer, attempt_packed
 
 try:
@@ -95,7 +101,7 @@ class ClusterWorkers:
                     f"worker has over {most / 1e9:,.1f} GB; use larger workers, or --shard"
                 )
 
-    def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
+    def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[TaskResult]:
         if self._sharding is None or cache is not self._cache:
             # Another run, such as the next permutation's: let the workers forget the last.
             self._cache, self._sharding = cache, ShardingCache(cache.root)
@@ -105,7 +111,7 @@ class ClusterWorkers:
             # An encoding reads its branches' rows itself.
             yield run_and_store(task, cache if task.is_needed else self._sharding)
 
-    def _run_on_workers(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
+    def _run_on_workers(self, tasks: Sequence[Task], cache: Cache) -> Iterator[TaskResult]:
         task_of, attempts = {}, Counter[str]()
         finished = distributed.as_completed(loop=self.client.loop)
 
@@ -126,7 +132,7 @@ class ClusterWorkers:
                 if attempts[task.key] < _MOST_ATTEMPTS:
                     submit(task)
                 else:
-                    yield Outcome(task.key, 0, WORKER_DIED)
+                    yield TaskResult(task.key, 0, WORKER_DIED)
 
     def _submit(self, task: Task, cache: Cache) -> Any:
         packed = self._packer.pack(task)
@@ -144,15 +150,15 @@ class ClusterWorkers:
             (self._held[name],) = self.client.scatter([read()], hash=False)
         return self._held[name]
 
-    def _collect(self, task: Task, future: Any, cache: Cache) -> Outcome:
+    def _collect(self, task: Task, future: Any, cache: Cache) -> TaskResult:
         try:
-            entry, outcome = future.result()
+            entry, result = future.result()
         except distributed.KilledWorker:
-            return Outcome(task.key, 0, WORKER_DIED)
+            return TaskResult(task.key, 0, WORKER_DIED)
         except CancelledError:
             raise
         except Exception as error:
             return failure(task, error)
-        if task.is_needed and not outcome.error:
+        if task.is_needed and not result.error:
             self._held[task.key] = future
-        return store_entry(cache, entry, outcome)
+        return store_entry(cache, entry, result)

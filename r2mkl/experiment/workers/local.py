@@ -14,14 +14,14 @@ from r2mkl.core import compiling
 from r2mkl.core.errors import InputError
 from r2mkl.core.processes import serve
 from r2mkl.experiment.cache.store import Cache, Entry
-from r2mkl.experiment.tasks.base import Store, Task
+from r2mkl.experiment.tasks.base import CacheView, Task
 from r2mkl.experiment.workers.resources import affordable_workers, require_affordable
 
 _log = logging.getLogger(__name__)
 WORKER_DIED = "its worker process died, perhaps for lack of memory"
 
 
-class Outcome(NamedTuple):
+class TaskResult(NamedTuple):
     key: str
     seconds: float
     error: str | None = None
@@ -31,32 +31,32 @@ class Workers(Protocol):
     def require_room(self, tasks: Sequence[Task]) -> None:
         """Refuse now what could not run later."""
 
-    def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
+    def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[TaskResult]:
         """Put the entries into `cache`, which has all that they need. Yield each as it ends."""
 
 
-def failure(task: Task, error: Exception) -> Outcome:
+def failure(task: Task, error: Exception) -> TaskResult:
     _log.debug("traceback of %s", task.label, exc_info=error)
-    return Outcome(task.key, 0, f"{type(error).__name__}: {error}")
+    return TaskResult(task.key, 0, f"{type(error).__name__}: {error}")
 
 
-def attempt(task: Task, store: Store) -> tuple[Entry, Outcome]:
+def attempt(task: Task, store: CacheView) -> tuple[Entry, TaskResult]:
     """Run a task here. The entry is empty if it failed."""
     start = time.perf_counter()
     try:
-        return task.run(store), Outcome(task.key, time.perf_counter() - start)
+        return task.run(store), TaskResult(task.key, time.perf_counter() - start)
     except Exception as error:
         return {}, failure(task, error)
 
 
-def store_entry(cache: Cache, entry: Entry, outcome: Outcome) -> Outcome:
+def store_entry(cache: Cache, entry: Entry, result: TaskResult) -> TaskResult:
     """A cache that takes no entry is no fault of the task, and stops the whole run."""
-    if not outcome.error:
-        cache.write(outcome.key, entry)
-    return outcome
+    if not result.error:
+        cache.write(result.key, entry)
+    return result
 
 
-def run_and_store(task: Task, cache: Cache) -> Outcome:
+def run_and_store(task: Task, cache: Cache) -> TaskResult:
     return store_entry(cache, *attempt(task, cache))
 
 
@@ -72,30 +72,30 @@ class LocalWorkers:
             raise InputError("sharding needs a cluster; add --scheduler ADDRESS, or `local`")
         require_affordable(tasks, self.memory_gb)
 
-    def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[Outcome]:
+    def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[TaskResult]:
         count = affordable_workers(tasks, self.jobs, self.memory_gb)
         if self.jobs and count < min(self.jobs, len(tasks)):
             _log.info("using %d of %d workers, as cores and memory allow", count, self.jobs)
         waiting = {task.key: task for task in tasks}
         try:
-            for outcome in _in_processes(tasks, cache, count):
-                del waiting[outcome.key]
-                yield outcome
+            for result in _in_processes(tasks, cache, count):
+                del waiting[result.key]
+                yield result
         except BrokenExecutor:
             _log.warning("a worker process died; running the remaining tasks one at a time")
             for task in waiting.values():
                 yield _run_alone(task, cache, count)
 
 
-def _run_alone(task: Task, cache: Cache, count: int) -> Outcome:
+def _run_alone(task: Task, cache: Cache, count: int) -> TaskResult:
     try:
-        (outcome,) = _in_processes([task], cache, count)
+        (result,) = _in_processes([task], cache, count)
     except BrokenExecutor:
-        return Outcome(task.key, 0, WORKER_DIED)
-    return outcome
+        return TaskResult(task.key, 0, WORKER_DIED)
+    return result
 
 
-def _in_processes(tasks: Sequence[Task], cache: Cache, count: int) -> Iterator[Outcome]:
+def _in_processes(tasks: Sequence[Task], cache: Cache, count: int) -> Iterator[TaskResult]:
     # joblib gives each worker an equal share of the cores as its BLAS thread budget.
     parallel = joblib.Parallel(
         count,

@@ -15,7 +15,7 @@ from r2mkl.core.layout import Layout
 from r2mkl.experiment.cache.keys import installation, names_a_matrix
 from r2mkl.experiment.cache.store import Entry
 from r2mkl.experiment.tasks.base import Task
-from r2mkl.experiment.workers.local import Outcome, attempt
+from r2mkl.experiment.workers.local import TaskResult, attempt
 
 _SMALL_BYTES = 20_000
 
@@ -77,8 +77,10 @@ class _ReceivedEntries:
 
 
 def attempt_packed(
-    packed: PackedTask, parts: Mapping[str, Any], inputs: Mapping[str, tuple[Entry, Outcome | None]]
-) -> tuple[Entry, Outcome]:
+    packed: PackedTask,
+    parts: Mapping[str, Any],
+    inputs: Mapping[str, tuple[Entry, TaskResult | None]],
+) -> tuple[Entry, TaskResult]:
     """Run on a worker. `inputs` are what this returned for the tasks that it needs."""
     if installation() != packed.installation:
         raise RuntimeError(f"a worker has {installation()}, and the client {packed.installation}")

@@ -13,7 +13,7 @@ from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
 from r2mkl.experiment.tasks import encode as encoding
 from r2mkl.experiment.tasks import train as training
-from r2mkl.models.r2svm import classifier as r2svm
+from r2mkl.solvers.r2svm import recursive as r2svm
 
 CONFIG = """\
 dataset: {source: wine}
@@ -168,7 +168,7 @@ def test_a_value_follows_the_nearest_case_of_its_key():
     assert [(job.estimator.C, job.tuning.grid) for job in jobs] == [
         (0.5, {}),
         (0.5, {}),
-        (1, {"C": [1, 2]}),
+        (None, {"C": [1, 2]}),
     ]
 
 

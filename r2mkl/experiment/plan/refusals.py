@@ -1,19 +1,24 @@
-"""Refuse a config that asks for too much work, before any data is read or any task built."""
+"""What is said of a config before any work: that it asks too much, or claims absent rows."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 from typing import Any
 
 from r2mkl.core import limits
 from r2mkl.core.capabilities import capabilities_of
-from r2mkl.core.errors import InputError
+from r2mkl.core.errors import InputError, unknown
+from r2mkl.experiment.config.claims import Claim
 from r2mkl.experiment.config.components import Component
+from r2mkl.experiment.config.coordinates import unmatched
 from r2mkl.experiment.config.schema import Config
-from r2mkl.experiment.config.values import is_tuned, options
+from r2mkl.experiment.config.values import expand, is_tuned, options
+
+_log = logging.getLogger(__name__)
 
 
 def require_plannable(points: Iterable[Config]) -> None:
-    """`points` are the sweep's. Those that differ only along a path share their trials."""
+    """Refuse a sweep whose `points` need too many tasks. Those along a path share trials."""
     n_finals, n_trials = 0, dict[str, int]()
     for config in points:
         evaluation = config.evaluation
@@ -32,6 +37,17 @@ def require_plannable(points: Iterable[Config]) -> None:
     _require(
         n_tasks, limits.TASKS, "tasks", "tune or sweep fewer values, or lower evaluation.repeats"
     )
+
+
+def warn_of_absent_rows(claims: Sequence[Claim], rows: Sequence[Mapping[str, Any]]) -> None:
+    """Name the claims about rows that a plan lacks. `--set` may rightly have taken those away."""
+    for claim in claims:
+        for column, written in claim.where.items():
+            cells = list({repr(row.get(column)): row.get(column) for row in rows}.values())
+            if absent := unmatched(expand(written), cells):
+                listed = [str(cell) for cell in cells if cell is not None]
+                problem = unknown(column, absent[0], listed)
+                _log.warning("the claim %r cannot be tested in full: %s", claim.text, problem)
 
 
 def _beside_the_path(classifier: Component) -> dict[str, Any]:

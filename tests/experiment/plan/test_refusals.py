@@ -3,7 +3,7 @@ import pytest
 from r2mkl.core.errors import InputError
 from r2mkl.experiment.config.checks import validate
 from r2mkl.experiment.config.overrides import sweep_points
-from r2mkl.experiment.plan.size import require_plannable
+from r2mkl.experiment.plan.refusals import require_plannable
 
 
 def points(sweep):
