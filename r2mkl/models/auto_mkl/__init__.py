@@ -1,4 +1,5 @@
-"""Kernel learning with nothing to tune. Start at `estimators`, then `ensemble` and `members`.
+"""Kernel learning with nothing to tune: an ensemble of `members`, learnt from leave-out error.
 
-A table goes through `cells` and `coding` to `training_data`. `importance` says what mattered.
+Start at `estimators`. A table goes through `cells` and `column_coder` to `coded_rows`. It may
+import the files of `models`, and the layers below.
 """

@@ -7,26 +7,23 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
-from r2mkl.core.errors import InputError, within
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Seed, check_params
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.bank import Column, Groups, resolve_groups
 from r2mkl.models.auto_mkl.cells import Categories, as_table
-from r2mkl.models.auto_mkl.coding import Coding
-from r2mkl.models.auto_mkl.cost import fitting_cost
+from r2mkl.models.auto_mkl.coded_rows import CodedRows, distinct_rows
+from r2mkl.models.auto_mkl.column_coder import ColumnCoder
+from r2mkl.models.auto_mkl.cost import auto_mkl_cost
 from r2mkl.models.auto_mkl.ensemble import HeldOut, fit_ensemble
 from r2mkl.models.auto_mkl.importance import Findings, Importances, measure_importances
-from r2mkl.models.auto_mkl.training_data import TrainingData
 from r2mkl.rows.lazy import tiles
-from r2mkl.rows.repeats import copies, first_equal_rows, joined_groups
 from r2mkl.rows.validation import refuse_list_of_matrices
 
 _BATCH_CELLS = 2**24
@@ -125,50 +122,47 @@ class AutoMKL(BaseEstimator):
         validate_data(self, table, skip_check_array=True)
         check_consistent_length(table, y)
         named = [] if self.categorical is None else self.categorical
-        self._categories = Categories.of(table, self._indices("categorical", named))
+        indices = self._resolve({"categorical": named})[0] if len(named) else ()
+        self._categories = Categories.of(table, indices)
         return self._categories.cells(table), y
 
     def _fit_ensemble(
         self, cells: Floats, targets: Floats, weights: Floats, groups: Any
     ) -> HeldOut:
-        names = getattr(self, "feature_names_in_", None)
-        self._views = []
-        if self.column_groups is not None:
-            self._views = [*resolve_groups(self.column_groups, cells.shape[1], names, {}).values()]
+        views = self.column_groups
+        self._views = [] if views is None else self._resolve(views)
         view_of = np.full(cells.shape[1], -1 if self._views else 0)
-        for number, columns in reversed(list(enumerate(self._views))):
+        for number, columns in reversed(list(enumerate(self._views))):  # a column's first view wins
             view_of[columns] = number
         used = np.flatnonzero(view_of >= 0)
-        rows, weights, groups = _distinct_rows(cells.take(used, axis=1), targets, weights, groups)
+        rows, weights, groups = distinct_rows(cells.take(used, axis=1), targets, weights, groups)
         cells = cells[rows]
-        self._coding = Coding.of(cells, used, self._categories.levels)
-        self._training = TrainingData(
-            positions=self._coding.positions(cells),
+        self._coder = ColumnCoder.of(cells, used, self._categories.levels)
+        self._training = CodedRows(
+            positions=self._coder.positions(cells),
             targets=targets[rows],
             sample_weight=weights,
             groups=groups,
-            sources=self._coding.sources,
-            views=view_of[self._coding.sources],
-            rank_steps=self._coding.rank_steps(),
-            value_steps=self._coding.value_steps(),
+            sources=self._coder.sources,
+            views=view_of[self._coder.sources],
+            rank_steps=self._coder.rank_steps(),
+            value_steps=self._coder.value_steps(),
             seed=int(check_random_state(self.random_state).randint(2**31)),
         )
         self._ensemble, held_out = fit_ensemble(self._training)
         return held_out
 
-    def _indices(self, role: str, columns: Sequence[Column]) -> Ints:
-        if not len(columns):
-            return np.empty(0, np.intp)
+    def _resolve(self, lists: Groups) -> list[Ints]:
+        """Turn named lists of columns into indices."""
         names = getattr(self, "feature_names_in_", None)
-        with within(type(self).__name__):
-            return resolve_groups({role: columns}, self.n_features_in_, names, {})[role]
+        return list(resolve_groups(lists, self.n_features_in_, names, {}).values())
 
     def _positions(self, X: Any) -> Floats:
         check_is_fitted(self)
         refuse_list_of_matrices(X)
         table = as_table(X)
         validate_data(self, table, reset=False, skip_check_array=True)
-        return self._coding.positions(self._categories.cells(table))
+        return self._coder.positions(self._categories.cells(table))
 
     def _predictions(self, positions: Floats) -> Floats:
         batches = tiles(len(positions), _BATCH_CELLS // (positions.shape[1] + 1) + 1)
@@ -178,7 +172,7 @@ class AutoMKL(BaseEstimator):
         """Explain one of each row's `predictions` (n, c), that of its target in `outputs`."""
         contributions = np.zeros((len(positions), self.n_features_in_))
         parts = self._ensemble.contributions(positions, outputs, self._typical_rows(_TYPICAL_ROWS))
-        np.add.at(contributions.T, self._coding.sources, parts.T)
+        np.add.at(contributions.T, self._coder.sources, parts.T)
         explained = predictions[np.arange(len(outputs)), outputs]
         return Explanation(baseline=explained - parts.sum(axis=1), contributions=contributions)
 
@@ -188,14 +182,14 @@ class AutoMKL(BaseEstimator):
         The result has no values for a column that the model does not use.
         """
         check_is_fitted(self)
-        index = int(self._indices("effect", [column])[0])
-        codes, is_own = self._coding.values_of(index), self._coding.sources == index
+        index = self._resolve({"effect": [column]})[0].item()
+        codes, is_own = self._coder.values_of(index), self._coder.sources == index
         levels = self._categories.levels.get(index)
         codes = codes if levels is None else codes[:_MAX_EFFECT_LEVELS]
         cells = np.full((len(codes), self.n_features_in_), codes[:, None])
         n_rows = np.clip(_EFFECT_CELLS // (len(is_own) + 1), _FEWEST_EFFECT_ROWS, _TYPICAL_ROWS)
         sample = self._typical_rows(n_rows)
-        grid = np.where(is_own, self._coding.positions(cells)[:, None], sample)
+        grid = np.where(is_own, self._coder.positions(cells)[:, None], sample)
         predictions = self._ensemble.predict(np.concatenate([sample[:0], *grid]))
         # Calibrating before averaging would hide the effect, as training rows are so surely right.
         means = predictions.reshape(len(codes), len(sample), predictions.shape[1]).mean(axis=1)
@@ -229,12 +223,12 @@ class AutoMKL(BaseEstimator):
     @property
     def feature_directions_(self) -> Floats:
         directions = self._findings.directions.copy()
-        directions[np.setdiff1d(np.arange(len(directions)), self._coding.numeric)] = 0
+        directions[np.setdiff1d(np.arange(len(directions)), self._coder.numeric)] = 0
         return directions[:, 0] if self._training.is_regression else directions
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         """Estimate the work and the memory of a fit to `X` of this shape."""
-        return fitting_cost(n_rows=shape[0], n_columns=shape[1])
+        return auto_mkl_cost(n_rows=shape[0], n_columns=shape[1])
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_ensemble" in vars(self)
@@ -243,27 +237,3 @@ class AutoMKL(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _distinct_rows(
-    cells: Floats, targets: Floats, weights: Floats, groups: Any
-) -> tuple[Ints, Array, Ints]:
-    """Return the rows to train on, with their weights and the groups to leave out whole.
-
-    Copies with the same target become one row, which has the weight of all. Other copies share a
-    group. A row without weight is dropped.
-    """
-    if groups is not None and np.shape(groups) != weights.shape:
-        raise InputError(f"groups must have shape {weights.shape}; got {np.shape(groups)}")
-    if groups is not None and pd.isna(np.asarray(groups)).any():
-        raise InputError("groups has a gap; give a sample that is in no group a name of its own")
-    rows = np.flatnonzero(weights)
-    cells = cells if weights.all() else cells[rows]
-    originals = copies(cells, first_equal_rows(cells))
-    originals = np.arange(len(rows)) if originals is None else originals
-    joined = joined_groups(None if groups is None else np.asarray(groups)[rows], originals)
-    if joined is None or not joined.any():
-        raise InputError("training needs two samples or groups, to leave one out; got 1 sample")
-    first_equal = first_equal_rows(np.column_stack([originals, targets[rows]]))
-    kept, members = np.unique(first_equal, return_inverse=True)
-    return rows[kept], np.bincount(members, weights[rows] / weights.max()), joined[kept]

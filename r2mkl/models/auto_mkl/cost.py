@@ -12,7 +12,7 @@ _PER_PAIR = 600
 _PER_ROW_OF_BLOCK = 6
 
 
-def fitting_cost(n_rows: int, n_columns: int) -> Cost:
+def auto_mkl_cost(n_rows: int, n_columns: int) -> Cost:
     """Estimate learning every member's kernel on blocks of rows, and then solving on all."""
     n_learning, block = min(n_rows, members.MAX_LEARNING_ROWS), min(n_rows, members.BLOCK_ROWS)
     n_passes = 1 if members.is_wide(n_rows, n_columns) else 2 * _EVALUATIONS

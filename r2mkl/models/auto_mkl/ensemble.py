@@ -11,10 +11,10 @@ from scipy.special import softmax
 
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.learning.radial import RadialKernel
+from r2mkl.kernels.leave_out.radial import RadialKernel
 from r2mkl.models.auto_mkl import members
+from r2mkl.models.auto_mkl.coded_rows import CodedRows
 from r2mkl.models.auto_mkl.members import Member, fit_on_screened_columns, learn_kernel
-from r2mkl.models.auto_mkl.training_data import TrainingData
 
 _N_FOLDS = 5
 _ENOUGH_ROWS, _ENOUGH_GROUPS = 4000, 10  # to hold out, where the rows are too many to solve exactly
@@ -66,7 +66,7 @@ class HeldOut:
     predictions: Floats
 
 
-def fit_ensemble(data: TrainingData) -> tuple[Ensemble, HeldOut]:
+def fit_ensemble(data: CodedRows) -> tuple[Ensemble, HeldOut]:
     """Fit every member, and blend them."""
     rows, jobs = _plan(data)
     if not data.n_sources:
@@ -74,13 +74,13 @@ def fit_ensemble(data: TrainingData) -> tuple[Ensemble, HeldOut]:
         return nothing, HeldOut(rows=rows, predictions=nothing.predict(data.positions[rows]))
     with thread_team() as team:
         fitted, errors = zip(*team.map(lambda job: job(), jobs), strict=True)
-    shares = _blend_shares(np.array(errors), data.evidence[rows])
+    shares = _blend_shares(np.array(errors), data.effective_weights[rows])
     predictions = data.targets[rows] - np.tensordot(shares, errors, axes=1)
     ensemble = Ensemble(mean=data.mean, members=list(fitted), shares=shares)
     return ensemble, HeldOut(rows=rows, predictions=predictions)
 
 
-def _plan(data: TrainingData) -> tuple[Ints, list[Callable[[], tuple[Member, Floats]]]]:
+def _plan(data: CodedRows) -> tuple[Ints, list[Callable[[], tuple[Member, Floats]]]]:
     """Return the rows that are held out, and jobs that each give a member and its errors there."""
     if len(data) > members.MAX_EXACT_ROWS:
         folds = data.folds(max(_N_FOLDS, len(data) // _ENOUGH_ROWS))
@@ -93,14 +93,14 @@ def _plan(data: TrainingData) -> tuple[Ints, list[Callable[[], tuple[Member, Flo
     return np.arange(len(data)), list(jobs)
 
 
-def _exactly(radial: RadialKernel, data: TrainingData) -> tuple[Member, Floats]:
+def _exactly(radial: RadialKernel, data: CodedRows) -> tuple[Member, Floats]:
     learnt = learn_kernel(radial, data)
     member, errors = learnt.fit(data)
     return member, learnt.without_optimism(errors, data, np.arange(len(data)))
 
 
 def _by_regions(
-    radial: RadialKernel, data: TrainingData, folds: Sequence[Ints]
+    radial: RadialKernel, data: CodedRows, folds: Sequence[Ints]
 ) -> tuple[Member, Floats]:
     learnt = learn_kernel(radial, data)
     errors = _errors_on_folds(learnt.fit_by_regions, data, folds)
@@ -108,7 +108,7 @@ def _by_regions(
     return learnt.fit_by_regions(data), honest
 
 
-def _screened(data: TrainingData) -> tuple[Member, Floats]:
+def _screened(data: CodedRows) -> tuple[Member, Floats]:
     """A member for wide tables in which few columns matter. Each fold screens for itself."""
     errors = data.centred.copy()
     if folds := data.folds(_N_FOLDS):
@@ -117,7 +117,7 @@ def _screened(data: TrainingData) -> tuple[Member, Floats]:
 
 
 def _errors_on_folds(
-    fit: Callable[[TrainingData], Member], data: TrainingData, folds: Sequence[Ints]
+    fit: Callable[[CodedRows], Member], data: CodedRows, folds: Sequence[Ints]
 ) -> Floats:
     errors = []
     for rows in folds:

@@ -70,7 +70,7 @@ class AutoMKLClassifier(ScoringClassifier, AutoMKL):
         held_out = self._fit_ensemble(cells, one_hot, weights, groups)
         data, rows = self._training, held_out.rows
         self._link = Link.fit(
-            held_out.predictions, data.targets[rows], data.evidence[rows], data.mean
+            held_out.predictions, data.targets[rows], data.effective_weights[rows], data.mean
         )
         return self
 
@@ -130,7 +130,7 @@ class AutoMKLRegressor(RegressorMixin, AutoMKL):
         held_out = self._fit_ensemble(cells, targets, weights, groups)
         data, rows = self._training, held_out.rows
         self._intervals = Intervals.fit(
-            held_out.predictions[:, 0], data.targets[rows, 0], data.evidence[rows]
+            held_out.predictions[:, 0], data.targets[rows, 0], data.effective_weights[rows]
         )
         return self
 

@@ -18,9 +18,9 @@ from scipy import stats
 
 from r2mkl.core.threads import stop_if_abandoned, thread_team
 from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.models.auto_mkl.coded_rows import CodedRows, sum_by_group
 from r2mkl.models.auto_mkl.ensemble import Ensemble, fit_ensemble
 from r2mkl.models.auto_mkl.members import MAX_EXACT_ROWS, Member
-from r2mkl.models.auto_mkl.training_data import TrainingData, sum_by_group
 
 _N_FOLDS = 4
 _FALSE_ALARMS = 0.01  # the chance that noise has any column, or any view, called useful
@@ -29,6 +29,7 @@ _KERNEL_VALUES = 1e8  # that a fold's member computes for them
 _FEWEST_ROWS = 100  # of a fold, however many columns there are
 _MAX_COLUMN_SHUFFLES, _VIEW_SHUFFLES = 4, 8
 _UNCLIPPED_SHARE = 0.85
+_HOPELESS_FALSE_SHARE = 0.25  # a gain is discounted to nothing at this false discovery rate
 _LEAST_CREDENCE = 0.01  # keeps doubtful columns in the order of their gains
 
 
@@ -71,7 +72,9 @@ class Importances:
         if is_tested.any():
             p_values = stats.t.sf(gain[is_tested] / error[is_tested], freedom)
             false_shares = stats.false_discovery_control(p_values)
-            credence[is_tested] = np.maximum(1 - 4 * false_shares, _LEAST_CREDENCE)
+            credence[is_tested] = np.maximum(
+                1 - false_shares / _HOPELESS_FALSE_SHARE, _LEAST_CREDENCE
+            )
         credit = credence * gain.clip(0)
         shares = credit / credit.sum() if credit.any() else np.full(len(gain), 1 / len(gain))
         return cls(gain=gain, noise=noise, useful=is_tested & (gain > noise), shares=shares)
@@ -96,7 +99,7 @@ class Findings:
     directions: Floats
 
 
-def measure_importances(data: TrainingData, n_columns: int, views: Sequence[Ints]) -> Findings:
+def measure_importances(data: CodedRows, n_columns: int, views: Sequence[Ints]) -> Findings:
     """Measure the table's `n_columns`, and `views` of them. Without views, each column is one."""
     data = data.on_rows(np.sort(data.shuffled_rows()[:MAX_EXACT_ROWS]))
     gains = np.zeros((len(data), n_columns + len(views)))
@@ -119,7 +122,7 @@ def measure_importances(data: TrainingData, n_columns: int, views: Sequence[Ints
 
 
 def _shuffle_in_fold(
-    data: TrainingData, fold: Ints, n_columns: int, views: Sequence[Ints]
+    data: CodedRows, fold: Ints, n_columns: int, views: Sequence[Ints]
 ) -> tuple[Ints, Floats, Floats]:
     """Return the rows that were scored, their gains, and the sums (3, D, c) for `directions`."""
     rest = data.without(fold)
@@ -145,7 +148,7 @@ def _shuffle_in_fold(
     return rows, gains, trends
 
 
-def _worth_shuffling(data: TrainingData) -> list[int]:
+def _worth_shuffling(data: CodedRows) -> list[int]:
     """Return the table's columns: of very many, those that correlate most with the targets."""
     ranked = data.sources[np.argsort(-data.marginal_strengths(), kind="stable")]
     return list(dict.fromkeys(ranked.tolist()))[:_MAX_COLUMNS]

@@ -8,17 +8,17 @@ from math import ceil
 import numpy as np
 
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.learning.experts import Expert, Regions, solve_experts
-from r2mkl.kernels.learning.leave_out import LeaveOutRidge, groups_by_size
-from r2mkl.kernels.learning.leave_out_objective import LeaveOutObjective
-from r2mkl.kernels.learning.metric_families import (
+from r2mkl.kernels.leave_out.experts import Expert, Regions, solve_experts
+from r2mkl.kernels.leave_out.families import (
     ColumnWeights,
     MetricFamily,
     ViewWeights,
     WarpedKernel,
 )
-from r2mkl.kernels.learning.radial import LaplaceProduct, Matern, RadialKernel
-from r2mkl.models.auto_mkl.training_data import TrainingData
+from r2mkl.kernels.leave_out.objective import LeaveOutObjective
+from r2mkl.kernels.leave_out.radial import LaplaceProduct, Matern, RadialKernel
+from r2mkl.kernels.leave_out.ridge import LeaveOutRidge, groups_by_size
+from r2mkl.models.auto_mkl.coded_rows import CodedRows
 from r2mkl.rows.lazy import tiles
 
 KERNELS: tuple[RadialKernel, ...] = (LaplaceProduct(), Matern(order=3), Matern(order=1))
@@ -37,7 +37,7 @@ _REFERENCE_ROWS = 128
 
 @dataclass(frozen=True, kw_only=True)
 class Member:
-    """A fitted regression. Its methods take rows as positions (n, M) of all the coded columns.
+    """A fitted kernel ridge regression. It takes rows as positions (n, M) of all coded columns.
 
     Attributes
     ----------
@@ -109,7 +109,7 @@ class LearntKernel:
     ridge: float
     optimism: float
 
-    def fit(self, data: TrainingData) -> tuple[Member, Floats]:
+    def fit(self, data: CodedRows) -> tuple[Member, Floats]:
         """Solve exactly. Also return the errors (n, c) on each group when it is left out."""
         X = self.kernel.points(data.positions, np.float32)
         noise, members = self.ridge / data.weights, groups_by_size(data.groups)
@@ -119,7 +119,7 @@ class LearntKernel:
             np.float64
         )
 
-    def fit_by_regions(self, data: TrainingData) -> Member:
+    def fit_by_regions(self, data: CodedRows) -> Member:
         """Solve approximately, in time that is linear in the rows."""
         X = self.kernel.points(data.positions, np.float32)
         regions, members = Regions.cut(X, REGION_ROWS)
@@ -127,20 +127,20 @@ class LearntKernel:
         experts = solve_experts(self.kernel.radial, X, noise, data.centred, members, landmarks)
         return self._member(data, regions, list(experts))
 
-    def without_optimism(self, errors: Floats, data: TrainingData, rows: Ints) -> Floats:
+    def without_optimism(self, errors: Floats, data: CodedRows, rows: Ints) -> Floats:
         """Worsen the held-out `errors` of these rows by what learning the kernel gained on them.
 
         They move along the loss's gradient, which is the way that learning moved them, reversed.
         """
         gradient = data.loss(rows)(errors)[1]
-        direction = gradient / data.evidence[rows, None]
+        direction = gradient / data.effective_weights[rows, None]
         rise = _OPTIMISM_SHARE * self.optimism * len(rows) / len(data)
         length = rise / (np.vdot(gradient, direction) or np.inf)
         # That is a first-order step, so it is trusted only as far as doubling the errors.
         longest = np.linalg.norm(errors) / (np.linalg.norm(direction) or np.inf)
         return errors + min(length, longest) * direction
 
-    def _member(self, data: TrainingData, regions: Regions, experts: list[Expert]) -> Member:
+    def _member(self, data: CodedRows, regions: Regions, experts: list[Expert]) -> Member:
         return Member(
             columns=np.arange(len(data.sources)),
             centres=data.positions,
@@ -150,13 +150,13 @@ class LearntKernel:
         )
 
 
-def learn_kernel(radial: RadialKernel, data: TrainingData) -> LearntKernel:
+def learn_kernel(radial: RadialKernel, data: CodedRows) -> LearntKernel:
     """Learn one of `KERNELS`. Each has its own blocks of rows, so that their errors differ."""
     return _minimise(data, KERNELS.index(radial), partial(_metric_family, radial, data))
 
 
 def _minimise(
-    data: TrainingData, salt: int, family_on: Callable[[list[Floats]], MetricFamily]
+    data: CodedRows, salt: int, family_on: Callable[[list[Floats]], MetricFamily]
 ) -> LearntKernel:
     rows = data.shuffled_rows(salt)[:MAX_LEARNING_ROWS]
     family = family_on(np.array_split(data.positions[rows], ceil(len(rows) / BLOCK_ROWS)))
@@ -176,7 +176,7 @@ def is_wide(n_rows: int, n_columns: int) -> bool:
     return n_columns > max(_WIDE_COLUMNS, _WIDE_RATIO * n_rows)
 
 
-def _metric_family(radial: RadialKernel, data: TrainingData, blocks: list[Floats]) -> MetricFamily:
+def _metric_family(radial: RadialKernel, data: CodedRows, blocks: list[Floats]) -> MetricFamily:
     """At the start all views weigh the same, and so do the table's columns within each."""
     _, firsts, owners = np.unique(data.sources, return_index=True, return_inverse=True)
     views = np.unique(data.views, return_inverse=True)[1]
@@ -189,7 +189,7 @@ def _metric_family(radial: RadialKernel, data: TrainingData, blocks: list[Floats
     return ColumnWeights(start=start, blocks=blocks, views=views, owners=owners)
 
 
-def fit_on_screened_columns(data: TrainingData) -> Member:
+def fit_on_screened_columns(data: CodedRows) -> Member:
     """Fit a member to the few columns that look best, each weighted by its lead over the rest."""
     strengths = data.marginal_strengths()
     order = np.argsort(-strengths, kind="stable")

@@ -20,7 +20,7 @@ _BIN_ROWS, _MAX_BINS = 150, 6
 
 @dataclass(frozen=True, kw_only=True)
 class Link:
-    """Turns a regression's estimates f of the classes' shares into logits.
+    """A calibrator: the link function from least-squares estimates f of probabilities to logits.
 
         logit = slopes[0] * f + slopes[1] * log(softplus(f / softness)) + offset
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from r2mkl import InputError
+from r2mkl import InputError, load_model, save_model
 from r2mkl.models.auto_mkl.estimators import AutoMKLRegressor
 
 rng = np.random.default_rng(0)
@@ -71,3 +71,11 @@ def test_text_or_infinity_among_numbers_is_refused():
         model.predict(frame(WORDS, "large"))
     with pytest.raises(ValueError, match="infinity"):
         model.predict(frame(WORDS, np.inf))
+
+
+def test_a_model_file_keeps_the_levels_and_gives_the_same_importances(tmp_path):
+    model = AutoMKLRegressor().fit(X := frame(WORDS), Y)
+    save_model(model, tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
+    assert_array_equal(loaded.feature_importances_, model.feature_importances_)

@@ -44,7 +44,8 @@ def test_contributions_are_the_true_terms_and_add_up_to_the_prediction(known):
     explained = model.explain(X)
     assert_allclose(explained.baseline + explained.contributions.sum(axis=1), model.predict(X))
     assert np.ptp(explained.baseline) < 1e-4
-    assert np.std(explained.contributions[:, :5] - terms, axis=0).max() < 0.15
+    errors = explained.contributions[:, :5] - (terms - terms.mean(axis=0))
+    assert np.sqrt(np.mean(errors**2, axis=0)).max() < 0.15
     assert not explained.contributions[:, 5].any()
 
 
@@ -54,6 +55,13 @@ def test_a_classifier_explains_the_class_that_it_predicts():
     assert_array_equal(model.explain(4 * np.eye(3)).contributions.argmax(axis=1), [0, 1, 2])
     assert_array_equal(model.feature_directions_.argmax(axis=1), [0, 1, 2])
     assert_allclose(model.effect(0).predictions.sum(axis=1), 1)
+
+
+def test_an_effect_shows_where_the_classes_lie_far_apart():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    model = AutoMKLClassifier().fit(rng.normal(size=(60, 12)) + 3 * y[:, None], y)
+    second_class = model.effect(0).predictions[:, 1]
+    assert second_class[-1] - second_class[0] > 0.1
 
 
 def test_a_view_of_noise_gets_next_to_nothing_and_two_that_agree_share_the_rest():

@@ -16,8 +16,8 @@ from scipy.special import log_softmax
 
 from r2mkl.core.threads import stop_if_abandoned
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.learning.leave_out import LeaveOutRidge, groups_by_size
-from r2mkl.kernels.learning.metric_families import MetricFamily
+from r2mkl.kernels.leave_out.families import MetricFamily
+from r2mkl.kernels.leave_out.ridge import LeaveOutRidge, groups_by_size
 from r2mkl.solvers.dcn.lbfgs import descend
 
 _LOG_RIDGE, _RIDGE_SCALE = -2.0, 3.0  # its prior's centre and scale
@@ -87,7 +87,7 @@ class SoftmaxLoss:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evaluation:
+class LeaveOutPoint:
     """The objective at `parameters`, of which the first sets the ridge and the rest the metric."""
 
     parameters: Floats
@@ -132,7 +132,7 @@ class LeaveOutObjective:
     weights: Floats
     groups: Ints
 
-    def __call__(self, parameters: Floats) -> Evaluation:
+    def __call__(self, parameters: Floats) -> LeaveOutPoint:
         stop_if_abandoned()
         noise = _ridge(parameters) / self.weights
         distances, pullback = self.family.distances(parameters[1:])
@@ -148,14 +148,14 @@ class LeaveOutObjective:
         in_log_ridge = np.concatenate([each.diagonal() for each in in_systems]) @ noise
         in_metric = -pullback(list(map(_off_diagonal_product, in_systems, slopes)))
         penalty, prior_gradient = _student_prior(parameters)
-        return Evaluation(
+        return LeaveOutPoint(
             parameters=parameters,
             value=loss + penalty,
             gradient=np.append(_RIDGE_SCALE * in_log_ridge, in_metric) + prior_gradient,
             curvatures=self._curvatures,
         )
 
-    def minimise(self) -> Evaluation:
+    def minimise(self) -> LeaveOutPoint:
         """Descend from the prior's centre, until two steps in a row gain little.
 
         Small late gains are mostly fitted noise, so ever more is asked of a step.

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.kernels.learning.radial import Matern, RadialKernel
-from r2mkl.kernels.learning.warping import N_BINS, step_gradient, warp
+from r2mkl.kernels.leave_out.radial import Matern, RadialKernel
+from r2mkl.kernels.leave_out.warping import N_BINS, step_gradient, warp
 
 # The priors' scales: for the logarithms of weights and of steps, and for a row of a mixing matrix.
 _SHARED_SCALE = 3.0

@@ -1,9 +1,9 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from r2mkl.kernels.learning import leave_out
-from r2mkl.kernels.learning.experts import Regions, solve_experts
-from r2mkl.kernels.learning.radial import LaplaceProduct
+from r2mkl.kernels.leave_out import ridge
+from r2mkl.kernels.leave_out.experts import Regions, solve_experts
+from r2mkl.kernels.leave_out.radial import LaplaceProduct, Matern
 
 
 def test_regions_are_even_and_hold_their_own_rows():
@@ -15,7 +15,7 @@ def test_regions_are_even_and_hold_their_own_rows():
 
 
 def test_experts_agree_with_a_dense_solve_of_the_same_kernel(monkeypatch):
-    monkeypatch.setattr(leave_out, "_JITTER", 0.0)
+    monkeypatch.setattr(ridge, "_JITTER", 0.0)
     rng, kernel = np.random.default_rng(1), LaplaceProduct()
     X, Y, noise = rng.normal(size=(90, 2)), rng.normal(size=(60, 2)), rng.uniform(0.1, 1, 60)
     regions, members = Regions.cut(X[:60], max_rows=20)
@@ -27,3 +27,13 @@ def test_experts_agree_with_a_dense_solve_of_the_same_kernel(monkeypatch):
     experts = list(solve_experts(kernel, X[:60], noise, Y, members, landmarks))
     predicted = [exact[i, experts[region[i]].rows] @ experts[region[i]].coef for i in range(60, 90)]
     assert_allclose(predicted, expected, atol=1e-8)
+
+
+def test_float32_is_enough_for_a_smooth_target_without_noise():
+    X, kernel = np.random.default_rng(2).uniform(-0.2, 0.2, (1200, 3)), Matern(3)
+    Y, single = 5 * X @ np.ones((3, 1)), X.astype(np.float32)
+    members = Regions.cut(single, max_rows=600)[1]
+    experts = solve_experts(kernel, single, np.full(1200, 1e-5), Y, members, np.arange(300))
+    for rows, expert in zip(members, experts, strict=True):
+        predicted = (kernel(X[rows], X[expert.rows]) + 1) @ expert.coef
+        assert np.std(predicted - Y[rows]) < 0.003

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from r2mkl.kernels.learning import leave_out
-from r2mkl.kernels.learning.leave_out import LeaveOutRidge, groups_by_size, inverse_root
-from r2mkl.kernels.learning.leave_out_objective import LeaveOutObjective, SoftmaxLoss, SquaredLoss
-from r2mkl.kernels.learning.metric_families import ColumnWeights, ViewWeights, WarpedKernel
-from r2mkl.kernels.learning.radial import LaplaceProduct, Matern
-from r2mkl.kernels.learning.warping import N_BINS
+from r2mkl.kernels.leave_out import ridge
+from r2mkl.kernels.leave_out.families import ColumnWeights, ViewWeights, WarpedKernel
+from r2mkl.kernels.leave_out.objective import LeaveOutObjective, SoftmaxLoss, SquaredLoss
+from r2mkl.kernels.leave_out.radial import LaplaceProduct, Matern
+from r2mkl.kernels.leave_out.ridge import LeaveOutRidge, groups_by_size, inverse_root
+from r2mkl.kernels.leave_out.warping import N_BINS
 
 N_ROWS = 36
 GROUPINGS = {
@@ -22,7 +22,7 @@ each_kernel = pytest.mark.parametrize("radial", [LaplaceProduct(), Matern(1), Ma
 
 @each_grouping
 def test_errors_are_those_of_refitting_without_the_group(groups, monkeypatch):
-    monkeypatch.setattr(leave_out, "_JITTER", 0.0)
+    monkeypatch.setattr(ridge, "_JITTER", 0.0)
     rng = np.random.default_rng(1)
     X, Y = rng.normal(size=(2, N_ROWS, 3))
     K, noise = LaplaceProduct()(X, X), rng.uniform(0.05, 1, N_ROWS)

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.learning.warping import N_BINS, Knots
+from r2mkl.kernels.leave_out.warping import N_BINS, Knots
 
 _TWO_VALUE_GAP = 3**0.5  # between the ranks of two values, where ranks have unit variance
 _BEND = 3.0  # standard deviations, beyond which a column is on a logarithmic scale
@@ -21,7 +21,7 @@ _INDICATOR_CELLS = 3e7
 
 
 @dataclass(frozen=True, kw_only=True)
-class Coding:
+class ColumnCoder:
     """Makes M coded columns: first the positions, then the indicators.
 
     Attributes

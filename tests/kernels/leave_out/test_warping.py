@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import rankdata
 
-from r2mkl.kernels.learning.warping import N_BINS, Knots, warp
+from r2mkl.kernels.leave_out.warping import N_BINS, Knots, warp
 
 rng = np.random.default_rng(0)
 COLUMNS = {

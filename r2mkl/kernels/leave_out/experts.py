@@ -17,14 +17,14 @@ from scipy.linalg.blas import get_blas_funcs
 from r2mkl.core.threads import stop_if_abandoned
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import BaseKernel
-from r2mkl.kernels.learning.leave_out import inverse_root
+from r2mkl.kernels.leave_out.ridge import inverse_root
 
 _POWER_ITERATIONS = 10
 
 
 @dataclass(frozen=True)
 class Expert:
-    """Predicts (k(x, X[rows]) + 1) @ coef, for training rows X and `coef` (rows, c)."""
+    """A local model, (k(x, X[rows]) + 1) @ coef, for training rows X and `coef` (rows, c)."""
 
     rows: Ints
     coef: Floats

@@ -2,21 +2,24 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.learning.leave_out_objective import Loss, SoftmaxLoss, SquaredLoss
-from r2mkl.kernels.learning.warping import warp
+from r2mkl.core.errors import InputError
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.kernels.leave_out.objective import Loss, SoftmaxLoss, SquaredLoss
+from r2mkl.kernels.leave_out.warping import warp
 from r2mkl.models.cross_validation import held_out_folds
+from r2mkl.rows.repeats import copies, first_equal_rows, joined_groups
 
 _SMALLEST_SHARE = 1e-9  # a fold's training rows may lack a class
 _SMALLEST_WEIGHT = 1e-20  # float32 must hold the ridge divided by it
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingData:
+class CodedRows:
     """n rows of M coded columns, with c targets.
 
     Attributes
@@ -73,7 +76,7 @@ class TrainingData:
         return self.targets - self.mean
 
     @cached_property
-    def evidence(self) -> Floats:
+    def effective_weights(self) -> Floats:
         """The weights, scaled to sum to the number of independent rows that they are worth.
 
         They are divided by the design effect, which is m where groups of m rows share one target.
@@ -88,8 +91,8 @@ class TrainingData:
     def loss(self, rows: Ints) -> Loss:
         """Return the loss of errors on these rows."""
         if self.is_regression:
-            return SquaredLoss(self.evidence[rows])
-        return SoftmaxLoss(self.centred[rows], self.mean, self.evidence[rows])
+            return SquaredLoss(self.effective_weights[rows])
+        return SoftmaxLoss(self.centred[rows], self.mean, self.effective_weights[rows])
 
     def marginal_strengths(self) -> Floats:
         """Return the sum of each column's squared correlations with the targets, in ranks."""
@@ -133,6 +136,30 @@ class TrainingData:
             rank_steps=self.rank_steps[columns],
             value_steps=self.value_steps[columns],
         )
+
+
+def distinct_rows(
+    cells: Floats, targets: Floats, weights: Floats, groups: Any
+) -> tuple[Ints, Array, Ints]:
+    """Return the rows to train on, with their weights and the groups to leave out whole.
+
+    Copies with the same target become one row, which has the weight of all. Other copies share a
+    group. A row without weight is dropped.
+    """
+    if groups is not None and np.shape(groups) != weights.shape:
+        raise InputError(f"groups must have shape {weights.shape}; got {np.shape(groups)}")
+    if groups is not None and pd.isna(np.asarray(groups)).any():
+        raise InputError("groups has a gap; give a sample that is in no group a name of its own")
+    rows = np.flatnonzero(weights)
+    cells = cells if weights.all() else cells[rows]
+    originals = copies(cells, first_equal_rows(cells))
+    originals = np.arange(len(rows)) if originals is None else originals
+    joined = joined_groups(None if groups is None else np.asarray(groups)[rows], originals)
+    if joined is None or not joined.any():
+        raise InputError("training needs two samples or groups, to leave one out; got 1 sample")
+    first_equal = first_equal_rows(np.column_stack([originals, targets[rows]]))
+    kept, members = np.unique(first_equal, return_inverse=True)
+    return rows[kept], np.bincount(members, weights[rows] / weights.max()), joined[kept]
 
 
 def sum_by_group(values: Floats, groups: Ints) -> Floats:

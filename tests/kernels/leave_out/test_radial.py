@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.gaussian_process import kernels
 from sklearn.metrics.pairwise import laplacian_kernel
 
-from r2mkl.kernels.learning.radial import LaplaceProduct, Matern
+from r2mkl.kernels.leave_out.radial import LaplaceProduct, Matern
 
 rng = np.random.default_rng(0)
 X, Z, MIXING = rng.normal(size=(7, 3)), rng.normal(size=(9, 3)), rng.normal(size=(3, 3))
