@@ -181,7 +181,7 @@ class ProbabilityClassifier(ScoringClassifier):
 
     def _calibrate(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> None:
         """Set `calibrator_` if `probability` asks for it. The fitted model stays as it is."""
-        vars(self).pop("calibrator_", None)  # of an earlier fit
+        self.__dict__.pop("calibrator_", None)  # of an earlier fit
         if not self.probability:
             return
         X, y = _indexable(X), column_or_1d(y)

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field
 from sklearn.base import clone
-from sklearn.utils import check_random_state
 
 from r2mkl.core.capabilities import offers
 from r2mkl.core.cost import Cost
@@ -32,6 +31,7 @@ from r2mkl.rows.blocks import Blocks, LocalBlocks
 from r2mkl.rows.devices import DeviceName, resolve_device, to_host
 from r2mkl.rows.lazy import Rows, on_device, read_tiles
 from r2mkl.rows.moments import Moments
+from r2mkl.rows.placement import MemoryBudget
 from r2mkl.rows.sparse import SparseRows, with_columns
 from r2mkl.solvers.linear_svm.conditioning import find_conditioning
 from r2mkl.solvers.linear_svm.conjugate_gradient import solver_cost
@@ -217,7 +217,6 @@ class LinearSVMClassifier(LinearSolverClassifier):
         return replace(fit, coef=fit.coef[:, :-1].copy(), intercept=scaling * fit.coef[:, -1])
 
     def _solve(self, blocks: Blocks[Examples], moments: Moments, free_intercept: bool) -> LinearFit:
-        rng = check_random_state(self.random_state or 0)
         settings = Settings(
             C=self.C_,
             tol=self.tol,
@@ -225,7 +224,7 @@ class LinearSVMClassifier(LinearSolverClassifier):
             loss=self.loss,
             fit_intercept=free_intercept,
             memory=self._solver_memory(),
-            seed=int(rng.randint(2**31)),
+            seed=self._seed(),
         )
         unit = column_unit(moments)
         conditioning = find_conditioning(rows_and_weights(blocks), moments, unit, settings)
@@ -235,7 +234,14 @@ class LinearSVMClassifier(LinearSolverClassifier):
         labelled = blocks.map_locally(partial(clone(self)._start, len(self.classes_)))
         return conditioning.restored(solve_linear_svm(labelled, conditioning.adapted(settings)))
 
+    def _seed(self) -> int:
+        if isinstance(self.random_state, np.random.RandomState):
+            return int(self.random_state.randint(2**31))
+        return int(self.random_state or 0)
+
     def _start(self, n_classes: int, blocks: LocalBlocks[Examples]) -> LocalBlocks[LabelledRows]:
+        if isinstance(blocks.blocks[0][0], SparseRows):  # they have nothing to place
+            return self._label(blocks, n_classes, MemoryBudget(0))
         taken = self.estimate_cost(shape_of(blocks), n_classes).memory
         return self._label(blocks, n_classes, self._budget_left(taken, resolve_device(self.device)))
 

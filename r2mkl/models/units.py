@@ -21,10 +21,11 @@ def column_unit(moments: Moments) -> float:
     A column's spread is its standard deviation, scaled up for the share of zeros. So standardised
     columns, indicators and small counts all have the unit 1.
     """
-    spreads = _spreads(moments)
-    if not spreads.any():
+    spreads = _spreads(moments)[moments.variance > 0]
+    if not len(spreads):
         return 1.0
-    return _rounded(float(np.quantile(spreads[spreads > 0], 0.5, method="lower")))
+    lower_middle = (len(spreads) - 1) // 2
+    return _rounded(float(np.partition(spreads, lower_middle)[lower_middle]))
 
 
 def default_C(moments: Moments, sample: Floats | CSR) -> float:

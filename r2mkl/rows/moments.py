@@ -10,8 +10,8 @@ from numba import uintp  # an unsigned index needs no test for wrapping around
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 from r2mkl.rows.blocks import Blocks
-from r2mkl.rows.lazy import Rows, read, read_tiles
-from r2mkl.rows.sparse import SparseRows, dense
+from r2mkl.rows.lazy import Rows, read_tiles
+from r2mkl.rows.sparse import SparseRows
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,18 @@ def column_moments(blocks: Blocks[Rows]) -> tuple[Floats, Floats]:
 def _first_weighted_row(block: tuple[Rows, Floats]) -> Floats:
     X, weights = block
     first = np.flatnonzero(weights)[:1]
-    return dense(read(X[first])) if len(first) else np.empty((0, X.shape[1]))
+    if not len(first):
+        return np.empty((0, X.shape[1]))
+    return X.dense_row(first[0])[None] if isinstance(X, SparseRows) else np.asarray(X[first])
 
 
 def _block_sums(origin: Floats, block: tuple[Rows, Floats]) -> Floats:
     """Return the weighted sums of 1, x - origin, its square and x != 0, in shape (4, width)."""
     X, weights = block[0], np.asarray(block[1], float)
     if isinstance(X, SparseRows):
-        return _sparse_sums(X.matrix.indptr, X.matrix.indices, X.matrix.data, weights, origin)
+        sums = np.zeros((len(origin), 4))  # NumPy asks for large pages, which random access needs
+        _add_sparse_sums(X.matrix.indptr, X.matrix.indices, X.matrix.data, weights, origin, sums)
+        return sums.T
     return np.sum([_power_sums(rows, weights[at], origin) for at, rows in read_tiles(X)], axis=0)
 
 
@@ -82,12 +86,11 @@ def _power_sums(X: Floats, weights: Floats, origin: Floats) -> Any:
 
 
 @compiled()
-def _sparse_sums(
-    indptr: Ints, indices: Ints, values: Floats, weights: Floats, origin: Floats
-) -> Any:
+def _add_sparse_sums(
+    indptr: Ints, indices: Ints, values: Floats, weights: Floats, origin: Floats, sums: Floats
+) -> None:
     # A column's sums share a cache line with its origin, whose place the total takes at the end.
-    sums, total = np.zeros((len(origin), 4)), 0.0
-    sums[:, 0] = origin
+    sums[:, 0], total = origin, 0.0
     for i in np.flatnonzero(weights):
         weight = weights[i]
         total += weight
@@ -103,4 +106,3 @@ def _sparse_sums(
         sums[j, 0] = total
         sums[j, 1] -= absent * origin[j]
         sums[j, 2] += absent * origin[j] ** 2
-    return sums.T

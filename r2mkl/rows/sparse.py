@@ -55,6 +55,13 @@ class SparseRows:
             return self
         return SparseRows(self.matrix[rows])
 
+    def dense_row(self, index: int) -> Floats:
+        """Return one row, of shape (width,)."""
+        matrix, row = self.matrix, np.zeros(self.shape[1])
+        stored = slice(matrix.indptr[index], matrix.indptr[index + 1])
+        row[matrix.indices[stored]] = matrix.data[stored]
+        return row
+
     def without_empty_columns(self) -> tuple["SparseRows", Ints]:
         """Return the columns that store a value, at least one, and their indices."""
         matrix = self.matrix

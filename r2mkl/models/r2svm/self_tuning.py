@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY
+from functools import reduce
 from itertools import accumulate
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import Field
 
 from r2mkl.core import progress
@@ -122,7 +124,7 @@ class R2SVMClassifierCV(RecursiveClassifier):
 
     def _scores(self, X: Any) -> Floats:
         by_layer = self._apply(self._rows_to_predict(X), self.layers_, self.n_layers_)
-        return sum(scores() for scores in by_layer) / self.n_layers_
+        return reduce(np.add, (scores() for scores in by_layer)) / self.n_layers_
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         """Return what `fit` takes on a dense `X` of this shape."""

@@ -22,6 +22,8 @@ from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Settings
 from r2mkl.solvers.simd import prefetch
 
 _kernel = compiled(fastmath={"contract", "reassoc"}, error_model="numpy")
+# It allocates nothing, and so need not count references to arrays at every row.
+_bare_kernel = compiled(fastmath={"contract", "reassoc"}, error_model="numpy", _nrt=False)
 _step = compiled(inline="always")
 
 # A large penalty on the imbalance slows every step, and a small one the intercept.
@@ -31,6 +33,7 @@ _CLEARANCE = 0.1  # of the steepest slope in the sweep before
 _RELAXATION = 1.3  # overshooting saves a quarter of the sweeps on hard problems
 _LEAST_SHARE = 20  # a sweep counts as at least a 20th of an iteration
 _AHEAD = 4  # rows, that are being fetched
+_CACHED_WEIGHTS = 2**16
 _LINE = 16  # four-byte values in a cache line
 # The columns of the table of rows, each of which lies within one cache line.
 _DUAL, _SIGN, _COST, _SQUARE = range(4)
@@ -63,8 +66,8 @@ def solve_dual(rows: LabelledRows, settings: Settings) -> LinearFit:
     matrix = read(rows.X)
     X = _Matrix(matrix.indptr, matrix.indices, matrix.data)
     dual = _start(X, rows, settings)
-    active = np.flatnonzero(rows.weights)
-    n_rows, n_visits, rng = len(active), 0, np.random.default_rng(settings.seed)
+    active: Ints = np.flatnonzero(rows.weights)
+    n_rows, n_visits = len(active), 0
     objective = gap = float(dual.table[:, _COST].sum())
     budget = settings.max_iter * n_rows
     while gap > settings.tol * objective and n_visits < budget:
@@ -72,7 +75,7 @@ def solve_dual(rows: LabelledRows, settings: Settings) -> LinearFit:
         while not is_due and n_visits < budget:
             stop_if_abandoned()
             n_visits += max(len(active), n_rows // _LEAST_SHARE, 1)
-            _shuffle(active, rng.integers(2**63))
+            _shuffle(active, settings.seed + n_visits)
             n_kept, estimate, steepest = _sweep(X, dual, active, clearance)
             active, clearance = active[:n_kept], _CLEARANCE * steepest
             # Half the sum of the a_i tends to between half the optimum and all of it.
@@ -108,7 +111,7 @@ def _start(X: _Matrix, rows: LabelledRows, settings: Settings) -> _Dual:
 @_kernel
 def _shuffle(order: Ints, seed: int) -> None:
     """Fisher and Yates, on a linear congruential stream: several times as quick as NumPy's."""
-    state = np.uint64(seed)
+    state = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15)  # so that near seeds differ widely
     for last in range(len(order) - 1, 0, -1):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
         other = ((state >> np.uint64(32)) * np.uint64(last + 1)) >> np.uint64(32)
@@ -126,7 +129,7 @@ def _squared_lengths(X: _Matrix) -> Floats:
     return squares
 
 
-@_kernel
+@_bare_kernel
 def _sweep(X: _Matrix, dual: _Dual, order: Ints, clearance: float) -> tuple[int, float, float]:
     """Step on each row of `order`, and move to its front those that are not set aside.
 
@@ -136,7 +139,7 @@ def _sweep(X: _Matrix, dual: _Dual, order: Ints, clearance: float) -> tuple[int,
     table, coef, (intercept, imbalance, total) = dual.table, dual.coef, dual.totals
     n_kept, gap, steepest = 0, 0.0, 0.0
     for position in range(len(order)):
-        _fetch_ahead(X, table, order, position)
+        _fetch_ahead(X, table, coef, order, position)
         i = order[position]
         a, sign, cost = table[i, _DUAL], table[i, _SIGN], table[i, _COST]
         slack = 1 - sign * (_product(X, i, coef) + intercept)
@@ -157,7 +160,8 @@ def _sweep(X: _Matrix, dual: _Dual, order: Ints, clearance: float) -> tuple[int,
             intercept += dual.penalty * change
             imbalance += change
             total += best - a
-    dual.totals[:] = intercept + dual.penalty * imbalance, imbalance, total
+    dual.totals[_INTERCEPT] = intercept + dual.penalty * imbalance
+    dual.totals[_IMBALANCE], dual.totals[_SUM] = imbalance, total
     return n_kept, gap + dual.imbalance_cost * imbalance**2, steepest
 
 
@@ -167,8 +171,10 @@ def _measure(X: _Matrix, dual: _Dual, clearance: float) -> tuple[float, float, I
     table, (intercept, imbalance, _) = dual.table, dual.totals
     objective, gap = np.square(dual.coef).sum() / 2, dual.imbalance_cost * imbalance**2
     is_kept = np.zeros(len(table), np.bool_)
-    for i in np.flatnonzero(table[:, _COST]):
+    for i in range(len(table)):
         a, cost = table[i, _DUAL], table[i, _COST]
+        if cost == 0:
+            continue
         slack = 1 - table[i, _SIGN] * (_product(X, i, dual.coef) + intercept)
         objective += cost * max(slack, 0.0) * (slack if dual.is_squared else 1.0)
         gap += _row_gap(slack, a, cost, dual.is_squared)
@@ -194,12 +200,20 @@ def _product(X: _Matrix, i: int, coef: Floats) -> float:
 
 
 @_step
-def _fetch_ahead(X: _Matrix, table: Floats, order: Ints, position: int) -> None:
-    """Rows come in random order, so the processor cannot foresee them."""
-    if position + 2 * _AHEAD < len(order):
-        later, soon = order[position + 2 * _AHEAD], order[position + _AHEAD]
-        prefetch(X.indptr, later)
-        prefetch(table, 4 * later)
-        for at in range(X.indptr[soon], X.indptr[soon + 1] + _LINE - 1, _LINE):
-            prefetch(X.indices, at)
-            prefetch(X.values, at)
+def _fetch_ahead(X: _Matrix, table: Floats, coef: Floats, order: Ints, position: int) -> None:
+    """Rows come in random order, so the processor cannot foresee them, nor their weights."""
+    if position + 2 * _AHEAD >= len(order):
+        return
+    later, soon, next_row = (
+        order[position + 2 * _AHEAD],
+        order[position + _AHEAD],
+        order[position + 1],
+    )
+    prefetch(X.indptr, later)
+    prefetch(table, 4 * later)
+    for at in range(X.indptr[soon], X.indptr[soon + 1] + _LINE - 1, _LINE):
+        prefetch(X.indices, at)
+        prefetch(X.values, at)
+    if len(coef) > _CACHED_WEIGHTS:
+        for at in range(uintp(X.indptr[next_row]), uintp(X.indptr[next_row + 1])):
+            prefetch(coef, X.indices[at])

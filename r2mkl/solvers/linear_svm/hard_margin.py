@@ -36,7 +36,7 @@ def with_hard_margins(
     if settings.loss == "hinge":  # its margins have an allowance for rounding
         return fit
     for k in np.flatnonzero(is_hard(fit.objective, sizes, settings)):
-        alone = blocks.map(partial(LabelledRows.problem, index=k))
+        alone = blocks.map(partial(LabelledRows.problem, index=int(k)))
         objective, softer = fit.objective[k : k + 1], settings
         while is_hard(objective, sizes, softer):
             C = float(objective[0]) / (_RESOLVED_SLACK * sizes.mean_weight)
