@@ -195,7 +195,11 @@ class ProbabilityClassifier(ScoringClassifier):
         fit_params = {"groups": groups, "sample_weight": None if sample_weight is None else weights}
         scores = np.vstack([self._held_out_scores(X, y, held, fit_params) for held in folds])
         held = np.concatenate(folds)
-        self.calibrator_ = Calibrator()._fit(scores, classes, labels[held], weights[held])
+        self.calibrator_ = self._new_calibrator()._fit(scores, classes, labels[held], weights[held])
+
+    def _new_calibrator(self) -> Calibrator:
+        """Return an unfitted calibrator that takes what `_calibration_scores` gives."""
+        return Calibrator()
 
     def _held_out_scores(
         self, X: Any, y: Array, held: Ints, fit_params: Mapping[str, Array | None]
