@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from numba import uintp  # an unsigned index needs no test for wrapping around
+from scipy.sparse import issparse
 
 from r2mkl.core.compiled import compiled
-from r2mkl.core.types import Floats, Ints
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.rows.blocks import Blocks
 from r2mkl.rows.lazy import Rows, read_tiles
-from r2mkl.rows.sparse import SparseRows
+from r2mkl.rows.sparse import CSR, SparseRows
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,20 @@ def weighted_moments(blocks: Blocks[tuple[Rows, Floats]]) -> Moments:
     """Describe blocks of float rows and their weights. A row of weight zero has no effect."""
     # Sums about a data row, not about zero, lose no digits to a large offset.
     origin = blocks.gather(_first_weighted_row)[0].astype(float)
-    total, first, second, present = blocks.sum(partial(_block_sums, origin))
+    return _from_sums(origin, blocks.sum(partial(_block_sums, origin)))
+
+
+def matrix_moments(X: Array | CSR, weights: Floats | None = None) -> Moments:
+    """Describe one matrix of any numbers on this thread, with none of the overhead of blocks."""
+    weights = np.ones(X.shape[0]) if weights is None else weights
+    rows = SparseRows(X) if issparse(X) else X
+    origin = _first_weighted_row((rows, weights))[0].astype(float)
+    sums = _sparse_sums(X, weights, origin) if issparse(X) else _power_sums(X, weights, origin)
+    return _from_sums(origin, sums)
+
+
+def _from_sums(origin: Floats, sums: Floats) -> Moments:
+    total, first, second, present = sums
     with np.errstate(over="ignore", invalid="ignore"):
         variance = np.maximum(second / total - (first / total) ** 2, 0)
     return Moments(
@@ -64,9 +78,7 @@ def _block_sums(origin: Floats, block: tuple[Rows, Floats]) -> Floats:
     """Return the weighted sums of 1, x - origin, its square and x != 0, in shape (4, width)."""
     X, weights = block[0], np.asarray(block[1], float)
     if isinstance(X, SparseRows):
-        sums = np.zeros((len(origin), 4))  # NumPy asks for large pages, which random access needs
-        _add_sparse_sums(X.matrix.indptr, X.matrix.indices, X.matrix.data, weights, origin, sums)
-        return sums.T
+        return _sparse_sums(X.matrix, weights, origin)
     return np.sum([_power_sums(rows, weights[at], origin) for at, rows in read_tiles(X)], axis=0)
 
 
@@ -83,6 +95,12 @@ def _power_sums(X: Floats, weights: Floats, origin: Floats) -> Any:
             second[j] += weight * offset * offset
             present[j] += weight if row[j] != 0 else 0.0
     return sums
+
+
+def _sparse_sums(X: CSR, weights: Floats, origin: Floats) -> Floats:
+    sums = np.zeros((len(origin), 4))  # NumPy asks for large pages, which random access needs
+    _add_sparse_sums(X.indptr, X.indices, X.data, weights, origin, sums)
+    return sums.T
 
 
 @compiled()
