@@ -22,10 +22,10 @@ from r2mkl import (
     R2SVMClassifier,
     ThresholdCoder,
 )
-from r2mkl.kernels import terms
 from r2mkl.kernels.base import RBF, Linear
 from r2mkl.kernels.learning import objective
 from r2mkl.kernels.learning.families import Sum
+from r2mkl.kernels.terms import training
 from r2mkl.rows import lazy
 from r2mkl.rows.devices import resolve_device, to_host
 from r2mkl.solvers import spectrum
@@ -243,7 +243,7 @@ class TestKernelsAgainstTheDefaultPath:
             monkeypatch.setattr(objective, "MIN_ROWS_FOR_WORKING_SET", 0)
             monkeypatch.setattr(objective, "_MAX_WORKING_SHARE", 1)
         if route == "computed":
-            monkeypatch.setattr(terms, "STORED_BYTES", 0)
+            monkeypatch.setattr(training, "STORED_BYTES", 0)
         X, y = histograms(60)
         expected = GMKLClassifier(
             family=family,
