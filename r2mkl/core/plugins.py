@@ -74,8 +74,8 @@ def allowing(plugins: PluginName | Iterable[PluginName]) -> Iterator[None]:
     """Import files or libraries, whose classes configs and model files may name in this scope."""
     names = [plugins] if isinstance(plugins, str | PathLike) else plugins
     loaded = {plugin.name: plugin for plugin in allowed_plugins()}
-    for name in map(fspath, names):
-        plugin = _load(name)
+    for name in names:
+        plugin = _load(fspath(name))
         if loaded.setdefault(plugin.name, plugin) != plugin:
             raise InputError(f"two plugins are called {plugin.name}; rename {name}")
     token = _allowed.set(tuple(loaded.values()))
@@ -160,7 +160,7 @@ def _importable(name: str, files: Mapping[str, SourceFile]) -> Plugin:
     return Plugin(name, files)
 
 
-class _Importer(abc.MetaPathFinder, abc.SourceLoader):
+class _Importer(abc.MetaPathFinder, abc.SourceLoader):  # type: ignore[misc]
     def __init__(self) -> None:
         self.files: dict[str, SourceFile] = {}
 

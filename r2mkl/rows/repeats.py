@@ -88,7 +88,7 @@ def _equal_by_chance(X: Any, sizes: Ints) -> bool:
     if max(map(len, counts)) > 2 * np.sqrt(len(sample)):
         return False
     expected_equals = (n_rows - 1) * np.prod([each @ each / len(sample) ** 2 for each in counts])
-    observed_equals = sizes @ (sizes - 1) / n_rows
+    observed_equals = int(sizes @ (sizes - 1)) / n_rows
     # Dependent columns give more equals than expected, so two expected for each row are enough.
     return bool(expected_equals >= min(observed_equals / 2, 2))
 

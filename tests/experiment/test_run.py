@@ -24,7 +24,7 @@ from r2mkl.experiment.workers.local import LocalWorkers
 from r2mkl.features.standardize import Standardizer
 
 CONFIG = """\
-dataset: {source: table, path: wine.csv}
+dataset: {source: table, path: wine.csv, label: target}
 pipeline: [standardize]
 classifiers:
   linear: {C: {tune: [1e-5, 0.1]}}

@@ -156,7 +156,8 @@ def _defaults(target: Callable[..., Any]) -> dict[str, Any]:
     parameters = inspect.signature(target).parameters.values()
     named = {each.name: each.default for each in parameters if each.kind not in _VARIADIC}
     if inspect.isclass(target) and len(named) < len(parameters) and not _required(named):
-        return target().get_params(deep=False) | named
+        estimator: Any = target()
+        return estimator.get_params(deep=False) | named
     return named
 
 
