@@ -1,7 +1,7 @@
 name: cifar10_best
 description: CIFAR-10, the most accurate pipeline with one layer of patch coding
 dataset: {source: cifar10}
-pipeline:                             # all chosen on held-out training images: see docs/vision.md
+pipeline:                             # all chosen on held-out training images: see docs/results.md
   - windowed_patch_coding:
       n_codes: 1024
       n_rounds: 20

@@ -17,8 +17,9 @@ from r2mkl.experiment.run import run_plan
 from scripts import write_reference
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
-RUNNING = ROOT / "docs" / "running.md"
+PAGES = sorted([ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")])
+RUNNING = ROOT / "docs" / "how-to" / "experiments.md"
+FOLDER = ROOT / "docs" / "reference" / "results-folder.md"
 
 
 def text_of(page):
@@ -56,7 +57,7 @@ def test_the_sharded_example_runs_as_a_script_and_learns(tmp_path, monkeypatch):
     pytest.importorskip("distributed", reason="needs the cluster extra")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))
-    [text] = [t for t in examples(ROOT / "docs" / "scaling-out.md", "py") if "Client(" in t]
+    [text] = [t for t in examples(ROOT / "docs" / "how-to" / "scale-up.md", "py") if "Client(" in t]
     (script := tmp_path / "example.py").write_text(text, encoding="utf-8")
     assert float(subprocess.check_output([sys.executable, script], timeout=300)) > 0.95
 
@@ -102,7 +103,7 @@ def test_links_and_anchors_resolve():
 
 def test_the_index_lists_every_page():
     index = ROOT / "docs" / "README.md"
-    assert set(ROOT.glob("docs/*.md")) - {file for file, _ in links(index)} == {index}
+    assert set(ROOT.glob("docs/**/*.md")) - {file for file, _ in links(index)} == {index}
 
 
 def test_the_reference_pages_are_current():
@@ -111,7 +112,7 @@ def test_the_reference_pages_are_current():
 
 
 def test_every_figure_is_described():
-    assert [name for name in FIGURES if f"| `{name}` |" not in text_of(RUNNING)] == []
+    assert [name for name in FIGURES if f"| `{name}` |" not in text_of(FOLDER)] == []
 
 
 def test_every_command_in_an_example_exists_with_its_options():

@@ -197,7 +197,7 @@ def test_texts_have_a_limit(tmp_path, monkeypatch):
 
 
 def test_the_manual_gives_every_limit():
-    page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/limits.md").read_text(encoding="utf-8")
     for name, value in vars(limits).items():
         if name.isupper():
             stated = f"{value // 10**6:,} MB" if name.endswith("_BYTES") else f"{value:,}"

@@ -1,4 +1,4 @@
-"""The most that a user's file may ask for. docs/limits.md lists these, and a test compares."""
+"""The most that a user's file may ask for. The manual lists these, and a test compares."""
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.memory import available_memory
