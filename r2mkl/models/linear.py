@@ -185,21 +185,22 @@ class LinearSVMClassifier(LinearSolverClassifier):
     def _fit_used_columns(self, X: Rows, labels: Ints, weights: Floats) -> LinearFit:
         """Hashed features leave most columns empty, which then take neither time nor memory."""
         if not isinstance(X, SparseRows) or X.matrix.nnz > _FEW_VALUES * X.shape[1]:
-            return self._fit(X, labels, weights)
+            return self._fit_rows(X, labels, weights)
         narrow, used = X.without_empty_columns()
-        fit = self._fit(narrow, labels, weights)
+        fit = self._fit_rows(narrow, labels, weights)
         coef = np.zeros((len(fit.coef), X.shape[1]))
         coef[:, used] = fit.coef
         return replace(fit, coef=coef)
 
-    def _fit(self, X: Rows, labels: Ints, weights: Floats) -> LinearFit:
+    def _fit_rows(self, X: Rows, labels: Ints, weights: Floats) -> LinearFit:
+        """Set `C_`, and solve with the kind of intercept that is asked for."""
         blocks = self._blocks(X, labels, weights)
         moments = checked_moments(blocks)
-        self.C_ = self.C or default_C(moments, some_rows(X))
+        self.C_ = default_C(moments, some_rows(X)) if self.C is None else self.C
         if not self.fit_intercept:
-            return self._solve(blocks, moments, free_intercept=False)
+            return self._solve_conditioned(blocks, moments, free_intercept=False)
         if self.intercept_scaling is None:
-            fit = self._solve(blocks, moments, free_intercept=True)
+            fit = self._solve_conditioned(blocks, moments, free_intercept=True)
         else:
             fit = self._solve_with_penalised_intercept(blocks, X.shape[1], self.intercept_scaling)
         # What weight a constant column has is part of the intercept.
@@ -213,10 +214,12 @@ class LinearSVMClassifier(LinearSolverClassifier):
     ) -> LinearFit:
         """The intercept is then the weight of one more column, which holds `scaling`."""
         blocks = map_leading_rows(partial(_with_constant, scaling), blocks, width + 1)
-        fit = self._solve(blocks, checked_moments(blocks), free_intercept=False)
+        fit = self._solve_conditioned(blocks, checked_moments(blocks), free_intercept=False)
         return replace(fit, coef=fit.coef[:, :-1].copy(), intercept=scaling * fit.coef[:, -1])
 
-    def _solve(self, blocks: Blocks[Examples], moments: Moments, free_intercept: bool) -> LinearFit:
+    def _solve_conditioned(
+        self, blocks: Blocks[Examples], moments: Moments, free_intercept: bool
+    ) -> LinearFit:
         settings = Settings(
             C=self.C_,
             tol=self.tol,
@@ -231,7 +234,7 @@ class LinearSVMClassifier(LinearSolverClassifier):
         self._scores_in_float64 = not conditioning.is_identity
         if not conditioning.is_identity:
             blocks = map_leading_rows(conditioning, blocks, conditioning.width, np.float64)
-        labelled = blocks.map_locally(partial(clone(self)._start, len(self.classes_)))
+        labelled = blocks.map_locally(partial(clone(self)._labelled_blocks, len(self.classes_)))
         return conditioning.restored(solve_linear_svm(labelled, conditioning.adapted(settings)))
 
     def _seed(self) -> int:
@@ -239,7 +242,9 @@ class LinearSVMClassifier(LinearSolverClassifier):
             return int(self.random_state.randint(2**31))
         return int(self.random_state or 0)
 
-    def _start(self, n_classes: int, blocks: LocalBlocks[Examples]) -> LocalBlocks[LabelledRows]:
+    def _labelled_blocks(
+        self, n_classes: int, blocks: LocalBlocks[Examples]
+    ) -> LocalBlocks[LabelledRows]:
         if isinstance(blocks.blocks[0][0], SparseRows):  # they have nothing to place
             return self._label(blocks, n_classes, MemoryBudget(0))
         taken = self.estimate_cost(shape_of(blocks), n_classes).memory

@@ -22,7 +22,7 @@ from r2mkl.rows.dask_arrays import worker_memory
 from r2mkl.rows.devices import HOST, Device, DeviceName
 from r2mkl.rows.lazy import LazyRows, Rows, mapped, on_device, read
 from r2mkl.rows.moments import Moments, weighted_moments
-from r2mkl.rows.placement import MemoryBudget, on_demand
+from r2mkl.rows.placement import MemoryBudget, Place, on_demand
 from r2mkl.rows.repeats import split_groups
 from r2mkl.rows.sparse import CSR, SparseRows, converted
 from r2mkl.rows.validation import checked_without_copy
@@ -81,11 +81,8 @@ class LinearSolverClassifier(ProbabilityClassifier, BaseEstimator):
         self, blocks: LocalBlocks[Examples], n_classes: int, budget: MemoryBudget
     ) -> LocalBlocks[LabelledRows]:
         """Give the rows as float32 on the budget's device: a copy if it must be, and that fits."""
-        device = budget.device
         blocks = blocks.map(_in_float32)
-        first = blocks.blocks[0][0]
-        worth_a_copy = device != HOST or (isinstance(first, LazyRows) and first.converts_array)
-        place = (worth_a_copy and budget.take_memory(4 * prod(shape_of(blocks)))) or on_demand
+        device, place = budget.device, place_for(blocks, budget)
 
         def labelled(examples: Examples) -> LabelledRows:
             X, labels, weights = examples
@@ -106,6 +103,15 @@ class LinearSolverClassifier(ProbabilityClassifier, BaseEstimator):
 def shape_of(blocks: LocalBlocks[tuple[Any, ...]]) -> tuple[int, int]:
     """Return the shape of the rows that lead these blocks, taken together."""
     return sum(len(X) for X, *_ in blocks.blocks), blocks.blocks[0][0].shape[1]
+
+
+def place_for(blocks: LocalBlocks[tuple[Any, ...]], budget: MemoryBudget) -> Place:
+    """Hold the leading rows if they fit, and would else be converted or sent on every pass."""
+    first = blocks.blocks[0][0]
+    is_converted = isinstance(first, LazyRows) and first.converts_array
+    if budget.device == HOST and not is_converted:
+        return on_demand
+    return budget.take_memory(first.dtype.itemsize * prod(shape_of(blocks))) or on_demand
 
 
 def map_leading_rows(

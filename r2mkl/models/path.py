@@ -39,11 +39,17 @@ class Stage:
 
 
 def stage_of(model: Any, X_new: Array, fit_seconds: float, with_scores: bool) -> Stage:
-    """Let a fitted model predict."""
+    """Return the stage of a fitted model: what it predicts for `X_new`, and how long that takes."""
     start, scores = time.perf_counter(), None
     if with_scores and isinstance(model, ScoringClassifier):
-        predictions = model._labels(scores := model._scores(X_new))
+        scores = model._scores(X_new)
+        predictions = model._labels(scores)
     else:
         predictions = model.predict(X_new)
-    converged, seconds = getattr(model, "converged_", True), time.perf_counter() - start
-    return Stage(predictions, fit_seconds, converged, scores=scores, predict_seconds=seconds)
+    return Stage(
+        predictions=predictions,
+        fit_seconds=fit_seconds,
+        converged=getattr(model, "converged_", True),  # a model with no solver has none
+        scores=scores,
+        predict_seconds=time.perf_counter() - start,
+    )

@@ -16,20 +16,21 @@ Layer = TypeVar("Layer")
 
 @offers(path="n_layers")
 class StagedClassifier(ScoringClassifier):
-    """`_staged_scores(X)` checks `X`, and yields the scores of a fit at each depth.
+    """A classifier that grows a layer at a time, and can predict at every depth.
 
-    Fitting sets `layer_seconds_`, the time that each layer added.
+    `_staged_scores(X)` checks `X`, and yields the scores of a fit at each depth. Fitting sets
+    `layer_seconds_`, the time that each layer added.
     """
 
     layer_seconds_: list[float]
     _staged_scores: Callable[..., Iterator[Floats]]
 
     def staged_decision_function(self, X: Any) -> Iterator[Floats]:
-        """Yield the decision function of a fit at each depth in turn."""
+        """Yield for each depth what `decision_function` would give, in the same shape."""
         return map(self._decisions, self._staged_scores(X))
 
     def staged_predict(self, X: Any) -> Iterator[Array]:
-        """Yield the predictions of a fit at each depth in turn."""
+        """Yield for each depth the labels that it predicts, of shape (n_samples,)."""
         return map(self._labels, self._staged_scores(X))
 
     def predict_path(
@@ -56,7 +57,7 @@ class StagedClassifier(ScoringClassifier):
             yield Stage(labels, seconds, converged, scores=scores, predict_seconds=elapsed)
 
     def _depth_within(self, n_layers: int) -> int:
-        """The depth that a fit of at most `n_layers` keeps."""
+        """Return the depth that a fit of at most `n_layers` keeps."""
         return n_layers
 
     def _converged_up_to(self, depth: int) -> bool:

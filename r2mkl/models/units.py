@@ -44,7 +44,7 @@ def default_C(moments: Moments, sample: Floats | CSR) -> float:
 
 
 @dataclass(frozen=True)
-class ColumnScaling:
+class UnitScaling:
     """Maps a row x to x * factors - origin, where most `factors` are 1 / `unit`.
 
     It leaves standardised columns as they are. Others lose their common unit, and any offset or
@@ -58,7 +58,7 @@ class ColumnScaling:
     keeps_training_rows: bool
 
     @classmethod
-    def of(cls, moments: Moments) -> "ColumnScaling | None":
+    def of(cls, moments: Moments) -> "UnitScaling | None":
         """Return None if every column is fine as it is."""
         unit, spreads, mean = column_unit(moments), _spreads(moments), moments.mean
         factors = 1 / np.where(spreads > _OUTSIZE * unit, spreads, unit)

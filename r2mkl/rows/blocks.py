@@ -19,6 +19,8 @@ Result = TypeVar("Result")
 
 
 class Blocks(Protocol[Block]):
+    """Consecutive blocks of rows, each with whatever is kept beside it."""
+
     def map(self, function: Callable[[Block], Result]) -> "Blocks[Result]":
         """Apply `function` to every block; the results are new blocks in the same places."""
         ...
@@ -77,7 +79,7 @@ class LocalBlocks(Blocks[Block]):
     def remember(
         self, change: Callable[["LocalBlocks[Block]"], object], *, keep: bool = False
     ) -> None:
-        """These cannot be lost."""
+        """Do nothing, since blocks in this process cannot be lost."""
 
 
 class _OrderedSum:

@@ -39,7 +39,7 @@ class Device:
         return np.asarray(array, dtype)
 
     def empty(self, shape: tuple[int, ...], dtype: Any = np.float32) -> Tensor:
-        """Start at a cache line, as NumPy does not: loops over wide rows then run faster."""
+        """Return an array that starts at a cache line, so that loops over wide rows are faster."""
         size = prod(shape) * np.dtype(dtype).itemsize
         room = np.empty(size + _CACHE_LINE, np.uint8)
         return np.ndarray(shape, dtype, room, offset=-room.ctypes.data % _CACHE_LINE)
@@ -53,7 +53,7 @@ class Device:
 
 @dataclass(frozen=True)
 class _TorchDevice(Device):
-    """Products follow torch's precision settings, which are the user's and are left alone."""
+    """One of torch's devices. Products follow the user's precision settings for torch."""
 
     where: Any
     tile_scale: ClassVar[int] = 8  # 128 MB or more, so that launching a kernel is a small share
@@ -94,7 +94,7 @@ def aligned_copy(values: Array) -> Array:
 
 
 def resolve_device(device: DeviceName) -> Device:
-    """None is the host; "cpu", "cuda" and "cuda:1" are torch's devices of those names."""
+    """Return the device of a name. None is the host; "cpu", "cuda" and "cuda:1" are torch's."""
     if device is None:
         return HOST
     check_value(resolve_device, "device", device)
@@ -134,5 +134,5 @@ def device_of(array: Tensor) -> Device:
 
 
 def to_host(array: Tensor) -> Array:
-    """This waits for the device."""
+    """Return an array or a tensor as an array, which waits for the device."""
     return array.cpu().numpy() if is_tensor(array) else array

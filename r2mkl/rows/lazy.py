@@ -100,7 +100,7 @@ def on_device(rows: Rows, device: Device) -> Rows:
 
 
 def as_rows(matrix: Tensor) -> Rows:
-    """A tensor becomes lazy rows, so that only code which reads tiles ever meets one."""
+    """Return an array as it is, and a tensor as lazy rows: only code that reads tiles meets one."""
     if (device := device_of(matrix)) == HOST:
         return matrix
 
@@ -119,6 +119,7 @@ def read(rows: Rows) -> Tensor:
 
 
 def tile_rows(width: int) -> int:
+    """Return the number of rows in a tile on the host."""
     return max(_MIN_TILE_ROWS, _TILE_VALUES // width)
 
 

@@ -33,10 +33,12 @@ _DISK_SHARE = 0.8  # of the free space
 
 
 def in_memory(rows: Rows) -> Rows:
+    """Compute the rows once, and hold them on their device."""
     return as_rows(read(rows))
 
 
 def on_demand(rows: Rows) -> Rows:
+    """Hold nothing: lazy rows are computed each time that they are read."""
     return rows
 
 

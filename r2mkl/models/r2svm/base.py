@@ -1,5 +1,6 @@
 """What the Random Recursive SVMs share: laying stacks over the rows, within a memory budget."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,15 +19,16 @@ from r2mkl.models.linear_base import (
     LinearSolverClassifier,
     checked_moments,
     map_leading_rows,
+    place_for,
     shape_of,
 )
-from r2mkl.models.units import ColumnScaling
+from r2mkl.models.units import UnitScaling
 from r2mkl.rows.blocks import Blocks, LocalBlocks
 from r2mkl.rows.dask_arrays import is_dask_array, take_rows
 from r2mkl.rows.devices import HOST, Device, resolve_device
-from r2mkl.rows.lazy import LazyRows, Rows, computed, on_device
+from r2mkl.rows.lazy import Rows, computed, on_device
 from r2mkl.rows.moments import Moments
-from r2mkl.rows.placement import MemoryBudget, on_demand
+from r2mkl.rows.placement import MemoryBudget
 from r2mkl.rows.sparse import SparseRows
 from r2mkl.solvers.linear_svm.conjugate_gradient import solver_cost
 from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Loss, Settings
@@ -70,7 +72,7 @@ class RecursiveClassifier(LinearSolverClassifier):
         The C of layer 1, for the columns as they were given.
     upper_C_ : float
         The C of the layers above it.
-    scaling_ : ColumnScaling or None
+    scaling_ : UnitScaling or None
         What is done to columns that are far from standardised, or constant, before layer 1.
     wiring_ : Wiring
         The seed and the sizes from which the projections are drawn.
@@ -95,12 +97,13 @@ class RecursiveClassifier(LinearSolverClassifier):
     loss: Loss = "squared_hinge"
 
     @property
+    @abstractmethod
     def _max_depth(self) -> int:
-        raise NotImplementedError
+        """The most layers that a fit can have."""
 
+    @abstractmethod
     def _model_scores(self, by_layer: Iterator[Callable[[], Floats]]) -> Iterator[Floats]:
         """Yield the model's scores at depth 1, 2, ..., given what `_apply` yields."""
-        raise NotImplementedError
 
     def _prepare(self, examples: Examples) -> Moments:
         """Set `wiring_` and `scaling_`, which every layer needs, and describe the columns."""
@@ -115,7 +118,7 @@ class RecursiveClassifier(LinearSolverClassifier):
                 )
             self.wiring_ = replace(self._wiring(self.sparse_width, seed), hashes_columns=True)
         moments = checked_moments(self._blocks(*examples))
-        self.scaling_ = ColumnScaling.of(moments)
+        self.scaling_ = UnitScaling.of(moments)
         return moments
 
     def _wiring(self, width: int, seed: int) -> Wiring:
@@ -130,7 +133,7 @@ class RecursiveClassifier(LinearSolverClassifier):
 
     @property
     def _unit(self) -> float:
-        """What `scaling_` divides the columns by, and so multiplies the root of layer 1's C by."""
+        """What `scaling_` divides the columns by."""
         return 1.0 if self.scaling_ is None else self.scaling_.unit
 
     def _settings(self, first_C: float, upper_C: float) -> tuple[Settings, Settings]:
@@ -182,13 +185,11 @@ class RecursiveClassifier(LinearSolverClassifier):
     def _start_applying(
         self, wiring: Wiring, n_classes: int, depth: int, blocks: LocalBlocks[tuple[Rows]]
     ) -> LocalBlocks[tuple[None, Stack]]:
-        first, device = blocks.blocks[0][0], resolve_device(self.device)
-        (n_rows, width), itemsize = shape_of(blocks), first.dtype.itemsize
-        footprint = Footprint(wiring, n_rows, n_classes, depth, itemsize)
+        device, itemsize = resolve_device(self.device), blocks.blocks[0][0].dtype.itemsize
+        footprint = Footprint(wiring, shape_of(blocks)[0], n_classes, depth, itemsize)
         budget = self._budget_left(footprint.matrix_bytes, device)
         places = footprint.places(budget, rereads=False)
-        worth_a_copy = device != HOST or (isinstance(first, LazyRows) and first.converts_array)
-        keep = (worth_a_copy and budget.take_memory(itemsize * n_rows * width)) or on_demand
+        keep = place_for(blocks, budget)
         rows = blocks.map(lambda block: keep(on_device(block[0], device)))
         return rows.map(lambda X: (None, wiring.stack(X, places)))
 

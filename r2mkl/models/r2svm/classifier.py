@@ -150,14 +150,18 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
         if self.checkpoint is not None and self.random_state is None:
             raise InputError("a checkpoint needs a random_state, or no later fit could use it")
         moments = self._prepare(examples)
-        self.C_ = self.C or default_C(moments, some_rows(X))
-        self.upper_C_ = self.C or 1.0
+        if self.C is None:
+            self.C_, self.upper_C_ = default_C(moments, some_rows(X)), 1.0
+        else:
+            self.C_ = self.upper_C_ = self.C
         self.layers_, self.layer_seconds_ = [], []
         self.validation_scores_: list[float] = []
         if self.early_stopping:
             self._grow_while_improving(examples, groups_of(X, groups))
         else:
-            list(self._grow(examples, self.n_layers or self._search(examples, groups)))
+            depth = self._search(examples, groups) if self.n_layers is None else self.n_layers
+            for _ in self._grow(examples, depth):
+                pass
         self._describe_layers()
         if not self.converged_:
             warn_unconverged(self)

@@ -29,7 +29,7 @@ from r2mkl.models.labels import (
 )
 from r2mkl.models.linear_base import checked_moments
 from r2mkl.models.r2svm.classifier import R2SVMClassifier
-from r2mkl.models.units import ColumnScaling
+from r2mkl.models.units import UnitScaling
 from r2mkl.rows.cutting import zipped_blocks
 from r2mkl.rows.lazy import mapped, read
 from r2mkl.rows.repeats import split_groups
@@ -97,7 +97,7 @@ class FineTunedR2SVMClassifier(ProbabilityClassifier, BaseEstimator):
     ----------
     r2svm_ : R2SVMClassifier
         What it started from, trained on the rescaled rows and on class indices.
-    scaling_ : ColumnScaling or None
+    scaling_ : UnitScaling or None
         What is done to columns that are far from standardised, or constant.
     stack_ : WideStack
         The tuned network.
@@ -152,7 +152,7 @@ class FineTunedR2SVMClassifier(ProbabilityClassifier, BaseEstimator):
         refuse_list_of_matrices(X)
         X, y = validate_data(self, X, y, dtype=FLOAT_TYPES, order="C")
         self.classes_, labels, weights = weigh_classes(y, self.class_weight, sample_weight)
-        self.scaling_ = ColumnScaling.of(checked_moments(zipped_blocks(X, labels, weights)))
+        self.scaling_ = UnitScaling.of(checked_moments(zipped_blocks(X, labels, weights)))
         self._train(self._scaled(X, np.float32), labels, weights, groups)
         self._calibrate(X, y, sample_weight, groups)
         return self

@@ -27,7 +27,7 @@ _USUAL_DEPTH, _USUAL_C_TRIALS = 4, 6
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenLayers:
     """What a search found. `scores` has the held-out score at each depth that it tried."""
 
     first_C: float
@@ -41,7 +41,7 @@ def search_layers(
     examples: Examples,
     folds: list[Ints],
     Cs: tuple[float, float] | None = None,
-) -> Choice:
+) -> ChosenLayers:
     """Choose layer 1's C and then the upper layers', unless `Cs` gives both, and then the depth."""
     stacks = _FoldStacks(_with_share_of_memory(model, len(folds)), examples, folds)
     first_C, upper_C = Cs or _search_C(model, examples, stacks)
@@ -50,7 +50,7 @@ def search_layers(
         scores.append(next(by_depth))
         if len(scores) - _best_depth(scores) >= model.n_iter_no_change:
             break
-    return Choice(first_C=first_C, upper_C=upper_C, depth=_best_depth(scores), scores=scores)
+    return ChosenLayers(first_C=first_C, upper_C=upper_C, depth=_best_depth(scores), scores=scores)
 
 
 def search_cost(

@@ -7,7 +7,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.folders import cache_folder
 from r2mkl.rows.devices import HOST
 from r2mkl.rows.placement import MemoryBudget, in_16_bits, in_memory, on_demand
-from r2mkl.solvers.r2svm.stacking import Places, Wiring
+from r2mkl.solvers.r2svm.stacking import StackPlaces, Wiring
 
 # As matrix-product work: the sigmoid of a value, and reading a byte from a disk of 2 GB/s.
 _SIGMOID, _READ = 200, 70
@@ -25,12 +25,15 @@ class Footprint:
 
     @property
     def matrix_bytes(self) -> float:
-        """Drawing a projection takes it twice in float64, and once in float32."""
+        """The bytes of a projection, which is drawn twice in float64 and kept in float32."""
         return 20.0 * self._width * (self._n_scores if self.wiring.redraws else self.n_classes)
 
-    def places(self, budget: MemoryBudget, rereads: bool = True) -> Places:
-        """Training `rereads` the inputs, so they get memory first. Scores cannot be recomputed."""
-        input_bytes = self.itemsize * self.n_rows * self._width * (self.n_layers > 1)
+    def places(self, budget: MemoryBudget, rereads: bool = True) -> StackPlaces:
+        """Return where the stack's arrays go, and take that from the `budget`.
+
+        Training `rereads` the inputs, so they get memory first. Scores cannot be recomputed.
+        """
+        input_bytes = self.itemsize * self.n_rows * self._width if self.n_layers > 1 else 0
         inputs, sums, n_scores = budget.take_memory(input_bytes), None, self._n_scores
         is_running = self._has_sigmoid and not self.wiring.redraws
         if is_running and (
@@ -49,7 +52,7 @@ class Footprint:
         spills = rereads and not inputs and self._has_sigmoid and budget.device == HOST
         if spills and (disk := budget.take_disk(2 * self._n_values)):
             inputs = in_16_bits(disk)
-        return Places(inputs or on_demand, scores, sums or on_demand)
+        return StackPlaces(inputs=inputs or on_demand, scores=scores, sums=sums or on_demand)
 
     def cost(self, layer: Cost, budget: MemoryBudget) -> Cost:
         """Add up training, given the solver's cost for one layer."""

@@ -25,7 +25,7 @@ _TILE_VALUES = 2**16
 
 
 @dataclass(frozen=True)
-class Places:
+class StackPlaces:
     """Where stacks keep the current layer's input, the lower layers' scores, and a running sum."""
 
     inputs: Place
@@ -45,7 +45,7 @@ class Wiring:
     seed: int
     hashes_columns: bool = False
 
-    def stack(self, rows: Rows, places: Places) -> "Stack":
+    def stack(self, rows: Rows, places: StackPlaces) -> "Stack":
         """Return a block's state at layer 1."""
         kind: type[Stack] = _FreshShift if self.redraws else _RunningShift
         if self.projection == "concatenate":
@@ -99,7 +99,7 @@ class Wiring:
 class Stack(ABC):
     """One block's state. `inputs` is the current layer's input, and at first the rows."""
 
-    def __init__(self, rows: Rows, upper_rows: Rows, places: Places) -> None:
+    def __init__(self, rows: Rows, upper_rows: Rows, places: StackPlaces) -> None:
         self.inputs, self._rows = rows, upper_rows
         self._places, self._device = places, device_of(rows)
         self._history: list[Rows] = []
