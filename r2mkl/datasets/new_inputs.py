@@ -17,7 +17,7 @@ from r2mkl.datasets.images.folder import files_under
 from r2mkl.datasets.images.listing import ImageList
 from r2mkl.datasets.images.stack import stack_in_form
 from r2mkl.datasets.speech.recordings import is_audio, read_recordings
-from r2mkl.datasets.table_inputs import Description, checked_rows, describe_table
+from r2mkl.datasets.table_inputs import Description, describe_table, rows_to_predict
 from r2mkl.datasets.tables.columns.schema import Schema
 from r2mkl.datasets.tables.new_rows import read_new_rows
 from r2mkl.datasets.tables.new_rows.assembly import NewRows
@@ -74,7 +74,7 @@ def _table(description: Description, files: Sequence[str], **options: Any) -> Ne
     new = read_new_rows(schema, files, **options)
     if new.ids is None and schema.id:
         _log.info("there is no column %r, so rows have no IDs; --id names another", schema.id)
-    X, doubts = checked_rows(description, schema, new.X, new.ids)
+    X, doubts = rows_to_predict(description, schema, new.X, new.ids)
     keys = {} if new.ids is None else {new.id_name or "id": new.ids}
     return NewInputs(X, keys=keys, doubts=doubts, table=new)
 

@@ -66,12 +66,12 @@ def read_rows(description: Description, X: Any) -> Any:
     if isinstance(X, np.ndarray) and X.ndim == 2:
         if _is_the_matrix(X, schema):
             X = X if X.dtype.kind in "iuf" else X.astype(float)
-            return checked_rows(description, schema, X, ids=None)[0]
+            return rows_to_predict(description, schema, X, ids=None)[0]
         X = pd.DataFrame(X, columns=_names_by_position(schema, X.shape[1])).infer_objects()
     if not isinstance(X, pd.DataFrame):
         return X
     new = rows_from_frame(schema, X)
-    return checked_rows(description, schema, new.X, new.ids)[0]
+    return rows_to_predict(description, schema, new.X, new.ids)[0]
 
 
 def _is_the_matrix(X: Array, schema: Schema) -> bool:
@@ -110,7 +110,7 @@ def _names_by_position(schema: Schema, width: int) -> list[str]:
     )
 
 
-def checked_rows(
+def rows_to_predict(
     description: Description, schema: Schema, X: Floats, ids: Array | None
 ) -> tuple[Floats, dict[str, Array]]:
     """Return `X` fit to predict, and a column that names any values far outside the training range.

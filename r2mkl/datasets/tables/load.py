@@ -11,7 +11,7 @@ from r2mkl.core.parameters import check_value, parameter_names
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.screening.codes import refuse_missing_codes
 from r2mkl.datasets.tables.columns.column_groups import read_column_groups
-from r2mkl.datasets.tables.columns.training import Reading, read_training
+from r2mkl.datasets.tables.columns.training import TrainingData, read_training
 from r2mkl.datasets.tables.names import view_name
 from r2mkl.datasets.tables.new_rows.held_out import with_test_rows
 from r2mkl.datasets.tables.options import (
@@ -141,7 +141,7 @@ def _sparse_table(
     file = Input(view_name(str(path)), str(path), Format(encoding=encoding, skip=skip))
     if (content := sparse_content(file)) is None:
         return None
-    data = read_sparse_table(content, file.format, target)
+    data = read_sparse_table(content, target)
     if groups and data.groups is None:
         raise InputError(f"{path} has no qid to group its rows by")
     return data if test is None else with_sparse_test_rows(data, *_test_files(test, [file]))
@@ -154,7 +154,7 @@ def read_tables(
     column_groups: Mapping[str, Any] | None = None,
     test: Mapping[str, Any] | None = None,
     **keys: Any,
-) -> Reading:
+) -> TrainingData:
     """Take the arguments of `table`, and tell how the files were read too."""
     check_value(table, "target", target)
     roles = Roles(**{key: keys.pop(key) for key in parameter_names(Roles) if key in keys})

@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from r2mkl.core.text import in_words
+
+_LABEL = "labels?|class|classes|targets?|y|gnd|ground ?truth"
+_LABEL_NAME = re.compile(rf"((true|class|target|y) ?)?({_LABEL})( ?(name|value|variable|true))?")
 _QUOTES_AND_DASHES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
@@ -17,6 +21,22 @@ def simplified(text: str) -> str:
     """Return `folded` text without a final full stop, curly quotes and zero padding."""
     plain = folded(text).translate(_QUOTES_AND_DASHES).rstrip(".")
     return re.sub(r"(?<![\d.])0+(?=\d)|(?<=\d)\.0+$", "", plain)
+
+
+def matches(
+    texts: Sequence[str], known: Sequence[str], keys: Callable[[Sequence[str]], Iterable[str]]
+) -> list[int | None]:
+    """Find each text among those `known`: as it is, or else as the only one with the same key."""
+    by_text = {text: position for position, text in enumerate(known)}
+    by_key: dict[str, int | None] = {}
+    for position, key in enumerate(keys(known)):
+        by_key[key] = None if key in by_key else position
+    return [by_text.get(text, by_key.get(k)) for text, k in zip(texts, keys(texts), strict=True)]
+
+
+def is_called_a_label(name: str) -> bool:
+    """Whether a name is `label`, `Class`, `y_true` or the like."""
+    return bool(_LABEL_NAME.fullmatch(in_words(name)))
 
 
 def twins(texts: Iterable[str]) -> tuple[str, str] | None:

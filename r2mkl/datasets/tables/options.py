@@ -1,13 +1,24 @@
 """What a user can say about a file, where its contents leave room for doubt."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.parameters import check_params, matching, parameter_names
+from r2mkl.core.text import option
+
+# Remedies that several messages offer.
+HEADER_OR_NOT = (
+    f"{option('header', 'true', '--header')} or {option('header', 'false', '--no-header')}"
+)
+IF_TURNED = (
+    f"if the columns are the subjects, set {option('transpose', 'true', '--transpose FILE')}"
+)
+KEEP_MARKS = option("missing", '[""]', "--missing ''")
+NAME_ENCODING = f"name its encoding with {option('encoding')}, such as cp1252, or save it as UTF-8"
 
 Decimal: TypeAlias = Literal[".", ","]
 Lines: TypeAlias = Annotated[int, Field(ge=0)]
@@ -20,27 +31,7 @@ Target: TypeAlias = Literal["auto", "classes", "number"]
 
 @dataclass(frozen=True)
 class Format:
-    """How a file was saved. Whatever is None is worked out from its contents.
-
-    Attributes
-    ----------
-    header
-        Whether the first row names the columns.
-    header_rows
-        The rows of the header: the names, and any units or descriptions below them. 0 is no header.
-    separator
-        One character, `tab` or `whitespace`.
-    sheet
-        A worksheet's name or number from 1, or the matrix to read of several.
-    skip
-        The lines above the table.
-    skip_footer
-        The rows below it, not counting blank ones.
-    transpose
-        Whether each column is a subject.
-    missing
-        The marks of a missing cell. The usual ones then count only among numbers.
-    """
+    """How a file was saved, in the keys of `load.table`. Its contents tell whatever is None."""
 
     header: bool | None = None
     header_rows: Lines | None = None
@@ -55,6 +46,11 @@ class Format:
 
     def __post_init__(self) -> None:
         check_params(self)
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The keys that are not left to the contents."""
+        return {key: value for key, value in asdict(self).items() if value is not None}
 
     @property
     def is_named(self) -> bool | None:

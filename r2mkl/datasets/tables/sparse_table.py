@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy  # whose `sparse` loads on first use, and so spares the tables of cells
 
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError, within
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
+from r2mkl.datasets.screening.identifiers import refuse_shared_groups
 from r2mkl.datasets.tables.columns.joining import merged
 from r2mkl.datasets.tables.columns.labels import label_type, labelled_rows, read_labels
 from r2mkl.datasets.tables.new_rows.held_out import labels_in
@@ -53,8 +54,8 @@ def sparse_content(file: Input) -> Content | None:
     if file.frame is not None or not path.is_file() or _DELIMITED.intersection(path.suffixes):
         return None
     try:
-        content = load(file.path, file.format.encoding)
-        if not (content.is_text and libsvm.recognises(content)):
+        content = load(file.path, file.format)
+        if not libsvm.recognises(content):
             return None
     except InputError:  # which the reader of all formats reports
         return None
@@ -64,9 +65,9 @@ def sparse_content(file: Input) -> Content | None:
     return content if is_sparse else None
 
 
-def read_sparse_table(content: Content, options: Format, target: Target) -> Dataset:
+def read_sparse_table(content: Content, target: Target) -> Dataset:
     """Return the labelled rows. The schema says how to read new ones."""
-    read = _read(content, options)
+    read = _read(content)
     first_index = 0 if 0 in read.X.indices else 1
     n_columns = int(read.X.shape[1])
     what = f"{content.path}: a model of its {n_columns:,} columns"
@@ -95,10 +96,9 @@ def read_sparse_table(content: Content, options: Format, target: Target) -> Data
 def read_sparse_rows(schema: Any, path: str, options: Format) -> SparseRows:
     """Read new rows into the columns of training. Any others are of no use to a model."""
     with within(path):
-        content = load(path, options.encoding)
-        if not (content.is_text and libsvm.recognises(content)):
+        if not libsvm.recognises(content := load(path, options)):
             raise InputError("the training rows were in LIBSVM's format, and these must be too")
-    read = _read(content, options)
+    read = _read(content)
     read.X.resize(read.X.shape[0], schema["first_index"] + schema["width"])
     return SparseRows(read.X[:, schema["first_index"] :], read.labels)
 
@@ -108,23 +108,25 @@ def with_sparse_test_rows(data: Dataset, file: Input) -> Dataset:
     new = read_sparse_rows(data.schema, file.path, file.format)
     rows, y = new.labelled(None if data.is_numeric else data.classes)
     groups = new.queries(rows)
-    if data.groups is not None and (groups is None or np.isin(groups, data.groups).any()):
-        raise InputError(f"{file.path}: every test row needs a qid that no training row has")
+    if data.groups is not None:
+        if groups is None:
+            raise InputError(f"{file.path}: every test row needs a qid, as the training rows have")
+        refuse_shared_groups(file.path, data.groups, groups)
+        data = replace(data, groups=np.append(data.groups, groups))
     return replace(
         data,
-        X=sparse.vstack([data.X, new.X[rows]], format="csr"),
+        X=scipy.sparse.vstack([data.X, new.X[rows]], format="csr"),
         y=np.concatenate([data.y, y]),
         is_test=np.arange(len(data.y) + len(y)) >= len(data.y),
-        groups=None if data.groups is None else np.append(data.groups, np.asarray(groups)),
     )
 
 
-def _read(content: Content, options: Format) -> SparseRows:
+def _read(content: Content) -> SparseRows:
     with within(content.path):
-        matrix, labels = libsvm.read_sparse(content, options)
+        matrix, labels = libsvm.read_sparse(content)
         if len(faults := np.flatnonzero(~np.isfinite(matrix.data))):
             row = int(np.searchsorted(matrix.indptr, faults[0], side="right")) - 1
             raise InputError(f"{labels.place(row)} has {matrix.data[faults[0]]}, which is no value")
     # scikit-learn's trees and SVMs refuse 64-bit indices, which only a huge matrix needs.
-    narrowed = sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
-    return SparseRows(sparse.csr_array(narrowed), labels)
+    narrowed = scipy.sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
+    return SparseRows(scipy.sparse.csr_array(narrowed), labels)

@@ -61,7 +61,7 @@ def _columns_by_name(layout: Layout) -> dict[str, list[int]]:
 def _gmt_pairs(file: Input) -> list[tuple[str, str]]:
     """Read lines of a name, a description and members, between tabs. Other files give nothing."""
     with within(file.path):
-        content = load(file.path, file.format.encoding)
+        content = load(file.path, file.format)
         texts = content.lines[file.format.skip :] if content.is_text else []
     lines = ([cell.strip('" ') for cell in text.split("\t")] for text in texts)
     return [(line[0], member) for line in lines for member in line[2:] if member]

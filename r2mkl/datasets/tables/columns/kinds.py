@@ -3,17 +3,17 @@
 import logging
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from r2mkl.core.text import option, quoted
-from r2mkl.core.types import Floats, Ints
+from r2mkl.core.types import Ints
 from r2mkl.datasets.screening.columns import FEW
 from r2mkl.datasets.tables.columns import values
+from r2mkl.datasets.tables.columns.recoding import Coding
 from r2mkl.datasets.tables.columns.schema import POOLED
-from r2mkl.datasets.tables.columns.values import KEEP_MARKS, Unit
 from r2mkl.datasets.tables.names import twins
+from r2mkl.datasets.tables.options import KEEP_MARKS
 from r2mkl.datasets.tables.sheets.cells import NUMBER, USUAL_MARK, WORD
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 
@@ -39,44 +39,33 @@ _DRESSED_NUMBER = re.compile(  # <0.01, $5, (1.5), 12%, 3.2 kg
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Features:
-    """Columns of a sheet as numbers of shape (rows, columns), with codes for categories."""
-
-    names: list[str]
-    values: Floats
-    categories: dict[str, list[str]] = field(default_factory=dict)
-    units: dict[str, Unit] = field(default_factory=dict)
-
-
-def read_features(
+def learn_coding(
     sheet: Sheet, columns: Sequence[int], declared: Collection[int], as_is: Collection[int] = ()
-) -> Features:
-    """Read `columns`, of which the user `declared` some categorical. Names and dates go."""
-    has_words = (sheet.cells.kinds == WORD).any(axis=0).tolist()
-    kept, converted, categories, units = [], {}, {}, {}
+) -> Coding:
+    """Examine `columns`, of which the user `declared` some categorical. Names and dates go."""
+    features, categories, units = {}, {}, {}
     for column in columns:
         name, is_declared = sheet.names[column], column in declared or column in sheet.categorical
-        amounts = has_words[column] and values.read_amounts(sheet.cells[:, column])
-        if amounts and not is_declared:
-            converted[column], units[name] = amounts
+        has_words = sheet.has_words[column]
+        if (
+            has_words
+            and not is_declared
+            and (amounts := values.read_amounts(sheet.cells[:, column]))
+        ):
+            units[name] = amounts[1]
             message = "%s: %r holds amounts in %s, read with the decimal mark %r"
             _log.info(message, sheet.path, name, *units[name])
-        elif is_declared or has_words[column]:
+        elif is_declared or has_words:
             texts, codes = values.coded(sheet.cells[:, column])
             if not is_declared:
                 _refuse_spoilt_numbers(sheet, column)
-            is_wanted = column in declared or column in as_is or not has_words[column]
+            is_wanted = column in declared or column in as_is or not has_words
             if not is_wanted and _is_set_aside(sheet, column, texts, codes):
                 continue
             _warn_of_doubtful_categories(sheet, column, texts)
-            levels = categories[name] = _levels(sheet, column, texts, codes, column in as_is)
-            code_of = {level: code for code, level in enumerate(levels)}
-            own = [code_of.get(text, len(levels) - 1) for text in texts]
-            converted[column] = np.array([*own, np.nan])[codes]
-        kept.append(column)
-    names = [sheet.names[column] for column in kept]
-    return Features(names, values.numbers_of(sheet, kept, converted), categories, units)
+            categories[name] = _levels(sheet, column, texts, codes, column in as_is)
+        features[name] = column
+    return Coding(features, categories, units)
 
 
 def _refuse_spoilt_numbers(sheet: Sheet, column: int) -> None:

@@ -11,9 +11,8 @@ from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.screening.columns import FEW
 from r2mkl.datasets.tables.columns import values
 from r2mkl.datasets.tables.columns.schema import LabelType
-from r2mkl.datasets.tables.columns.values import KEEP_MARKS
 from r2mkl.datasets.tables.names import twins
-from r2mkl.datasets.tables.options import Target
+from r2mkl.datasets.tables.options import KEEP_MARKS, Target
 from r2mkl.datasets.tables.sheets.cells import USUAL_MARK
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from r2mkl.core.errors import InputError
+from r2mkl.datasets.tables.names import is_called_a_label
+from r2mkl.datasets.tables.options import IF_TURNED
 from r2mkl.datasets.tables.sheets.cells import NUMBER, WORD
-from r2mkl.datasets.tables.sheets.formats.arrays import LABEL_NAMES
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import IF_TURNED
 
 _COLUMNS_CONSULTED = 20  # of another file, for its IDs
+_END_ROWS = 100  # at the top and the bottom, where a row of labels would be
 _log = logging.getLogger(__name__)
 
 
@@ -49,9 +50,10 @@ def _beside(sheet: Sheet, other: Sheet) -> str:
 
 
 def _label_row(sheet: Sheet) -> str:
-    first = sheet.cells[:, 0]
+    rows = range(len(sheet))
+    first = sheet.cells[sorted({*rows[:_END_ROWS], *rows[-_END_ROWS:]}), 0]
     texts = first.texts() if (first.kinds == WORD).all() else []
-    found = [text for text in texts if text.lower() in LABEL_NAMES]
+    found = list(filter(is_called_a_label, texts))
     is_sign = found and len(set(texts)) == len(texts)
     return f"{sheet.path} has a row called {found[0]!r}" if is_sign else ""
 

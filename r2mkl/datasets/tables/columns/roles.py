@@ -1,7 +1,6 @@
 """Find the label and the other columns that a user names, in whichever files hold them."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,18 +9,14 @@ from typing import TypeAlias
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.text import in_words, option, printable, quoted
 from r2mkl.datasets.tables.columns.joining import id_column
-from r2mkl.datasets.tables.names import folded
-from r2mkl.datasets.tables.options import Roles
+from r2mkl.datasets.tables.names import folded, is_called_a_label
+from r2mkl.datasets.tables.options import IF_TURNED, Roles
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import IF_TURNED
 
 Sheets: TypeAlias = Mapping[str, Sheet]  # by the files' names
-Column: TypeAlias = tuple[str, int]  # a file's name, and a position in it
+ColumnKey: TypeAlias = tuple[str, int]  # a file's name, and a position in it
 Copies: TypeAlias = dict[str, int]  # a column's position in each file that has it
 
-_LABEL = "labels?|class|classes|targets?|y|gnd|ground ?truth"
-_LABEL_NAME = re.compile(rf"((true|class|target|y) ?)?({_LABEL})( ?(name|value|variable|true))?")
-_WEAK_LABEL_NAME = re.compile("outcome|response|diagnosis|dx")  # features are called so too
 _log = logging.getLogger(__name__)
 
 
@@ -34,15 +29,15 @@ class ColumnRoles:
     groups: Copies
     confounds: list[Copies]
     features: dict[str, list[int]]
-    categorical: set[Column]
-    as_is: set[Column]
+    categorical: set[ColumnKey]
+    as_is: set[ColumnKey]
     groups_by_stem: bool = False  # of the texts in their column
 
 
 def assign_roles(sheets: Sheets, roles: Roles, main: str | None) -> ColumnRoles:
     """`first` and `last` are in the sheet `main`, or else in the first and the last sheet."""
 
-    def every(names: Sequence[str], flag: str) -> set[Column]:
+    def every(names: Sequence[str], flag: str) -> set[ColumnKey]:
         return {column for name in names for column in _find(sheets, name, main, flag)}
 
     def single(name: str | None, flag: str = "") -> Copies:
@@ -75,21 +70,20 @@ def assign_roles(sheets: Sheets, roles: Roles, main: str | None) -> ColumnRoles:
     )
 
 
-def _default_label(sheets: Sheets, taken: set[Column], main: str | None) -> str:
+def _default_label(sheets: Sheets, taken: set[ColumnKey], main: str | None) -> str:
     """Return the name of the one column that is called like a label, or else `last`."""
     home = sheets[main or list(sheets)[-1]]
     last = home.names[home.find_end("last")[0]]
-    patterns = [_LABEL_NAME]
-    if not any(each.fullmatch(in_words(last)) for each in (_LABEL_NAME, _WEAK_LABEL_NAME)):
-        patterns.append(_WEAK_LABEL_NAME)
+    takes_weak = not (is_called_a_label(last) or _is_weak_label(last))
     found = {
         folded(name): name
         for view, sheet in sheets.items()
         for column, name in enumerate(sheet.names)
-        if any(each.fullmatch(in_words(name)) for each in patterns) and (view, column) not in taken
+        if is_called_a_label(name) or (takes_weak and _is_weak_label(name))
+        if (view, column) not in taken
         if not (folded(name) == "y" and sheet.find("x"))  # coordinates
     }
-    if _WEAK_LABEL_NAME.fullmatch(in_words(last)):
+    if _is_weak_label(last):
         found[folded(last)] = last
     is_declared = "last" in home.aliases
     if len(found) > 1 and not is_declared:
@@ -103,7 +97,12 @@ def _default_label(sheets: Sheets, taken: set[Column], main: str | None) -> str:
     return "last" if name == last else name
 
 
-def _find(sheets: Sheets, name: str, main: str | None, flag: str = "") -> list[Column]:
+def _is_weak_label(name: str) -> bool:
+    """Whether it is a name that features have too."""
+    return in_words(name) in ("outcome", "response", "diagnosis", "dx")
+
+
+def _find(sheets: Sheets, name: str, main: str | None, flag: str = "") -> list[ColumnKey]:
     if found := [(view, column) for view, sheet in sheets.items() for column in sheet.find(name)]:
         return found
     view, _, own = name.partition(":")
@@ -135,7 +134,7 @@ def _id(sheet: Sheet, name: str) -> int:
     return column
 
 
-def _features(view: str, sheet: Sheet, taken: set[Column]) -> list[int]:
+def _features(view: str, sheet: Sheet, taken: set[ColumnKey]) -> list[int]:
     columns = [
         column
         for column, name in enumerate(sheet.names)

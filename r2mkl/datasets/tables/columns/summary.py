@@ -7,12 +7,12 @@ import numpy as np
 
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.columns.schema import FileSchema
-from r2mkl.datasets.tables.columns.training import Reading
+from r2mkl.datasets.tables.columns.training import TrainingData
 
 _MAX_LOCATED = 20
 
 
-def summarise(reading: Reading) -> dict[str, Any]:
+def summarise(reading: TrainingData) -> dict[str, Any]:
     """Return what `inspect` shows. A kernel has a feature for each subject; a confound is none."""
     data, schema = reading.dataset, reading.schema
     gaps = np.isnan(np.asarray(data.X))
@@ -37,7 +37,7 @@ def summarise(reading: Reading) -> dict[str, Any]:
     }
 
 
-def _summarise_file(reading: Reading, file: FileSchema, gaps: Array) -> dict[str, Any]:
+def _summarise_file(reading: TrainingData, file: FileSchema, gaps: Array) -> dict[str, Any]:
     sheet, data = reading.sheets[file.name], reading.dataset
     end = data.layout.views.get(file.name, [file.width - 1])[-1] + 1
     is_present = sheet.places > 0

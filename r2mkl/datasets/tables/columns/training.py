@@ -1,30 +1,30 @@
 """From a user's files to a data set."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from r2mkl.core.errors import InputError, within
+from r2mkl.core.errors import InputError
 from r2mkl.core.text import option
-from r2mkl.core.types import Array, Ints
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.screening.columns import Column, Table
 from r2mkl.datasets.screening.identifiers import find_identifiers
 from r2mkl.datasets.screening.subjects import stem
 from r2mkl.datasets.tables.columns.joining import join, merged, read_ids, refuse_other_order
 from r2mkl.datasets.tables.columns.kernel import square_kernel
-from r2mkl.datasets.tables.columns.kinds import Features, read_features
+from r2mkl.datasets.tables.columns.kinds import learn_coding
 from r2mkl.datasets.tables.columns.labels import label_type, labelled_rows, read_labels
 from r2mkl.datasets.tables.columns.orientation import suggesting_transpose
-from r2mkl.datasets.tables.columns.roles import ColumnRoles, Copies, Sheets, assign_roles
+from r2mkl.datasets.tables.columns.recoding import Coding, recoded
+from r2mkl.datasets.tables.columns.roles import ColumnKey, ColumnRoles, Copies, Sheets, assign_roles
 from r2mkl.datasets.tables.columns.schema import FileSchema, LabelType, Schema
-from r2mkl.datasets.tables.columns.values import KEEP_MARKS, coded
-from r2mkl.datasets.tables.options import Input, Roles, Target
+from r2mkl.datasets.tables.columns.values import coded
+from r2mkl.datasets.tables.options import KEEP_MARKS, Input, Roles, Target
 from r2mkl.datasets.tables.sheets.cells import DASH, WORD
-from r2mkl.datasets.tables.sheets.formats.parquet import sheet_of_frame
-from r2mkl.datasets.tables.sheets.reading import read_sheet
+from r2mkl.datasets.tables.sheets.reading import read_input
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 
 
@@ -51,7 +51,7 @@ class GroupColumn:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TrainingData:
     """A data set, and how it came about."""
 
     dataset: Dataset
@@ -64,7 +64,7 @@ class Reading:
 
 def read_training(
     files: Sequence[Input], roles: Roles, target: Target, main: str | None
-) -> Reading:
+) -> TrainingData:
     """Read and join `files`. `main` names the one that `first` and `last` refer to, if any."""
     tables = {file.name: read_input(file, roles.names) for file in files if not file.is_kernel}
     if not tables:
@@ -74,16 +74,9 @@ def read_training(
         return _reading(files, tables, roles, target, main)
 
 
-def read_input(file: Input, expected: Collection[str] = ()) -> Sheet:
-    if file.frame is None:
-        return read_sheet(file.path, file.format, expected)
-    with within(file.path):
-        return sheet_of_frame(file.frame, file.format, file.path)
-
-
 def _reading(
     files: Sequence[Input], tables: Sheets, named: Roles, target: Target, main: str | None
-) -> Reading:
+) -> TrainingData:
     roles = assign_roles(tables, named, main)
     sheets, ids = _joined(files, tables, roles)
     unmatched = {v: ids[s.places == 0].tolist() for v, s in sheets.items() if ids is not None}
@@ -94,16 +87,13 @@ def _reading(
     sheets = {view: sheet.rows(rows) for view, sheet in sheets.items()}
     y = read_labels(label.rows(rows), target)
     roles = _screened(sheets, roles, label.names[0], y)
-    views = _views(files, sheets, roles)
-    confounds = [_confound(_column(sheets, roles, copies)) for copies in roles.confounds]
+    X, described, confounds = _features(files, sheets, roles)
     schema = Schema(
         id=_id_name(named, tables, roles),
         label=label.names[0],
         label_type=_label_type(label, y),
-        files=[
-            _file_schema(f, sheets[f.name], own, roles) for f, own in zip(files, views, strict=True)
-        ],
-        confounds=[(each.names[0], each.categories.get(each.names[0])) for each in confounds],
+        files=described,
+        confounds=confounds,
         as_is=sorted(sheets[view].names[column] for view, column in roles.as_is),
     )
     groups = group_column = None
@@ -111,9 +101,8 @@ def _reading(
         column = _column(sheets, roles, roles.groups)
         group_column = GroupColumn(column.names[0], bool(named.groups), roles.groups_by_stem)
         groups = group_column.read(column)
-    blocks = [features.values for features in (*views, *confounds) if features.names]
     dataset = Dataset(
-        X=blocks[0] if len(blocks) == 1 else np.hstack(blocks),
+        X=X,
         y=y,
         groups=groups,
         name=" + ".join(v.name for v in schema.views) if files[1:] else Path(files[0].path).name,
@@ -123,7 +112,7 @@ def _reading(
         schema=schema.model_dump(mode="json"),
         as_is=schema.as_is,
     )
-    return Reading(
+    return TrainingData(
         dataset=dataset,
         schema=schema,
         sheets=sheets,
@@ -158,7 +147,7 @@ def _screened(sheets: Sheets, roles: ColumnRoles, label: str, y: Array) -> Colum
     groups = coded(_column(sheets, roles, roles.groups).cells[:, 0])[1] if roles.groups else None
     found = find_identifiers(list(tables.values()), y, label, groups, len(tables) < len(sheets))
 
-    def keys(columns: Sequence[Column]) -> set[tuple[str, int]]:
+    def keys(columns: Sequence[Column]) -> set[ColumnKey]:
         return {(v, c.position) for v, table in tables.items() for c in columns if c.table is table}
 
     gone = keys(found.columns)
@@ -176,15 +165,14 @@ def _table(view: str, sheet: Sheet, roles: ColumnRoles) -> Table:
         cells = sheet.cells[rows, column]
         return coded(cells) if WORD in cells.kinds else None
 
-    exempt = {*roles.as_is, *roles.label.items(), *roles.groups.items()}
     return Table(
         path=sheet.path,
         names=sheet.names,
         numbers=sheet.cells.numbers,
         places=sheet.places,
         features=set(roles.features[view]),
-        categorical={n for own, n in roles.categorical if own == view},
-        exempt={n for own, n in exempt if own == view},
+        categorical=_in_view(view, roles.categorical),
+        exempt=_in_view(view, [*roles.as_is, *roles.label.items(), *roles.groups.items()]),
         categories=categories,
     )
 
@@ -199,29 +187,31 @@ def _label_type(label: Sheet, y: Array) -> LabelType:
     return "str" if is_kept else label_type(list(set(y.tolist())))
 
 
-def _views(files: Sequence[Input], sheets: Sheets, roles: ColumnRoles) -> list[Features]:
-    views = [_features(file, sheets[file.name], roles) for file in files]
-    if not any(features.names for features in views):
-        raise InputError(
-            f"{files[0].path}: no feature column is left; if its cells were not told apart, name "
-            f"the {option('separator')}"
-        )
-    return views
-
-
-def _features(file: Input, sheet: Sheet, roles: ColumnRoles) -> Features:
-    if file.is_kernel:
-        return Features(sheet.names[1:], sheet.cells.numbers)
-    declared = {column for view, column in roles.categorical if view == file.name}
-    as_is = {column for view, column in roles.as_is if view == file.name}
-    return read_features(sheet, roles.features[file.name], declared, as_is)
-
-
-def _confound(column: Sheet) -> Features:
-    features = read_features(column, [0], column.categorical)
-    if not features.names:
-        raise InputError(f"{column.path}: {column.names[0]!r} cannot be a confound")
-    return features
+def _features(
+    files: Sequence[Input], sheets: Sheets, roles: ColumnRoles
+) -> tuple[Floats, list[FileSchema], list[tuple[str, list[str] | None]]]:
+    """Return the matrix, and what a `Schema` says of its files and its confounds."""
+    blocks, described, confounds = [], [], []
+    for file in files:
+        sheet = sheets[file.name]
+        if file.is_kernel:
+            coding = Coding({name: n for n, name in enumerate(sheet.names) if n})
+        else:
+            declared, as_is = (_in_view(file.name, own) for own in (roles.categorical, roles.as_is))
+            coding = learn_coding(sheet, roles.features[file.name], declared, as_is)
+        if coding.columns:
+            blocks.append(sheet.cells.numbers if file.is_kernel else recoded(sheet, coding))
+        described.append(_file_schema(file, sheet, coding, roles))
+    if not blocks:
+        remedy = f"if its cells were not told apart, name the {option('separator')}"
+        raise InputError(f"{files[0].path}: no feature column is left; {remedy}")
+    for column in (_column(sheets, roles, copies) for copies in roles.confounds):
+        name, coding = column.names[0], learn_coding(column, [0], column.categorical)
+        if not coding.columns:
+            raise InputError(f"{column.path}: {name!r} cannot be a confound")
+        blocks.append(recoded(column, coding))
+        confounds.append((name, coding.categories.get(name)))
+    return blocks[0] if len(blocks) == 1 else np.hstack(blocks), described, confounds
 
 
 def _id_name(named: Roles, tables: Sheets, roles: ColumnRoles) -> str | None:
@@ -233,18 +223,18 @@ def _id_name(named: Roles, tables: Sheets, roles: ColumnRoles) -> str | None:
     return "id" if named.id in ("first", "last") else named.id
 
 
-def _file_schema(file: Input, sheet: Sheet, features: Features, roles: ColumnRoles) -> FileSchema:
+def _file_schema(file: Input, sheet: Sheet, coding: Coding, roles: ColumnRoles) -> FileSchema:
     def name(copies: Copies) -> str | None:
         return sheet.names[copies[file.name]] if file.name in copies else None
 
     found = {key: sheet.details[key] for key in ("separator", "decimal") if key in sheet.details}
-    given = {key: value for key, value in asdict(file.format).items() if value is not None}
+    given = file.format.given
     return FileSchema(
         name=file.name,
         columns=[] if file.is_kernel else sheet.names,
-        features=features.names,
-        categories=features.categories,
-        units=features.units,
+        features=list(coding.columns),
+        categories=coding.categories,
+        units=coding.units,
         id=name(roles.id),
         label=name(roles.label),
         has_header=sheet.has_header,
@@ -253,3 +243,7 @@ def _file_schema(file: Input, sheet: Sheet, features: Features, roles: ColumnRol
         missing=given.pop("missing", None),
         format=found | given,
     )
+
+
+def _in_view(view: str, columns: Iterable[ColumnKey]) -> set[int]:
+    return {column for own, column in columns if own == view}

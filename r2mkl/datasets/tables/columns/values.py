@@ -15,7 +15,6 @@ from r2mkl.datasets.tables.sheets.sheet import Sheet
 
 Unit: TypeAlias = tuple[str, str]  # a symbol such as $, and the decimal mark that goes with it
 
-KEEP_MARKS = option("missing", '[""]', "--missing ''")
 TWO_WAYS = re.compile(two_ways(".,"))
 INFINITY = re.compile(r"(?i)[-+]?(inf(inity)?|∞)")
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#{3,}")
@@ -86,14 +85,3 @@ def require_numbers(sheet: Sheet, columns: Sequence[int], otherwise: str = "") -
         remedy += f", or set {option('header_rows', '2')} if that row holds units"
     place = sheet.place(row, columns[position])
     raise InputError(f"{sheet.path}: {place}: {text!r} {problem}. Mend it, or {remedy}{otherwise}")
-
-
-def numbers_of(sheet: Sheet, columns: Sequence[int], converted: dict[int, Floats]) -> Floats:
-    """Return shape (rows, columns), with any `converted` ones. Adjacent columns are not copied."""
-    if not converted and len(columns) and (np.diff(columns) == 1).all():
-        return sheet.cells.numbers[:, columns[0] : columns[-1] + 1]
-    values = sheet.cells.numbers[:, np.array(columns, int)]
-    for position, column in enumerate(columns):
-        if column in converted:
-            values[:, position] = converted[column]
-    return values

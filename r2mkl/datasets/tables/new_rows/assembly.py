@@ -11,6 +11,7 @@ from r2mkl.core.text import counted, option, quoted
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.tables.columns.joining import id_column, join, merged, read_ids
 from r2mkl.datasets.tables.columns.kernel import kernel_to_training
+from r2mkl.datasets.tables.columns.recoding import Coding, recoded
 from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
 from r2mkl.datasets.tables.new_rows.matching import (
     feature_columns,
@@ -18,14 +19,13 @@ from r2mkl.datasets.tables.new_rows.matching import (
     lacks_columns,
     with_training_names,
 )
-from r2mkl.datasets.tables.new_rows.recoding import recoded
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Part:
+class MatchedSheet:
     """A new sheet, the training files that it stands for, and what it holds of them."""
 
     sheet: Sheet
@@ -43,7 +43,7 @@ class NewRows:
     X: Floats
     ids: Array | None
     id_name: str | None
-    parts: Sequence[Part]
+    parts: Sequence[MatchedSheet]
     rows: Sequence[Ints]  # each part's row for every row of `X`, or -1
 
     def column(self, name: str) -> Sheet:
@@ -58,14 +58,16 @@ class NewRows:
         return merged(copies)
 
 
-def as_part(
+def match_sheet(
     schema: Schema, sheet: Sheet, candidates: Sequence[FileSchema], id: str | None = None
-) -> Part:
+) -> MatchedSheet:
     """Match a sheet to some of the `candidates`, and read its cells as they were read."""
     files = files_in(sheet, candidates)
     if files and (kernel := files[0]).is_kernel:
         sheet, ids = kernel_to_training(sheet, kernel.name, kernel.features, kernel.has_header)
-        return Part(sheet, files, values={kernel.name: sheet.cells.numbers}, spare=[], ids=ids)
+        return MatchedSheet(
+            sheet, files, values={kernel.name: sheet.cells.numbers}, spare=[], ids=ids
+        )
     if files:
         sheet = with_training_names(sheet, files[0])
     elif not any(map(sheet.find, [schema.label, *dict(schema.confounds)])):
@@ -79,10 +81,10 @@ def as_part(
     spare = _spare_columns(schema, sheet, files, column)
     values = {view.name: _view_values(sheet, view, spare) for view in files if view.features}
     ids = None if column is None else read_ids(sheet, column, may_repeat=True)
-    return Part(sheet, files, values=values, spare=spare, id_column=column, ids=ids)
+    return MatchedSheet(sheet, files, values=values, spare=spare, id_column=column, ids=ids)
 
 
-def assemble(schema: Schema, parts: Sequence[Part], id: str | None = None) -> NewRows:
+def assemble(schema: Schema, parts: Sequence[MatchedSheet], id: str | None = None) -> NewRows:
     """Join the parts, and lay their views and the confounds side by side."""
     if not any(part.values for part in parts):
         raise _holds_no_view(schema, parts[0].sheet)
@@ -97,26 +99,26 @@ def assemble(schema: Schema, parts: Sequence[Part], id: str | None = None) -> Ne
     id_name = None if ids is None else _id_name(schema, parts, id)
     new = NewRows(X=np.hstack(blocks), ids=ids, id_name=id_name, parts=parts, rows=rows)
     for name, levels in schema.confounds:
-        categories = {} if levels is None else {name: levels}
-        confound = FileSchema(name=name, columns=[], features=[name], categories=categories)
-        new = replace(new, X=np.hstack([new.X, recoded(new.column(name), {name: 0}, confound)]))
+        coding = Coding({name: 0}, {} if levels is None else {name: levels})
+        new = replace(new, X=np.hstack([new.X, recoded(new.column(name), coding)]))
     return new
 
 
 def _view_values(sheet: Sheet, view: FileSchema, spare: Sequence[str]) -> Floats:
-    """A feature that the model does not use is not read, and is NaN."""
+    """Return a view's columns. One that the model does not use is not read, and is NaN."""
     unused, found = set(view.unused), feature_columns(sheet, view)
     absent = [name for name in view.features if name not in found and name not in unused]
     if absent and not (sheet.is_sparse and all(map(str.isdigit, absent))):
         raise lacks_columns(sheet, absent, spare)
     read = {name: column for name, column in found.items() if name not in unused}
     values = np.zeros((len(sheet), view.width))
-    values[:, [name in read for name in view.features]] = recoded(sheet, read, view)
+    coding = Coding(read, view.categories, view.units)
+    values[:, [name in read for name in view.features]] = recoded(sheet, coding)
     values[:, [name in unused for name in view.features]] = np.nan
     return values
 
 
-def _joined_view(view: FileSchema, parts: Sequence[Part], rows: Sequence[Ints]) -> Floats:
+def _joined_view(view: FileSchema, parts: Sequence[MatchedSheet], rows: Sequence[Ints]) -> Floats:
     holders = [number for number, part in enumerate(parts) if view.name in part.values]
     if len(holders) > 1:
         raise InputError(
@@ -141,7 +143,7 @@ def _holds_no_view(schema: Schema, sheet: Sheet) -> InputError:
     )
 
 
-def _refuse_misspelt_view(view: FileSchema, parts: Sequence[Part]) -> None:
+def _refuse_misspelt_view(view: FileSchema, parts: Sequence[MatchedSheet]) -> None:
     def letters(name: str) -> str:
         return "".join(filter(str.isalnum, name.casefold()))
 
@@ -166,7 +168,7 @@ def _spare_columns(
     return [name for column, name in enumerate(sheet.names) if column not in used]
 
 
-def _id_name(schema: Schema, parts: Sequence[Part], id: str | None) -> str:
+def _id_name(schema: Schema, parts: Sequence[MatchedSheet], id: str | None) -> str:
     if id not in ("first", "last"):
         return id or schema.id or "id"
     named = (part for part in parts if not part.sheet.has_row_names)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,18 +14,19 @@ from r2mkl.datasets.ranges import as_in_training, column_ranges, far_outside
 from r2mkl.datasets.screening.identifiers import refuse_shared_groups
 from r2mkl.datasets.tables.columns.labels import labelled_rows, read_labels
 from r2mkl.datasets.tables.columns.schema import Schema
-from r2mkl.datasets.tables.columns.training import GroupColumn, Reading, read_input
+from r2mkl.datasets.tables.columns.training import GroupColumn, TrainingData
 from r2mkl.datasets.tables.columns.values import coded, plain_spelling
-from r2mkl.datasets.tables.names import simplified
-from r2mkl.datasets.tables.new_rows.assembly import NewRows, Part, as_part, assemble
-from r2mkl.datasets.tables.new_rows.reading import read_part
+from r2mkl.datasets.tables.names import matches, simplified
+from r2mkl.datasets.tables.new_rows.assembly import MatchedSheet, NewRows, assemble, match_sheet
+from r2mkl.datasets.tables.new_rows.reading import read_matched
 from r2mkl.datasets.tables.options import Input
+from r2mkl.datasets.tables.sheets.reading import read_input
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 
 _log = logging.getLogger(__name__)
 
 
-def with_test_rows(reading: Reading, files: Sequence[Input]) -> Dataset:
+def with_test_rows(reading: TrainingData, files: Sequence[Input]) -> Dataset:
     """Return the data set with the labelled rows of `files` appended as its test rows."""
     data, schema = reading.dataset, reading.schema
     new = assemble(schema, [_part(schema, file) for file in files])
@@ -69,29 +70,25 @@ def _test_groups(new: NewRows, rows: Ints, column: GroupColumn, training: Array)
     return groups
 
 
-def _part(schema: Schema, file: Input) -> Part:
+def _part(schema: Schema, file: Input) -> MatchedSheet:
     candidates = [each for each in schema.files if each.name == file.name] or schema.files
     if file.frame is not None:
-        return as_part(schema, read_input(file), candidates)
-    given = {key: value for key, value in asdict(file.format).items() if value is not None}
-    return read_part(schema, file.path, candidates, given)
+        return match_sheet(schema, read_input(file), candidates)
+    return read_matched(schema, file.path, candidates, file.format.given)
 
 
 def _known(label: Sheet, classes: Array) -> Array:
     """Return a sheet's one column as training spelt it, where `>50K.` can only be `>50K`."""
     (texts, codes), known = coded(label.cells[:, 0]), classes.tolist()
-    spelt = {}
-    for code, text in enumerate(texts):
-        key = simplified(plain_spelling(text))
-        near = (
-            [text] if text in known else [c for c in known if simplified(plain_spelling(c)) == key]
+    found = matches(texts, known, lambda each: map(simplified, map(plain_spelling, each)))
+    if None in found:
+        code = found.index(None)
+        raise InputError(
+            f"{label.path}: {label.place(int(np.argmax(codes == code)))}: no training row has the "
+            f"label {texts[code]!r}; they have {quoted(known)}. Label both files alike"
         )
-        if len(near) != 1:
-            raise InputError(
-                f"{label.path}: {label.place(int(np.argmax(codes == code)))}: no training row has "
-                f"the label {text!r}; they have {quoted(near or known)}. Label both files alike"
-            )
-        spelt[text] = near[0]
-    if changed := some(f"{text!r} as {own!r}" for text, own in spelt.items() if text != own):
+    spelt = classes[np.array(found)]
+    pairs = zip(texts, spelt.tolist(), strict=True)
+    if changed := some(f"{text!r} as {own!r}" for text, own in pairs if text != own):
         _log.info("%s: taking its labels as training spells them: %s", label.path, changed)
-    return np.array(list(spelt.values()))[codes]
+    return spelt[codes]

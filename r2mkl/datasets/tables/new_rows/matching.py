@@ -11,9 +11,9 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.text import counted, printable, quoted
 from r2mkl.datasets.tables.columns.schema import FileSchema
 from r2mkl.datasets.tables.names import view_name
+from r2mkl.datasets.tables.options import HEADER_OR_NOT
 from r2mkl.datasets.tables.sheets.cells import Cells
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import HEADER_OR_NOT
 
 _log = logging.getLogger(__name__)
 

@@ -7,14 +7,13 @@ from logging.handlers import MemoryHandler
 from pathlib import Path
 from typing import Any
 
-from r2mkl.core.errors import InputError, unknown, within
+from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.parameters import check_value, parameter_names
 from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
 from r2mkl.datasets.tables.names import split_name, view_name
-from r2mkl.datasets.tables.new_rows.assembly import NewRows, Part, as_part, assemble
-from r2mkl.datasets.tables.options import Format
-from r2mkl.datasets.tables.sheets.formats.parquet import sheet_of_frame
-from r2mkl.datasets.tables.sheets.reading import read_sheet
+from r2mkl.datasets.tables.new_rows.assembly import MatchedSheet, NewRows, assemble, match_sheet
+from r2mkl.datasets.tables.options import Format, Input
+from r2mkl.datasets.tables.sheets.reading import read_input, read_sheet
 
 _KEYS_THAT_CUT = ("skip", "skip_footer", "header", "header_rows")  # rows, unless 0 or false
 
@@ -61,7 +60,9 @@ def read_new_rows(
             given |= own if key in spellings else {}
         if not spellings.isdisjoint(transpose):
             given["transpose"] = True
-        parts.append(read_part(schema, path, [by_name[name]] if name else schema.files, given, id))
+        parts.append(
+            read_matched(schema, path, [by_name[name]] if name else schema.files, given, id)
+        )
     return assemble(schema, parts, id)
 
 
@@ -82,18 +83,17 @@ def rows_from_frame(schema: Schema | Mapping[str, Any], data_frame: Any) -> NewR
     """
     schema = Schema.model_validate(schema)
     decimal = schema.views[0].format.get("decimal")  # for any numbers that it holds as text
-    with within("the data frame"):
-        sheet = sheet_of_frame(data_frame, Format(decimal=decimal))
-    return assemble(schema, [as_part(schema, sheet, schema.files)])
+    sheet = read_input(Input("frame", "the data frame", Format(decimal=decimal), frame=data_frame))
+    return assemble(schema, [match_sheet(schema, sheet, schema.files)])
 
 
-def read_part(
+def read_matched(
     schema: Schema,
     path: str,
     candidates: Sequence[FileSchema],
     given: Mapping[str, Any],
     id: str | None = None,
-) -> Part:
+) -> MatchedSheet:
     """Read a file in the first of its training file's formats that gives the training columns.
 
     If none does, the error is that of the format which found the most of their names.
@@ -111,7 +111,7 @@ def read_part(
                 with _notes_unless_it_fails() as notes:
                     sheet = read_sheet(path, options, expected)
                     n_found = len(names.intersection(sheet.names))
-                    part = as_part(schema, sheet, candidates, id)
+                    part = match_sheet(schema, sheet, candidates, id)
                     owners = part.files[:1] or [file for file in candidates if not file.features]
                     is_own = any(options == formats[candidates.index(file)] for file in owners)
                     if is_own or not (part.files or options.transpose):

@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.tables.options import Marks
 from r2mkl.datasets.tables.sheets.content import require_contents, require_room
-from r2mkl.datasets.tables.sheets.numerals import Notation, read_plain
-from r2mkl.datasets.tables.sheets.numerals import number_text as number_text
+from r2mkl.datasets.tables.sheets.numerals import Notation, number_text, read_plain
 
 # The kinds of cell. The first three are missing wherever they stand, a DASH only among numbers.
 EMPTY, MARKED, USUAL_MARK, DASH, NUMBER, WORD = range(6)
@@ -24,7 +23,7 @@ _MARKS = {
     USUAL_MARK: ["?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "\\n"],
     DASH: ["-", "--", "\u2013", "\u2014", ".", "none", "missing"],
 }
-_PADDING = " \t\n\0\u00a0\ufeff"
+_PADDING = " \t\n\r\v\f\0\u00a0\ufeff"
 _TYPED = np.int32(-1)
 
 
@@ -52,7 +51,7 @@ class Cells:
     @classmethod
     def of_texts(cls, texts: pa.Array | Sequence[str], marks: Notation | str | None = None) -> Self:
         """Read texts. `marks` is their notation or decimal mark, unless they are to tell it."""
-        texts = pc.ascii_trim_whitespace(as_arrow(texts))
+        texts = as_arrow(texts)
         notation = marks if isinstance(marks, Notation) else Notation.of(texts, marks)
         numbers, lengths = read_plain(texts, notation.decimal)
         kinds, index = np.full(len(texts), NUMBER, np.int8), _TYPED - lengths.astype(np.int32)

@@ -6,9 +6,9 @@ import io
 import lzma
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from importlib import import_module
@@ -19,7 +19,7 @@ from typing import IO, Any
 from r2mkl.core import limits
 from r2mkl.core.decoding import decode_chunks
 from r2mkl.core.errors import InputError, suspecting_damage
-from r2mkl.datasets.tables.wording import NAME_ENCODING
+from r2mkl.datasets.tables.options import NAME_ENCODING, Format
 
 _BLOCK_SIZE = 1_000_000
 _FIRST_LINES = 5  # the least in the first block, from which a file's conventions are told
@@ -35,10 +35,15 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 
 @dataclass(frozen=True)
 class Content:
-    """The file at `path`. It is read from there, unless it had to be `held` in memory."""
+    """The file at `path`, and the `options` by which to read it.
+
+    A first row that holds any of the `expected` names is a header. The bytes are `held` in memory
+    if they came from a pipe or were packed.
+    """
 
     path: str
-    encoding: str | None = None
+    options: Format
+    expected: Collection[str] = ()
     held: bytes | None = None
 
     def open(self) -> IO[bytes]:
@@ -77,7 +82,7 @@ class Content:
         """Yield the text in blocks of whole lines, so that a large file is never held at once."""
         pending, n_lines = "", -n_skipped  # lines are counted only as far as the first block needs
         with self.open() as file:
-            for text in decode_chunks(file, self.encoding, NAME_ENCODING):
+            for text in decode_chunks(file, self.options.encoding, NAME_ENCODING):
                 if n_lines < _FIRST_LINES:
                     n_to_skip, n_lines = max(-n_lines, 0), n_lines + text.count("\n")
                     text = text.split("\n", n_to_skip)[-1] if n_lines >= 0 else ""
@@ -91,14 +96,14 @@ class Content:
     @cached_property
     def first_block(self) -> str:
         """The start of the text, from which its format is told."""
-        is_binary = not (self.encoding or self.is_text)
+        is_binary = not (self.options.encoding or self.is_text)
         if is_binary or len(re.findall("[\0-\x08]", (block := next(self.blocks()))[:1000])) > 5:
             raise InputError(f"it is in no format that can be read. If it is text, {NAME_ENCODING}")
         return block
 
     def details(self, format_name: str) -> dict[str, str]:
         """Say how a text file was read."""
-        encoding = "utf-16" if self.starts_with(_UTF16) else self.encoding or "utf-8"
+        encoding = "utf-16" if self.starts_with(_UTF16) else self.options.encoding or "utf-8"
         return {"format": format_name, "encoding": encoding}
 
     @cached_property
@@ -106,24 +111,24 @@ class Content:
         return [line for block in self.blocks() for line in block.split("\n")[:-1]]
 
 
-def load(path: str, encoding: str | None = None) -> Content:
+def load(path: str, options: Format, expected: Collection[str] = ()) -> Content:
     """Open a file or a pipe, and unpack it if it is compressed."""
-    content = Content(path, encoding)
+    content = Content(path, options, expected)
     try:
         require_contents(Path(path).stat().st_size)
         with content.open() as file:
             if not file.seekable():
-                content = Content(path, encoding, _to_the_end(file))
+                content = replace(content, held=_to_the_end(file))
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}{_near_file(Path(path))}") from error
     for signature, unpacker in _UNPACKERS.items():
         if content.starts_with(signature):
             with suspecting_damage(), content.open() as file:
-                return Content(path, encoding, _to_the_end(unpacker(file)))
+                return replace(content, held=_to_the_end(unpacker(file)))
     files = [name for name in content.members if not re.search(r"^__MACOSX/|/$", name)]
     if len(files) == 1 and not files[0].endswith((".npy", ".xml")):
         with suspecting_damage(), content.open() as file:
-            return Content(path, encoding, zipfile.ZipFile(file).read(files[0]))
+            return replace(content, held=zipfile.ZipFile(file).read(files[0]))
     return content
 
 

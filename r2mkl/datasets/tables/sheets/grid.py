@@ -14,6 +14,7 @@ from r2mkl.core.text import counted, option, quoted
 from r2mkl.core.types import Floats, Ints
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import EMPTY, NUMBER, WORD, Cells
+from r2mkl.datasets.tables.sheets.content import Content
 from r2mkl.datasets.tables.sheets.header import are_names, has_header, holds_names, with_header
 from r2mkl.datasets.tables.sheets.sheet import Sheet, counting, numbered
 
@@ -61,15 +62,10 @@ class Rows:
         return quoted(" ".join(self.row(n).texts()).strip()[:60] for n in range(len(self)))
 
 
-def find_table(
-    path: str,
-    rows: Rows,
-    options: Format,
-    expected: Collection[str],
-    details: Mapping[str, str],
-    unit: str = "line",
-) -> Sheet:
-    rows = _without_margins(path, rows, options, expected)
+def find_table(content: Content, rows: Rows, details: Mapping[str, str], unit: str) -> Sheet:
+    """Make a sheet of a file's `rows`, which messages count in `unit`s."""
+    path, options, expected = content.path, content.options, content.expected
+    rows = _without_margins(content, rows)
     lacks_corner = _lacks_corner(rows, options, expected)
     cells, places = _rectangle(rows, lacks_corner, unit), rows.places
     n_blank_after = max(int(rows.widths.min()) - cells.kinds.shape[1], 0)
@@ -92,12 +88,13 @@ def find_table(
     return replace(sheet, has_header=False, n_blank_after=n_blank_after)
 
 
-def _without_margins(path: str, rows: Rows, options: Format, expected: Collection[str]) -> Rows:
+def _without_margins(content: Content, rows: Rows) -> Rows:
+    path, options = content.path, content.options
     rows = rows[: max(len(rows) - (options.skip_footer or 0), 0)]
     if not len(rows):
         raise InputError("it has no rows")
     full = int(np.median(rows.extents[len(rows) // 2 :]))
-    if options.skip is None and (n_title := _count_title_rows(rows, full, expected)):
+    if options.skip is None and (n_title := _count_title_rows(rows, full, content.expected)):
         title, rows = rows[:n_title], rows[n_title:]
         _log.info("%s: skipped the title %s; %s changes that", path, title.quoted(), option("skip"))
     if options.skip_footer is None and (n_notes := _count_notes(rows, full)):

@@ -11,10 +11,9 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.text import option, quoted, some
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.names import folded
-from r2mkl.datasets.tables.options import Format
+from r2mkl.datasets.tables.options import HEADER_OR_NOT, IF_TURNED, Format
 from r2mkl.datasets.tables.sheets.cells import EMPTY, NUMBER, WORD, Cells
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-from r2mkl.datasets.tables.wording import HEADER_OR_NOT, IF_TURNED
 
 _ROWS_CONSULTED, _COLUMNS_CONSULTED = 1000, 200
 _MOST_HEADER_ROWS = 6

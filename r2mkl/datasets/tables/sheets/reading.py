@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from r2mkl.core.errors import InputError, within
-from r2mkl.datasets.tables.options import Format
+from r2mkl.datasets.tables.options import Format, Input
 from r2mkl.datasets.tables.sheets.content import load
 from r2mkl.datasets.tables.sheets.formats import (
     arff,
@@ -34,11 +34,18 @@ _NOT_TABLES = {
 }
 
 
+def read_input(file: Input, expected: Collection[str] = ()) -> Sheet:
+    """Read a file, or the data frame that stands in for it."""
+    if file.frame is None:
+        return read_sheet(file.path, file.format, expected)
+    with within(file.path):
+        return parquet.sheet_of_frame(file.frame, file.format, file.path, "data frame")
+
+
 def read_sheet(path: str, options: Format | None = None, expected: Collection[str] = ()) -> Sheet:
     """Read one file. A first row that holds any of the `expected` names is a header."""
-    options = options or Format()
     with within(path):
-        content = load(path, options.encoding)
+        content = load(path, options or Format(), expected)
         for signature, problem in _NOT_TABLES.items():
             if content.starts_with(signature):
                 raise InputError(problem)
@@ -47,7 +54,7 @@ def read_sheet(path: str, options: Format | None = None, expected: Collection[st
                 f"it holds several files or is an unknown workbook; unpack it or {_SAVE_AS}"
             )
         reader = next(each for each in FORMATS if each.recognises(content))
-        sheet: Sheet = reader.read(content, options, expected)
+        sheet: Sheet = reader.read(content)
         if not len(sheet):
             raise InputError("it has a header and no rows")
     return sheet

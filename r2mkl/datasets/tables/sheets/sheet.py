@@ -11,7 +11,7 @@ from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.text import printable
 from r2mkl.core.types import Ints
 from r2mkl.datasets.tables.names import folded
-from r2mkl.datasets.tables.sheets.cells import Cells
+from r2mkl.datasets.tables.sheets.cells import WORD, Cells
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,11 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    @cached_property
+    def has_words(self) -> list[bool]:
+        """For each column, whether any cell is neither a number nor missing."""
+        return list((self.cells.kinds == WORD).any(axis=0))
 
     def column(self, name: str) -> list[str]:
         """Return a column as it was written."""

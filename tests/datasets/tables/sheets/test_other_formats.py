@@ -73,7 +73,7 @@ def test_libsvm_queries_are_groups(read):
 
 
 def test_libsvm_can_stay_sparse(write):
-    matrix, labels = read_sparse(load(write("t", "a 1:5\nb 2000000000:7\n")), Format())
+    matrix, labels = read_sparse(load(write("t", "a 1:5\nb 2000000000:7\n"), Format()))
     assert (matrix.shape, matrix.indices.tolist()) == ((2, 2_000_000_001), [1, 2_000_000_000])
     assert (matrix.data.tolist(), labels.column("label")) == ([5, 7], ["a", "b"])
 

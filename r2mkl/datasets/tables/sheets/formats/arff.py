@@ -2,13 +2,12 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.text import counted, quoted
-from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import DASH, WORD, Cells
 from r2mkl.datasets.tables.sheets.content import Content, require_room
 from r2mkl.datasets.tables.sheets.sheet import Sheet
@@ -29,8 +28,8 @@ def recognises(content: Content) -> bool:
     )
 
 
-def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
-    if options.transpose:
+def read(content: Content) -> Sheet:
+    if content.options.transpose:
         raise InputError("an ARFF file's rows are its subjects, so it cannot be transposed")
     statements = _statements(content)
     names, types, output = _declarations(statements)
@@ -47,7 +46,7 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
     sheet = Sheet(
         content.path,
         names,
-        cells.marking(options.missing or ()),
+        cells.marking(content.options.missing or ()),
         np.array(list(lines), int),
         content.details("KEEL" if output else "ARFF"),
         aliases={"last": names.index(output)} if output in names else {},

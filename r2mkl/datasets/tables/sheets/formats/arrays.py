@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from math import prod
 from typing import Any
 from zipfile import ZipFile
@@ -13,14 +13,13 @@ from r2mkl.core.errors import InputError, suspecting_damage, unknown
 from r2mkl.core.npy import as_text, read_array
 from r2mkl.core.text import option, quoted
 from r2mkl.core.types import Array
-from r2mkl.datasets.tables.options import Format
+from r2mkl.datasets.tables.names import is_called_a_label
+from r2mkl.datasets.tables.options import IF_TURNED, NAME_ENCODING, Format
 from r2mkl.datasets.tables.sheets.cells import Cells
 from r2mkl.datasets.tables.sheets.content import Content, import_extra, require_room
 from r2mkl.datasets.tables.sheets.matlab import load_variables
 from r2mkl.datasets.tables.sheets.sheet import Sheet, counting, numbered
-from r2mkl.datasets.tables.wording import IF_TURNED, NAME_ENCODING
 
-LABEL_NAMES = ("y", "label", "labels", "class", "classes", "target", "targets", "gnd")
 _OBJECT = "is a MATLAB object, such as a table or a string; save it with writetable"
 _log = logging.getLogger(__name__)
 
@@ -30,7 +29,8 @@ def recognises(content: Content) -> bool:
     return is_npz or content.starts_with(rb"\x93NUMPY|MATLAB \d\.\d MAT-file")
 
 
-def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
+def read(content: Content) -> Sheet:
+    options = content.options
     with suspecting_damage():
         format_name, arrays = _named_arrays(content)
     chosen = _choose(arrays, options.sheet)
@@ -44,14 +44,14 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
     columns = {name: vector for name, vector in vectors.items() if len(vector) == n_rows}
     across = {name: each for name, each in vectors.items() if len(each) == n_columns != n_rows}
     headers = [name for name, vector in across.items() if vector.dtype.kind in "SU"][:1]
-    if not columns and (labels := [name for name in across if name.lower() in LABEL_NAMES]):
+    if not columns and (labels := list(filter(is_called_a_label, across))):
         raise InputError(
             f"{labels[0]!r} has a value for each column of {chosen!r}, not for each row; "
             + IF_TURNED
         )
     if unused := sorted(set(arrays) - {chosen, *columns, *headers}):
         _log.info("%s: left out the arrays %s", content.path, quoted(unused))
-    order = sorted(columns, key=lambda name: name.lower() in LABEL_NAMES)
+    order = sorted(columns, key=is_called_a_label)
     names = _cells(across[headers[0]], options).texts() if headers else numbered(n_columns)
     cells = Cells.beside([_cells(each, options) for each in (matrix, *(columns[n] for n in order))])
     return Sheet(
@@ -126,7 +126,7 @@ def _unpacked(name: str, value: Any) -> Iterator[tuple[str, Array]]:
 def _choose(arrays: Mapping[str, Array], wanted: str | int | None) -> str:
     tables = [name for name, array in arrays.items() if array.ndim in (1, 2) and array.size]
     matrices = [name for name in tables if not _is_vector(arrays[name])]
-    matrices = matrices or [name for name in tables if name.lower() not in LABEL_NAMES] or tables
+    matrices = matrices or [name for name in tables if not is_called_a_label(name)] or tables
     if wanted is not None and len(arrays) > 1:
         if wanted not in tables:
             raise InputError(unknown("matrix", wanted, tables))

@@ -8,7 +8,7 @@ that holds NUL. A wide table is then as quick to read as a tall one.
 import logging
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, takewhile
 from typing import Any, TypeVar
@@ -21,7 +21,6 @@ from pyarrow import csv
 from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.core.text import option
 from r2mkl.core.types import Array
-from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import Cells
 from r2mkl.datasets.tables.sheets.content import Content
 from r2mkl.datasets.tables.sheets.grid import Rows, find_table
@@ -45,8 +44,8 @@ def recognises(content: Content) -> bool:
     return True
 
 
-def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
-    lines = content.first_block.split("\n")
+def read(content: Content) -> Sheet:
+    lines, options = content.first_block.split("\n"), content.options
     n_skipped, separator = options.skip or 0, options.separator
     if hint := re.fullmatch(r'(?i)"?sep=([^"])"?\W*', lines[0]):  # meant for Excel
         n_skipped, separator = max(n_skipped, 1), separator or hint[1]
@@ -55,7 +54,7 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
     if options.skip is None and (n_comments := _count_comments(lines[n_skipped:], separator)):
         n_skipped += n_comments
         _log.info("%s: skipped the comments down to line %d", content.path, n_skipped)
-    rows = _rows(content, separator, n_skipped, options.decimal)
+    rows = _rows(content, separator, n_skipped)
     if separator == ";" and rows.cells.decimal == "." and not options.decimal:
         pointed = re.findall(r"(?<![\w.])\d+\.\d+(?![\w.])", sample)
         if pointed and all(re.fullmatch(two_ways("."), number) for number in pointed):
@@ -63,7 +62,7 @@ def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
             _log.warning("%s; if they are thousands, set %s", problem, option("decimal", '","'))
     details = content.details("delimited text")
     details["separator"] = "whitespace" if separator == " " else separator
-    return find_table(content.path, rows, options, expected, details)
+    return find_table(content, rows, details, "line")
 
 
 def _likeliest_separator(sample: str) -> str:
@@ -97,12 +96,12 @@ def _count_comments(lines: list[str], separator: str) -> int:
     return max((n for n, width in enumerate(widths, 1) if width != len(below)), default=0)
 
 
-def _rows(content: Content, separator: str, n_skipped: int, decimal: str | None) -> Rows:
+def _rows(content: Content, separator: str, n_skipped: int) -> Rows:
     # Once it has freed so much at a time, glibc keeps a piece's memory for the next piece.
     np.empty(_WORKING_BYTES, np.uint8)
     pieces = _whole_cells(content.blocks(n_skipped), separator, n_skipped)
     first = next(pieces)
-    notation = Notation.of(_parse(first[1], separator)[0], decimal)
+    notation = Notation.of(_parse(first[1], separator)[0], content.options.decimal)
     row_ends, places = [], []
 
     def read_piece(line: int, text: str) -> tuple[Cells, Array, Array]:
@@ -182,4 +181,5 @@ def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
         texts = pc.replace_substring(texts, "\n", separator)
         texts = pc.replace_substring(texts, f"{separator}\0{separator}", "\n")
         lines += np.cumsum(pc.count_substring(texts, "\n"))[bounds]
-    return texts, bounds, lines
+    is_padded = " " in text or (separator != "\t" and "\t" in text)
+    return pc.ascii_trim_whitespace(texts) if is_padded else texts, bounds, lines

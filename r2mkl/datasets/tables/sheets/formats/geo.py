@@ -2,10 +2,8 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import replace
 
-from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import Cells
 from r2mkl.datasets.tables.sheets.content import Content
 from r2mkl.datasets.tables.sheets.formats import delimited
@@ -18,14 +16,15 @@ def recognises(content: Content) -> bool:
     return content.first_block.lstrip().startswith(("!Series_", "!Sample_"))
 
 
-def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
+def read(content: Content) -> Sheet:
     """Return a row for each sample: its ID, its characteristics as annotations, and its values."""
+    options = content.options
     n_above = next((n for n, line in enumerate(content.lines) if line.strip()[:1] not in "!"), 0)
     if not options.transpose:
         _log.info("%s: its columns are the samples, as in every GEO series matrix", content.path)
     n_below = int(any(line.startswith("!") for line in content.lines[n_above:]))
     options = replace(options, header=True, transpose=True, skip=n_above, skip_footer=n_below)
-    sheet = delimited.read(content, options, expected)
+    sheet = delimited.read(replace(content, options=options))
     notes: dict[str, list[str]] = defaultdict(lambda: [""] * len(sheet))
     for line in content.lines[:n_above]:
         field, *values = (cell.strip('" ') for cell in line.split("\t"))

@@ -6,7 +6,6 @@ A column is named by its index as written, so two files agree whichever indices 
 import io
 import logging
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -14,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from r2mkl.core.errors import InputError
-from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import Cells
 from r2mkl.datasets.tables.sheets.content import Content, require_room
 from r2mkl.datasets.tables.sheets.sheet import Sheet
@@ -28,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 def recognises(content: Content) -> bool:
     """Whether the first lines are such rows, labels alone, or a line of counts."""
-    if ":" not in content.first_block:
+    if not (content.options.encoding or content.is_text) or ":" not in content.first_block:
         return False
     lines = (line.partition("#")[0].strip() for line in io.StringIO(content.first_block))
     head = list(islice(filter(None, lines), _LINES_CONSULTED))
@@ -36,18 +34,19 @@ def recognises(content: Content) -> bool:
     return len(others) < len(head) and all(map(_NUMBERS_ONLY.fullmatch, others))
 
 
-def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
-    matrix, labels = read_sparse(content, options)
+def read(content: Content) -> Sheet:
+    matrix, labels = read_sparse(content)
     base = 0 if 0 in matrix.indices else 1
     require_room(matrix.shape[0] * matrix.shape[1], matrix.shape[1])
     names = [*map(str, range(base, matrix.shape[1])), *labels.names]
-    values = Cells.of_numbers(matrix.toarray()[:, base:]).marking(options.missing)
+    values = Cells.of_numbers(matrix.toarray()[:, base:]).marking(content.options.missing)
     cells = Cells.beside([values, labels.cells])
     return replace(labels, names=names, cells=cells, aliases={"first": len(names) - 1})
 
 
-def read_sparse(content: Content, options: Format) -> tuple[Any, Sheet]:
+def read_sparse(content: Content) -> tuple[Any, Sheet]:
     """Return a SciPy CSR matrix whose column j has the index j, and a sheet of qid and label."""
+    options = content.options
     if options.transpose:
         raise InputError("a LIBSVM file's rows are its subjects, so it cannot be transposed")
     stripped = ((n, line.partition("#")[0].strip()) for n, line in enumerate(content.lines, 1))

@@ -1,6 +1,5 @@
 """Parquet files, and the pandas frames that they and other typed formats are read into."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -21,18 +20,16 @@ def recognises(content: Content) -> bool:
     return content.starts_with(rb"PAR1[^\0]*\0")
 
 
-def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
+def read(content: Content) -> Sheet:
     with suspecting_damage():
         table = _table(content.read())
         frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
     if frame.index.nlevels == 1 and _ROW_NAMES in table.column_names:
         frame.index.name = _ROW_NAMES
-    return sheet_of_frame(frame, options, content.path, "Parquet")
+    return sheet_of_frame(frame, content.options, content.path, "Parquet")
 
 
-def sheet_of_frame(
-    frame: Any, options: Format, path: str = "the data frame", format_name: str = "data frame"
-) -> Sheet:
+def sheet_of_frame(frame: Any, options: Format, path: str, format_name: str) -> Sheet:
     """Read a pandas frame. Its index names the rows, unless it only numbers them."""
     index = _index_columns(frame.index)
     named = [*index.items(), *((str(name).strip(), values) for name, values in frame.items())]

@@ -1,7 +1,6 @@
 """Stata, SPSS and SAS files, with their value labels and declared missing values."""
 
 import logging
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 
 from r2mkl.core.errors import suspecting
 from r2mkl.core.text import option, quoted
-from r2mkl.datasets.tables.options import Format, Marks
+from r2mkl.datasets.tables.options import Marks
 from r2mkl.datasets.tables.sheets.content import Content, import_extra, require_room
 from r2mkl.datasets.tables.sheets.formats.parquet import sheet_of_frame
 from r2mkl.datasets.tables.sheets.sheet import Sheet
@@ -29,9 +28,9 @@ def recognises(content: Content) -> bool:
     return any(map(content.starts_with, _SIGNATURES))
 
 
-def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
+def read(content: Content) -> Sheet:
     name, function = _SIGNATURES[next(filter(content.starts_with, _SIGNATURES))]
-    pyreadstat = import_extra("pyreadstat", name)
+    pyreadstat, options = import_extra("pyreadstat", name), content.options
     reader = partial(getattr(pyreadstat, function), encoding=options.encoding)
     catalogue = Path(content.path).with_name("formats.sas7bcat")  # where SAS keeps value labels
     remedy = f"save it again, or name its {option('encoding')}"

@@ -3,7 +3,6 @@
 import io
 import logging
 import warnings
-from collections.abc import Collection
 from itertools import chain, islice
 from typing import Any
 
@@ -13,7 +12,6 @@ from r2mkl.core import limits
 from r2mkl.core.errors import InputError, suspecting_damage, unknown
 from r2mkl.core.text import option, quoted
 from r2mkl.datasets.tables.names import folded
-from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets.cells import Cells, as_arrow
 from r2mkl.datasets.tables.sheets.content import Content, require_room
 from r2mkl.datasets.tables.sheets.grid import Rows, find_table
@@ -29,18 +27,18 @@ def recognises(content: Content) -> bool:
     return "xl/workbook.xml" in content.members
 
 
-def read(content: Content, options: Format, expected: Collection[str]) -> Sheet:
+def read(content: Content) -> Sheet:
     from openpyxl import load_workbook
 
     # The warnings are of styles.
     with suspecting_damage(), warnings.catch_warnings(action="ignore", category=UserWarning):
         book = load_workbook(io.BytesIO(content.read()), read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
-        title = _choose(content.path, sheets, options.sheet)
+        title = _choose(content.path, sheets, content.options.sheet)
         rows = _filled_rows(sheets[title])
-    rows = {place: row for place, row in rows.items() if place > (options.skip or 0)}
-    details = {"format": "xlsx", "sheet": title}
-    return find_table(content.path, _as_rows(rows, options), options, expected, details, "row")
+    rows = {place: row for place, row in rows.items() if place > (content.options.skip or 0)}
+    cells = _as_rows(rows, content.options.decimal)
+    return find_table(content, cells, {"format": "xlsx", "sheet": title}, "row")
 
 
 def _choose(path: str, sheets: dict[str, Any], wanted: str | int | None) -> str:
@@ -80,7 +78,7 @@ def _filled_rows(sheet: Any, limit: int | None = None) -> dict[int, list[Any]]:
     return rows
 
 
-def _as_rows(rows: dict[int, list[Any]], options: Format) -> Rows:
+def _as_rows(rows: dict[int, list[Any]], decimal: str | None) -> Rows:
     left = min(
         (next(n for n, v in enumerate(row) if v is not None) for row in rows.values()), default=0
     )
@@ -88,7 +86,7 @@ def _as_rows(rows: dict[int, list[Any]], options: Format) -> Rows:
     require_room(len(rows) * (right - left))
     padded = (row[left:] + [None] * (right - len(row)) for row in rows.values())
     values = [None, *chain.from_iterable(padded)]
-    notation = Notation.of(as_arrow([v for v in values if isinstance(v, str)]), options.decimal)
+    notation = Notation.of(as_arrow([v for v in values if isinstance(v, str)]), decimal)
     cells = Cells.of_texts([_text(value, notation.decimal) for value in values], notation)
     return Rows.between(cells, np.arange(0, len(values), right - left), np.array(list(rows), int))
 
