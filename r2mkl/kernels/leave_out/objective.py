@@ -18,7 +18,7 @@ from r2mkl.core.threads import stop_if_abandoned
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.leave_out.families import MetricFamily
 from r2mkl.kernels.leave_out.ridge import LeaveOutRidge, groups_by_size
-from r2mkl.solvers.dcn.lbfgs import descend
+from r2mkl.solvers.lbfgs import descend
 
 _LOG_RIDGE, _RIDGE_SCALE = -2.0, 3.0  # its prior's centre and scale
 _MAX_LOG_RIDGE = 10.0

@@ -17,8 +17,8 @@ import numpy as np
 from r2mkl.core import progress
 from r2mkl.core.types import Floats
 from r2mkl.rows.blocks import Blocks
-from r2mkl.solvers.dcn.lbfgs import descend
 from r2mkl.solvers.dcn.module import Inputs, Module, activate, solve_upper, sum_over_tiles
+from r2mkl.solvers.lbfgs import descend
 from r2mkl.solvers.spectrum import Spectrum, estimate_spectrum
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.optimize import rosen, rosen_der
 
-from r2mkl.solvers.dcn.lbfgs import descend
+from r2mkl.solvers.lbfgs import descend
 
 
 def test_it_descends_the_rosenbrock_valley_and_stops():
