@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Any, Literal, Self
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from pydantic import Field
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,8 +18,9 @@ from r2mkl.core.parameters import Seed
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.gram import called_kernel
 from r2mkl.kernels.sparse import DenseOrSparse
-from r2mkl.models.calibration import ProbabilityClassifier
+from r2mkl.models.calibration import Calibrator, ProbabilityClassifier
 from r2mkl.models.kernel_svm.base import KernelSVM
+from r2mkl.models.kernel_svm.coupling import PairwiseCalibrator
 from r2mkl.models.kernel_svm.one_matrix import one_matrix_cost, train_on_one_matrix
 from r2mkl.models.kernel_svm.one_vs_one import pairs_cost, train_pairs
 from r2mkl.models.kernel_svm.prediction import KernelExpansions, PairwiseSVMs
@@ -26,6 +29,8 @@ from r2mkl.models.labels import ClassWeight, predicted_indices, weigh_classes
 from r2mkl.models.path import Stage
 from r2mkl.rows.devices import resolve_device
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
+
+_HARD_MARGIN_C = 1e100  # which no coefficient reaches, and which a weight of zero makes zero
 
 
 @offers(fixed_seed=True)
@@ -42,6 +47,9 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
 
     Parameters
     ----------
+    C : float
+        The weight of the hinge loss against that of the regulariser, as in scikit-learn. Infinity
+        gives a hard margin, for classes that the kernel separates.
     class_weight : dict, "balanced" or None
         A factor on `C` for each class. "balanced" makes it inverse to the class's number of rows.
     multi_class : {"ovo", "ovr"}
@@ -82,7 +90,8 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
     kernel again in every round. All of these stop at the same `tol`. A mean distance, and the check
     of a precomputed matrix, take what 1,000 rows need whatever the budget.
 
-    With one-vs-one, probabilities are calibrated on each class's worst output against another.
+    With one-vs-one, `probability` fits a sigmoid to each pair's held-out outputs, as `SVC` does. It
+    couples those in closed form, and calibrates the result once more.
 
     Unlike `SVC`, the model ignores a column that was constant in training. A column of zeros counts
     as it does there if `gamma` is given, or if zeros are common in `X`.
@@ -104,6 +113,7 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
     [array([1]), array([1])]
     """
 
+    C: Annotated[float, Field(gt=0)] = 1.0
     class_weight: ClassWeight = None
     multi_class: Literal["ovo", "ovr"] = "ovo"
     decision_function_shape: Literal["ovr", "ovo"] = "ovr"
@@ -142,10 +152,9 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
         n_pairs), and positive for the first class of a pair.
         """
         check_is_fitted(self)
-        if self.decision_function_shape == "ovr" or not self._votes():
+        if self.decision_function_shape == "ovr" or not self._is_one_vs_one():
             return super().decision_function(X)
-        rows, device = self._new_rows(self._svms, X), resolve_device(self.device)
-        return self._sign() * self._svms.outputs(rows, device)[0]
+        return self._sign() * self._pair_outputs(X)[0]
 
     @property
     def dual_coef_(self) -> DenseOrSparse:
@@ -155,7 +164,7 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
 
     @property
     def probA_(self) -> Floats:
-        raise AttributeError("pairs have no sigmoids of their own; see calibrator_")
+        raise AttributeError("probA_ and probB_ are not kept; see calibrator_ for the sigmoids")
 
     probB_ = probA_
 
@@ -167,11 +176,11 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
     def _is_one_vs_all(self, n_classes: int) -> bool:
         return self.multi_class == "ovr" and n_classes > 2
 
-    def _votes(self) -> bool:
+    def _is_one_vs_one(self) -> bool:
         return self.multi_class == "ovo" and len(self.classes_) > 2
 
     def _sign(self) -> float:
-        return -1.0 if self._votes() else 1.0
+        return -1.0 if self._is_one_vs_one() else 1.0
 
     def _targets(self, y: Array, sample_weight: Array | None) -> tuple[Array, Floats]:
         if self.multi_class == "ovr" and self.decision_function_shape == "ovo":
@@ -183,6 +192,7 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
         return labels, weights * self.class_weight_[labels]
 
     def _train(self, training: TrainingSetup) -> tuple[Solutions, KernelExpansions]:
+        training = replace(training, Cs=[min(C, _HARD_MARGIN_C) for C in training.Cs])
         order, n_classes = np.argsort(training.targets, stable=True), len(self.classes_)
         if not self._is_one_vs_all(n_classes):
             return train_pairs(training, order)
@@ -207,15 +217,20 @@ class KernelSVMClassifier(ProbabilityClassifier, KernelSVM):
             super()._calibrate(X, y, sample_weight, groups)
 
     def _calibration_scores(self, X: Any) -> tuple[Floats, Ints]:
-        if not self._votes():
+        if not self._is_one_vs_one():
             return super()._calibration_scores(X)
         assert isinstance(self._svms, PairwiseSVMs)
-        rows, device = self._new_rows(self._svms, X), resolve_device(self.device)
-        votes, defeats = self._svms.votes_and_defeats(rows, device)
-        return defeats[0], self._winners(votes[0])
+        outputs = self._pair_outputs(X)
+        return outputs[0], self._winners(self._svms.votes(outputs)[0])
+
+    def _new_calibrator(self) -> Calibrator:
+        return PairwiseCalibrator() if self._is_one_vs_one() else Calibrator()
+
+    def _pair_outputs(self, X: Any) -> Floats:
+        return self._svms.outputs(self._new_rows(self._svms, X), resolve_device(self.device))
 
     def _winners(self, scores: Floats) -> Ints:
-        first_of_tied = self._votes() and not self.break_ties
+        first_of_tied = self._is_one_vs_one() and not self.break_ties
         return predicted_indices(scores.round() if first_of_tied else scores)
 
     def _labels(self, scores: Floats) -> Array:

@@ -104,13 +104,10 @@ class PairwiseSVMs(KernelExpansions):
         is_binary = self.coef.shape[2] == 2
         return self._in_batches(self._outputs if is_binary else self._votes, X, device)
 
-    def votes_and_defeats(self, X: DenseOrSparse, device: Device) -> list[Floats]:
-        """Return the votes, and each class's worst output against another, at most zero.
-
-        Both have shape (V, n_samples, n_classes). Unlike votes, defeats tell how close a case was.
-        """
-        both = self._in_batches(lambda *given: np.vstack(self._tally(*given)), X, device)
-        return np.vsplit(both, 2)
+    def votes(self, outputs: Floats) -> Floats:
+        """Turn `outputs` (V, n_samples, n_pairs) into votes, plus a fraction that breaks ties."""
+        votes, margins = _count_votes(np.ascontiguousarray(outputs), self.coef.shape[2])
+        return votes + margins / (3 * (np.abs(margins) + 1))
 
     def expansion_coef(self) -> Floats:
         first, second = np.triu_indices(self.coef.shape[2], 1)
@@ -134,12 +131,7 @@ class PairwiseSVMs(KernelExpansions):
         return parts[..., first, second] + parts[..., second, first] + self.intercept[:, None]
 
     def _votes(self, rows: Subset, device: Device) -> Floats:
-        votes, _ = self._tally(rows, device)
-        return votes
-
-    def _tally(self, rows: Subset, device: Device) -> tuple[Floats, Floats]:
-        votes, margin, defeats = _count_votes(self._partial_scores(rows, device), self.intercept)
-        return votes + margin / (3 * (np.abs(margin) + 1)), defeats  # the fraction only breaks ties
+        return self.votes(self._outputs(rows, device))
 
     def _partial_scores(self, rows: Subset, device: Device) -> Floats:
         """Entry [i, a, v, b] is what the support vectors of class a add to the SVM against b."""
@@ -158,22 +150,19 @@ class PairwiseSVMs(KernelExpansions):
 
 
 @compiled()
-def _count_votes(parts: Floats, intercept: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return each class's votes, summed outputs and worst defeat, by value of C and row."""
-    n_rows, n_classes, n_values, _ = parts.shape
-    votes = np.zeros((n_values, n_rows, n_classes))
-    margin, defeats = np.zeros_like(votes), np.zeros_like(votes)
-    for i in range(n_rows):
-        for v in range(n_values):
+def _count_votes(outputs: Floats, n_classes: int) -> tuple[Floats, Floats]:
+    """Return each class's votes and summed outputs, by value of C and row."""
+    n_values, n_rows, _ = outputs.shape
+    votes, margins = np.zeros((2, n_values, n_rows, n_classes))
+    for v in range(n_values):
+        for i in range(n_rows):
             pair = 0
             for a in range(n_classes):
                 for b in range(a + 1, n_classes):
-                    score = parts[i, a, v, b] + parts[i, b, v, a] + intercept[v, pair]
-                    votes[v, i, a] += score <= 0
-                    votes[v, i, b] += score > 0
-                    margin[v, i, a] -= score
-                    margin[v, i, b] += score
-                    defeats[v, i, a] = min(defeats[v, i, a], -score)
-                    defeats[v, i, b] = min(defeats[v, i, b], score)
+                    output = outputs[v, i, pair]
+                    votes[v, i, a] += output <= 0
+                    votes[v, i, b] += output > 0
+                    margins[v, i, a] -= output
+                    margins[v, i, b] += output
                     pair += 1
-    return votes, margin, defeats
+    return votes, margins

@@ -194,6 +194,26 @@ def test_a_script_with_probabilities_runs_with_only_the_import_changed():
     assert log_loss(labels[1200:], ours) < log_loss(labels[1200:], theirs) + 0.02
 
 
+def test_probabilities_of_rare_overlapping_classes_are_as_good_as_those_of_svc():
+    rows, labels = make_classification(
+        1000, 10, n_informative=5, n_classes=4, weights=[0.6, 0.25, 0.1, 0.05], random_state=0
+    )
+
+    def loss(kind):
+        model = kind(C=0.1, probability=True, random_state=0).fit(rows[:500], labels[:500])
+        return log_loss(labels[500:], model.predict_proba(rows[500:]))
+
+    assert loss(KernelSVMClassifier) < loss(SVC) + 0.04
+
+
+def test_an_infinite_c_gives_the_hard_margin(tmp_path):
+    rows, labels, weights = X[:150], X[:150, 0] > X[:150, 1], WEIGHTS * (np.arange(150) > 9)
+    ours, svc = (kind(C=np.inf, tol=1e-6) for kind in BOTH)
+    save_model(ours.set_params(gamma=0.1).fit(rows, labels, weights), tmp_path / "model")
+    expected = svc.set_params(gamma=0.1).fit(rows[10:], labels[10:]).decision_function(X)
+    assert_allclose(load_model(tmp_path / "model").decision_function(X), expected, atol=1e-4)
+
+
 def test_verbose_reports_the_steps(capsys):
     model = KernelSVMClassifier(verbose=True).fit(X, y)
     assert capsys.readouterr().out.startswith(f"{model.n_iter_.sum():,} steps")
