@@ -138,7 +138,10 @@ class ObjectivePoint:
     def gradient(self) -> Floats:
         if self._gradient is None:
             coefs = np.array([svm.coef for svm in self.svms]).T
-            wide = self._penalty_gradient - self._kernel.gradient(coefs) / 2
+            # The squares of a huge or tiny target's coefficients would leave float32's range.
+            size = 2.0 ** int(np.frexp(np.abs(coefs).max())[1])
+            quadratic = np.asarray(self._kernel.gradient(coefs / size), np.float64) * size**2
+            wide = self._penalty_gradient - quadratic / 2
             self._gradient = wide[self.objective.kept]
         return self._gradient
 

@@ -102,7 +102,7 @@ def test_a_column_of_unix_times_does_not_drown_its_view(classifier):
 
 
 @REGRESSORS
-@pytest.mark.parametrize(("unit", "offset"), [(1e6, 0), (1e-6, 0), (1, 1e9)])
+@pytest.mark.parametrize(("unit", "offset"), [(1e6, 0), (1e-6, 0), (1e25, 0), (1, 1e9)])
 def test_a_target_in_any_unit_gives_the_same_regression(regressor, unit, offset):
     expected = regressor().fit(X, TARGETS).predict(NEW)
     model = regressor().fit(X, offset + unit * TARGETS)
