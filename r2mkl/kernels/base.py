@@ -6,13 +6,12 @@ from math import comb
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, issparse
+from scipy.sparse import issparse
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Floats
 from r2mkl.kernels.distances import (
     chi_squared,
-    column_moments,
     inner_products,
     manhattan,
     mean_chi_squared,
@@ -23,6 +22,8 @@ from r2mkl.kernels.distances import (
 from r2mkl.kernels.elementwise import decay, gram_to_distances, precision_of
 from r2mkl.kernels.low_rank import factor_one_column
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of
+from r2mkl.rows.moments import matrix_moments
+from r2mkl.rows.sparse import scaled, shifted
 
 _HARMLESS_EXPONENT = 100.0  # cancellation then costs the kernel at most two digits
 
@@ -200,10 +201,7 @@ class RBF(DistanceKernel):
         return squared_euclidean(X, Z)
 
     def mean_distance(self, X: Floats) -> float:
-        if issparse(X):
-            return super().mean_distance(X)
-        _, variances = column_moments(X)
-        return 2 * float(variances.sum())
+        return 2 * float(matrix_moments(X).variance.sum())
 
     def factor(self, X: Floats, tol: float) -> Floats | None:
         return factor_one_column(X, self.gamma, tol, relative=False)
@@ -264,8 +262,7 @@ class Rescaled(BaseKernel):
     def rescale(self, X: Tensor) -> Tensor:
         """Return the rows as `kernel` sees them. Only columns with few zeros have a shift."""
         if issparse(X):
-            shifts = csr_array(np.ones((X.shape[0], 1))) @ csr_array(self.shifts[None])
-            return (X - shifts) @ diags_array(self.scales)
+            return scaled(shifted(X, self.shifts), self.scales)
         put, precision = device_of(X).put, precision_of(X)
         return (X - put(self.shifts, precision)) * put(self.scales, precision)
 

@@ -5,7 +5,7 @@ from scipy.sparse import issparse
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.threads import thread_team
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.types import Floats
 from r2mkl.kernels import sparse
 from r2mkl.kernels.elementwise import gram_to_distances, precision_of
 from r2mkl.rows.devices import Tensor, device_of, is_tensor
@@ -87,19 +87,6 @@ def _recompute_cancelled(
                     difference = x[k] - z[k]
                     total += difference * difference
                 row[j] = total
-
-
-@compiled(fastmath={"contract"})
-def column_moments(X: Array) -> tuple[Floats, Floats]:
-    """Return each column's mean and variance. Sums about a row lose no digits to an offset."""
-    first = X[0].astype(np.float64)
-    sums, squares = np.zeros(len(first)), np.zeros(len(first))
-    for row in X:
-        for k in range(len(row)):
-            offset = row[k] - first[k]
-            sums[k] += offset
-            squares[k] += offset * offset
-    return first + sums / len(X), np.maximum(squares / len(X) - np.square(sums / len(X)), 0)
 
 
 def manhattan(X: Tensor, Z: Tensor) -> Tensor:

@@ -22,7 +22,8 @@ from r2mkl.kernels.base import (
 )
 from r2mkl.kernels.precomputed import PrecomputedDistance, PrecomputedKernel, StoredMatrix
 from r2mkl.kernels.sparse import DenseOrSparse
-from r2mkl.kernels.widths import ColumnMoments, nonzero_constants, robust_scaling, sample_rows
+from r2mkl.kernels.widths import nonzero_constants, robust_rescaling, sample_rows, total_variance
+from r2mkl.rows.moments import matrix_moments
 
 # Each is a dataclass, whose fields `gamma`, `degree`, `coef0` and `matrix` `KernelSettings` fills.
 KERNELS: dict[str, type[Any]] = {
@@ -59,8 +60,8 @@ class KernelSettings:
     - "auto" is 1 / columns.
     - "scale" is 1 / (columns * variance of all values).
     - "mean" is 1 / (mean distance between training rows).
-    - "robust" is "scale" after `widths.robust_scaling`, which leaves most data as it is. For a
-      distance other than the squared Euclidean one, it is "mean" after that scaling.
+    - "robust" is "scale" after `robust_rescaling`, which leaves most data as it is. For a
+      distance other than the squared Euclidean one, it is "mean" after that rescaling.
 
     The linear kernel and the distance kernels always ignore a column that is constant, and not
     zero, in the training rows. That changes only what they make of another value there.
@@ -113,16 +114,17 @@ class KernelSettings:
         return kernel
 
     def _robust(self, template: Any, X: DenseOrSparse) -> BaseKernel:
-        scaling = robust_scaling(X)
-        shifts, spread = scaling.shifts, scaling.spread
+        rescaling, spread = robust_rescaling(X)
         if isinstance(template, DistanceKernel) and not isinstance(template, RBF):
-            shifts = np.zeros(X.shape[1])  # which would make histograms negative
+            # A shift would make histograms negative.
+            rescaling = replace(rescaling, shifts=np.zeros(X.shape[1]))
             sample = sample_rows(X, int(np.clip(_SAMPLE_VALUES // X.shape[1], 100, 1000)))
-            scaled = Rescaled(template, shifts, scaling.scales).rescale(sample.astype(float))
-            spread = template.mean_distance(scaled)
+            rescaled = Rescaled(template, rescaling.shifts, rescaling.scales)
+            spread = template.mean_distance(rescaled.rescale(sample.astype(float)))
         kernel = self._with_spread(template, spread)
-        is_changed = shifts.any() or (scaling.scales != 1).any()
-        return Rescaled(kernel, shifts, scaling.scales) if is_changed else kernel
+        if rescaling.is_identity:
+            return kernel
+        return Rescaled(kernel, rescaling.shifts, rescaling.scales)
 
     def _with_gamma(self, template: Any, X: DenseOrSparse) -> BaseKernel:
         if not _has_gamma(template):
@@ -131,7 +133,8 @@ class KernelSettings:
             case "auto":
                 return self._with_spread(template, X.shape[1])
             case "scale":
-                return self._with_spread(template, ColumnMoments.of(X).spread())
+                moments = matrix_moments(X)
+                return self._with_spread(template, total_variance(moments.mean, moments.variance))
             case "mean":
                 metric = template if isinstance(template, DistanceKernel) else RBF()
                 sample = sample_rows(X)

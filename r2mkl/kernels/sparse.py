@@ -11,57 +11,53 @@ from scipy.sparse import csr_array
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
+from r2mkl.rows.sparse import CSR, SparseRows
 
-Sparse: TypeAlias = Any  # a SciPy CSR array of float64, without repeated entries
-DenseOrSparse: TypeAlias = Any  # that, or a NumPy array of any numbers
+DenseOrSparse: TypeAlias = Any  # what `canonical_rows` gives, or a NumPy array of any numbers
 _Compressed: TypeAlias = tuple[Ints, Ints, Floats]  # `indptr`, `indices` and `data`
 
 _PRODUCT, _OVERLAP, _HARMONIC = range(3)
 
 
-def canonical_rows(X: Any) -> Sparse:
-    """Return any sparse matrix as a `Sparse`, which may share its arrays. `X` is not changed."""
-    rows = csr_array(X, dtype=np.float64)
-    rows.check_format()  # the compiled loop trusts the indices
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
+def canonical_rows(X: Any) -> CSR:
+    """Return a user's sparse matrix in float64, sorted and checked. `X` is not changed."""
+    rows = SparseRows.checked(csr_array(X, dtype=np.float64)).matrix
+    return rows if rows.has_sorted_indices else rows.sorted_indices()
 
 
-def inner_products(X: Sparse, Z: Sparse) -> Floats:
+def inner_products(X: CSR, Z: CSR) -> Floats:
     """x'z"""
     return _shared_sums(X, Z, _PRODUCT)
 
 
-def squared_norms(X: Sparse) -> Floats:
+def squared_norms(X: CSR) -> Floats:
     """|x|^2, of shape (n,)"""
     return X.power(2).sum(axis=1)
 
 
-def manhattan(X: Sparse, Z: Sparse) -> Floats:
+def manhattan(X: CSR, Z: CSR) -> Floats:
     """sum(|x - z|), which is |x|_1 + |z|_1 less what the rows have in common"""
     return _norms_less(_shared_sums(X, Z, _OVERLAP), X, Z)
 
 
-def chi_squared(X: Sparse, Z: Sparse) -> Floats:
+def chi_squared(X: CSR, Z: CSR) -> Floats:
     """sum((x - z)^2 / (x + z)), which is |x|_1 + |z|_1 - sum(4 x z / (x + z))"""
     return _norms_less(_shared_sums(X, Z, _HARMONIC), X, Z)
 
 
-def _norms_less(shared: Floats, X: Sparse, Z: Sparse) -> Floats:
+def _norms_less(shared: Floats, X: CSR, Z: CSR) -> Floats:
     distances = np.subtract(abs(X).sum(axis=1)[:, None], shared, out=shared)
     distances += abs(Z).sum(axis=1)
     return np.maximum(distances, 0, out=distances)
 
 
-def _shared_sums(X: Sparse, Z: Sparse, term: int) -> Floats:
+def _shared_sums(X: CSR, Z: CSR, term: int) -> Floats:
     sums = np.zeros((X.shape[0], Z.shape[0]))
     _add_shared(sums, _compressed(X), _compressed(Z.tocsc()), term)
     return sums
 
 
-def _compressed(X: Sparse) -> _Compressed:
+def _compressed(X: CSR) -> _Compressed:
     return X.indptr, X.indices, X.data
 
 

@@ -19,10 +19,10 @@ from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.calibration import ProbabilityClassifier
 from r2mkl.models.labels import weigh_classes
-from r2mkl.models.rescaling import ColumnRescaling
 from r2mkl.models.staged import StagedClassifier, timed
 from r2mkl.rows.cutting import matmul, row_blocks
 from r2mkl.rows.lazy import Rows, computed
+from r2mkl.rows.rescaling import ColumnRescaling
 from r2mkl.rows.validation import FLOAT_TYPES, refuse_list_of_matrices
 from r2mkl.solvers.dcn.stack import (
     Init,

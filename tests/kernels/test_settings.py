@@ -52,7 +52,15 @@ def test_a_later_value_in_a_constant_column_has_no_effect(name, gamma):
     assert_allclose(kernel(later, rows), kernel(rows, rows), atol=1e-12)
 
 
-@pytest.mark.parametrize("extra", [[TIMES], [TIMES, 1e3 * TIMES[::-1]], [1e6 + X[::-1, 0]]])
+@pytest.mark.parametrize(
+    "extra",
+    [
+        [TIMES],
+        [TIMES, 1e3 * TIMES[::-1]],
+        [TIMES, TIMES[::-1], np.roll(TIMES, 1)],
+        [1e6 + X[::-1, 0]],
+    ],
+)
 def test_huge_columns_count_as_much_as_the_others(extra):
     centred = X - X.mean(axis=0)
     rows = np.column_stack([centred, *extra])

@@ -11,7 +11,7 @@ from r2mkl.core.types import Floats
 from r2mkl.models.baselines.boosted import BoostedClassifier
 from r2mkl.models.baselines.feature_svm import train_feature_svms
 from r2mkl.models.labels import n_binary_problems
-from r2mkl.models.rescaling import ColumnRescaling
+from r2mkl.rows.rescaling import ColumnRescaling
 from r2mkl.solvers.baselines.boosting import Pool, Vote, boost
 from r2mkl.solvers.baselines.stumps import StumpLearner
 

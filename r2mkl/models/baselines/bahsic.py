@@ -13,7 +13,7 @@ from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import RBF, Rescaled
 from r2mkl.models.baselines.base import SelectingClassifier
 from r2mkl.models.kernel_svm.classifier import KernelSVMClassifier
-from r2mkl.models.rescaling import ColumnRescaling
+from r2mkl.rows.rescaling import ColumnRescaling
 from r2mkl.solvers.baselines.hsic import rank_by_hsic
 
 _STANDARD_WIDTH = 2.0  # the mean squared difference in a standardised column

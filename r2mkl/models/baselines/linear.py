@@ -15,7 +15,7 @@ from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.models.baselines.base import SelectingClassifier
 from r2mkl.models.labels import n_binary_problems, one_vs_all
-from r2mkl.models.rescaling import ColumnRescaling
+from r2mkl.rows.rescaling import ColumnRescaling
 from r2mkl.solvers.baselines.hyperplane import Hyperplane
 
 

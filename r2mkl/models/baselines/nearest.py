@@ -15,11 +15,11 @@ from r2mkl.core.parameters import check_params
 from r2mkl.core.threads import thread_budget, thread_team
 from r2mkl.core.types import Floats
 from r2mkl.kernels.base import RBF, ChiSquared
-from r2mkl.kernels.widths import robust_scaling
+from r2mkl.kernels.widths import robust_rescaling
 from r2mkl.models.calibration import ProbabilityClassifier
 from r2mkl.models.labels import weigh_classes
-from r2mkl.models.rescaling import ColumnRescaling
 from r2mkl.rows.lazy import tiles
+from r2mkl.rows.rescaling import ColumnRescaling
 from r2mkl.rows.validation import FLOAT_TYPES, refuse_list_of_matrices
 
 _BATCH_ROWS = 256
@@ -80,7 +80,7 @@ class NearestNeighbourClassifier(ProbabilityClassifier, BaseEstimator):
         plain = ColumnRescaling.keeping_units(X)
         if self.distance != "robust":
             return plain
-        robust = robust_scaling(X)
+        robust, _ = robust_rescaling(X)
         return ColumnRescaling(shifts=robust.shifts, scales=robust.scales * plain.scales)
 
     def _scores(self, X: Any) -> Floats:

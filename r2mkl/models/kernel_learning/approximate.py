@@ -22,12 +22,12 @@ from r2mkl.kernels.learning.nystrom import LandmarkKernel
 from r2mkl.kernels.learning.nystrom_objective import NystromObjective, gamma_matrix
 from r2mkl.kernels.learning.nystrom_weighting import NystromFit, learn_weights
 from r2mkl.kernels.learning.regularizers import L1, Regularizer
-from r2mkl.kernels.widths import robust_scaling
+from r2mkl.kernels.widths import robust_rescaling
 from r2mkl.models.calibration import ProbabilityClassifier
 from r2mkl.models.kernel_learning.base import KernelProblem, KernelSelector, KernelSolution
 from r2mkl.models.labels import ClassWeight, n_binary_problems, one_vs_all, weigh_classes
-from r2mkl.models.rescaling import ColumnRescaling
 from r2mkl.rows.lazy import tiles
+from r2mkl.rows.rescaling import ColumnRescaling
 from r2mkl.rows.validation import FLOAT_TYPES, refuse_list_of_matrices
 from r2mkl.solvers.linear_svm.conjugate_gradient import solver_cost
 
@@ -205,8 +205,8 @@ class ApproximateGMKLClassifier(ProbabilityClassifier, KernelSelector[NystromFit
         """Return what each squared difference in a group is multiplied by, beside its weight."""
         if self.gamma == "auto":
             return np.full(len(columns), 1 / len(columns))
-        scaling = robust_scaling(X.take(columns, axis=1))
-        return scaling.scales**2 / (scaling.spread or 1.0)
+        rescaling, variance = robust_rescaling(X.take(columns, axis=1))
+        return rescaling.scales**2 / (variance or 1.0)
 
     def _penalised(self, unpenalised: NystromObjective) -> NystromObjective:
         if self.sigma != "auto":

@@ -12,6 +12,7 @@ from r2mkl.core.types import Array, Floats
 from r2mkl.models.calibration import ProbabilityClassifier
 from r2mkl.models.kernel_learning.learner import InnerSVMs, KernelLearner
 from r2mkl.models.labels import ClassWeight, check_sample_weight, one_vs_all, weigh_classes
+from r2mkl.rows.moments import matrix_moments
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 _EPSILON = 0.1  # in standard deviations of the target
@@ -115,13 +116,8 @@ class Regression(RegressorMixin, KernelLearner):
         if self.standardize_target:
             self.target_mean_, self.target_scale_ = targets.mean(), targets.std() or 1.0
             targets = (targets - self.target_mean_) / self.target_scale_
-        scale = _standard_deviation(targets, weights) or 1.0
+        scale = float(matrix_moments(targets[:, None], weights).variance[0] ** 0.5) or 1.0
         C = self._automatic_C * scale if self.C == "auto" else self.C
         epsilon = _EPSILON * scale if self.epsilon == "auto" else self.epsilon
         problem = SVMProblem.regression(targets, C * weights, epsilon)
         return InnerSVMs([[problem]], C=C, target_scale=scale)
-
-
-def _standard_deviation(values: Floats, weights: Floats) -> float:
-    offsets = values - values[weights.argmax()]  # which makes a constant's exactly zero
-    return float(np.sqrt(np.cov(offsets, aweights=weights, bias=True)))

@@ -73,9 +73,9 @@ class KernelSVM(BaseEstimator, ABC):
     gamma : float or {"robust", "scale", "mean", "auto"}
         A number, or a rule: "scale" is 1 / (columns * variance of all values), "mean" is 1 / (mean
         distance between training rows), and "auto" is 1 / columns. "robust" equals "scale" on most
-        data, or "mean" for "laplace" and "chi2". It also ignores constant columns, shrinks a few
-        columns whose variance is 1,000 times that of all smaller ones together, and subtracts
-        offsets that would swamp the variance.
+        data, or "mean" for "laplace" and "chi2". It also ignores constant columns, shrinks up to
+        half of the columns if their variance is 1,000 times that of all smaller ones together, and
+        subtracts offsets that would swamp the variance.
     width : float
         It divides `gamma`, which lets one grid serve any number of columns.
     degree : int

@@ -17,6 +17,7 @@ from r2mkl.models.kernel_svm.one_matrix import one_matrix_cost, train_on_one_mat
 from r2mkl.models.kernel_svm.prediction import KernelExpansions
 from r2mkl.models.kernel_svm.training import Solutions, TrainingSetup
 from r2mkl.models.labels import check_sample_weight
+from r2mkl.rows.moments import matrix_moments
 from r2mkl.solvers.kernel_svm.smo import SVMProblem
 
 _EPSILON, _TOL = 0.1, 1e-3  # `SVR`'s defaults
@@ -98,10 +99,8 @@ class KernelSVMRegressor(RegressorMixin, KernelSVM):
     def _targets(self, y: Array, sample_weight: Array | None) -> tuple[Array, Floats]:
         targets = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
         weights = check_sample_weight(sample_weight, len(targets))
-        offsets = targets - targets[weights.argmax()]  # a constant target gives exact zeros
-        deviations = offsets - np.average(offsets, weights=weights)
-        spread = np.average(deviations**2, weights=weights) ** 0.5
-        self.target_unit_ = 10.0 ** floor(log10(2 * spread)) if spread else 1.0
+        deviation = matrix_moments(targets[:, None], weights).variance[0] ** 0.5
+        self.target_unit_ = 10.0 ** floor(log10(2 * deviation)) if deviation else 1.0
         return targets, weights
 
     def _error_unit(self, C: float | None) -> float:

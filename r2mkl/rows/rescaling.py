@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from r2mkl.core.compiled import compiled
 from r2mkl.core.errors import InputError
 from r2mkl.core.types import Floats
-from r2mkl.kernels.widths import ColumnMoments
+from r2mkl.rows.moments import matrix_moments
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class ColumnRescaling:
     @classmethod
     def standardizing(cls, X: Floats) -> Self:
         """Return the map that gives the columns of `X` zero mean and unit variance."""
-        moments = ColumnMoments.of(X)
-        deviations = np.sqrt(moments.variances)
+        moments = matrix_moments(X)
+        deviations = np.sqrt(moments.variance)
         if not np.isfinite(deviations).all():
             raise InputError("the variance of a column overflows float64; give it a larger unit")
-        varies = deviations > np.finfo(X.dtype).eps * np.abs(moments.means)
-        return cls(moments.means, np.divide(1, deviations, out=np.zeros(X.shape[1]), where=varies))
+        varies = deviations > np.finfo(X.dtype).eps * np.abs(moments.mean)
+        return cls(moments.mean, np.divide(1, deviations, out=np.zeros(X.shape[1]), where=varies))
 
     @classmethod
     def equalizing_ranges(cls, X: Floats) -> Self:
