@@ -15,6 +15,7 @@ State: TypeAlias = dict[str, Any]
 _LISTED = {
     # Estimators and pipelines
     "Calibrator": "r2mkl.models.calibration:Calibrator",
+    "PairwiseCalibrator": "r2mkl.models.kernel_svm.coupling:PairwiseCalibrator",
     "Model": "r2mkl.persistence.model:Model",
     "Layout": "r2mkl.core.layout:Layout",
     "Pipeline": "sklearn.pipeline:Pipeline",
@@ -60,7 +61,7 @@ _LISTED = {
     # Parts of fitted estimators
     "BoostingVote": "r2mkl.solvers.baselines.boosting:Vote",
     "PixelComparison": "r2mkl.solvers.baselines.comparisons:Comparison",
-    "ColumnRescaling": "r2mkl.models.rescaling:ColumnRescaling",
+    "ColumnRescaling": "r2mkl.rows.rescaling:ColumnRescaling",
     "ConstantRule": "r2mkl.solvers.baselines.boosting:Constant",
     "DCNModule": "r2mkl.solvers.dcn.module:Module",
     "FeatureSVM": "r2mkl.models.baselines.feature_svm:FeatureSVM",
