@@ -234,7 +234,8 @@ def test_the_three_baselines_follow_the_labels(kind):
 
 
 def test_an_estimator_that_cross_validates_gets_folds_of_whole_groups(monkeypatch):
-    np.savez("twice.npz", X=np.repeat(np.arange(40.0), 2)[:, None], y=np.arange(80) // 2 % 2)
+    X = np.random.default_rng(0).normal(size=(40, 1)).repeat(2, axis=0)
+    np.savez("twice.npz", X=X, y=np.arange(80) // 2 % 2)
     seen = []
     monkeypatch.setattr(
         LogisticRegressionCV,
