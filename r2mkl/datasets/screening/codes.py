@@ -70,10 +70,12 @@ def _stands_apart(values: Floats, code: float, n_columns: int) -> bool:
     gap, is_repeated = np.abs(others - code).min(), np.count_nonzero(is_code) > 1
     if code < 0 <= others[0] and len(others) >= _MIN_DISTINCT:
         return bool(not is_small or (is_repeated and gap > 5 * np.median(np.diff(others[:10]))))
-    if is_small or gap < abs(code) / 10 or (code > 0 and _are_prices(others)):
+    is_near = gap < abs(code) * (0.1 if code > 0 else 0.5)
+    if is_small or is_near or (code > 0 and _are_prices(others)):
         return False
     if code > 0 and not (is_repeated or (others % 1).any()):  # one high count may well be real
-        return bool(code > 99 and n_columns < _MANY_COLUMNS and gap > 2 * np.ptp(others))
+        is_beyond_tail = gap > max(2 * np.ptp(others), 10 * np.diff(others).max())
+        return bool(code > 99 and n_columns < _MANY_COLUMNS and is_beyond_tail)
     return bool(gap > np.ptp(others))
 
 

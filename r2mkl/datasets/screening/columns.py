@@ -67,9 +67,10 @@ _PATTERNS = {
     Meaning.ID: rf"(.* )?(u?id|identifier)|id .*|key|name|(sample|record|case|person) ?({_KEY})?",
     Meaning.ROW_NUMBER: rf"index|idx|(row)? ?({_KEY})?",
     Meaning.QUANTITY: (
-        r"(.* )?(age|year|dose|dosage|conc|concentration|temp|temperature|pressure|ph|weight|mass"
-        r"|height|length|width|depth|distance|area|volume|size|speed|angle|frequency|wavelength"
-        r"|voltage|duration|price|cost|income|salary|amount|population|score)s?( .*)?"
+        r"(.* )?(age|(age|birth)?(year|yr)|dose|dosage|conc|concentration|temp|temperature|ph"
+        r"|pressure|weight|mass|height|length|width|depth|distance|area|volume|size|speed|angle"
+        r"|frequency|wavelength|voltage|duration|price|cost|income|salary|amount|population|score"
+        r")s?( .*)?"
     ),
     Meaning.TIME: r"(.* )?(t|time|second|minute|hour|day|week|month)s?( .*)?",
 }

@@ -75,6 +75,10 @@ class Sample:
         numbers = column.numbers(self.rows)
         if column.meaning in _MEASURED or (numbers % 1 > 0).any():
             return False
+        gaps = np.unique(np.diff(np.unique(numbers[~np.isnan(numbers)])))
+        are_levels = len(gaps) == 1 and gaps[0] > 1  # of a setting, such as 0, 10, 20
+        if are_levels and column.is_feature and column.meaning is Meaning.UNKNOWN:
+            return False
         return self._are_subjects(column, numbers, column.meaning, are_words=False)
 
     def _are_subjects(

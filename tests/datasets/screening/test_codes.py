@@ -45,6 +45,8 @@ def test_a_code_apart_from_the_other_values_stops_the_run(values, code):
         [199, 299, 399, 999, 999],
         [999, 1011.5, 1012, 1014.2],
         [*range(18, 80), 99, 99],
+        [*range(20), 31, 55, 120, 300, 999],
+        [*range(-60, -45), -88, -88],
     ],
 )
 def test_ordinary_values_are_no_codes(values):

@@ -106,6 +106,8 @@ SORTED_COUNTS = np.sort(RNG.choice(10**6, N, replace=False))
         ("u", SORTED_COUNTS, RISING),
         ("income", SORTED_COUNTS, SORTED),
         ("age", np.sort(AGE), np.sort(AGE) > 45),
+        ("u", 10 * SUBJECTS, SORTED),
+        ("yr", 1970 + SUBJECTS, RANDOM),
         ("NO", AGE, RANDOM),
         ("u", np.where(RANDOM, 1, -1), SORTED),
     ],
