@@ -23,7 +23,7 @@ from r2mkl.datasets.tables.new_rows import read_new_rows
 from r2mkl.datasets.tables.new_rows.assembly import NewRows
 from r2mkl.datasets.tables.new_rows.reading import check_options
 from r2mkl.datasets.tables.options import Format
-from r2mkl.datasets.tables.sparse_table import SparseRows, read_sparse_rows
+from r2mkl.datasets.tables.sparse_table import read_sparse_rows
 from r2mkl.features.speech.frames import Frames
 
 _log = logging.getLogger(__name__)
@@ -37,7 +37,6 @@ class NewInputs:
     keys: dict[str, Array]  # which row is which
     doubts: dict[str, Array] = field(default_factory=dict)
     table: NewRows | None = None  # how they were read, if from a table
-    sparse_rows: SparseRows | None = None  # likewise, if they are sparse
 
 
 def describe_inputs(
@@ -83,7 +82,7 @@ def _sparse_rows(description: Description, files: Sequence[str]) -> NewInputs:
     if len(files) > 1:
         raise InputError(f"the model takes one LIBSVM file; got {len(files)}")
     new = read_sparse_rows(description["schema"], files[0], Format())
-    return NewInputs(new.X, keys={}, sparse_rows=new)
+    return NewInputs(new.X, keys={}, table=new)
 
 
 def _images(description: Description, files: Sequence[str]) -> NewInputs:

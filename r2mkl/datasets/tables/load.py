@@ -24,11 +24,7 @@ from r2mkl.datasets.tables.options import (
     Separator,
     Target,
 )
-from r2mkl.datasets.tables.sparse_table import (
-    read_sparse_table,
-    sparse_content,
-    with_sparse_test_rows,
-)
+from r2mkl.datasets.tables.sparse_table import read_sparse_table, sparse_content
 
 
 def table(
@@ -141,10 +137,10 @@ def _sparse_table(
     file = Input(view_name(str(path)), str(path), Format(encoding=encoding, skip=skip))
     if (content := sparse_content(file)) is None:
         return None
-    data = read_sparse_table(content, target)
+    data = read_sparse_table(content, target, _test_files(test, [file])[0] if test else None)
     if groups and data.groups is None:
         raise InputError(f"{path} has no qid to group its rows by")
-    return data if test is None else with_sparse_test_rows(data, *_test_files(test, [file]))
+    return data
 
 
 def read_tables(
@@ -170,18 +166,17 @@ def read_tables(
         raise InputError(
             f"the file {path} and a view are both called {main[0].name!r}; rename the view"
         )
-    reading = read_training(files, roles, target, main[0].name if main else None)
-    data = reading.dataset if test is None else with_test_rows(reading, _test_files(test, files))
+    training = read_training(files, roles, target, main[0].name if main else None)
+    data = training.dataset if test is None else with_test_rows(training, _test_files(test, files))
     if column_groups is not None:
         file = Input.from_config("column_groups", column_groups, Format(encoding=shared.encoding))
-        data = replace(
-            data, layout=replace(data.layout, groups=read_column_groups(file, data.layout))
-        )
-    return replace(reading, dataset=data)
+        layout = replace(data.layout, groups=read_column_groups(file, data.layout))
+        data = replace(data, layout=layout)
+    return replace(training, dataset=data)
 
 
 def _test_files(test: Mapping[str, Any], training: Sequence[Input]) -> list[Input]:
-    """Each is saved like the training file of its name, unless it says otherwise."""
+    """List the test files, which by default are saved like the training files of their names."""
     formats = {file.name: file.format for file in training}
     if set(test) != {"views"}:
         return [Input.from_config("test", test, training[0].format)]

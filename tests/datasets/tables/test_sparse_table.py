@@ -51,7 +51,7 @@ def test_a_test_file_gets_the_columns_of_training(width):
     data = table(write("train.svm", 40, 5000), test={"path": write("test.svm", 10, width, 1)})
     expected = load_svmlight_file("test.svm", n_features=9000)[0][:, :5000]
     assert (data.X[data.is_test] != expected).nnz == 0
-    assert data.is_test.sum() == 10
+    assert (data.is_test.sum(), data.X.format) == (10, "csr")
 
 
 def test_queries_are_groups_and_a_value_that_is_no_number_is_located():

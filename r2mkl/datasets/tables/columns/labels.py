@@ -1,7 +1,6 @@
 """The column to predict: classes, or a number. Each function takes a sheet of that one column."""
 
 import logging
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -65,8 +64,11 @@ def read_labels(label: Sheet, target: Target) -> Array:
     return np.array(texts)[codes]
 
 
-def label_type(classes: Sequence[str]) -> LabelType:
-    """Return the type whose values are spelt like these classes, so that nothing is lost."""
+def label_type(label: Sheet, y: Array) -> LabelType:
+    """Return the type whose values are spelt like the classes in `y`, so that nothing is lost."""
+    if label.categorical or label.textual or y.dtype.kind == "f":
+        return "str"
+    classes = set(y.tolist())
     if sorted(text.lower() for text in classes) == ["false", "true"]:
         return "bool"
     plain = [text.removeprefix("+") for text in classes]

@@ -12,14 +12,14 @@ from r2mkl.datasets.tables.columns.training import TrainingData
 _MAX_LOCATED = 20
 
 
-def summarise(reading: TrainingData) -> dict[str, Any]:
+def summarise(training: TrainingData) -> dict[str, Any]:
     """Return what `inspect` shows. A kernel has a feature for each subject; a confound is none."""
-    data, schema = reading.dataset, reading.schema
+    data, schema = training.dataset, training.schema
     gaps = np.isnan(np.asarray(data.X))
-    files = [_summarise_file(reading, file, gaps) for file in schema.files]
+    files = [_summarise_file(training, file, gaps) for file in schema.files]
     n_missing = np.count_nonzero(gaps)
     for view in data.layout.kernels:  # a subject's position in a kernel is no cell of a file
-        n_missing -= np.count_nonzero(reading.sheets[view].places == 0)
+        n_missing -= np.count_nonzero(training.sheets[view].places == 0)
     return {
         "n_samples": len(data.y),
         "n_features": sum(file["n_features"] for file in files),
@@ -28,7 +28,7 @@ def summarise(reading: TrainingData) -> dict[str, Any]:
         "target": "number" if data.is_numeric else "classes",
         "classes": {} if data.is_numeric else dict(sorted(Counter(data.y.tolist()).items())),
         "range": [float(data.y.min()), float(data.y.max())] if data.is_numeric else None,
-        "n_unlabelled": reading.n_unlabelled,
+        "n_unlabelled": training.n_unlabelled,
         "id": schema.id,
         "n_groups": None if data.groups is None else len(np.unique(data.groups)),
         "confounds": [name for name, _ in schema.confounds],
@@ -37,8 +37,8 @@ def summarise(reading: TrainingData) -> dict[str, Any]:
     }
 
 
-def _summarise_file(reading: TrainingData, file: FileSchema, gaps: Array) -> dict[str, Any]:
-    sheet, data = reading.sheets[file.name], reading.dataset
+def _summarise_file(training: TrainingData, file: FileSchema, gaps: Array) -> dict[str, Any]:
+    sheet, data = training.sheets[file.name], training.dataset
     end = data.layout.views.get(file.name, [file.width - 1])[-1] + 1
     is_present = sheet.places > 0
     own = gaps[: len(sheet), end - len(file.features) : end]
@@ -63,5 +63,5 @@ def _summarise_file(reading: TrainingData, file: FileSchema, gaps: Array) -> dic
         "n_missing": int(counts.sum()),
         "missing_by_column": {file.features[n]: int(counts[n]) for n in np.flatnonzero(counts)},
         "first_missing": located,
-        "unmatched_ids": reading.unmatched.get(file.name, []),
+        "unmatched_ids": training.unmatched.get(file.name, []),
     }

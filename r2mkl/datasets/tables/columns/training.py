@@ -20,7 +20,7 @@ from r2mkl.datasets.tables.columns.labels import label_type, labelled_rows, read
 from r2mkl.datasets.tables.columns.orientation import suggesting_transpose
 from r2mkl.datasets.tables.columns.recoding import Coding, recoded
 from r2mkl.datasets.tables.columns.roles import ColumnKey, ColumnRoles, Copies, Sheets, assign_roles
-from r2mkl.datasets.tables.columns.schema import FileSchema, LabelType, Schema
+from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
 from r2mkl.datasets.tables.columns.values import coded
 from r2mkl.datasets.tables.options import KEEP_MARKS, Input, Roles, Target
 from r2mkl.datasets.tables.sheets.cells import DASH, WORD
@@ -33,8 +33,8 @@ class GroupColumn:
     """The column that ties rows together. Unless the user named it, it may have gaps."""
 
     name: str
-    is_named: bool
-    by_stem: bool
+    is_named: bool = True
+    by_stem: bool = False
 
     def read(self, column: Sheet) -> Array:
         """Return each row's group as text, from a sheet of that one column."""
@@ -91,7 +91,7 @@ def _reading(
     schema = Schema(
         id=_id_name(named, tables, roles),
         label=label.names[0],
-        label_type=_label_type(label, y),
+        label_type=label_type(label, y),
         files=described,
         confounds=confounds,
         as_is=sorted(sheets[view].names[column] for view, column in roles.as_is),
@@ -180,11 +180,6 @@ def _table(view: str, sheet: Sheet, roles: ColumnRoles) -> Table:
 def _column(sheets: Sheets, roles: ColumnRoles, copies: Copies) -> Sheet:
     is_declared = not roles.categorical.isdisjoint(copies.items())
     return merged([(sheets[view], column) for view, column in copies.items()], is_declared)
-
-
-def _label_type(label: Sheet, y: Array) -> LabelType:
-    is_kept = label.categorical or label.textual or y.dtype.kind == "f"
-    return "str" if is_kept else label_type(list(set(y.tolist())))
 
 
 def _features(

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -40,21 +41,17 @@ class MatchedSheet:
 class NewRows:
     """`X` has the training columns. `ids` is text of shape (rows,), if the files have IDs."""
 
-    X: Floats
-    ids: Array | None
-    id_name: str | None
-    parts: Sequence[MatchedSheet]
-    rows: Sequence[Ints]  # each part's row for every row of `X`, or -1
+    X: Any  # an array, or SciPy's compressed rows
+    sheets: Sequence[Sheet]  # each with a row for every row of `X`
+    ids: Array | None = None
+    id_name: str | None = None
+    spare: Sequence[str] = ()
 
     def column(self, name: str) -> Sheet:
         """Return a column that is no feature, such as the label, from the files that have it."""
-        copies = [
-            (merged([(part.sheet, part.sheet.position(name))]).rows(own), 0)
-            for part, own in zip(self.parts, self.rows, strict=True)
-            if part.sheet.find(name)
-        ]
+        copies = [(sheet, sheet.position(name)) for sheet in self.sheets if sheet.find(name)]
         if not copies:
-            raise lacks_columns(self.parts[0].sheet, [name], self.parts[0].spare)
+            raise lacks_columns(self.sheets[0], [name], self.spare)
         return merged(copies)
 
 
@@ -65,9 +62,7 @@ def match_sheet(
     files = files_in(sheet, candidates)
     if files and (kernel := files[0]).is_kernel:
         sheet, ids = kernel_to_training(sheet, kernel.name, kernel.features, kernel.has_header)
-        return MatchedSheet(
-            sheet, files, values={kernel.name: sheet.cells.numbers}, spare=[], ids=ids
-        )
+        return MatchedSheet(sheet, files, {kernel.name: sheet.cells.numbers}, spare=[], ids=ids)
     if files:
         sheet = with_training_names(sheet, files[0])
     elif not any(map(sheet.find, [schema.label, *dict(schema.confounds)])):
@@ -97,7 +92,8 @@ def assemble(schema: Schema, parts: Sequence[MatchedSheet], id: str | None = Non
     rows, ids = join([part.sheet for part in parts], [part.ids for part in parts])
     blocks = [_joined_view(view, parts, rows) for view in schema.views]
     id_name = None if ids is None else _id_name(schema, parts, id)
-    new = NewRows(X=np.hstack(blocks), ids=ids, id_name=id_name, parts=parts, rows=rows)
+    sheets = [part.sheet.rows(own) for part, own in zip(parts, rows, strict=True)]
+    new = NewRows(np.hstack(blocks), sheets, ids=ids, id_name=id_name, spare=parts[0].spare)
     for name, levels in schema.confounds:
         coding = Coding({name: 0}, {} if levels is None else {name: levels})
         new = replace(new, X=np.hstack([new.X, recoded(new.column(name), coding)]))

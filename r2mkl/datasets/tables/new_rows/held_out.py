@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import scipy
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.text import quoted, some
@@ -21,48 +23,46 @@ from r2mkl.datasets.tables.new_rows.assembly import MatchedSheet, NewRows, assem
 from r2mkl.datasets.tables.new_rows.reading import read_matched
 from r2mkl.datasets.tables.options import Input
 from r2mkl.datasets.tables.sheets.reading import read_input
-from r2mkl.datasets.tables.sheets.sheet import Sheet
+from r2mkl.datasets.tables.sheets.sheet import Sheet, counting
 
 _log = logging.getLogger(__name__)
 
 
-def with_test_rows(reading: TrainingData, files: Sequence[Input]) -> Dataset:
+def with_test_rows(training: TrainingData, files: Sequence[Input]) -> Dataset:
     """Return the data set with the labelled rows of `files` appended as its test rows."""
-    data, schema = reading.dataset, reading.schema
-    new = assemble(schema, [_part(schema, file) for file in files])
-    rows, y = labels_of(new, schema.label, None if data.is_numeric else data.classes)
+    data, schema = training.dataset, training.schema
+    new = assemble(schema, [_matched(schema, file) for file in files])
+    if data.ids is not None and new.ids is None:
+        raise InputError(f"{files[0].path}: {new.sheets[0].lacks(str(schema.id))}")
     ranges = column_ranges(np.asarray(data.X))
-    X = as_in_training(new.X[rows], ranges, data.layout)
-    far_outside(X, ranges, data.layout, rows + 1)
-    if data.ids is not None:
-        if new.ids is None:
-            raise InputError(f"{files[0].path}: {new.parts[0].sheet.lacks(str(schema.id))}")
+    new = replace(new, X=as_in_training(new.X, ranges, data.layout))
+    far_outside(new.X, ranges, data.layout, counting(len(new.X)))
+    return appended(data, new, schema.label, training.groups)
+
+
+def appended(data: Dataset, new: NewRows, label: str, groups: GroupColumn | None) -> Dataset:
+    """Add the `new` rows that have a `label` to a data set, as its test rows."""
+    rows, y = labels_of(new, label, None if data.is_numeric else data.classes)
+    if data.ids is not None and new.ids is not None:
         data = replace(data, ids=np.concatenate([data.ids, new.ids[rows]]))
-    if data.groups is not None and reading.groups:
-        groups = _test_groups(new, rows, reading.groups, data.groups)
-        data = replace(data, groups=np.concatenate([data.groups, groups]))
-    return replace(
-        data,
-        X=np.vstack([np.asarray(data.X), X]),
-        y=np.concatenate([data.y, y]),
-        is_test=np.arange(len(data.y) + len(y)) >= len(data.y),
-    )
+    if data.groups is not None and groups:
+        own = _test_groups(new, rows, groups, data.groups)
+        data = replace(data, groups=np.concatenate([data.groups, own]))
+    stack: Any = np.vstack if isinstance(data.X, np.ndarray) else scipy.sparse.vstack
+    is_test = np.arange(len(data.y) + len(y)) >= len(data.y)
+    return replace(data, X=stack([data.X, new.X[rows]]), y=np.append(data.y, y), is_test=is_test)
 
 
 def labels_of(new: NewRows, name: str, classes: Array | None) -> tuple[Ints, Array]:
     """Return which new rows have a label in the column `name`, and those `classes` or numbers."""
-    return labels_in(new.column(name), new.ids, classes)
-
-
-def labels_in(label: Sheet, ids: Array | None, classes: Array | None) -> tuple[Ints, Array]:
-    """As `labels_of`, for a sheet of that one column."""
-    rows = labelled_rows(label, ids)
+    label = new.column(name)
+    rows = labelled_rows(label, new.ids)
     label = label.rows(rows)
     return rows, read_labels(label, "number") if classes is None else _known(label, classes)
 
 
 def _test_groups(new: NewRows, rows: Ints, column: GroupColumn, training: Array) -> Array:
-    if not (column.is_named or any(part.sheet.find(column.name) for part in new.parts)):
+    if not (column.is_named or any(sheet.find(column.name) for sheet in new.sheets)):
         return np.array([f"test row {row + 1}" for row in rows])
     sheet = new.column(column.name)
     groups = column.read(sheet.rows(rows))
@@ -70,7 +70,7 @@ def _test_groups(new: NewRows, rows: Ints, column: GroupColumn, training: Array)
     return groups
 
 
-def _part(schema: Schema, file: Input) -> MatchedSheet:
+def _matched(schema: Schema, file: Input) -> MatchedSheet:
     candidates = [each for each in schema.files if each.name == file.name] or schema.files
     if file.frame is not None:
         return match_sheet(schema, read_input(file), candidates)

@@ -7,7 +7,6 @@ from numpy.testing import assert_array_equal
 
 from r2mkl.core.errors import InputError
 from r2mkl.datasets.tables.columns.kinds import MAX_CATEGORIES
-from r2mkl.datasets.tables.columns.labels import label_type
 from r2mkl.datasets.tables.columns.schema import POOLED
 from r2mkl.datasets.tables.new_rows import read_new_rows, rows_from_frame
 
@@ -66,8 +65,9 @@ def test_labels_and_declared_categories_stay_as_written(read, write):
         (["1", "many"], "str"),
     ],
 )
-def test_classes_are_numbers_only_if_that_loses_nothing(classes, kind):
-    assert label_type(classes) == kind
+def test_classes_are_numbers_only_if_that_loses_nothing(read, classes, kind):
+    text = "a,y\n" + "".join(f"1,{each}\n" for each in classes)
+    assert read(text, target="classes").schema["label_type"] == kind
 
 
 @pytest.mark.parametrize(
