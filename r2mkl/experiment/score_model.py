@@ -77,10 +77,6 @@ def _test_set(
                 new.table.column(groups).rows(rows)
             )
             codes = np.unique(names, return_inverse=True)[1]
-    elif new.sparse_rows is not None and not (label or groups):
-        (rows, y), ids = new.sparse_rows.labelled(classes), None
-        if (queries := new.sparse_rows.queries(rows)) is not None:
-            codes = np.unique(queries, return_inverse=True)[1]
     elif model.inputs["kind"] == "images" and classes is not None and not (label or groups):
         ids = new.keys["file"]
         rows, y = np.arange(len(ids)), np.array([_class_folder(file, classes) for file in ids])
