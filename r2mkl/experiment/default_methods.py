@@ -1,10 +1,12 @@
 """The methods of `compare`, their grids and their pipeline, as they suit a data set's size."""
 
-from math import prod
+from math import log, prod, sqrt
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from r2mkl.core.types import Array
+from r2mkl.experiment.config.estimator_types import REGRESSOR_OF
 from r2mkl.experiment.config.schema import BRANCHING, NO_STEPS
 from r2mkl.experiment.plan.data import TABLE_STEPS, Source
 from r2mkl.features.speech.frames import Frames
@@ -13,8 +15,9 @@ Method: TypeAlias = dict[str, Any]  # an entry of a config's `classifiers`
 
 AUTO_MKL = "auto_mkl"
 _MOST_RBF_COLUMNS = 300  # beyond, a column's kernel is linear, which costs a sixteenth
-_MOST_TUNED_TREE_COLUMNS = 1000  # times the classes: boosting's work goes with that product
-_SCREENED_COLUMNS = 200  # that boosting gets of more, by an F-test on each fit's training rows
+_MOST_TUNED_NET_COLUMNS = 5000
+_MOST_TREE_COLUMNS, _SCREENED_COLUMNS = 1000, 200
+_BALANCED = 2  # the largest ratio of class sizes at which weights hardly move a boundary
 _SEPARABLE = 10  # columns for each row
 _IMAGE_CODES, _AUDIO_CODES = 200, 500
 
@@ -50,8 +53,12 @@ def default_methods(source: Source) -> dict[str, Method]:
 
 def n_training_rows(source: Source) -> int:
     """Count the rows without a test cohort's, which must not decide how the methods are set."""
-    is_test = source.data.is_test
-    return len(source.data.y) if is_test is None else int(np.count_nonzero(~is_test))
+    return len(_training_labels(source))
+
+
+def _training_labels(source: Source) -> Array:
+    y, is_test = source.data.y, source.data.is_test
+    return y if is_test is None else y[~is_test]
 
 
 def _classifiers(source: Source) -> dict[str, Method]:
@@ -98,34 +105,62 @@ def _auto_mkl(source: Source) -> dict[str, Method]:
 
 def _usual_rivals(source: Source) -> dict[str, Method]:
     """Return the methods that reviewers ask for. Their types follow the labels."""
-    balanced, width = _class_weights(source), _width(source)
-    forest: Method = {"min_samples_leaf": _tune(1, 5)}
-    if source.data.is_numeric:
-        forest["max_features"] = "sqrt" if width > _MOST_RBF_COLUMNS else 0.33
     return {
-        "elastic_net": {"type": "elastic_net", "alpha": _tune(0.01, 0.1, 0.001)} | balanced,
-        "random_forest": {"type": "random_forest"} | forest | balanced,
+        "elastic_net": _elastic_net(source),
+        "random_forest": _forest(source),
         "gradient_boosting": _boosting(source),
     }
 
 
+def _elastic_net(source: Source) -> Method:
+    """Among very many columns, take the penalty that theory gives, which keeps noise out."""
+    method, width = {"type": "elastic_net"} | _class_weights(source), _width(source)
+    if width <= _MOST_TUNED_NET_COLUMNS:
+        return method | {"alpha": _tune(0.01, 0.1, 0.001)}
+    return method | {"alpha": float(f"{sqrt(log(width) / n_training_rows(source)) / 2:.1g}")}
+
+
+def _forest(source: Source) -> Method:
+    method, width = {"type": "random_forest"} | _class_weights(source), _width(source)
+    if source.data.is_numeric:
+        method["max_features"] = "sqrt" if width > _MOST_RBF_COLUMNS else 0.33
+    if width > _MOST_TREE_COLUMNS and not source.is_sparse:
+        return _screened(source, method)
+    return method | {"min_samples_leaf": _tune(1, 5)}
+
+
 def _boosting(source: Source) -> Method:
-    """Shorten boosting where its work, which goes with columns times classes, would be great."""
-    width, is_numeric = _width(source), source.data.is_numeric
-    method = {"type": "gradient_boosting", "max_bins": 32, "min_samples_leaf": 5}
-    method |= _class_weights(source)
-    if width * max(len(source.data.classes), 1) <= _MOST_TUNED_TREE_COLUMNS:
+    """Tune boosting unless its work, which goes with columns times classes, would be great.
+
+    Class weights make its binning 20 times as slow, so only unequal classes get them.
+    """
+    method: Method = {"type": "gradient_boosting", "max_bins": 32, "min_samples_leaf": 5}
+    width, work_per_column = _width(source), max(len(source.data.classes), 1)
+    if (weights := _class_weights(source)) and _imbalance(source) > _BALANCED:
+        method, work_per_column = method | weights, work_per_column + 20
+    if width * work_per_column <= _MOST_TREE_COLUMNS:
         return method | {"max_depth": _tune(2, 6)}
     method |= {"max_depth": 3, "max_iter": 30, "learning_rate": 0.3}
-    if width <= _MOST_TUNED_TREE_COLUMNS:
-        return method
-    test = "sklearn.f_regression" if is_numeric else "sklearn.f_classif"
+    return _screened(source, method) if width > _SCREENED_COLUMNS else method
+
+
+def _screened(source: Source, method: Method) -> Method:
+    """Give a method only the columns that do best in an F-test on each fit's training rows."""
+    test = "sklearn.f_classif"
+    if source.data.is_numeric:
+        test, method = "sklearn.f_regression", method | {"type": REGRESSOR_OF[method["type"]]}
     steps = [
         ["varying", {"type": "sklearn.VarianceThreshold"}],
         ["best", {"type": "sklearn.SelectKBest", "score_func": test, "k": _SCREENED_COLUMNS}],
-        ["trees", method | {"type": "gradient_boosting_regressor"} if is_numeric else method],
+        ["model", method],
     ]
     return {"type": "sklearn.Pipeline", "steps": steps}
+
+
+def _imbalance(source: Source) -> float:
+    """Return the size of the largest class among the training rows, over that of the smallest."""
+    counts = np.unique(_training_labels(source), return_counts=True)[1]
+    return float(counts.max() / counts.min())
 
 
 def _on_sparse_rows(source: Source) -> dict[str, Method]:

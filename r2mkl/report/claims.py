@@ -40,7 +40,7 @@ class Method(StrEnum):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Estimate:
     """An `interval` in points of accuracy, and how it was found."""
 
     interval: Interval
@@ -58,7 +58,7 @@ class ClaimTest:
     rival: str | None
     point: Point
     verdict: Verdict
-    evidence: Evidence | None = None
+    evidence: Estimate | None = None
     obstacle: str = ""
 
 
@@ -141,7 +141,7 @@ def _is_at(point: Point, wanted: Mapping[str, Any]) -> bool:
     return all(is_cell_of(point[column], value) for column, value in wanted.items())
 
 
-def _evidence(results: Results, sides: list[pd.DataFrame]) -> Evidence:
+def _evidence(results: Results, sides: list[pd.DataFrame]) -> Estimate:
     if any(runs["status"].ne("ok").any() for runs in sides):
         raise _UntestableError("a run failed")
     if sides[0]["accuracy"].isna().any():
@@ -149,13 +149,13 @@ def _evidence(results: Results, sides: list[pd.DataFrame]) -> Evidence:
     return _spread(*sides) if len(sides) == 1 else _lead(results, *sides)
 
 
-def _spread(runs: pd.DataFrame) -> Evidence:
+def _spread(runs: pd.DataFrame) -> Estimate:
     if len(runs) < 2:
         raise _UntestableError("needs two runs")
     return _in_points(sd_interval(runs["accuracy"].to_numpy(float)), Method.SD, len(runs))
 
 
-def _lead(results: Results, *sides: pd.DataFrame) -> Evidence:
+def _lead(results: Results, *sides: pd.DataFrame) -> Estimate:
     ours, theirs = (results.predictions_of(runs) for runs in sides)
     if not ours:
         raise _UntestableError("no stored predictions")
@@ -176,8 +176,8 @@ def _lead(results: Results, *sides: pd.DataFrame) -> Evidence:
     return _in_points(paired_interval(np.array(differences), groups), method, len(ours))
 
 
-def _in_points(shares: Interval, method: Method, n_runs: int) -> Evidence:
-    return Evidence(shares.times(100), method, n_runs)
+def _in_points(shares: Interval, method: Method, n_runs: int) -> Estimate:
+    return Estimate(shares.times(100), method, n_runs)
 
 
 def _verdict(claim: Claim, interval: Interval) -> Verdict:

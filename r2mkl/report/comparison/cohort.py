@@ -6,7 +6,7 @@ import numpy as np
 
 from r2mkl.core.text import counted, printable
 from r2mkl.experiment.results.files import Results
-from r2mkl.report.comparison.contrasts import Comparison, Outcome, Question
+from r2mkl.report.comparison.contrasts import Comparison, Question, Verdict
 from r2mkl.report.comparison.finding import adjusted_p_words, score_in_full, score_words
 from r2mkl.report.table import Table
 from r2mkl.report.wording import listed
@@ -38,14 +38,14 @@ def _against_baseline(comparison: Comparison) -> str:
     if not (tests := comparison.contrasts(Question.BASELINE)):
         return ""
     test = tests[0]
-    verb = "clearly beats" if test.outcome is Outcome.BETTER else "does not clearly beat"
+    verb = "clearly beats" if test.outcome is Verdict.BETTER else "does not clearly beat"
     baseline = score_words(comparison, test.second)
     return f"That {verb} the baseline's {baseline} ({adjusted_p_words(test)})."
 
 
 def _against_others(comparison: Comparison) -> str:
     tests = comparison.contrasts(Question.LEADER)
-    better = [test.second.name for test in tests if test.outcome is Outcome.WORSE]
+    better = [test.second.name for test in tests if test.outcome is Verdict.WORSE]
     return f"It is clearly behind {listed(better)} there." if better else ""
 
 

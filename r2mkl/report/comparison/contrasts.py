@@ -22,7 +22,7 @@ class Question(StrEnum):
     DROPPING = "dropping a view"
 
 
-class Outcome(StrEnum):
+class Verdict(StrEnum):
     BETTER = "better"
     WORSE = "worse"
     UNCLEAR = "not clear"
@@ -45,11 +45,11 @@ class Contrast:
         return min(1, self.p * self.n_tests)
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Verdict:
         if self.adjusted_p >= LEVEL:
-            return Outcome.UNCLEAR
+            return Verdict.UNCLEAR
         is_gain = self.measure.metric.sign * self.difference.estimate > 0
-        return Outcome.BETTER if is_gain else Outcome.WORSE
+        return Verdict.BETTER if is_gain else Verdict.WORSE
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Comparison:
 
         def beats_all(pairs: list[tuple[ComparedModel, ComparedModel]]) -> bool:
             tests = _tested(Question.COMBINING, pairs, len(combinations), self.main)
-            return all(each.outcome is Outcome.BETTER for each in tests)
+            return all(each.outcome is Verdict.BETTER for each in tests)
 
         options = [[(row, single) for single in singles] for row in combinations]
         return max(options, key=beats_all, default=[]), len(combinations)

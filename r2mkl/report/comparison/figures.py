@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from r2mkl.report.comparison.contrasts import Comparison, Outcome, Question
+from r2mkl.report.comparison.contrasts import Comparison, Question, Verdict
 from r2mkl.report.comparison.roles import Role
 from r2mkl.report.comparison.tables import difference_title
 from r2mkl.report.figures.style import caption, colour, label, marker, panel_grid
@@ -57,7 +57,7 @@ def views_figure(comparison: Comparison, summary: Summary) -> Figure | None:
     figure, all_axes = panel_grid(list(panels), height, width=3.0)
     for axes, (tests, names) in zip(all_axes, panels.values(), strict=True):
         for at, test in enumerate(tests):
-            is_clear = test.outcome is not Outcome.UNCLEAR
+            is_clear = test.outcome is not Verdict.UNCLEAR
             _draw_interval(axes, at, test.difference, look=0, is_filled=is_clear)
         axes.axvline(0, color="0.2", linewidth=0.8)
         _name_rows(axes, list(map(label, names)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from r2mkl.core.text import counted, printable
-from r2mkl.report.comparison.contrasts import LEVEL, Comparison, Contrast, Outcome, Question
+from r2mkl.report.comparison.contrasts import LEVEL, Comparison, Contrast, Question, Verdict
 from r2mkl.report.comparison.permutations import PermutationTest
 from r2mkl.report.comparison.roles import ComparedModel, Role
 from r2mkl.report.wording import listed, p_words
@@ -30,12 +30,12 @@ def _sentences(comparison: Comparison, permutations: Sequence[PermutationTest]) 
         return [f"{opening}, with no baseline to test it against{shuffling}.", *later]
     baseline = f"the baseline's {score_words(comparison, tests[0].second)}"
     evidence = f"({adjusted_p_words(tests[0])}){shuffling}"
-    if tests[0].outcome is Outcome.BETTER:
+    if tests[0].outcome is Verdict.BETTER:
         return [f"{opening}, and it clearly beats {baseline} {evidence}.", *later]
-    if steadier := [each.first.name for each in _with(Outcome.BETTER, tests)]:
+    if steadier := [each.first.name for each in _with(Verdict.BETTER, tests)]:
         unclear = f"but unlike {listed(steadier)} it does not clearly beat {baseline} {evidence}"
         return [f"{opening}, {unclear}.", *later]
-    alone = _with(Outcome.BETTER, comparison.contrasts(Question.VIEW))
+    alone = _with(Verdict.BETTER, comparison.contrasts(Question.VIEW))
     subject = "No combination of the views" if alone else "No method"
     none = f"{subject} clearly beats {baseline}{shuffling}."
     leading = f"The leader is {leader.name} ({score}; {adjusted_p_words(tests[0])})."
@@ -60,7 +60,7 @@ def _among_methods(comparison: Comparison) -> str:
     tests = comparison.contrasts(Question.LEADER)
     beaten, level = (
         [each.second.name for each in _with(outcome, tests)]
-        for outcome in (Outcome.BETTER, Outcome.UNCLEAR)
+        for outcome in (Verdict.BETTER, Verdict.UNCLEAR)
     )
     if not level:
         return "It clearly beats every other method." if beaten else ""
@@ -78,9 +78,9 @@ def _combining(comparison: Comparison) -> str:
     if not (tests := comparison.contrasts(Question.COMBINING)):
         return ""
     name = tests[0].first.name
-    if unbeaten := [each for each in tests if each.outcome is not Outcome.BETTER]:
+    if unbeaten := [each for each in tests if each.outcome is not Verdict.BETTER]:
         test = unbeaten[0]
-        relation = "clearly worse" if test.outcome is Outcome.WORSE else "not clearly better"
+        relation = "clearly worse" if test.outcome is Verdict.WORSE else "not clearly better"
         evidence = f"{score_words(comparison, test.second)}, {adjusted_p_words(test)}"
         rival = f"{test.second.view} alone ({evidence})"
         return f"combining is not shown to help: {name} is {relation} than {rival}"
@@ -100,7 +100,7 @@ def _dropping(comparison: Comparison) -> str:
     if not (tests := comparison.contrasts(Question.DROPPING)):
         return ""
     wholes, effects = listed(dict.fromkeys(each.second.name for each in tests), "or"), []
-    for outcome, verb in ((Outcome.WORSE, "hurts"), (Outcome.BETTER, "improves")):
+    for outcome, verb in ((Verdict.WORSE, "hurts"), (Verdict.BETTER, "improves")):
         if clear := _with(outcome, tests):
             views = listed(dict.fromkeys(each.first.view for each in clear), "or")
             affected = listed(dict.fromkeys(each.second.name for each in clear), "or")
@@ -108,7 +108,7 @@ def _dropping(comparison: Comparison) -> str:
     return ", and ".join(effects) or f"dropping a view makes no clear difference to {wholes}"
 
 
-def _with(outcome: Outcome, tests: Sequence[Contrast]) -> list[Contrast]:
+def _with(outcome: Verdict, tests: Sequence[Contrast]) -> list[Contrast]:
     return [each for each in tests if each.outcome is outcome]
 
 
