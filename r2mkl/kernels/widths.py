@@ -5,7 +5,7 @@ import numpy as np
 from r2mkl.core.types import Array, Floats
 from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.rows.moments import Moments, matrix_moments
-from r2mkl.rows.rescaling import ColumnRescaling
+from r2mkl.rows.rescaling import ColumnRescaling, finite_moments
 from r2mkl.rows.sparse import dense
 
 _HUGE = 1000.0  # times the summed variance of all smaller columns
@@ -28,7 +28,7 @@ def robust_rescaling(X: DenseOrSparse) -> tuple[ColumnRescaling, float]:
     Most data is left as it is. Otherwise constant columns are dropped, a few huge columns are
     shrunk to the size of the others, and offsets that would swamp the variance are subtracted.
     """
-    moments, (least, most) = matrix_moments(X), _SAFE_VARIANCES
+    moments, (least, most) = finite_moments(X), _SAFE_VARIANCES
     means, variances = moments.mean, moments.variance
     if X.shape[1] == 1 and least < variances[0] < most:  # MKL asks for thousands of these
         return ColumnRescaling(shifts=np.zeros(1), scales=np.ones(1)), float(variances[0])

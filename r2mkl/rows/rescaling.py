@@ -8,8 +8,17 @@ from numpy.typing import DTypeLike
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.errors import InputError
-from r2mkl.core.types import Floats
-from r2mkl.rows.moments import matrix_moments
+from r2mkl.core.types import Array, Floats
+from r2mkl.rows.moments import Moments, matrix_moments
+from r2mkl.rows.sparse import CSR
+
+
+def finite_moments(X: Array | CSR) -> Moments:
+    """Return the columns' moments, or raise `InputError` if no scale can be derived from them."""
+    moments = matrix_moments(X)
+    if not np.isfinite(moments.variance).all():
+        raise InputError("the variance of a column overflows float64; give it a larger unit")
+    return moments
 
 
 @dataclass(frozen=True)
@@ -25,10 +34,8 @@ class ColumnRescaling:
     @classmethod
     def standardizing(cls, X: Floats) -> Self:
         """Return the map that gives the columns of `X` zero mean and unit variance."""
-        moments = matrix_moments(X)
+        moments = finite_moments(X)
         deviations = np.sqrt(moments.variance)
-        if not np.isfinite(deviations).all():
-            raise InputError("the variance of a column overflows float64; give it a larger unit")
         varies = deviations > np.finfo(X.dtype).eps * np.abs(moments.mean)
         return cls(moments.mean, np.divide(1, deviations, out=np.zeros(X.shape[1]), where=varies))
 

@@ -62,6 +62,12 @@ def test_a_constant_column_does_no_harm_and_has_no_effect_later(estimator, const
     assert model.score(same, NEW_y) > clone(estimator).fit(X, y).score(NEW, NEW_y) - 0.04
 
 
+@each_of([r2mkl.DCNClassifier(), r2mkl.GMKLClassifier(), r2mkl.KernelSVMClassifier()])
+def test_a_variance_beyond_float64_is_refused(estimator):
+    with pytest.raises(r2mkl.InputError, match="overflows"):
+        estimator.fit(1e160 * X, y)
+
+
 @each_of([r2mkl.BAHSICClassifier(), r2mkl.UniformGMKLClassifier()])
 def test_digits_in_grey_levels(estimator):
     digits, labels = load_digits(return_X_y=True)
