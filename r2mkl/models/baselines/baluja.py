@@ -76,14 +76,14 @@ class PixelComparisonClassifier(BoostedClassifier):
         if X.shape[1] < 2:
             raise InputError("a comparison needs two pixels; got n_features=1")
         ranges = np.ptp(X, axis=0)
-        if len(varying := np.flatnonzero(ranges)) < 2:
+        varying = np.flatnonzero(ranges)
+        if len(varying) < 2:
             return boost(Pool([Constant(1.0)], np.ones((1, len(X)))), signs, n_rounds=1), True
+        grey_range = np.median(ranges[varying]) if self.grey_range == "scale" else self.grey_range
         learner = ComparisonLearner(
             X,
             columns=varying,
-            grey_range=np.median(ranges[varying])
-            if self.grey_range == "scale"
-            else self.grey_range,
+            grey_range=grey_range,
             n_pairs=self.n_pairs,
             rng=check_random_state(self.random_state),
         )

@@ -59,7 +59,7 @@ def _pair_sigmoids(
     targets = np.where(labels[rows] == second[pairs], 1 - doubt, doubt)
     shares = weights[rows] / np.bincount(pairs, weights[rows])[pairs]
 
-    def pair_means(values: Floats) -> Floats:
+    def pair_means(values: Floats) -> Array:
         return np.bincount(pairs, shares * values, minlength=len(first))
 
     values = outputs[rows, pairs]
@@ -72,7 +72,7 @@ def _pair_sigmoids(
         slopes, offsets = point.reshape(2, -1)
         log_odds = slopes[pairs] * standard + offsets[pairs]
         errors = expit(log_odds) - targets
-        value = shares @ (np.logaddexp(0, log_odds) - targets * log_odds)
+        value = float(shares @ (np.logaddexp(0, log_odds) - targets * log_odds))
         return value, np.append(pair_means(errors * standard), pair_means(errors))
 
     # The pairs are independent, but there may be thousands, so one descent serves them all.

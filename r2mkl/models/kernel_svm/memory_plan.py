@@ -101,9 +101,9 @@ class PairPlan(MemoryPlan):
 def plan_one_matrix(n_rows: int, n_svms: int, resources: Resources) -> MemoryPlan:
     """Plan SVMs on all the rows: spend the budget on their kernel matrix, then on threads."""
     state = 8 * n_rows * (2 * n_svms + 8)  # coefficients and their final copy, targets and weights
-    side, thread, room = _tiles(n_rows, n_rows, state, resources)
-    working_set = 0 if n_rows**2 <= room else _working_set(room)
-    left = resources.itemsize * (room - (working_set or n_rows) ** 2)
+    side, thread, capacity = _tiles(n_rows, n_rows, state, resources)
+    working_set = 0 if n_rows**2 <= capacity else _working_set(capacity)
+    left = resources.itemsize * (capacity - (working_set or n_rows) ** 2)
     n_threads = min(resources.n_threads, 1 + left // thread)
     peak = resources.budget - left + (n_threads - 1) * thread
     return MemoryPlan(side=side, n_threads=n_threads, working_set=working_set, peak=peak)
@@ -114,12 +114,12 @@ def plan_pairs(sizes: Sequence[int], resources: Resources) -> PairPlan:
     n_rows, n_classes, itemsize = sum(sizes), len(sizes), resources.itemsize
     # Coefficients and their final copy, labels and weights, and the lists of pairs.
     state = 8 * n_rows * (2 * n_classes + 8) + 100 * n_classes**2
-    side, thread, room = _tiles(n_rows, sum(sorted(sizes)[-2:]), state, resources)
+    side, thread, capacity = _tiles(n_rows, sum(sorted(sizes)[-2:]), state, resources)
     groups = _class_groups(sizes, side)
-    blocks, too_large, entries = _fitting_blocks(groups, sizes, room)
-    working_set = _working_set(room) if too_large else 0
+    blocks, too_large, entries = _fitting_blocks(groups, sizes, capacity)
+    working_set = _working_set(capacity) if too_large else 0
     buffer = itemsize * max(working_set**2, entries)
-    left = itemsize * room - buffer
+    left = itemsize * capacity - buffer
 
     n_threads = min(resources.n_threads, 1 + left // thread)
     left -= (n_threads - 1) * thread
@@ -159,8 +159,8 @@ def _tiles(n_rows: int, svm_rows: int, state: int, resources: Resources) -> tupl
     )
 
 
-def _working_set(room: int) -> int:
-    return isqrt(room // 2)  # the other half is for more threads
+def _working_set(capacity: int) -> int:
+    return isqrt(capacity // 2)  # the other half is for more threads
 
 
 def _class_groups(sizes: Sequence[int], most_rows: int) -> list[range]:
@@ -174,17 +174,17 @@ def _class_groups(sizes: Sequence[int], most_rows: int) -> list[range]:
 
 
 def _fitting_blocks(
-    groups: list[range], sizes: Sequence[int], room: int
+    groups: list[range], sizes: Sequence[int], capacity: int
 ) -> tuple[list[Block], list[tuple[int, int]], int]:
-    """Return the blocks that fit in `room` entries, the other pairs, and the entries needed."""
+    """Return the blocks that fit in `capacity` entries, the other pairs, and the entries needed."""
     chosen = [*combinations(groups, 2), *((group,) for group in groups if len(group) > 1)]
     every = [Block.of(each, sizes) for each in chosen]
     # A buffer has the size of the largest block, whichever block cuts a pair out.
-    cuts = [each.n_cut_rows**2 for each in every if each.n_rows**2 + each.n_cut_rows**2 <= room]
+    cuts = [each.n_cut_rows**2 for each in every if each.n_rows**2 + each.n_cut_rows**2 <= capacity]
     cut = max(cuts, default=0)
     blocks, too_large = [], []
     for block in every:
-        if block.n_rows**2 + cut <= room and block.n_cut_rows**2 <= cut:
+        if block.n_rows**2 + cut <= capacity and block.n_cut_rows**2 <= cut:
             blocks.append(block)
         else:
             too_large.extend(block.pairs)

@@ -12,7 +12,7 @@ TOLERANCES = (5.0, 10.0, 25.0, 50.0)  # in grey levels from 0 to 255
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PixelComparison:
     """Predicts `sign` where its test holds, and else the opposite.
 
     The test is that the two pixels are within `tolerance`; without one, that the first is brighter.
@@ -50,7 +50,7 @@ class ComparisonLearner:
         self._n_pairs = n_pairs
         self._rng = rng
 
-    def best(self, signed_weights: Floats) -> tuple[Comparison, Floats]:
+    def best(self, signed_weights: Floats) -> tuple[PixelComparison, Floats]:
         first, second = self._pairs()
         held = _weights_held(self._pixels, first, second, signed_weights.astype(np.float32))
         edges = 2 * held - signed_weights.sum()
@@ -59,7 +59,7 @@ class ComparisonLearner:
         tests: list[tuple[tuple[int, int], float | None]] = [((i, j), None), ((j, i), None)]
         tests += [((i, j), levels * self._grey_level) for levels in TOLERANCES]
         features, tolerance = tests[test]
-        rule = Comparison(features, tolerance, sign=1.0 if edges[pair, test] > 0 else -1.0)
+        rule = PixelComparison(features, tolerance, sign=1.0 if edges[pair, test] > 0 else -1.0)
         return rule, rule.predict(self._X)
 
     @cached_property
