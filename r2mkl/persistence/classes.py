@@ -60,7 +60,7 @@ _LISTED = {
     "WarpedKernel": "r2mkl.kernels.leave_out.families:WarpedKernel",
     # Parts of fitted estimators
     "BoostingVote": "r2mkl.solvers.baselines.boosting:Vote",
-    "PixelComparison": "r2mkl.solvers.baselines.comparisons:Comparison",
+    "PixelComparison": "r2mkl.solvers.baselines.comparisons:PixelComparison",
     "ColumnRescaling": "r2mkl.rows.rescaling:ColumnRescaling",
     "ConstantRule": "r2mkl.solvers.baselines.boosting:Constant",
     "DCNModule": "r2mkl.solvers.dcn.module:Module",
