@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-from r2mkl.core.file_set import locked_for_writing
+from r2mkl.core.files.file_set import locked_for_writing
 from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.cohort import cross_validation_plan, with_cross_validation
 from r2mkl.experiment.config.loading import with_changes

@@ -43,7 +43,7 @@ def predict(model: Path, files: Sequence[str], explain: bool, **options: Any) ->
     """
     import pandas as pd
 
-    from r2mkl.core.spreadsheet import csv_text
+    from r2mkl.core.files.spreadsheet import csv_text
     from r2mkl.persistence.explanations import explanation_table
 
     with _applying(model, files, options) as (loaded, new):

@@ -9,8 +9,8 @@ from zipfile import ZipFile
 import numpy as np
 
 from r2mkl.core.errors import InputError, suspecting, suspecting_damage, unknown, within
+from r2mkl.core.files.npy import read_array
 from r2mkl.core.limits import require_memory
-from r2mkl.core.npy import read_array
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.parts import PART_NAMES, Part, split_masks

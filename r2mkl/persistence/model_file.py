@@ -18,8 +18,8 @@ from sklearn.utils.validation import check_is_fitted
 from r2mkl import __version__
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError, suspecting
-from r2mkl.core.files import DiskFullError, atomic_write, probe_folder
-from r2mkl.core.npy import read_array
+from r2mkl.core.files.atomic import DiskFullError, atomic_write, probe_folder
+from r2mkl.core.files.npy import read_array
 from r2mkl.core.plugins import PluginName, allowing
 from r2mkl.core.types import Array
 from r2mkl.persistence.classes import CLASSES

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from r2mkl.core.file_set import locked
-from r2mkl.core.spreadsheet import csv_text
+from r2mkl.core.files.file_set import locked
+from r2mkl.core.files.spreadsheet import csv_text
 from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.figures import figures_of

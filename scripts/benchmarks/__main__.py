@@ -2,7 +2,7 @@
 
 import click
 
-from r2mkl.core.files import write_text
+from r2mkl.core.files.atomic import write_text
 from scripts.benchmarks import PARTS, page
 from scripts.benchmarks.measure import in_new_process, measure_part
 

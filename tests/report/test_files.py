@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from r2mkl.core.file_set import locked
+from r2mkl.core.files.file_set import locked
 from r2mkl.experiment.results.folder import report_files, result_files
 from r2mkl.experiment.results.manifest import MANIFEST
 from r2mkl.report import build

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from r2mkl.cli.display import show_table
-from r2mkl.core.spreadsheet import unguarded
+from r2mkl.core.files.spreadsheet import unguarded
 from r2mkl.core.text import printable
 from r2mkl.experiment.results.files import load_results
 from r2mkl.report.build import write_report

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from r2mkl.core.errors import InputError, unknown
-from r2mkl.core.files import atomic_write
+from r2mkl.core.files.atomic import atomic_write
 from r2mkl.core.parameters import Count, check_value
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.images.file import open_image

@@ -12,8 +12,8 @@ import ncompress
 import numpy as np
 
 from r2mkl.core import limits
-from r2mkl.core.decoding import decode
 from r2mkl.core.errors import InputError
+from r2mkl.core.files.decoding import decode
 from r2mkl.core.parameters import check_value
 from r2mkl.core.types import Array
 from r2mkl.datasets.dataset import Dataset

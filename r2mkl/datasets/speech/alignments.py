@@ -9,8 +9,8 @@ from typing import NamedTuple
 from praatio.utilities.textgrid_io import parseTextgridStr
 
 from r2mkl.core import limits
-from r2mkl.core.decoding import decode
 from r2mkl.core.errors import InputError, suspecting, unknown, within
+from r2mkl.core.files.decoding import decode
 from r2mkl.core.text import quoted
 
 _HTK_TICKS_PER_SECOND = 10_000_000

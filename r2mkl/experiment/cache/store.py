@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from filelock import FileLock
 
-from r2mkl.core.files import PARTIAL_FILES, DiskFullError, atomic_write, needing_room
+from r2mkl.core.files.atomic import PARTIAL_FILES, DiskFullError, atomic_write, needing_room
 from r2mkl.core.folders import cache_folder
 from r2mkl.core.types import Array
 from r2mkl.experiment.cache.archive import DAMAGE, Archive, write_archive

@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 import yaml
 
 from r2mkl.core import limits
-from r2mkl.core.decoding import decode
 from r2mkl.core.errors import InputError, within
+from r2mkl.core.files.decoding import decode
 
 Key: TypeAlias = tuple[Any, ...]
 

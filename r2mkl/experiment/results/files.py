@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.file_set import locked, locked_for_writing
-from r2mkl.core.spreadsheet import csv_text, unguarded
+from r2mkl.core.files.file_set import locked, locked_for_writing
+from r2mkl.core.files.spreadsheet import csv_text, unguarded
 from r2mkl.experiment.cache.archive import DAMAGE
 from r2mkl.experiment.cache.store import Entry
 from r2mkl.experiment.results.folder import (

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from r2mkl.core.file_set import locked
+from r2mkl.core.files.file_set import locked
 from r2mkl.experiment.cache.keys import digest
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.figures import figures_of, known_figures

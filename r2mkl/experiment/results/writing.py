@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.file_set import locked, locked_for_writing, replace_files
-from r2mkl.core.files import probe_folder
+from r2mkl.core.files.atomic import probe_folder
+from r2mkl.core.files.file_set import locked, locked_for_writing, replace_files
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.paths import CONFIG, anchored, portable
 from r2mkl.experiment.results.folder import (

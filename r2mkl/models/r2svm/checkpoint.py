@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from r2mkl.core.files import atomic_write
+from r2mkl.core.files.atomic import atomic_write
 from r2mkl.core.types import Array
 from r2mkl.models.staged import timed
 from r2mkl.rows.blocks import Blocks

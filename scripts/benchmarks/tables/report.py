@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from r2mkl.core.files import write_text
+from r2mkl.core.files.atomic import write_text
 from r2mkl.report.figures import style
 from scripts.benchmarks import page
 from scripts.benchmarks.measure import seconds_text

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from r2mkl import AutoMKLClassifier, AutoMKLRegressor
 from r2mkl.core.code_digest import source_digest
-from r2mkl.core.files import write_text
+from r2mkl.core.files.atomic import write_text
 from r2mkl.core.folders import cache_folder
 from scripts.benchmarks.measure import best_run
 from scripts.benchmarks.tables.methods import METHODS, OURS, WITHOUT_PROBABILITIES

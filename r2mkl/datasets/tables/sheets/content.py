@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from r2mkl.core import limits
-from r2mkl.core.decoding import decode_chunks
 from r2mkl.core.errors import InputError, suspecting_damage
+from r2mkl.core.files.decoding import decode_chunks
 from r2mkl.datasets.tables.options import NAME_ENCODING, Format
 
 _BLOCK_SIZE = 1_000_000

@@ -9,8 +9,8 @@ import zipfile
 
 import pytest
 
-from r2mkl.core import decoding
 from r2mkl.core.errors import InputError
+from r2mkl.core.files import decoding
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sheets import content
 from r2mkl.datasets.tables.sheets.reading import read_sheet

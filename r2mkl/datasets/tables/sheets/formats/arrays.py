@@ -10,7 +10,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from r2mkl.core.errors import InputError, suspecting_damage, unknown
-from r2mkl.core.npy import as_text, read_array
+from r2mkl.core.files.npy import as_text, read_array
 from r2mkl.core.text import option, quoted
 from r2mkl.core.types import Array
 from r2mkl.datasets.tables.names import is_called_a_label

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from r2mkl.core import limits
-from r2mkl.core.decoding import SAVE_AS_UTF8, decode
 from r2mkl.core.errors import InputError, suspecting_damage
+from r2mkl.core.files.decoding import SAVE_AS_UTF8, decode
 from r2mkl.core.types import Array
 
 

@@ -2,7 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
-from r2mkl.core.file_set import locked, replace_files
+from r2mkl.core.files.file_set import locked, replace_files
 
 OLD = {"a": b"old", "b": b"old", "stale.png": b"old", "mine": b"kept"}
 NEW = {"a": b"new", "b": b"new", "c": b"new"}

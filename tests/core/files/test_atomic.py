@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from r2mkl.core import files
-from r2mkl.core.files import atomic_write
+from r2mkl.core.files import atomic
+from r2mkl.core.files.atomic import atomic_write
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -35,6 +35,6 @@ def test_only_abandoned_partial_files_are_removed(tmp_path):
         partial("killed at once", b"", age=100)
         spared = [partial("not yet locked", b""), tmp_path / ".mine.partial"]
         spared[1].write_text("a user's own")
-        files._remove_abandoned.cache_clear()  # as in another process
-        files.write_text(tmp_path / "other", "")
+        atomic._remove_abandoned.cache_clear()  # as in another process
+        atomic.write_text(tmp_path / "other", "")
     assert set(tmp_path.iterdir()) == {*spared, tmp_path / "slow", tmp_path / "other"}

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from r2mkl.core.files import needing_room
+from r2mkl.core.files.atomic import needing_room
 
 _STAGED, _COMMITTED = ".r2mkl-staged", ".r2mkl-committed"
 _REMOVAL = ".remove"  # ends the name of an empty file that stands for one to delete

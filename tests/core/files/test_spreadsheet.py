@@ -3,7 +3,7 @@ import io
 
 import pandas as pd
 
-from r2mkl.core.spreadsheet import csv_text, unguarded
+from r2mkl.core.files.spreadsheet import csv_text, unguarded
 from r2mkl.core.text import printable, shortened
 
 FORMULAS = ["=1+1", "+ve", "-/-", "@home", " =A1", "\t=A1", "-1+2"]

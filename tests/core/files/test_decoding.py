@@ -1,8 +1,8 @@
 import pytest
 
-from r2mkl.core import decoding
-from r2mkl.core.decoding import decode
 from r2mkl.core.errors import InputError
+from r2mkl.core.files import decoding
+from r2mkl.core.files.decoding import decode
 
 TEXT = "Köln\r\nдж\rnone\n"
 
