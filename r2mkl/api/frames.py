@@ -10,7 +10,7 @@ from scipy import sparse
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.experiment.config.schema import Config
-from r2mkl.experiment.plan.data import Source, load_source
+from r2mkl.experiment.plan.data import LoadedData, load_data
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,12 @@ class FrameData:
             }
         return dataset
 
-    def load(self, config: Config) -> Source:
+    def load(self, config: Config) -> LoadedData:
         """Read the frames in place of those files."""
         dataset = config.dataset | {"views": _inputs(self.training, "the frame")}
         if self.test:
             dataset["test"] = {"views": _inputs(self.test, "the test frame")}
-        return load_source(config.model_copy(update={"dataset": dataset}))
+        return load_data(config.model_copy(update={"dataset": dataset}))
 
 
 def _inputs(frames: Mapping[str, pd.DataFrame], kind: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.plugins import PluginName, allowing
 from r2mkl.experiment.config.loading import as_config
 from r2mkl.experiment.config.schema import Config
-from r2mkl.experiment.plan.data import Loader, load_source
+from r2mkl.experiment.plan.data import Loader, load_data
 from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.presets import OwnData
 
@@ -91,7 +91,7 @@ def run(
         if X is None:
             if y is not None or groups is not None:
                 raise InputError("y and groups go with X; a config's own data has its own")
-            return _result(as_config(config), options, load_source, out)
+            return _result(as_config(config), options, load_data, out)
         frames = FrameData.of(X, y, groups)
         return _result(_on_frames(config, frames), options, frames.load, out, "r2mkl.run")
 

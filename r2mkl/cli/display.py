@@ -16,7 +16,7 @@ from r2mkl.core import progress
 from r2mkl.core.text import printable, some
 
 if TYPE_CHECKING:
-    from r2mkl.experiment.plan.data import Source
+    from r2mkl.experiment.plan.data import LoadedData
     from r2mkl.experiment.plan.pending import PendingTasks
     from r2mkl.report.analysis import Report
 
@@ -127,15 +127,15 @@ def show_pending(pending: "PendingTasks", folder: Path) -> None:
     click.echo(f"Results would go to {folder}")
 
 
-def describe_source(source: "Source") -> str:
-    data = source.data
+def describe_data(loaded: "LoadedData") -> str:
+    data = loaded.data
     classes = sorted(map(str, data.classes.tolist()))
     n_rows, *shape = data.X.shape
     target = (
         "a number to predict" if data.is_numeric else f"{len(classes):,} classes ({some(classes)})"
     )
     held = "" if data.is_test is None else f", {data.is_test.sum():,} of them test rows"
-    size = f"{source.name}: {n_rows:,} rows of {' x '.join(map(str, shape))} values{held}"
+    size = f"{loaded.name}: {n_rows:,} rows of {' x '.join(map(str, shape))} values{held}"
     return printable("; ".join(filter(None, [size, target, data.caveat])))
 
 

@@ -78,7 +78,7 @@ def _folder_summary(dataset: dict[str, Any], groups: str | None) -> dict[str, An
     from r2mkl.experiment.presets import OwnData
 
     own = OwnData.read(dataset, groups)
-    data = own.source.data
+    data = own.loaded.data
     return {
         "path": dataset["path"],
         "source": own.dataset["source"],

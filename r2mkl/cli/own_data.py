@@ -82,18 +82,18 @@ def fit(
     from r2mkl.cli import display
     from r2mkl.core import compiling
     from r2mkl.experiment.fit import fit_model
-    from r2mkl.experiment.plan.data import load_source
+    from r2mkl.experiment.plan.data import load_data
     from r2mkl.persistence.model_file import require_writable, save_model
 
     require_writable(path)
     _refuse_to_overwrite(path)
     with display.progress_bars(), compiling.noted():
         if config := _given_config(files, options):
-            load = load_source
+            load = load_data
         else:
             own = _own_data(files, options)
             config, load = own.model(classifier), own.load
-            click.echo(display.describe_source(own.source), err=True)
+            click.echo(display.describe_data(own.loaded), err=True)
         run = RunOptions.of(options)
         config = run.applied_to(config)
         _require_storable(config, classifier)

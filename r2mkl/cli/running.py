@@ -79,7 +79,7 @@ def run_config(
     from r2mkl.api.running import RunOptions, carry_out, save_with_report
     from r2mkl.cli import display
     from r2mkl.core import compiling
-    from r2mkl.experiment.plan.data import load_source
+    from r2mkl.experiment.plan.data import load_data
     from r2mkl.experiment.plan.planner import make_plan
     from r2mkl.experiment.results.folder import default_folder
 
@@ -87,9 +87,9 @@ def run_config(
     config = options.applied_to(written, axes)
     folder = flags["out"] or default_folder(config.model_dump(), changed=config != written)
     with display.progress_bars(), compiling.noted():
-        plan = make_plan(config, load or load_source)
-        for source in plan.sources:
-            click.echo(display.describe_source(source), err=not flags["dry_run"])
+        plan = make_plan(config, load or load_data)
+        for loaded in plan.datasets:
+            click.echo(display.describe_data(loaded), err=not flags["dry_run"])
         if flags["dry_run"]:
             _show_dry_run(plan, folder, is_local=options.scheduler is None)
             return

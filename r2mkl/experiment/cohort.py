@@ -13,7 +13,7 @@ from r2mkl.core.types import Array
 from r2mkl.datasets.cohorts import column_profile, shifted_columns
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.config.schema import Config
-from r2mkl.experiment.plan.data import Source
+from r2mkl.experiment.plan.data import LoadedData
 from r2mkl.experiment.plan.planner import Plan, make_plan
 from r2mkl.experiment.results.files import Results
 from r2mkl.experiment.results.folder import cross_validation_config
@@ -26,23 +26,23 @@ def cross_validation_plan(plan: Plan) -> Plan | None:
     """Plan the cross-validation on the training rows, if `plan` is that of a test cohort."""
     if not plan.config.evaluation.test_cohort:
         return None
-    (source,) = plan.sources
+    (loaded,) = plan.datasets
     config = Config.model_validate(cross_validation_config(plan.config.model_dump()))
-    training = _training_source(config, source)
+    training = _training_part(config, loaded)
     return make_plan(config, lambda _: training)
 
 
-def _training_source(config: Config, source: Source) -> Source:
+def _training_part(config: Config, loaded: LoadedData) -> LoadedData:
     """Leave out the test cohort, which must share no sample with the other rows."""
-    data = source.data
+    data = loaded.data
     if data.is_test is None or isinstance(data.X, Frames):
         raise InputError("evaluation.test_cohort needs tables or images with test rows; see `test`")
     _require_separate(data, data.is_test)
     kept = ~data.is_test
     by_row = {"X": data.X, "y": data.y, "groups": data.groups, "ids": data.ids}
     parts = {name: values[kept] for name, values in by_row.items() if values is not None}
-    training = Source.of(config, replace(data, is_test=None, is_development=None, **parts))
-    return replace(training, grouped_by=source.grouped_by)
+    training = LoadedData.of(config, replace(data, is_test=None, is_development=None, **parts))
+    return replace(training, grouped_by=loaded.grouped_by)
 
 
 def _require_separate(data: Dataset, is_test: Array) -> None:
@@ -65,7 +65,7 @@ def refuse_shared(is_shared: Array, ids: Array | None, cause: str) -> None:
 
 def with_cross_validation(plan: Plan, on_cohort: Results, on_training: Results) -> Results:
     """Join the two runs, and add the cohort's probabilities and its columns that have moved."""
-    data, (described,) = plan.sources[0].data, on_cohort.record["data"]
+    data, (described,) = plan.datasets[0].data, on_cohort.record["data"]
     if isinstance(data.X, np.ndarray) and data.X.ndim == 2 and data.is_test is not None:
         shifted = shifted_columns(
             column_profile(data.X[~data.is_test]), data.X[data.is_test], data.layout

@@ -8,7 +8,7 @@ import numpy as np
 from r2mkl.core.types import Array
 from r2mkl.experiment.config.estimator_types import REGRESSOR_OF
 from r2mkl.experiment.config.schema import BRANCHING, NO_STEPS
-from r2mkl.experiment.plan.data import TABLE_STEPS, Source
+from r2mkl.experiment.plan.data import TABLE_STEPS, LoadedData
 from r2mkl.features.speech.frames import Frames
 
 Method: TypeAlias = dict[str, Any]  # an entry of a config's `classifiers`
@@ -22,52 +22,52 @@ _SEPARABLE = 10  # columns for each row
 _IMAGE_CODES, _AUDIO_CODES = 200, 500
 
 
-def default_pipeline(source: Source) -> list[Any]:
-    X, layout = source.data.X, source.data.layout
+def default_pipeline(loaded: LoadedData) -> list[Any]:
+    X, layout = loaded.data.X, loaded.data.layout
     if isinstance(X, Frames):
         return ["mfcc", {"threshold_coding": {"n_codes": _AUDIO_CODES}}, "standardize"]
-    if source.is_sparse:
+    if loaded.is_sparse:
         return ["scale_max_abs"]
     if X.ndim > 2:
         stride = max(1, min(X.shape[1:3]) // 32)
         return [{"patch_coding": {"n_codes": _IMAGE_CODES, "stride": stride}}, "standardize"]
     # Always impute: next year's rows may have the gaps that these do not.
-    steps = [step for step in TABLE_STEPS if step in source.needs or step == "impute"]
+    steps = [step for step in TABLE_STEPS if step in loaded.needs or step == "impute"]
     if not layout.kernels:
         return [*steps, "standardize"]
     scaled = {view: [] if view in layout.kernels else ["standardize"] for view in layout.views}
     return [*steps, {BRANCHING: scaled}]
 
 
-def default_methods(source: Source) -> dict[str, Method]:
+def default_methods(loaded: LoadedData) -> dict[str, Method]:
     """Return the methods by name: on all columns, on each view alone, and without each view."""
-    if source.is_sparse:
-        return _on_sparse_rows(source)
-    methods = _regressors(source) if source.data.is_numeric else _classifiers(source)
-    if source.data.layout.kernel_groups:
+    if loaded.is_sparse:
+        return _on_sparse_rows(loaded)
+    methods = _regressors(loaded) if loaded.data.is_numeric else _classifiers(loaded)
+    if loaded.data.layout.kernel_groups:
         by_column = {"kernel_per": "column", "gamma": "auto"}
         methods["gmkl_by_column"] = _untuned(methods["gmkl"]) | by_column
-    methods |= _auto_mkl(source) | _usual_rivals(source)
-    return methods | _by_view(source, methods)
+    methods |= _auto_mkl(loaded) | _usual_rivals(loaded)
+    return methods | _by_view(loaded, methods)
 
 
-def n_training_rows(source: Source) -> int:
+def n_training_rows(loaded: LoadedData) -> int:
     """Count the rows without a test cohort's, which must not decide how the methods are set."""
-    return len(_training_labels(source))
+    return len(_training_labels(loaded))
 
 
-def _training_labels(source: Source) -> Array:
-    y, is_test = source.data.y, source.data.is_test
+def _training_labels(loaded: LoadedData) -> Array:
+    y, is_test = loaded.data.y, loaded.data.is_test
     return y if is_test is None else y[~is_test]
 
 
-def _classifiers(source: Source) -> dict[str, Method]:
-    balanced, linear = _class_weights(source), _linear_grid(_width(source))
+def _classifiers(loaded: LoadedData) -> dict[str, Method]:
+    balanced, linear = _class_weights(loaded), _linear_grid(_width(loaded))
     # Among many columns all rows are about equally far apart, and only a wide kernel sees a trend.
     rbf = {"C": _tune(1, 0.3, 3, 10, 100), "gamma": "auto", "width": _tune(1, 10)}
     # Where any labels can be separated C hardly matters, and R2SVM's trials are the slowest.
-    layer = _untuned(linear) if _width(source) > _SEPARABLE * n_training_rows(source) else linear
-    kernels = _kernels(source) | balanced | {"share_weights": True}
+    layer = _untuned(linear) if _width(loaded) > _SEPARABLE * n_training_rows(loaded) else linear
+    kernels = _kernels(loaded) | balanced | {"share_weights": True}
     return {
         "majority": {"type": "majority"},
         "linear": {"type": "linear"} | linear | balanced,
@@ -79,9 +79,9 @@ def _classifiers(source: Source) -> dict[str, Method]:
     }
 
 
-def _regressors(source: Source) -> dict[str, Method]:
+def _regressors(loaded: LoadedData) -> dict[str, Method]:
     shared = {"type": "mkl_regressor", "standardize_target": True}
-    kernels = shared | _kernels(source)
+    kernels = shared | _kernels(loaded)
     one_kernel = _uniform(shared) | {"kernel_per": "all", "gamma": "auto"}
     product = _for_product(kernels) | {"type": "gmkl_regressor"}
     return {
@@ -94,60 +94,60 @@ def _regressors(source: Source) -> dict[str, Method]:
     }
 
 
-def _auto_mkl(source: Source) -> dict[str, Method]:
+def _auto_mkl(loaded: LoadedData) -> dict[str, Method]:
     """Give AutoMKL a table's columns as they were read, unless kernels or confounds need steps."""
-    X, layout = source.data.X, source.data.layout
+    X, layout = loaded.data.X, loaded.data.layout
     if isinstance(X, Frames) or X.ndim > 2:
         return {}
     raw = {} if layout.kernels or layout.confounds else {"after": NO_STEPS}
-    return {AUTO_MKL: {"type": AUTO_MKL} | raw | _class_weights(source)}
+    return {AUTO_MKL: {"type": AUTO_MKL} | raw | _class_weights(loaded)}
 
 
-def _usual_rivals(source: Source) -> dict[str, Method]:
+def _usual_rivals(loaded: LoadedData) -> dict[str, Method]:
     """Return the methods that reviewers ask for. Their types follow the labels."""
     return {
-        "elastic_net": _elastic_net(source),
-        "random_forest": _forest(source),
-        "gradient_boosting": _boosting(source),
+        "elastic_net": _elastic_net(loaded),
+        "random_forest": _forest(loaded),
+        "gradient_boosting": _boosting(loaded),
     }
 
 
-def _elastic_net(source: Source) -> Method:
+def _elastic_net(loaded: LoadedData) -> Method:
     """Among very many columns, take the penalty that theory gives, which keeps noise out."""
-    method, width = {"type": "elastic_net"} | _class_weights(source), _width(source)
+    method, width = {"type": "elastic_net"} | _class_weights(loaded), _width(loaded)
     if width <= _MOST_TUNED_NET_COLUMNS:
         return method | {"alpha": _tune(0.01, 0.1, 0.001)}
-    return method | {"alpha": float(f"{sqrt(log(width) / n_training_rows(source)) / 2:.1g}")}
+    return method | {"alpha": float(f"{sqrt(log(width) / n_training_rows(loaded)) / 2:.1g}")}
 
 
-def _forest(source: Source) -> Method:
-    method, width = {"type": "random_forest"} | _class_weights(source), _width(source)
-    if source.data.is_numeric:
+def _forest(loaded: LoadedData) -> Method:
+    method, width = {"type": "random_forest"} | _class_weights(loaded), _width(loaded)
+    if loaded.data.is_numeric:
         method["max_features"] = "sqrt" if width > _MOST_RBF_COLUMNS else 0.33
-    if width > _MOST_TREE_COLUMNS and not source.is_sparse:
-        return _screened(source, method)
+    if width > _MOST_TREE_COLUMNS and not loaded.is_sparse:
+        return _screened(loaded, method)
     return method | {"min_samples_leaf": _tune(1, 5)}
 
 
-def _boosting(source: Source) -> Method:
+def _boosting(loaded: LoadedData) -> Method:
     """Tune boosting unless its work, which goes with columns times classes, would be great.
 
     Class weights make its binning 20 times as slow, so only unequal classes get them.
     """
     method: Method = {"type": "gradient_boosting", "max_bins": 32, "min_samples_leaf": 5}
-    width, work_per_column = _width(source), max(len(source.data.classes), 1)
-    if (weights := _class_weights(source)) and _imbalance(source) > _BALANCED:
+    width, work_per_column = _width(loaded), max(len(loaded.data.classes), 1)
+    if (weights := _class_weights(loaded)) and _imbalance(loaded) > _BALANCED:
         method, work_per_column = method | weights, work_per_column + 20
     if width * work_per_column <= _MOST_TREE_COLUMNS:
         return method | {"max_depth": _tune(2, 6)}
     method |= {"max_depth": 3, "max_iter": 30, "learning_rate": 0.3}
-    return _screened(source, method) if width > _SCREENED_COLUMNS else method
+    return _screened(loaded, method) if width > _SCREENED_COLUMNS else method
 
 
-def _screened(source: Source, method: Method) -> Method:
+def _screened(loaded: LoadedData, method: Method) -> Method:
     """Give a method only the columns that do best in an F-test on each fit's training rows."""
     test = "sklearn.f_classif"
-    if source.data.is_numeric:
+    if loaded.data.is_numeric:
         test, method = "sklearn.f_regression", method | {"type": REGRESSOR_OF[method["type"]]}
     steps = [
         ["varying", {"type": "sklearn.VarianceThreshold"}],
@@ -157,26 +157,26 @@ def _screened(source: Source, method: Method) -> Method:
     return {"type": "sklearn.Pipeline", "steps": steps}
 
 
-def _imbalance(source: Source) -> float:
+def _imbalance(loaded: LoadedData) -> float:
     """Return the size of the largest class among the training rows, over that of the smallest."""
-    counts = np.unique(_training_labels(source), return_counts=True)[1]
+    counts = np.unique(_training_labels(loaded), return_counts=True)[1]
     return float(counts.max() / counts.min())
 
 
-def _on_sparse_rows(source: Source) -> dict[str, Method]:
+def _on_sparse_rows(loaded: LoadedData) -> dict[str, Method]:
     """Return the methods that keep the zeros."""
-    rivals = _usual_rivals(source)
+    rivals = _usual_rivals(loaded)
     del rivals["gradient_boosting"]
-    if source.data.is_numeric:
+    if loaded.data.is_numeric:
         rbf = {"type": "rbf_regressor", "width": _tune(1, 10)}
         return {"mean": {"type": "mean"}, "rbf": rbf} | rivals
-    own = _classifiers(source)
+    own = _classifiers(loaded)
     own["rbf"]["gamma"] = "scale"  # the columns are not standardised
     return {name: own[name] for name in ("majority", "linear", "rbf", "r2svm")} | rivals
 
 
-def _by_view(source: Source, methods: dict[str, Method]) -> dict[str, Method]:
-    views, kernels = source.data.layout.views, source.data.layout.kernels
+def _by_view(loaded: LoadedData, methods: dict[str, Method]) -> dict[str, Method]:
+    views, kernels = loaded.data.layout.views, loaded.data.layout.kernels
     if len(views) < 2:
         return {}
     alone = {}
@@ -186,14 +186,14 @@ def _by_view(source: Source, methods: dict[str, Method]) -> dict[str, Method]:
     return alone | {f"mkl_without_{view}": methods["mkl"] | {"without": [view]} for view in views}
 
 
-def _class_weights(source: Source) -> Method:
-    is_balanced = source.data.stratified and not source.data.is_numeric
+def _class_weights(loaded: LoadedData) -> Method:
+    is_balanced = loaded.data.stratified and not loaded.data.is_numeric
     return {"class_weight": "balanced"} if is_balanced else {}
 
 
-def _kernels(source: Source) -> Method:
+def _kernels(loaded: LoadedData) -> Method:
     """Ask for an RBF kernel for each view or group, or else each column; a given one is itself."""
-    layout = source.data.layout
+    layout = loaded.data.layout
     if layout.kernels:
         kinds = {
             name: "linear" if name in layout.kernels else "rbf" for name in layout.kernel_groups
@@ -201,7 +201,7 @@ def _kernels(source: Source) -> Method:
         return {"kernel": kinds, "gamma": "mean"}
     if layout.kernel_groups:
         return {"gamma": "mean"}
-    if _width(source) > _MOST_RBF_COLUMNS:
+    if _width(loaded) > _MOST_RBF_COLUMNS:
         return {"kernel": "linear", "gamma": "auto"}
     return {"gamma": "auto"}
 
@@ -232,13 +232,13 @@ def _linear_grid(width: int) -> Method:
     return {"C": _tune(*(float(f"{scale / width:.1g}") for scale in (1, 0.1, 10)))}
 
 
-def _width(source: Source) -> int:
+def _width(loaded: LoadedData) -> int:
     """Count the features of a row, or of a sparse row those that are not zero."""
-    X = source.data.X
+    X = loaded.data.X
     if isinstance(X, Frames):
         return 2 * _AUDIO_CODES
-    if source.is_sparse:
-        return max(source.as_dense(X.shape)[1] // 2, 1)
+    if loaded.is_sparse:
+        return max(loaded.as_dense(X.shape)[1] // 2, 1)
     return 8 * _IMAGE_CODES if X.ndim > 2 else prod(X.shape[1:])
 
 

@@ -16,7 +16,7 @@ from r2mkl.experiment.cache.store import Cache, Entry
 from r2mkl.experiment.config.loading import as_config
 from r2mkl.experiment.config.schema import Config
 from r2mkl.experiment.execute import Executor
-from r2mkl.experiment.plan.data import Loader, load_source
+from r2mkl.experiment.plan.data import Loader, load_data
 from r2mkl.experiment.plan.jobs import Choice, Job
 from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.plan.splits import final_split
@@ -41,7 +41,7 @@ def fit_model(
     probabilities: bool = False,
     plugins: PluginName | Iterable[PluginName] = (),
     workers: Workers | None = None,
-    load: Loader = load_source,
+    load: Loader = load_data,
 ) -> Model:
     """Tune and train one classifier of a config, with its pipeline, as `r2mkl fit` does.
 

@@ -21,7 +21,7 @@ def measure_importances(plan: Plan, cache: Cache, workers: Workers) -> dict[str,
     config = plan.config.model_copy(
         update={"classifiers": classifiers, "figures": [], "claims": []}
     )
-    on_all_rows = make_plan(config, lambda _: plan.sources[0], final_split)
+    on_all_rows = make_plan(config, lambda _: plan.datasets[0], final_split)
     executor = Executor.of(on_all_rows, cache, workers, quiet=True)
     tasks = {job.name: _task(choice.training) for job, choice in executor.tune(on_all_rows.jobs)}
     executor.ensure("measuring importances", tasks.values())

@@ -12,7 +12,7 @@ from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.cache.keys import code_digest, derive_seed, digest
 from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config.schema import Config
-from r2mkl.experiment.plan.data import Source
+from r2mkl.experiment.plan.data import LoadedData
 from r2mkl.experiment.plan.planner import Plan, make_plan
 from r2mkl.experiment.results.files import Results
 from r2mkl.experiment.tasks.base import Task
@@ -41,8 +41,8 @@ def shuffled(y: Array, groups: Array | None, seed: int) -> Array:
 
 def permutation_test(plan: Plan, cache: Cache, run: Runner) -> pd.DataFrame:
     """Score the first repeat of each classifier with every view; see `Results.permutations`."""
-    config, (source,) = _first_repeat(plan.config), plan.sources
-    true = make_plan(config, lambda _: source)
+    config, (loaded,) = _first_repeat(plan.config), plan.datasets
+    true = make_plan(config, lambda _: loaded)
     name = digest(code_digest(__name__), [task.key for task in _leaves(true)], repr(config))
     scores = [_scores(true, run(true, cache))]
     count = plan.config.evaluation.permutations or 0
@@ -51,7 +51,7 @@ def permutation_test(plan: Plan, cache: Cache, run: Runner) -> pd.DataFrame:
             # Only the scores are worth keeping: each permutation has features of its own.
             with cache.scratch(name) as scratch:
                 if not cache.has(key):  # another run may have had the scratch cache meanwhile
-                    null = _null_plan(config, source, number)
+                    null = _null_plan(config, loaded, number)
                     cache.write(key, {"scores": _null_scores(null, run(null, scratch), number)})
         scores.append(cache.read(key)["scores"])
     rows = [
@@ -84,16 +84,16 @@ def _null_scores(plan: Plan, results: Results, number: int) -> Floats:
     return _scores(plan, results)
 
 
-def _null_plan(config: Config, source: Source, number: int, draw: int = 0) -> Plan:
+def _null_plan(config: Config, loaded: LoadedData, number: int, draw: int = 0) -> Plan:
     """Groups of unequal sizes can leave a class too small to split. Such a shuffle is redrawn."""
-    seed, data = derive_seed(config.evaluation.seed, "permutation", number, draw), source.data
-    null = source.relabelled(shuffled(data.y, data.groups, seed))
+    seed, data = derive_seed(config.evaluation.seed, "permutation", number, draw), loaded.data
+    null = loaded.relabelled(shuffled(data.y, data.groups, seed))
     try:
         return make_plan(config, lambda _: null)
     except InputError:
         if draw == _MOST_DRAWS:
             raise
-        return _null_plan(config, source, number, draw + 1)
+        return _null_plan(config, loaded, number, draw + 1)
 
 
 def _scores(plan: Plan, results: Results) -> Floats:

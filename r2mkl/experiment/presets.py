@@ -22,7 +22,7 @@ from r2mkl.experiment.default_methods import (
     default_pipeline,
     n_training_rows,
 )
-from r2mkl.experiment.plan.data import Loader, Source, load_source
+from r2mkl.experiment.plan.data import LoadedData, Loader, load_data
 from r2mkl.features.speech.frames import Frames
 from r2mkl.models.registry import CLASSIFIERS
 
@@ -35,36 +35,34 @@ class OwnData:
 
     dataset: dict[str, Any]
     groups: str | None
-    source: Source
-    loader: Loader = load_source
+    loaded: LoadedData
+    loader: Loader = load_data
 
     @classmethod
-    def read(
-        cls, dataset: dict[str, Any], groups: str | None, loader: Loader = load_source
-    ) -> Self:
+    def read(cls, dataset: dict[str, Any], groups: str | None, loader: Loader = load_data) -> Self:
         """Read a `dataset` of the source `table`. A folder in its place holds images or audio."""
         is_folder = "path" in dataset and Path(dataset["path"]).is_dir()
         dataset = _folder_source(dataset) if is_folder else {"target": "auto"} | dataset
         dataset = anchored({"dataset": dataset}, Path.cwd())["dataset"]
-        source = loader(_config("data", dataset, {"majority": {}}, {"groups": groups}))
+        loaded = loader(_config("data", dataset, {"majority": {}}, {"groups": groups}))
         if not is_folder:
-            dataset["target"] = "number" if source.data.is_numeric else "classes"
-        return cls(dataset=dataset, groups=groups, source=source, loader=loader)
+            dataset["target"] = "number" if loaded.data.is_numeric else "classes"
+        return cls(dataset=dataset, groups=groups, loaded=loaded, loader=loader)
 
     @cached_property
     def methods(self) -> dict[str, Method]:
-        return default_methods(self.source)
+        return default_methods(self.loaded)
 
-    def load(self, config: Config) -> Source:
+    def load(self, config: Config) -> LoadedData:
         """Return the data, which is read again only if `config` has changed how."""
         is_same = (config.dataset, config.evaluation.groups) == (self.dataset, self.groups)
-        return self.source if is_same else self.loader(config)
+        return self.loaded if is_same else self.loader(config)
 
     def comparison(
         self, others: Mapping[str, Any] | None = None, permutations: int | None = None
     ) -> Config:
         """Compare the methods and `others`, each view alone, and MKL without each view."""
-        data, methods = self.source.data, self.methods
+        data, methods = self.loaded.data, self.methods
         if isinstance(data.X, Frames):
             raise InputError("compare takes tables or images; for audio, write a config")
         figures = ["importances", "effects"] if AUTO_MKL in methods else []
@@ -77,15 +75,15 @@ class OwnData:
             self.dataset,
             methods | dict(others or {}),
             evaluation | self._validation(),
-            description=f"Methods compared on {self.source.name}",
-            pipeline=default_pipeline(self.source),
+            description=f"Methods compared on {self.loaded.name}",
+            pipeline=default_pipeline(self.loaded),
             figures=figures if data.is_numeric else [*figures, "confusion"],
             comparison=True,
         )
 
     def model(self, name: str | None) -> Config:
         """Tune the method `name` as the comparison does. Any other type has its defaults."""
-        is_numeric, tuned = self.source.data.is_numeric, self.methods
+        is_numeric, tuned = self.loaded.data.is_numeric, self.methods
         if name is None and AUTO_MKL not in tuned:
             raise InputError("name the method with --classifier; `r2mkl compare` helps to choose")
         name = name or AUTO_MKL
@@ -97,12 +95,12 @@ class OwnData:
                     f"no classifier {name!r} predicts {'numbers' if is_numeric else 'classes'}; "
                     f"choose from: {', '.join([*tuned, *suited])}, or one such as sklearn.SVC"
                 )
-        methods, pipeline = {name: tuned.get(name, {})}, default_pipeline(self.source)
+        methods, pipeline = {name: tuned.get(name, {})}, default_pipeline(self.loaded)
         return _config("fit", self.dataset, methods, self._validation(), pipeline=pipeline)
 
     def _validation(self) -> dict[str, Any]:
-        data = self.source.data
-        is_small = n_training_rows(self.source) <= _MOST_ROWS_FOR_FOLDS
+        data = self.loaded.data
+        is_small = n_training_rows(self.loaded) <= _MOST_ROWS_FOR_FOLDS
         how: dict[str, Any] = {"validation_folds": 3} if is_small else {"validation_size": 0.2}
         if data.stratified and not data.is_numeric:
             how["metrics"] = ["balanced_accuracy", "accuracy", "auc", "f1"]

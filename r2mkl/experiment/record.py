@@ -36,18 +36,18 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
         "hardware": hardware(),
         "data": [
             {
-                "name": source.name,
-                "shape": source.data.X.shape,
-                "fingerprint": source.fingerprint,
-                "caveat": source.data.caveat,
-                "warnings": list(source.warnings),
-                "views": {name: len(own) for name, own in source.data.layout.views.items()},
-                "subset": source.data.subset,
-                "grouped_by": source.grouped_by,
-                "n_repeats": source.n_repeats,
-                "n_copies": source.n_copies,
+                "name": loaded.name,
+                "shape": loaded.data.X.shape,
+                "fingerprint": loaded.fingerprint,
+                "caveat": loaded.data.caveat,
+                "warnings": list(loaded.warnings),
+                "views": {name: len(own) for name, own in loaded.data.layout.views.items()},
+                "subset": loaded.data.subset,
+                "grouped_by": loaded.grouped_by,
+                "n_repeats": loaded.n_repeats,
+                "n_copies": loaded.n_copies,
             }
-            for source in plan.sources
+            for loaded in plan.datasets
         ],
     }
 

@@ -77,7 +77,7 @@ def test_a_run_shuffles_its_groups_whole(tmp_path, monkeypatch):
 
     monkeypatch.setattr(permutation, "make_plan", noting)
     run_plan(make_plan(validate(config)))
-    true, *mixed = (plan.sources[0].data.y for plan in plans)
+    true, *mixed = (plan.datasets[0].data.y for plan in plans)
     assert (true.tolist(), len(mixed)) == (labels.tolist(), 3)
     for y in mixed:
         assert (y != labels).any()

@@ -12,7 +12,7 @@ from sklearn.preprocessing import MaxAbsScaler as Reference
 from r2mkl import InputError, MaxAbsScaler
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.config.loading import as_config
-from r2mkl.experiment.plan.data import Source
+from r2mkl.experiment.plan.data import LoadedData
 from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
 
@@ -35,7 +35,7 @@ X = sparse.csr_array(
 def plan(classifiers, pipeline=("scale_max_abs",), rows=X, **evaluation):
     config = {"dataset": "iris", "pipeline": list(pipeline), "classifiers": classifiers}
     config = as_config(config | {"evaluation": {"validation_folds": 2} | evaluation})
-    return make_plan(config, lambda config: Source.of(config, Dataset(rows, Y)))
+    return make_plan(config, lambda config: LoadedData.of(config, Dataset(rows, Y)))
 
 
 def test_a_run_never_makes_them_dense_and_the_cache_knows_them():

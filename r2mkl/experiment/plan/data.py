@@ -29,7 +29,7 @@ _SPARSE_OVERHEAD = 2  # a stored value also has its index
 
 
 @dataclass(frozen=True)
-class Source:
+class LoadedData:
     """A loaded data set, whose `data.groups` keep both its subjects and its copies together.
 
     Attributes
@@ -122,10 +122,10 @@ class Source:
         return {step: what for step, (is_there, what) in found.items() if is_there}
 
 
-Loader: TypeAlias = Callable[[Config], Source]
+Loader: TypeAlias = Callable[[Config], LoadedData]
 
 
-def load_source(config: Config) -> Source:
+def load_data(config: Config) -> LoadedData:
     source, groups = config.source, config.evaluation.groups
     implied: dict[str, Any] = {"groups": groups} if groups else {}
     if "target" in source.keys:  # the config's own rows say what its labels are
@@ -136,7 +136,7 @@ def load_source(config: Config) -> Source:
         for warning in column_warnings(data) if has_cells else ():
             _log.warning("%s", warning)
     warnings = [each.getMessage() for each in records if each.levelno >= logging.WARNING]
-    return Source.of(config, data, warnings)
+    return LoadedData.of(config, data, warnings)
 
 
 def _target(config: Config) -> str:

@@ -15,7 +15,7 @@ from r2mkl.core.memory import PROCESS_BYTES
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.config.column_selection import ColumnSelection
 from r2mkl.experiment.config.estimator_types import is_built_in, type_name
-from r2mkl.experiment.plan.data import Source
+from r2mkl.experiment.plan.data import LoadedData
 from r2mkl.experiment.plan.input_checks import (
     FEATURE_STEPS,
     TO_DENSE,
@@ -57,7 +57,7 @@ class FeaturePlan:
         If not zero, what is stored is an earlier step's output, and reading a row costs this.
     """
 
-    source: Source
+    loaded: LoadedData
     split: Split
     task: Encode
     width: int
@@ -68,7 +68,7 @@ class FeaturePlan:
 
     @property
     def data(self) -> Dataset:
-        return self.source.data
+        return self.loaded.data
 
     @property
     def n_classes(self) -> int:
@@ -104,17 +104,17 @@ class FeaturePlan:
         )
 
     def _fit_cost(self, estimator: Any, n_rows: int, width: int) -> Cost:
-        return cost_of(estimator, self.source.as_dense((n_rows, width)), self.n_classes)
+        return cost_of(estimator, self.loaded.as_dense((n_rows, width)), self.n_classes)
 
     def _held(self, fit: Cost, n_rows: int) -> float:
         """Return the bytes of rows that are in memory during a fit on `n_rows`."""
         is_copied = fit.passes is None if self.row_flops else n_rows < len(self.split.train)
-        copied_bytes = self.source.bytes_of((n_rows, self.width)) if is_copied else 0
-        return self.source.nbytes + self.stored_bytes + copied_bytes
+        copied_bytes = self.loaded.bytes_of((n_rows, self.width)) if is_copied else 0
+        return self.loaded.nbytes + self.stored_bytes + copied_bytes
 
 
 def plan_features(
-    source: Source,
+    loaded: LoadedData,
     split: Split,
     pipeline: PipelineSteps,
     limit_gb: float | None,
@@ -125,22 +125,22 @@ def plan_features(
     Each branch is a task of its own, so that another config with that branch finds it cached.
     """
     if any(type_name(type(step)) == TO_DENSE for step in (*pipeline.before, *pipeline.after)):
-        source = replace(source, turns_dense=True)
-    data = source.data
+        loaded = replace(loaded, turns_dense=True)
+    data = loaded.data
     shape = (len(split.train) + len(split.test), *data.X.shape[1:])
     if pipeline.branches or pipeline.after:  # without any step, it depends on the classifier
-        check_table_steps(source, pipeline.before if pipeline.branches else pipeline.after)
+        check_table_steps(loaded, pipeline.before if pipeline.branches else pipeline.after)
     if not pipeline.branches:
-        check_input(source, pipeline.after)
-        return _plan_chain(source, split, pipeline.after, shape, data.layout, limit_gb, place)
+        check_input(loaded, pipeline.after)
+        return _plan_chain(loaded, split, pipeline.after, shape, data.layout, limit_gb, place)
     parts = {}
     for view, own in pipeline.branches.items():
         steps = [*pipeline.before, *_selector(data.layout, view), *own]
-        check_input(source, steps)
-        parts[view] = _plan_chain(source, split, steps, shape, data.layout, None, [view, *place])
+        check_input(loaded, steps)
+        parts[view] = _plan_chain(loaded, split, steps, shape, data.layout, None, [view, *place])
     layout = joined_layout({v: (Layout(), part.width) for v, part in parts.items()}, data.layout)
     shape = (shape[0], len(layout.names))
-    whole = _plan_chain(source, split, pipeline.after, shape, layout, limit_gb, place)
+    whole = _plan_chain(loaded, split, pipeline.after, shape, layout, limit_gb, place)
     tasks = [part.task for part in parts.values()]
     joining = replace(whole.task, needs=tuple(task.key for task in tasks), views=list(parts))
     return replace(whole, task=joining, branch_tasks=tasks)
@@ -148,7 +148,7 @@ def plan_features(
 
 def for_sharding(features: FeaturePlan) -> FeaturePlan:
     """Leave to the workers the last steps that go row by row, and a step of images before them."""
-    if features.source.is_sparse:
+    if features.loaded.is_sparse:
         raise InputError("sparse rows cannot be sharded; run without --shard")
     steps, n_stored = features.task.steps, len(features.task.steps)
     while n_stored and _goes_row_by_row(steps[n_stored - 1]):
@@ -175,7 +175,7 @@ def _selector(layout: Layout, view: str) -> list[ViewSelector]:
 
 
 def _plan_chain(
-    source: Source,
+    loaded: LoadedData,
     split: Split,
     steps: Sequence[Any],
     shape: Shape,
@@ -183,24 +183,24 @@ def _plan_chain(
     limit_gb: float | None,
     place: Sequence[str],
 ) -> FeaturePlan:
-    data, n_classes = source.data, len(source.data.classes)
+    data, n_classes = loaded.data, len(loaded.data.classes)
     informed = [ready_for(step, layout) for step in steps]  # one_hot's width depends on the layout
     shapes = shapes_through(informed, shape, layout, n_classes)
     if len(shapes[-1]) > 2:
-        raise InputError(f"{source.name}: the pipeline ends with images; add {FEATURE_STEPS}")
-    sizes, width = [source.bytes_of(shape) for shape in shapes], shapes[-1][1]
+        raise InputError(f"{loaded.name}: the pipeline ends with images; add {FEATURE_STEPS}")
+    sizes, width = [loaded.bytes_of(shape) for shape in shapes], shapes[-1][1]
     n_stored = _count_stored(steps, sizes[1:], limit_gb)
-    dense_shapes = [source.as_dense(shape) for shape in shapes]
+    dense_shapes = [loaded.as_dense(shape) for shape in shapes]
     cost, row_flops = fitting_cost(informed, dense_shapes, sizes, n_stored, n_classes)
     task = Encode(
-        label=", ".join([f"{source.name} ({width:,} features)", *place]),
+        label=", ".join([f"{loaded.name} ({width:,} features)", *place]),
         needs=(),
         # The data set is held throughout, and at first its split's rows are too.
-        cost=replace(cost, memory=source.nbytes + max(source.nbytes, cost.memory)),
+        cost=replace(cost, memory=loaded.nbytes + max(loaded.nbytes, cost.memory)),
         X=data.X,
         y=data.y,
         layout=data.layout,
-        fingerprint=source.fingerprint,
+        fingerprint=loaded.fingerprint,
         train=split.train,
         test=split.test,
         steps=steps,
@@ -208,7 +208,7 @@ def _plan_chain(
         n_fitted=len(split.train) - len(split.development),
     )
     return FeaturePlan(
-        source=source,
+        loaded=loaded,
         split=split,
         task=task,
         width=width,

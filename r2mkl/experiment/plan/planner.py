@@ -20,7 +20,7 @@ from r2mkl.experiment.config.python_objects import as_text
 from r2mkl.experiment.config.schema import Config, Evaluation
 from r2mkl.experiment.config.values import is_tuned, options
 from r2mkl.experiment.metrics import METRICS
-from r2mkl.experiment.plan.data import Loader, Source, load_source
+from r2mkl.experiment.plan.data import LoadedData, Loader, load_data
 from r2mkl.experiment.plan.figure_needs import require_drawable
 from r2mkl.experiment.plan.input_checks import check_classifier_input, dense_if_needed
 from r2mkl.experiment.plan.jobs import Job, PlannedRow
@@ -31,7 +31,7 @@ from r2mkl.experiment.plan.tuning import Tuning
 from r2mkl.experiment.tasks.encode import Encode, PipelineProbe
 from r2mkl.models.scores import predicts_numbers
 
-Splitter: TypeAlias = Callable[[Source, Evaluation], Iterable[Split]]
+Splitter: TypeAlias = Callable[[LoadedData, Evaluation], Iterable[Split]]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Plan:
     """All the work that a config asks for: its loaded data sets, and its jobs."""
 
     config: Config
-    sources: list[Source]
+    datasets: list[LoadedData]
     jobs: list[Job]
 
     @property
@@ -74,7 +74,7 @@ class Plan:
 
     @property
     def foldings(self) -> list[str]:
-        return list(dict.fromkeys(name for each in self.sources for name in each.data.foldings))
+        return list(dict.fromkeys(name for each in self.datasets for name in each.data.foldings))
 
     @property
     def metrics(self) -> list[str]:
@@ -83,7 +83,7 @@ class Plan:
 
 def make_plan(
     config: Config,
-    load: Loader = load_source,
+    load: Loader = load_data,
     split: Splitter = outer_splits,
     calibrates: bool = False,
 ) -> Plan:
@@ -103,7 +103,7 @@ def make_plan(
     jobs = list(planner.jobs.values())
     require_drawable(config.figures, jobs)
     warn_of_absent_rows(config.claims, [row.columns for job in jobs for row in job.rows])
-    return Plan(config, list(planner.sources.values()), jobs)
+    return Plan(config, list(planner.datasets.values()), jobs)
 
 
 def _as_written(column: str, value: Any) -> Any:
@@ -121,11 +121,11 @@ class _SplitPlan:
     @cached_property
     def validation(self) -> tuple[list[Holdout], list[FeaturePlan]]:
         """The holdouts, and their own features if the pipeline could pass their labels on."""
-        source, split = self.features.source, self.features.split
-        holdouts = validation_splits(source.data, self.config.evaluation, split)
+        loaded, split = self.features.loaded, self.features.split
+        holdouts = validation_splits(loaded.data, self.config.evaluation, split)
         if not self.features.may_learn_labels:
             return holdouts, []
-        return holdouts, [_features(source, self.config, split.inner(each)) for each in holdouts]
+        return holdouts, [_features(loaded, self.config, split.inner(each)) for each in holdouts]
 
 
 class _Planner:
@@ -133,24 +133,24 @@ class _Planner:
 
     def __init__(self, load: Loader, split: Splitter, calibrates: bool) -> None:
         self._load, self._split, self._calibrates = load, split, calibrates
-        self.sources: dict[str, Source] = {}
+        self.datasets: dict[str, LoadedData] = {}
         self.jobs: dict[tuple[str, int], Job] = {}
         self._split_plans: dict[str, list[_SplitPlan]] = {}
         self._rows: set[str] = set()
 
     def add(self, config: Config, name: str, swept: dict[str, Any]) -> None:
         """Plan the rows of one classifier at one point of the sweep."""
-        source = self._source(config)
-        classifier, config = _for_labels(config, name, source.data), config.seen_by(name)
-        config = dense_if_needed(config, classifier, source)
+        loaded = self._loaded(config)
+        classifier, config = _for_labels(config, name, loaded.data), config.seen_by(name)
+        config = dense_if_needed(config, classifier, loaded)
         params, path_values = _part_from_path(classifier)
         columns = _published_axes(config, classifier) | swept
-        columns |= {"experiment": config.name, "dataset": source.name, "classifier": name}
-        columns |= {"caveat": caveats(source, config.evaluation)}
+        columns |= {"experiment": config.name, "dataset": loaded.name, "classifier": name}
+        columns |= {"caveat": caveats(loaded, config.evaluation)}
         setting = digest(config.model_dump(include={"dataset", "pipeline", "evaluation"}))
         selection = repr(config.column_selection(name))
         shared = digest(setting, name, classifier.type, params, selection, len(path_values) > 1)
-        for index, split_plan in enumerate(self._splits(setting, source, config)):
+        for index, split_plan in enumerate(self._splits(setting, loaded, config)):
             if (shared, index) not in self.jobs:
                 job = _job(config, name, classifier, split_plan, self._calibrates)
                 self.jobs[shared, index] = job
@@ -161,11 +161,11 @@ class _Planner:
                 self._claim(row)
                 job.rows.append(row)
 
-    def _splits(self, setting: str, source: Source, config: Config) -> list[_SplitPlan]:
+    def _splits(self, setting: str, loaded: LoadedData, config: Config) -> list[_SplitPlan]:
         if setting not in self._split_plans:
             self._split_plans[setting] = [
-                _SplitPlan(config, _features(source, config, split))
-                for split in self._split(source, config.evaluation)
+                _SplitPlan(config, _features(loaded, config, split))
+                for split in self._split(loaded, config.evaluation)
             ]
         return self._split_plans[setting]
 
@@ -176,10 +176,10 @@ class _Planner:
             raise InputError(f"the sweep has two data sets called {name}; give each its own `name`")
         self._rows.add(text)
 
-    def _source(self, config: Config) -> Source:
-        if (key := digest(config.dataset, config.evaluation.groups)) not in self.sources:
-            self.sources[key] = self._load(config)
-        return self.sources[key]
+    def _loaded(self, config: Config) -> LoadedData:
+        if (key := digest(config.dataset, config.evaluation.groups)) not in self.datasets:
+            self.datasets[key] = self._load(config)
+        return self.datasets[key]
 
 
 def _for_labels(config: Config, name: str, data: Dataset) -> Component:
@@ -255,7 +255,7 @@ def _estimator(config: Config, classifier: Component, seed: int, features: Featu
 def _check_estimator(
     config: Config, estimator: Any, features: FeaturePlan, calibrates: bool
 ) -> None:
-    check_classifier_input(features.source, features.steps, estimator)
+    check_classifier_input(features.loaded, features.steps, estimator)
     if calibrates and features.data.is_numeric:
         raise InputError("probabilities are for classes, and these labels are numbers")
     stops_early = estimator.get_params(deep=False).get("early_stopping") is True
@@ -286,7 +286,7 @@ def _published_axes(config: Config, classifier: Component) -> dict[str, Any]:
     }
 
 
-def _features(source: Source, config: Config, split: Split) -> FeaturePlan:
+def _features(loaded: LoadedData, config: Config, split: Split) -> FeaturePlan:
     # A step's seed leaves out the repeat, so repeats over a fixed split share their features.
     built = [
         (step, step.build(derive_seed(config.evaluation.seed, step.type), config.device))
@@ -302,5 +302,5 @@ def _features(source: Source, config: Config, split: Split) -> FeaturePlan:
     )
     place = [f"repeat {split.repeat}"] if config.evaluation.repeats > 1 else []
     place += [] if split.fold is None else [f"fold {split.fold}"]
-    features = plan_features(source, split, pipeline, config.memory_gb, place)
+    features = plan_features(loaded, split, pipeline, config.memory_gb, place)
     return for_sharding(features) if config.shard else features

@@ -14,7 +14,7 @@ from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.cache.keys import derive_seed
 from r2mkl.experiment.config.schema import Evaluation
-from r2mkl.experiment.plan.data import Source
+from r2mkl.experiment.plan.data import LoadedData
 
 Holdout: TypeAlias = tuple[Ints, Ints]  # the rows to fit on, and the rows to score
 _DEFAULT_TEST_SIZE = 0.3
@@ -53,32 +53,32 @@ class Split:
         )
 
 
-def outer_splits(source: Source, evaluation: Evaluation) -> Iterator[Split]:
-    _require_variety(source.data)
-    if evaluation.test_cohort and source.data.is_test is not None:  # its folds are another plan's
-        yield _split(source, evaluation, _given_split(source), repeat=0, fold=None)
+def outer_splits(loaded: LoadedData, evaluation: Evaluation) -> Iterator[Split]:
+    _require_variety(loaded.data)
+    if evaluation.test_cohort and loaded.data.is_test is not None:  # its folds are another plan's
+        yield _split(loaded, evaluation, _given_split(loaded), repeat=0, fold=None)
         return
     for repeat in range(evaluation.repeats):
         seed = derive_seed(evaluation.seed, "split", repeat)
-        for fold, rows in enumerate(_train_and_test(source, evaluation, seed)):
-            yield _split(source, evaluation, rows, repeat, fold if evaluation.folds else None)
+        for fold, rows in enumerate(_train_and_test(loaded, evaluation, seed)):
+            yield _split(loaded, evaluation, rows, repeat, fold if evaluation.folds else None)
 
 
-def final_split(source: Source, evaluation: Evaluation) -> Iterator[Split]:
+def final_split(loaded: LoadedData, evaluation: Evaluation) -> Iterator[Split]:
     """Test nothing. Train on every row, or on those of the given split if that is in use."""
-    _require_variety(source.data)
-    if _uses_given_split(source.data, evaluation):
-        rows = _given_split(source)[0]
+    _require_variety(loaded.data)
+    if _uses_given_split(loaded.data, evaluation):
+        rows = _given_split(loaded)[0]
     else:
-        rows = np.arange(len(source.data.y))
-    yield _split(source, evaluation, (rows, rows[:0]), 0, None)
+        rows = np.arange(len(loaded.data.y))
+    yield _split(loaded, evaluation, (rows, rows[:0]), 0, None)
 
 
 def _split(
-    source: Source, evaluation: Evaluation, rows: Holdout, repeat: int, fold: int | None
+    loaded: LoadedData, evaluation: Evaluation, rows: Holdout, repeat: int, fold: int | None
 ) -> Split:
-    (train, test), labels = rows, _labels(source.data)
-    parts = _without_development(source, evaluation, train)
+    (train, test), labels = rows, _labels(loaded.data)
+    parts = _without_development(loaded, evaluation, train)
     own, held = (_sample(labels, part, evaluation) for part in parts)
     seed = derive_seed(evaluation.seed, "split", repeat)
     return Split(
@@ -114,20 +114,20 @@ def validation_splits(data: Dataset, evaluation: Evaluation, split: Split) -> li
     return [(split.labelled[fit], split.labelled[held]) for fit, held in parts]
 
 
-def caveats(source: Source, evaluation: Evaluation) -> str:
+def caveats(loaded: LoadedData, evaluation: Evaluation) -> str:
     """Say how this evaluation's rows differ from those that published figures were measured on."""
-    data, notes = source.data, [source.data.caveat]
+    data, notes = loaded.data, [loaded.data.caveat]
     if data.is_test is not None and not _uses_given_split(data, evaluation):
         notes.append("split at random, not as its publisher did")
     elif data.is_test is not None:
         n_training = int(np.count_nonzero(~data.is_test))
-        if n_copies := n_training - len(_given_split(source)[0]):
+        if n_copies := n_training - len(_given_split(loaded)[0]):
             notes.append(f"trained without {counted(n_copies, 'row')} that the test rows repeat")
     share = None if evaluation.folds else evaluation.test_size or _DEFAULT_TEST_SIZE
     if data.published_test_size not in (None, share):
         notes.append(f"not the published protocol, which holds out {data.published_test_size:.0%}")
-    if source.grouped_by:
-        notes.append(f"split by {source.grouped_by}")
+    if loaded.grouped_by:
+        notes.append(f"split by {loaded.grouped_by}")
     if evaluation.sample:
         notes.append(f"a trial on at most {evaluation.sample:,} training rows")
     return "; ".join(filter(None, notes))
@@ -139,36 +139,36 @@ def _uses_given_split(data: Dataset, evaluation: Evaluation) -> bool:
     return data.is_test is not None and not is_resplit
 
 
-def _train_and_test(source: Source, evaluation: Evaluation, seed: int) -> list[Holdout]:
-    data = source.data
+def _train_and_test(loaded: LoadedData, evaluation: Evaluation, seed: int) -> list[Holdout]:
+    data = loaded.data
     if _uses_given_split(data, evaluation):
-        return [_given_split(source)]
+        return [_given_split(loaded)]
     if evaluation.folds:
         return _folds(_strata(data), data.groups, evaluation.folds, seed, "folds")
     size = evaluation.test_size or _DEFAULT_TEST_SIZE
     return [_holdout(_strata(data), data.groups, size, seed, "test_size")]
 
 
-def _given_split(source: Source) -> Holdout:
-    is_test = np.asarray(source.data.is_test)
-    return _without_copies(source, np.flatnonzero(~is_test), np.flatnonzero(is_test))
+def _given_split(loaded: LoadedData) -> Holdout:
+    is_test = np.asarray(loaded.data.is_test)
+    return _without_copies(loaded, np.flatnonzero(~is_test), np.flatnonzero(is_test))
 
 
-def _without_development(source: Source, evaluation: Evaluation, train: Ints) -> Holdout:
+def _without_development(loaded: LoadedData, evaluation: Evaluation, train: Ints) -> Holdout:
     """Set the publisher's validation rows apart, unless the split is not the publisher's."""
-    if source.data.is_development is None or evaluation.folds or evaluation.test_size:
+    if loaded.data.is_development is None or evaluation.folds or evaluation.test_size:
         return train, train[:0]
-    is_held = source.data.is_development[train]
-    return _without_copies(source, train[~is_held], train[is_held])
+    is_held = loaded.data.is_development[train]
+    return _without_copies(loaded, train[~is_held], train[is_held])
 
 
-def _without_copies(source: Source, fit: Ints, held: Ints) -> Holdout:
+def _without_copies(loaded: LoadedData, fit: Ints, held: Ints) -> Holdout:
     """Mend a given split: every held-out row stays, and its copies leave the training rows."""
-    if source.copies is None:
+    if loaded.copies is None:
         return fit, held
-    if not len(kept := fit[~np.isin(source.copies[fit], source.copies[held])]):
+    if not len(kept := fit[~np.isin(loaded.copies[fit], loaded.copies[held])]):
         raise InputError(
-            f"{source.name}: every training row is also a test row; give other test rows, or "
+            f"{loaded.name}: every training row is also a test row; give other test rows, or "
             "split at random with --set folds=5"
         )
     return kept, held

@@ -5,7 +5,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.config.schema import Evaluation
 from r2mkl.experiment.plan import splits
-from r2mkl.experiment.plan.data import Source
+from r2mkl.experiment.plan.data import LoadedData
 from r2mkl.experiment.plan.splits import validation_splits
 
 Y = np.repeat(["a", "b", "c"], [100, 60, 40])
@@ -13,11 +13,11 @@ DATA = Dataset(np.zeros((200, 1)), Y)
 
 
 def outer_splits(data, evaluation):
-    return splits.outer_splits(Source("rows", data, ""), evaluation)
+    return splits.outer_splits(LoadedData("rows", data, ""), evaluation)
 
 
 def caveats(data, evaluation):
-    return splits.caveats(Source("rows", data, ""), evaluation)
+    return splits.caveats(LoadedData("rows", data, ""), evaluation)
 
 
 def counts(rows):

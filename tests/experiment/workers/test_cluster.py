@@ -54,7 +54,7 @@ def test_a_sweep_gives_the_table_of_one_process_and_uses_both_workers(
     assert_frame_equal(numbers(results), alone(SWEEP, tmp_path))
     assert all(count > before[worker] for worker, count in tasks_done(cluster).items())
     # The rows went once, and no features went at all: they stayed where they were made.
-    assert sum(value is plan.sources[0].data.X for value in sent) == 1
+    assert sum(value is plan.datasets[0].data.X for value in sent) == 1
     assert not any(isinstance(value, tuple) for value in sent)
     assert run_plan(plan).record["tasks_computed"] == 0
 
