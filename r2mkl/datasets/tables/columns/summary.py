@@ -1,6 +1,5 @@
 """What was understood of a user's files, as plain data."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -20,13 +19,14 @@ def summarise(training: TrainingData) -> dict[str, Any]:
     n_missing = np.count_nonzero(gaps)
     for view in data.layout.kernels:  # a subject's position in a kernel is no cell of a file
         n_missing -= np.count_nonzero(training.sheets[view].places == 0)
+    classes, sizes = np.unique(data.y[:0] if data.is_numeric else data.y, return_counts=True)
     return {
         "n_samples": len(data.y),
         "n_features": sum(file["n_features"] for file in files),
         "n_missing": int(n_missing),
         "label": schema.label,
         "target": "number" if data.is_numeric else "classes",
-        "classes": {} if data.is_numeric else dict(sorted(Counter(data.y.tolist()).items())),
+        "classes": dict(zip(classes.tolist(), sizes.tolist(), strict=True)),
         "range": [float(data.y.min()), float(data.y.max())] if data.is_numeric else None,
         "n_unlabelled": training.n_unlabelled,
         "id": schema.id,

@@ -157,8 +157,9 @@ def _rectangle(rows: Rows, lacks_corner: bool, unit: str) -> Cells:
             f"it is no part of the table, or name the {option('separator')}"
         )
     windows = rows.cells.rearranged(lambda flat: sliding_window_view(flat, width, writeable=True))
-    steps = np.unique(np.diff(starts))  # evenly spaced rows need no copy
-    return windows[starts[0] : starts[-1] + 1 : steps[0]] if len(steps) == 1 else windows[starts]
+    steps = np.diff(starts)
+    are_even = len(steps) and steps.min() == steps.max()  # such rows need no copy
+    return windows[starts[0] : starts[-1] + 1 : steps[0]] if are_even else windows[starts]
 
 
 def _ends_in_totals(cells: Cells, place: str) -> bool:

@@ -58,8 +58,9 @@ def has_header(cells: Cells, expected: Collection[str]) -> bool:
 
 def with_header(sheet: Sheet, options: Format) -> Sheet:
     """Take the names from the top of a sheet, and leave out the rows that describe its columns."""
-    if not (is_used := (sheet.cells.kinds != EMPTY).any(axis=0)).all():
-        sheet = replace(sheet, cells=sheet.cells[:, is_used])
+    if EMPTY in sheet.cells.kinds[0]:
+        is_used = (sheet.cells.kinds != EMPTY).any(axis=0)
+        sheet = sheet if is_used.all() else replace(sheet, cells=sheet.cells[:, is_used])
     n_rows = options.header_rows or _count_header_rows(sheet.cells)
     if (
         n_rows > 1

@@ -68,7 +68,7 @@ class Sheet:
     @cached_property
     def has_words(self) -> list[bool]:
         """For each column, whether any cell is neither a number nor missing."""
-        return list((self.cells.kinds == WORD).any(axis=0))
+        return list(self.cells.kinds.max(axis=0) == WORD)
 
     def column(self, name: str) -> list[str]:
         """Return a column as it was written."""

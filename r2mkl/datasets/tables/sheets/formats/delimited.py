@@ -175,7 +175,7 @@ def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
             csv.ConvertOptions(column_types={"cell": pa.large_string()}, check_utf8=False),
         )
     (texts,) = table["cell"].chunks
-    bounds = pc.indices_nonzero(pc.equal(texts, "\0")).to_numpy().astype(np.int64)
+    bounds = np.flatnonzero(pc.equal(texts, "\0").to_numpy(zero_copy_only=False))
     lines = np.arange(1, len(bounds) + 1)
     if '"' in text and len(texts) != column.count(b"\n"):  # in quotes, they are part of the text
         texts = pc.replace_substring(texts, "\n", separator)
