@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -132,7 +133,7 @@ def score_numbers(comparison: Comparison) -> pd.DataFrame:
     lines = []
     for row in comparison.models:
         for splits in comparison.by_measure:
-            line = {"classifier": row.name, "role": row.role, "view": row.view}
+            line: dict[str, Any] = {"classifier": row.name, "role": row.role, "view": row.view}
             line |= {"metric": splits.measure.mean_column}
             if splits.has(row.name):
                 line |= asdict(splits.score(row.name))
