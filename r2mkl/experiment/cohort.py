@@ -4,6 +4,7 @@ The training rows are cross-validated by a plan of their own, which holds no row
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def _training_part(config: Config, loaded: LoadedData) -> LoadedData:
     _require_separate(data, data.is_test)
     kept = ~data.is_test
     by_row = {"X": data.X, "y": data.y, "groups": data.groups, "ids": data.ids}
-    parts = {name: values[kept] for name, values in by_row.items() if values is not None}
+    parts: dict[str, Any] = {name: own[kept] for name, own in by_row.items() if own is not None}
     training = LoadedData.of(config, replace(data, is_test=None, is_development=None, **parts))
     return replace(training, grouped_by=loaded.grouped_by)
 
