@@ -15,6 +15,7 @@ STEPS = Registry(
         "one_hot": "r2mkl.features.table_steps:CategoryEncoder",
         "patch_coding": "r2mkl.features.images.patches:PatchCoder",
         "remove_confounds": "r2mkl.features.table_steps:ConfoundRemover",
+        "row_coordinates": "r2mkl.features.row_coordinates:RowCoordinates",
         "scale_max_abs": "r2mkl.features.scale_max_abs:MaxAbsScaler",
         "square_root": "r2mkl.features.square_root:SquareRoot",
         "standardize": "r2mkl.features.standardize:Standardizer",

@@ -16,6 +16,7 @@ from sklearn.utils import get_tags
 import r2mkl
 from r2mkl.core.layout import Layout
 from r2mkl.datasets.table_inputs import describe_columns
+from r2mkl.features.row_coordinates import RowCoordinates
 from r2mkl.features.table_steps import CategoryEncoder, ConfoundRemover, KernelFeatures, MeanImputer
 from r2mkl.features.to_dense import ToDense
 from r2mkl.features.views import ViewSelector
@@ -137,6 +138,7 @@ def _runners_own():
     yield "Model", (small("MKLClassifier"), "table")
     yield "MajorityClassifier", (MajorityClassifier(), "table")
     yield "MeanRegressor", (MeanRegressor(), "numeric")
+    yield "RowCoordinates", (RowCoordinates(), "table")
     yield "ToDense", (ToDense(), "table")
     yield "KernelFeatures", (KernelFeatures(kernel), "kernel")
     steps = (
