@@ -57,11 +57,10 @@ def test_float32_far_from_the_origin_keeps_its_digits():
     assert_allclose(scores, SVC(gamma=0.5).fit(X, y).decision_function(X), atol=0.01)
 
 
-@pytest.mark.filterwarnings("ignore:at this scale")
 def test_badly_scaled_rows_end_with_a_warning_about_scale():
     rows = np.array([[1.0, 99999], [2, 99999], [1.5, 99998], [3, 5]])
     model = KernelSVMClassifier(kernel="polynomial", degree=2, gamma=1, max_iter=2)
-    with pytest.warns(ConvergenceWarning, match="standardise"):
+    with pytest.warns(ConvergenceWarning), pytest.warns(UserWarning, match="at this scale"):
         model.fit(rows, [0, 1, 1, 0])
     assert not model.converged_
 
