@@ -1,7 +1,9 @@
 """The rules that derive a kernel's `gamma`, and the columns' scales, from the training rows."""
 
 import numpy as np
+from scipy.sparse import issparse
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Array, Floats
 from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.rows.moments import Moments, matrix_moments
@@ -28,10 +30,13 @@ def robust_rescaling(X: DenseOrSparse) -> tuple[ColumnRescaling, float]:
     Most data is left as it is. Otherwise constant columns are dropped, a few huge columns are
     shrunk to the size of the others, and offsets that would swamp the variance are subtracted.
     """
-    moments, (least, most) = finite_moments(X), _SAFE_VARIANCES
+    least, most = _SAFE_VARIANCES
+    if X.shape[1] == 1 and not issparse(X):  # MKL asks for thousands of these
+        variance = _variance(X[:, 0].astype(np.float64))
+        if least < variance < most:
+            return ColumnRescaling(shifts=np.zeros(1), scales=np.ones(1)), variance
+    moments = finite_moments(X)
     means, variances = moments.mean, moments.variance
-    if X.shape[1] == 1 and least < variances[0] < most:  # MKL asks for thousands of these
-        return ColumnRescaling(shifts=np.zeros(1), scales=np.ones(1)), float(variances[0])
     is_kept, scales = _informative_columns(moments), shrink_huge(variances)
     is_far = means**2 > _FAR * variances
     kept_variances = (variances * scales**2)[is_kept]
@@ -46,6 +51,12 @@ def robust_rescaling(X: DenseOrSparse) -> tuple[ColumnRescaling, float]:
     divisor = total if 0 < total < least or total > most else 1.0
     rescaling = ColumnRescaling(shifts=shifts * is_kept, scales=scales * is_kept / divisor**0.5)
     return rescaling, total / divisor
+
+
+@compiled()
+def _variance(values: Floats) -> float:
+    """Return the variance, which is exactly zero for a constant, with little overhead."""
+    return float((values - values[0]).var())
 
 
 def _informative_columns(moments: Moments) -> Array:

@@ -106,7 +106,7 @@ class PairwiseSVMs(KernelExpansions):
 
     def votes(self, outputs: Floats) -> Floats:
         """Turn `outputs` (V, n_samples, n_pairs) into votes, plus a fraction that breaks ties."""
-        votes, margins = _count_votes(np.ascontiguousarray(outputs), self.coef.shape[2])
+        votes, margins = _count_votes(outputs, self.coef.shape[2])
         return votes + margins / (3 * (np.abs(margins) + 1))
 
     def expansion_coef(self) -> Floats:
@@ -126,9 +126,7 @@ class PairwiseSVMs(KernelExpansions):
         return n_values * n_classes**2
 
     def _outputs(self, rows: Subset, device: Device) -> Floats:
-        parts = self._partial_scores(rows, device).transpose(2, 0, 1, 3)
-        first, second = np.triu_indices(self.coef.shape[2], 1)
-        return parts[..., first, second] + parts[..., second, first] + self.intercept[:, None]
+        return _pair_outputs(self._partial_scores(rows, device), self.intercept)
 
     def _votes(self, rows: Subset, device: Device) -> Floats:
         return self.votes(self._outputs(rows, device))
@@ -147,6 +145,21 @@ class PairwiseSVMs(KernelExpansions):
 
         self._sweep(rows, add, device)
         return parts
+
+
+@compiled()
+def _pair_outputs(parts: Floats, intercept: Floats) -> Floats:
+    """Add what both classes' support vectors give each SVM, in shape (V, n_samples, n_pairs)."""
+    n_rows, n_classes, n_values, _ = parts.shape
+    outputs = np.empty((n_values, n_rows, intercept.shape[1]))
+    for i in range(n_rows):
+        for v in range(n_values):
+            pair = 0
+            for a in range(n_classes):
+                for b in range(a + 1, n_classes):
+                    outputs[v, i, pair] = parts[i, a, v, b] + parts[i, b, v, a] + intercept[v, pair]
+                    pair += 1
+    return outputs
 
 
 @compiled()
