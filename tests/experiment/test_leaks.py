@@ -40,6 +40,11 @@ def table():
     return [write_table("rows.csv", X, label=Y)]
 
 
+def numbered_replicates():
+    replicate = pd.Series(SAMPLE).groupby(SAMPLE).cumcount()
+    return [write_table("rows.csv", X, replicate=replicate, label=Y)]
+
+
 def npz():
     np.savez("rows.npz", X=X, y=Y)
     return ["rows.npz"]
@@ -71,7 +76,9 @@ def invoke(*arguments):
     assert result.exit_code == 0, result.output
 
 
-@pytest.mark.parametrize("write", [table, npz, images, kernel, one_view_of_two])
+@pytest.mark.parametrize(
+    "write", [table, numbered_replicates, npz, images, kernel, one_view_of_two]
+)
 def test_compare_scores_repeated_rows_at_chance(write):
     invoke("compare", *write(), "--only", "rbf", "--set", "repeats=1", "--out", "out")
     scores = pd.read_csv("out/results.csv")

@@ -8,6 +8,7 @@ import numpy as np
 
 from r2mkl.core.types import Array, Ints
 from r2mkl.datasets.dataset import Dataset
+from r2mkl.experiment.plan.partial_copies import partial_copies
 from r2mkl.features.speech.frames import Frames
 from r2mkl.rows.repeats import LARGEST_SHARE, copies, first_equal_rows, joined_groups
 
@@ -29,11 +30,16 @@ def find_copies(data: Dataset, kernel_files: Iterable[str] = ()) -> tuple[Ints |
     first_equal = first_equal_rows(X)
     n_repeats = int(np.count_nonzero(first_equal != np.arange(len(first_equal))))
     of_whole_rows = copies(X, first_equal)
-    of_any_view = reduce(joined_groups, _copies_by_view(data), of_whole_rows)
-    # Chance matches in several views can chain most rows together, and then mean nothing.
-    if of_any_view is None or np.bincount(of_any_view).max() > LARGEST_SHARE * len(of_any_view):
-        return of_whole_rows, n_repeats
-    return of_any_view, n_repeats
+    of_any_view = _joined_if_small(of_whole_rows, _copies_by_view(data))
+    is_table = isinstance(X, np.ndarray) and X.ndim == 2
+    return _joined_if_small(of_any_view, [partial_copies(X)] if is_table else []), n_repeats
+
+
+def _joined_if_small(certain: Ints | None, likely: Iterable[Ints | None]) -> Ints | None:
+    """Join sets of copies, unless chance matches have chained a great share of the rows."""
+    joined = reduce(joined_groups, likely, certain)
+    is_small = joined is not None and np.bincount(joined).max() <= LARGEST_SHARE * len(joined)
+    return joined if is_small else certain
 
 
 def _identifying_columns(data: Dataset, kernel_files: Iterable[str]) -> Any:
