@@ -28,6 +28,7 @@ from r2mkl.experiment.workers.local import LocalWorkers, Workers
 from r2mkl.features.steps import every_step
 from r2mkl.features.views import ViewSelector
 from r2mkl.models.calibration import Calibrator
+from r2mkl.models.scores import predicts_numbers
 from r2mkl.persistence.model import Model
 from r2mkl.rows.devices import resolve_device
 
@@ -157,7 +158,10 @@ def _trained(job: Job, choice: Choice, encoding: Encoding) -> tuple[list[Any], A
     if views := job.selection.among(layout.views):
         steps.append(ViewSelector(views, layout).fit(np.zeros((1, layout.width))))
     data = TrainingData.of(choice.estimator, task.selection, encoding.entry, task.groups)
-    return steps, data.fitted(task.labelled)
+    estimator = data.fitted(task.labelled)
+    if not (predicts_numbers(estimator) or hasattr(estimator, "classes_")):  # a run needs none
+        estimator.classes_ = np.unique(data.y[task.labelled])
+    return steps, estimator
 
 
 def _calibrator(executor: Executor, job: Job, choice: Choice) -> Calibrator:

@@ -13,6 +13,7 @@ from r2mkl import __version__
 from r2mkl.core.memory import peak_memory
 from r2mkl.core.plugins import allowed_plugins, library_versions
 from r2mkl.experiment.cache.keys import numerical_versions
+from r2mkl.experiment.config.python_objects import as_text
 from r2mkl.experiment.plan.planner import Plan
 from r2mkl.experiment.results.files import FORMAT_VERSION
 from r2mkl.experiment.results.folder import config_digest
@@ -22,7 +23,7 @@ def describe_run(plan: Plan, seconds: float, n_computed: int) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "config_digest": config_digest(plan.config.model_dump()),
+        "config_digest": config_digest(as_text(plan.config.model_dump())),
         "axes": plan.axes,
         "foldings": plan.foldings,
         "metrics": plan.metrics,

@@ -31,6 +31,7 @@ from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.loading import as_config
 from r2mkl.experiment.plan.planner import make_plan
+from r2mkl.experiment.results.files import load_results
 from r2mkl.experiment.run import run_plan
 from r2mkl.experiment.workers import resources
 from r2mkl.experiment.workers.local import LocalWorkers
@@ -267,6 +268,11 @@ def test_objects_give_what_their_names_give_and_are_stored_as_text():
     assert (stored["a"], stored["b"]["estimator"]) == (forest, "DecisionTreeClassifier()")
 
 
+def test_a_stored_run_of_objects_does_not_count_as_edited():
+    run_plan(plan({"bag": BaggingClassifier(DecisionTreeClassifier(), 2)})).save(Path("out"))
+    assert not load_results(Path("out")).was_edited
+
+
 def test_a_class_that_is_defined_anew_is_run_anew_and_its_own_predict_is_scored():
     def always(label):
         class Constant(KernelSVMClassifier):
@@ -295,6 +301,20 @@ def test_a_saved_model_predicts_as_before(row):
     model, X = fit_model("my.yaml", row, plugins="lab.py"), load_wine().data
     save_model(model, "model")
     assert_array_equal(load_model("model", plugins=["lab.py"]).predict(X), model.predict(X))
+
+
+def test_a_model_has_classes_even_if_its_estimator_keeps_none():
+    class First(BaseEstimator):
+        def fit(self, X, y):
+            self.label = y[0]
+            return self
+
+        def predict(self, X):
+            return np.full(len(X), self.label)
+
+    model = fit_model({"dataset": "wine", "classifiers": {"first": First()}}, probabilities=True)
+    assert model.classes_.tolist() == ["class_0", "class_1", "class_2"]
+    assert model.predict_proba(load_wine().data[:1]).argmax() == 0
 
 
 def test_a_model_file_alone_imports_nothing(monkeypatch, tmp_path):

@@ -188,13 +188,24 @@ def _for_labels(config: Config, name: str, data: Dataset) -> Component:
     with within(name):
         check_arguments(classifier)
         if predicts_numbers(classifier.build(seed=0)) != data.is_numeric:
-            predicted, given = ("classes", "numbers") if data.is_numeric else ("numbers", "classes")
-            raise InputError(
-                f"the type {classifier.type} predicts {predicted}, and the labels are {given}; "
-                f"the types for numbers are mean, {', '.join(REGRESSOR_OF)} and those that end in "
-                "_regressor, such as gmkl_regressor"
-            )
+            raise InputError(f"the type {classifier.type} {_mismatch(classifier, data)}")
     return classifier
+
+
+def _mismatch(classifier: Component, data: Dataset) -> str:
+    """Say that a type does not suit the labels, and what would."""
+    if not data.is_numeric:
+        return (
+            "predicts numbers, and the labels are classes; choose a classifier, or if the labels "
+            "are measurements set `target: number` (--target number)"
+        )
+    remedy = (
+        f"the types for numbers are mean, {', '.join(REGRESSOR_OF)} and those that end in "
+        "_regressor, such as gmkl_regressor"
+        if classifier.is_built_in
+        else "choose a regressor, which is a class that inherits RegressorMixin"
+    )
+    return f"predicts classes, and the labels are numbers; {remedy}"
 
 
 def _part_from_path(classifier: Component) -> tuple[dict[str, Any], list[Any]]:
