@@ -52,6 +52,7 @@ def start(request):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         os.dup2(writing, 1)
         os.dup2(writing, 2)
+        sys.stderr = open(2, "w", 1, closefd=False)  # noqa: SIM115 (the old one may try to seek)
         os._exit(run(**request))
     except BaseException:
         traceback.print_exc()

@@ -57,6 +57,7 @@ def test_compare_finds_the_view_and_the_feature_and_its_config_repeats_it():
     scores = results.table.groupby("classifier")["balanced_accuracy"].mean()
     assert set(scores.index) == {
         *("majority", "linear", "rbf", "r2svm", "mkl", "gmkl", "mean_kernel", "gmkl_by_column"),
+        *("auto_mkl", "elastic_net", "random_forest", "gradient_boosting"),
         *("only_genes", "only_clinic", "mkl_without_genes", "mkl_without_clinic"),
     }
     assert scores["only_genes"] > scores["only_clinic"] + 0.15
