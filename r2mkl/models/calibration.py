@@ -174,6 +174,12 @@ class ProbabilityClassifier(ScoringClassifier):
             return probabilities
         return with_most_probable(probabilities, predicted)
 
+    @available_if(_asks_for_probabilities)
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Return the logarithms of `predict_proba`, of shape (n_samples, n_classes)."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
     def _calibration_scores(self, X: Any) -> tuple[Floats, Ints]:
         """Return the scores that probabilities are made from, and the predicted class indices."""
         scores = self._scores(X)
