@@ -22,7 +22,6 @@ from r2mkl.models.linear_base import (
     LinearSolverClassifier,
     checked_moments,
     map_leading_rows,
-    rows_and_weights,
     shape_of,
     some_rows,
 )
@@ -230,7 +229,7 @@ class LinearSVMClassifier(LinearSolverClassifier):
             seed=self._seed(),
         )
         unit = column_unit(moments)
-        conditioning = find_conditioning(rows_and_weights(blocks), moments, unit, settings)
+        conditioning = find_conditioning(blocks, moments, unit, settings)
         self._scores_in_float64 = not conditioning.is_identity
         if not conditioning.is_identity:
             blocks = map_leading_rows(conditioning, blocks, conditioning.width, np.float64)

@@ -123,13 +123,9 @@ def map_leading_rows(
     )
 
 
-def rows_and_weights(blocks: Blocks[Examples]) -> Blocks[tuple[Rows, Floats]]:
-    return blocks.map(lambda examples: (examples[0], examples[2]))
-
-
 def checked_moments(blocks: Blocks[Examples]) -> Moments:
     """Describe the columns of the rows that have weight."""
-    moments = weighted_moments(rows_and_weights(blocks))
+    moments = weighted_moments(blocks)
     if not np.isfinite(moments.variance).all():
         raise InputError(_TOO_LARGE)
     return moments

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numba import uintp  # an unsigned index needs no test for wrapping around
@@ -13,6 +13,8 @@ from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.rows.blocks import Blocks
 from r2mkl.rows.lazy import Rows, read_tiles
 from r2mkl.rows.sparse import CSR, SparseRows
+
+WeightedRows: TypeAlias = tuple[Any, ...]  # it begins with rows, and ends with their weights
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Moments:
         return self.variance if about_mean else self.variance + self.mean**2
 
 
-def weighted_moments(blocks: Blocks[tuple[Rows, Floats]]) -> Moments:
+def weighted_moments(blocks: Blocks[WeightedRows]) -> Moments:
     """Describe blocks of float rows and their weights. A row of weight zero has no effect."""
     # Sums about a data row, not about zero, lose no digits to a large offset.
     origin = blocks.gather(_first_weighted_row)[0].astype(float)
@@ -66,17 +68,17 @@ def column_moments(blocks: Blocks[Rows]) -> tuple[Floats, Floats]:
     return moments.mean, moments.variance
 
 
-def _first_weighted_row(block: tuple[Rows, Floats]) -> Floats:
-    X, weights = block
+def _first_weighted_row(block: WeightedRows) -> Floats:
+    X, *_, weights = block
     first = np.flatnonzero(weights)[:1]
     if not len(first):
         return np.empty((0, X.shape[1]))
     return X.dense_row(first[0])[None] if isinstance(X, SparseRows) else np.asarray(X[first])
 
 
-def _block_sums(origin: Floats, block: tuple[Rows, Floats]) -> Floats:
+def _block_sums(origin: Floats, block: WeightedRows) -> Floats:
     """Return the weighted sums of 1, x - origin, its square and x != 0, in shape (4, width)."""
-    X, weights = block[0], np.asarray(block[1], float)
+    X, weights = block[0], np.asarray(block[-1], float)
     if isinstance(X, SparseRows):
         return _sparse_sums(X.matrix, weights, origin)
     return np.sum([_power_sums(rows, weights[at], origin) for at, rows in read_tiles(X)], axis=0)

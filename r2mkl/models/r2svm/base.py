@@ -36,6 +36,8 @@ from r2mkl.solvers.r2svm.footprint import Footprint
 from r2mkl.solvers.r2svm.recursive import apply_layers, train_layers
 from r2mkl.solvers.r2svm.stacking import Projection, Stack, Wiring
 
+_BYTES_PER_ROW = 80  # of labels, weights and the indices of splits
+
 
 class RecursiveClassifier(LinearSolverClassifier):
     """A stack of linear SVMs. Its layers see the rows as `scaling_` gives them.
@@ -200,7 +202,8 @@ class RecursiveClassifier(LinearSolverClassifier):
         footprint = Footprint(wiring, n_rows, n_classes, self._max_depth)
         width = max(wiring.n_features, self.min_width)
         layer = solver_cost(n_rows, width, n_classes, self.max_iter, self.loss)
-        return footprint, layer, self._budget_left(layer.memory + footprint.matrix_bytes, device)
+        taken = layer.memory + footprint.matrix_bytes + _BYTES_PER_ROW * n_rows
+        return footprint, layer, self._budget_left(taken, device)
 
     def _stack_cost(self, shape: tuple[int, ...], n_classes: int) -> tuple[Cost, Cost]:
         """Return the cost of training the deepest stack, and that of solving one layer."""

@@ -37,7 +37,7 @@ from r2mkl.solvers.r2svm.recursive import train_layers
 from r2mkl.solvers.r2svm.stacking import Projection
 
 _DEFAULT_MAX_DEPTH = 10
-_N_FOLDS = 5
+_N_FOLDS = 3
 _SEARCH_TOL = 1e-2  # a closer solution hardly changes a held-out score
 _COPY_SHARE = 0.2  # of the memory budget
 
@@ -59,7 +59,8 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
     Parameters
     ----------
     n_layers : int
-        The number of SVMs. By default, the depth from 1 to 10 that does best on held-out rows.
+        The number of SVMs. By default, the depth from 1 to 10 that does best on the held-out
+        rows of three folds.
     C : float
         The weight of the loss in every layer. By default it is chosen along with the depth, as
         `R2SVMClassifierCV` describes. With an explicit `n_layers` or `early_stopping` the default

@@ -10,6 +10,7 @@ import numpy as np
 
 from r2mkl.core import progress
 from r2mkl.core.cost import Cost
+from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Ints
 from r2mkl.models.cross_validation import n_held_out, smoothed_accuracy
 from r2mkl.models.linear_base import Examples, some_rows
@@ -36,6 +37,7 @@ class ChosenLayers:
     scores: list[float]
 
 
+@thread_team()
 def search_layers(
     model: RecursiveClassifier,
     examples: Examples,

@@ -16,8 +16,8 @@ import numpy as np
 
 from r2mkl.core.types import Floats, Ints
 from r2mkl.rows.blocks import Blocks
-from r2mkl.rows.lazy import Rows, read, tile_rows, tiles
-from r2mkl.rows.moments import Moments
+from r2mkl.rows.lazy import read, tile_rows, tiles
+from r2mkl.rows.moments import Moments, WeightedRows
 from r2mkl.rows.sparse import CSR, SparseRows, dense, scaled, shifted, with_columns
 from r2mkl.solvers.linear_svm.problem import LinearFit, Settings, sampled_indices
 
@@ -80,7 +80,7 @@ class Conditioning:
 
 
 def find_conditioning(
-    blocks: Blocks[tuple[Rows, Floats]], moments: Moments, spread: float, settings: Settings
+    blocks: Blocks[WeightedRows], moments: Moments, spread: float, settings: Settings
 ) -> Conditioning:
     """Return the least change that the weighted rows need; `spread` is a typical column's."""
     squares = moments.squares(about_mean=settings.fit_intercept)
@@ -106,7 +106,7 @@ def find_conditioning(
 
 
 def _principal_axes(
-    blocks: Blocks[tuple[Rows, Floats]], moments: Moments, stiffness: Floats, centre: Floats
+    blocks: Blocks[WeightedRows], moments: Moments, stiffness: Floats, centre: Floats
 ) -> tuple[Ints, Floats, Floats]:
     """Return the stiff columns to turn, their axes, and the mean square along each axis."""
     n_rows, is_sparse = blocks.sum(_count_and_kind)
@@ -126,12 +126,12 @@ def _principal_axes(
     return columns, axes, np.square(sample @ axes).sum(axis=0) + missed @ np.square(axes)
 
 
-def _count_and_kind(block: tuple[Rows, Floats]) -> Ints:
-    return np.array([np.count_nonzero(block[1]), isinstance(block[0], SparseRows)])
+def _count_and_kind(block: WeightedRows) -> Ints:
+    return np.array([np.count_nonzero(block[-1]), isinstance(block[0], SparseRows)])
 
 
-def _sample(columns: Ints, fraction: float, block: tuple[Rows, Floats]) -> Floats:
-    X, weights = block
+def _sample(columns: Ints, fraction: float, block: WeightedRows) -> Floats:
+    X, *_, weights = block
     rows = sampled_indices(weights, fraction)
     parts = (read(X[rows[tile]])[:, columns] for tile in tiles(len(rows), tile_rows(X.shape[1])))
     return np.vstack([np.empty((0, len(columns))), *map(dense, parts)])

@@ -57,13 +57,13 @@ class _Descent:
 
     def __init__(
         self,
-        blocks: Blocks[LabelledRows],
+        preconditioner: Preconditioner,
+        margins: Blocks[Margins],
         sizes: Sizes,
         settings: Settings,
-        margins: Blocks[Margins],
     ) -> None:
-        self._preconditioner = Preconditioner(blocks, sizes, settings)
-        self._sizes, self._settings, self._margins = sizes, settings, margins
+        self._preconditioner, self._margins = preconditioner, margins
+        self._sizes, self._settings = sizes, settings
         self._weights = np.zeros((sizes.n_problems, sizes.width + 1))
 
     def iterates(self, C: float) -> Iterator[_Iterate]:
@@ -102,7 +102,8 @@ def solve_primal(blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings)
 def _solve_squared_hinge(
     blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings
 ) -> LinearFit:
-    iterates = _Descent(blocks, sizes, settings, blocks.map(Margins)).iterates(settings.C)
+    preconditioner = Preconditioner(blocks, sizes, settings)
+    iterates = _Descent(preconditioner, blocks.map(Margins), sizes, settings).iterates(settings.C)
     history: list[Floats] = []
     streaks = np.zeros(sizes.n_problems, int)  # of iterations that seemed close enough
     while True:
@@ -119,7 +120,7 @@ def _solve_hinge(blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings)
     """The method of multipliers: minimise a rounded hinge, correct its shifts, and sharpen it."""
     C, tol, cap = settings.C, settings.tol, _FIRST_CAP
     margins = blocks.map(partial(ShiftedMargins, cap=cap))
-    descent = _Descent(blocks, sizes, settings, margins)
+    descent = _Descent(Preconditioner(blocks, sizes, settings), margins, sizes, settings)
     iterates, recomputed = descent.iterates(C / (2 * cap)), False
     for n_iter in count():
         point = next(iterates)
