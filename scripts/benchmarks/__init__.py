@@ -3,6 +3,7 @@
 PARTS = (
     "linear",
     "wide",
+    "sparse",
     "kernel_svm",
     "kernel_learning",
     "classifiers",

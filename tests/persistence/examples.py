@@ -42,6 +42,7 @@ def data(kind):
         "named": (rows, names.astype(object)),
         "binary": (rows.astype(np.float32), labels == 0),
         "histograms": (np.abs(rows), names),
+        "large": (1000 * rows, labels),
         "numeric": (rows, rows[:, 0] - rows[:, 1]),
         "indices": (np.arange(N_ROWS)[:, None], labels),
         "kernel": (np.column_stack([np.arange(N_ROWS), rows @ rows.T]), labels),
@@ -97,6 +98,7 @@ def _modes():
     for label, name, kind, params in [
         ("weighted", "LinearSVMClassifier", "table", {"class_weight": {0: 2.0, 1: 1.0, 2: 1.0}}),
         ("stopped", "R2SVMClassifier", "table", {"early_stopping": True, "n_iter_no_change": 1}),
+        ("scaled", "R2SVMClassifier", "large", {}),
         ("concatenated", "R2SVMClassifier", "binary", {"projection": "concatenate"}),
         ("joint", "DCNClassifier", "wide", {"tuning": "joint"}),
         ("stumps", "BoostingClassifier", "named", {"learner": "stump"}),
