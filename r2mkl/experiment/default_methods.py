@@ -1,5 +1,6 @@
 """The methods of `compare`, their grids and their pipeline, as they suit a data set's size."""
 
+from collections.abc import Mapping
 from math import log, prod, sqrt
 from typing import Any, TypeAlias
 
@@ -18,6 +19,7 @@ _MOST_RBF_COLUMNS = 300  # beyond, a column's kernel is linear, which costs a si
 _MOST_TUNED_NET_COLUMNS = 5000
 _MOST_TREE_COLUMNS, _SCREENED_COLUMNS = 1000, 200
 _BALANCED = 2  # the largest ratio of class sizes at which weights hardly move a boundary
+_EUCLIDEAN = ("majority", "mean", "linear", "rbf", "mkl", "gmkl", "mean_kernel")
 _SEPARABLE = 10  # columns for each row
 _IMAGE_CODES, _AUDIO_CODES = 200, 500
 
@@ -49,6 +51,30 @@ def default_methods(loaded: LoadedData) -> dict[str, Method]:
         methods["gmkl_by_column"] = _untuned(methods["gmkl"]) | by_column
     methods |= _auto_mkl(loaded) | _usual_rivals(loaded)
     return methods | _by_view(loaded, methods)
+
+
+def has_wide_views(loaded: LoadedData) -> bool:
+    """Whether most methods would spend their time on the same inner products, fit after fit."""
+    layout = loaded.data.layout
+    has_plain_views = len(layout.views) > 1 and not (layout.groups or layout.kernels)
+    return has_plain_views and _width(loaded) > _SEPARABLE * n_training_rows(loaded)
+
+
+def on_row_coordinates(loaded: LoadedData, name: str, method: Method) -> Method:
+    """Restate a default method so that it scores the same after the step `row_coordinates`."""
+    if name not in _EUCLIDEAN and not {"views", "without"} & method.keys():
+        return on_columns(method)
+    layout = loaded.data.layout
+    columns = layout.columns_of(method.get("views", list(layout.views))).tolist()
+    is_narrow = len(columns) < n_training_rows(loaded) / 2  # so that no fold replaces them
+    if method.get("gamma") != "auto" or is_narrow:
+        return method
+    return method | {"gamma": 1 / sum(len(layout.categories.get(n, [n])) for n in columns)}
+
+
+def on_columns(method: Any) -> Method:
+    """Give a method, or an estimator object, the columns from before `row_coordinates`."""
+    return {"after": "standardize", **(method if isinstance(method, Mapping) else {"type": method})}
 
 
 def n_training_rows(loaded: LoadedData) -> int:
@@ -168,8 +194,8 @@ def _on_sparse_rows(loaded: LoadedData) -> dict[str, Method]:
     rivals = _usual_rivals(loaded)
     del rivals["gradient_boosting"]
     if loaded.data.is_numeric:
-        rbf = {"type": "rbf_regressor", "width": _tune(1, 10)}
-        return {"mean": {"type": "mean"}, "rbf": rbf} | rivals
+        rbf: Method = {"type": "rbf_regressor", "width": _tune(1, 10)}
+        return {"mean": {"type": "mean"}, "rbf": rbf, **rivals}
     own = _classifiers(loaded)
     own["rbf"]["gamma"] = "scale"  # the columns are not standardised
     return {name: own[name] for name in ("majority", "linear", "rbf", "r2svm")} | rivals

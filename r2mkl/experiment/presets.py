@@ -20,7 +20,10 @@ from r2mkl.experiment.default_methods import (
     Method,
     default_methods,
     default_pipeline,
+    has_wide_views,
     n_training_rows,
+    on_columns,
+    on_row_coordinates,
 )
 from r2mkl.experiment.plan.data import LoadedData, Loader, load_data
 from r2mkl.features.speech.frames import Frames
@@ -67,16 +70,23 @@ class OwnData:
             raise InputError("compare takes tables or images; for audio, write a config")
         figures = ["importances", "effects"] if AUTO_MKL in methods else []
         figures += ["kernel_weights"] if "mkl" in methods else []
+        pipeline, added = default_pipeline(self.loaded), dict(others or {})
+        if has_wide_views(self.loaded):
+            pipeline.append("row_coordinates")
+            methods = {
+                name: on_row_coordinates(self.loaded, name, own) for name, own in methods.items()
+            }
+            added = {name: on_columns(own) for name, own in added.items()}
         evaluation: dict[str, Any] = {"repeats": 2, "folds": 5, "permutations": permutations}
         if "test" in self.dataset:
             evaluation["test_cohort"] = True
         return _config(
             "compare",
             self.dataset,
-            methods | dict(others or {}),
+            methods | added,
             evaluation | self._validation(),
             description=f"Methods compared on {self.loaded.name}",
-            pipeline=default_pipeline(self.loaded),
+            pipeline=pipeline,
             figures=figures if data.is_numeric else [*figures, "confusion"],
             comparison=True,
         )

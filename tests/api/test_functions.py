@@ -100,3 +100,15 @@ def test_a_failed_task_is_an_exception_that_holds_the_other_rows():
 def test_bad_arguments_are_named(X, y, message):
     with pytest.raises(r2mkl.InputError, match=message):
         r2mkl.compare(X, y)
+
+
+def test_wide_views_as_coordinates_score_as_their_columns_do(patients, monkeypatch):
+    views, y = patients(24)
+    noise = np.random.default_rng(0).normal(size=(24, 300))
+    views["genes"] = noise + 0.3 * (y == "ill").to_numpy()[:, None]
+    options = {"only": ["rbf", "only_genes"], "settings": {"folds": 2, "repeats": 1}}
+    quick = r2mkl.compare(views, y, **options)
+    monkeypatch.setattr("r2mkl.experiment.presets.has_wide_views", lambda _: False)
+    plain = r2mkl.compare(views, y, **options)
+    assert quick.config["pipeline"] == [*plain.config["pipeline"], {"row_coordinates": {}}]
+    assert_frame_equal(quick.tables["predictions"], plain.tables["predictions"], atol=1e-3)
