@@ -47,12 +47,13 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
     model : Model, estimator or Pipeline
         What `fit_model` returned, or any fitted scikit-learn estimator or pipeline.
     path : str or path-like
-        The file to write. No suffix is added.
+        The file to write. No suffix is added. A model that is there is replaced.
 
     Raises
     ------
     InputError
-        If the model is not fitted, holds something that cannot be stored, or cannot be written.
+        If the model is not fitted, holds something that cannot be stored, or cannot be written;
+        or if `path` is any other file, which would be lost.
 
     See Also
     --------
@@ -90,6 +91,11 @@ def require_writable(path: Path) -> None:
     """Refuse before a long training what `save_model` could not do after it."""
     if path.exists() and not path.is_file():
         raise InputError(f"cannot write the model to {path}: it is a folder or a device")
+    if path.is_symlink() or (path.exists() and path.stat().st_size and not is_as_saved(path)):
+        raise InputError(
+            f"saving to {path} would overwrite a file that is no model as r2mkl saved it; choose "
+            "another name, or delete that file"
+        )
     try:
         probe_folder(path.parent)
     except OSError as error:

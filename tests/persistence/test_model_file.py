@@ -231,3 +231,10 @@ def test_arrays_that_a_compiled_loop_would_overrun_are_refused(path, name, attri
         InputError, match=rf"my\.model: it is damaged, edited.*{last} has the shape"
     ):
         load_model(path)
+
+
+def test_saving_overwrites_no_file_but_a_model(tmp_path):
+    (rows := tmp_path / "rows.csv").write_text("x,y\n1,2\n")
+    with pytest.raises(InputError, match="would overwrite"):
+        save_model(fitted("ZCAWhitener")[0], rows)
+    assert rows.read_text() == "x,y\n1,2\n"
