@@ -171,6 +171,7 @@ def test_a_step_that_selects_by_the_labels_does_not_see_the_validation_rows():
         ({"type": "random_forest", "n_estimator": 5}, None, "did you mean 'n_estimators'"),
         ({"type": "sklearn.SVC", "C": {"tune": [1, -1]}}, None, "'C' parameter of SVC must be"),
         ({"type": "sklearn.PCA"}, None, "no classifier or regressor"),
+        (PCA, None, r"Give an instance, as in PCA\(\)"),
         ({"type": "sklearn.KMeans"}, None, "no classifier or regressor"),
         ({"type": "sklearn.Ridge"}, None, "predicts numbers, and the labels are classes"),
         ({"type": "sklearn.OneVsRestClassifier"}, None, "needs the key 'estimator'"),
@@ -246,6 +247,17 @@ def test_an_estimator_that_cross_validates_gets_folds_of_whole_groups(monkeypatc
     run_plan(plan({"sklearn.LogisticRegressionCV": {}}, {"source": "npz", "path": "twice.npz"}))
     assert len(seen) == 5
     assert not any(fit & held for fit, held in seen)
+
+
+def test_a_stack_of_estimators_is_a_classifier():
+    parts = [
+        ["bayes", {"type": "sklearn.GaussianNB"}],
+        ["ridge", {"type": "sklearn.RidgeClassifier"}],
+    ]
+    table = run_plan(
+        plan({"stack": {"type": "sklearn.StackingClassifier", "estimators": parts}})
+    ).table
+    assert table["accuracy"][0] > 0.9
 
 
 def test_a_stall_of_another_librarys_solver_is_recorded():

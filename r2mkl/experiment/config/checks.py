@@ -14,6 +14,7 @@ from r2mkl.experiment.config.column_selection import ColumnSelection
 from r2mkl.experiment.config.components import Component, ConfigError, blame
 from r2mkl.experiment.config.estimator_types import is_sklearns
 from r2mkl.experiment.config.figures import FIGURES, figures_of
+from r2mkl.experiment.config.python_objects import PythonObject
 from r2mkl.experiment.config.schema import Config, Evaluation
 from r2mkl.experiment.config.values import cases, expand, is_switched, is_tuned, options
 from r2mkl.models.registry import CLASSIFIERS
@@ -97,7 +98,12 @@ def _first_fault(error: ValidationError) -> ConfigError:
         else requirement([fault])
     )
     problem = f"{'.'.join(map(str, key))} {wanted}; got {fault['input']!r}"
-    return ConfigError(key, problem + _range_hint(fault["input"]))
+    return ConfigError(key, problem + _range_hint(fault["input"]) + _class_hint(fault["input"]))
+
+
+def _class_hint(value: Any) -> str:
+    is_class = isinstance(value, PythonObject) and isinstance(value.value, type)
+    return f". Give an instance, as in {value.value.__name__}()" if is_class else ""
 
 
 def _check_groups(config: Config) -> None:
@@ -125,10 +131,15 @@ def _check_classifier(classifier: Component) -> None:
             raise error from None
     if not classifier.is_built_in:
         with blame(*classifier.key), suspecting(f"{classifier.type} is unusable", "check its keys"):
-            estimator = classifier.build(seed=0)
-            is_unsupervised = get_tags(estimator).estimator_type in _UNSUPERVISED
-            if is_unsupervised or not hasattr(estimator, "predict"):
+            if not _predicts_labels(classifier.build(seed=0)):
                 raise InputError(f"{classifier.type} is no classifier or regressor")
+
+
+def _predicts_labels(estimator: Any) -> bool:
+    """Go by its tag, if it has one: a stack of estimators has `predict` only once it is fitted."""
+    if (kind := get_tags(estimator).estimator_type) in ("classifier", "regressor"):
+        return hasattr(type(estimator), "predict")
+    return kind not in _UNSUPERVISED and hasattr(estimator, "predict")
 
 
 def _check_step(step: Component) -> None:
