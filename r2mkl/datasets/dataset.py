@@ -26,6 +26,8 @@ class Dataset:
         The publisher's own split, where there is one, as booleans of shape (n_rows,).
     groups
         Of shape (n_rows,). Rows of one group are never parted by a split.
+    group_names
+        The distinct groups of a table's training files, by which a saved model knows them again.
     published_test_size
         The share that published figures hold out, if they split at random.
     caveat
@@ -70,6 +72,7 @@ class Dataset:
     schema: Mapping[str, Any] | None = None
     as_is: Sequence[str] = ()
     subset: Mapping[str, list[str]] | None = None
+    group_names: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         names = self.feature_names or tuple(self.layout.names)

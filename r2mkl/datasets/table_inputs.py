@@ -12,7 +12,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.layout import Layout
 from r2mkl.core.text import counted, quoted, some
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.datasets.cohorts import describe_training
+from r2mkl.datasets.cohorts import describe_training, sample_digests
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.datasets.ranges import are_codes, as_in_training, column_ranges, far_outside
 from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
@@ -36,7 +36,8 @@ def describe_table(data: Dataset, rows: Ints | slice, views: Sequence[str]) -> d
     for view in data.layout.views.keys() - set(views) if views else ():
         is_unused[list(data.layout.views[view])] = True
     table["schema"] = _with_unused(schema, is_unused).model_dump(mode="json")
-    table["training"] = describe_training(X, None if data.ids is None else data.ids[rows])
+    ids = None if data.ids is None else data.ids[rows]
+    table["training"] = describe_training(X, ids) | {"groups": sample_digests(data.group_names)}
     return table | ranges
 
 

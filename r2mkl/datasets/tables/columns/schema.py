@@ -53,6 +53,8 @@ class Schema(_Record):
     files: list[FileSchema]
     confounds: list[tuple[str, list[str] | None]] = []  # each name, and any categories
     as_is: list[str] = []  # the columns that the user vouches for
+    groups: str | None = None  # the column that tied rows together
+    groups_by_stem: bool = False  # of its texts
 
     @property
     def views(self) -> list[FileSchema]:

@@ -88,6 +88,11 @@ def _reading(
     y = read_labels(label.rows(rows), target)
     roles = _screened(sheets, roles, label.names[0], y)
     X, described, confounds = _features(files, sheets, roles)
+    groups = group_column = None
+    if roles.groups:
+        column = _column(sheets, roles, roles.groups)
+        group_column = GroupColumn(column.names[0], bool(named.groups), roles.groups_by_stem)
+        groups = group_column.read(column)
     schema = Schema(
         id=_id_name(named, tables, roles),
         label=label.names[0],
@@ -95,16 +100,14 @@ def _reading(
         files=described,
         confounds=confounds,
         as_is=sorted(sheets[view].names[column] for view, column in roles.as_is),
+        groups=group_column.name if group_column else None,
+        groups_by_stem=roles.groups_by_stem,
     )
-    groups = group_column = None
-    if roles.groups:
-        column = _column(sheets, roles, roles.groups)
-        group_column = GroupColumn(column.names[0], bool(named.groups), roles.groups_by_stem)
-        groups = group_column.read(column)
     dataset = Dataset(
         X=X,
         y=y,
         groups=groups,
+        group_names=() if groups is None else np.unique(groups).tolist(),
         name=" + ".join(v.name for v in schema.views) if files[1:] else Path(files[0].path).name,
         layout=schema.layout(),
         ids=None if ids is None else ids[rows],
