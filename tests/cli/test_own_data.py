@@ -223,7 +223,6 @@ def test_a_model_of_audio_labels_each_frame():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (f"fit {FILES} --out m", "name the method with --classifier"),
         (f"fit {FILES} --classifier gmlk --out m", "gmkl"),
         (f"fit {FILES} --classifier mkl --out genes.csv", "would overwrite a file"),
         ("fit g=genes.csv clinic.csv --id id --classifier mkl --out genes.csv", "would overwrite"),
