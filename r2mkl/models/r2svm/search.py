@@ -73,8 +73,9 @@ def search_cost(
 
 
 def _with_share_of_memory(model: RecursiveClassifier, n_folds: int) -> RecursiveClassifier:
-    """The folds' stacks grow side by side."""
-    return copy(model).set_params(memory_gb=model.memory_gb and model.memory_gb / n_folds)
+    """Each fold has a stack on the rows that it keeps and one on those held out, all at once."""
+    share = None if model.memory_gb is None else model.memory_gb / (2 * n_folds)
+    return copy(model).set_params(memory_gb=share)
 
 
 def _search_C(
