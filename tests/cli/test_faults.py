@@ -129,17 +129,22 @@ def test_workers_end_with_their_run(server, folder, name, status):
     assert_resumes(server, folder)
 
 
-@pytest.mark.parametrize("most_bytes", [500, 20_000], ids=["results", "report"])
+@pytest.mark.parametrize("most_bytes", [500, 20_000], ids=["results", "earlier report"])
 def test_a_full_disk_under_the_results_spares_whole_ones(server, folder, most_bytes):
     shutil.copytree(server.whole / "cache", folder / "cache")
     ended = server.run(folder, most_bytes=most_bytes)
     assert ended.status == 2
     assert re.search(r"Error: cannot write out.*: File too large; free some space", ended.output)
-    assert_frame_equal(
-        numbers(folder), numbers(server.earlier if most_bytes == 500 else server.whole)
-    )
+    assert_frame_equal(numbers(folder), numbers(server.earlier))
     assert not list((folder / "out").glob(".*"))
     assert_resumes(server, folder)
+
+
+def test_a_full_disk_under_the_report_keeps_the_new_results(server, folder):
+    shutil.copytree(server.whole / "cache", folder / "cache")
+    shutil.rmtree(folder / "out")
+    assert server.run(folder, most_bytes=20_000).status == 2
+    assert_frame_equal(numbers(folder), numbers(server.whole))
 
 
 def test_a_full_disk_under_the_cache_stops_the_run(server, folder):
