@@ -66,8 +66,8 @@ class Regions:
             below, above = np.split(rows[order], [n_below])
             return parts(below, first, middle) + parts(above, middle, stop)
 
-        members = parts(np.arange(len(X)), 0, n_regions)
-        return cls(normals=normals, thresholds=thresholds), members
+        region_rows = parts(np.arange(len(X)), 0, n_regions)
+        return cls(normals=normals, thresholds=thresholds), region_rows
 
     def locate(self, X: Floats) -> Ints:
         """Return the number of the region that each row of `X` (n, M) lies in."""
@@ -89,12 +89,17 @@ def _principal_axis(X: Floats) -> Floats:
 
 
 def solve_experts(
-    kernel: BaseKernel, X: Floats, noise: Floats, Y: Floats, members: list[Ints], landmarks: Ints
+    kernel: BaseKernel,
+    X: Floats,
+    noise: Floats,
+    Y: Floats,
+    region_rows: list[Ints],
+    landmarks: Ints,
 ) -> Iterator[Expert]:
     """Yield an expert for the rows of each region, by Woodbury's identity.
 
-    `X` has shape (n, M), `noise` (n,) and `Y` (n, c). `members` and `landmarks` index their rows.
-    With Nystrom's features F, the system is F F' + D, where D has a block for each region.
+    `X` has shape (n, M), `noise` (n,) and `Y` (n, c). `region_rows` and `landmarks` index their
+    rows. With Nystrom's features F, the system is F F' + D, where D has a block for each region.
     """
     Z, n_landmarks = X[landmarks], len(landmarks)
     whitener = inverse_root(kernel(Z, Z) + 1, 0.0)
@@ -104,7 +109,7 @@ def solve_experts(
         return (kernel(X[rows], Z) + 1) @ whitener
 
     products, solved = np.eye(n_landmarks + Y.shape[1]), []
-    for rows in members:
+    for rows in region_rows:
         own = X[rows]
         own_products, own_solved = _solve_region(
             kernel(own, own), features(rows), noise[rows], Y[rows]
@@ -113,7 +118,7 @@ def solve_experts(
         solved.append(own_solved)
     system, moments = np.hsplit(products[:n_landmarks], [n_landmarks])
     trend = solve(system, moments, assume_a="sym")
-    for rows, own_solved in zip(members, solved, strict=True):
+    for rows, own_solved in zip(region_rows, solved, strict=True):
         local = own_solved[:, n_landmarks:] - own_solved[:, :n_landmarks] @ trend
         # The exact kernel to the region's own rows replaces the approximate one, F F'. Taking the
         # latter from `local` as it was computed cancels most of its rounding error.

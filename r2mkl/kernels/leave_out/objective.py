@@ -138,8 +138,8 @@ class LeaveOutObjective:
         distances, pullback = self.family.distances(parameters[1:])
         kernels, slopes = zip(*map(self.family.start.radial.profile, distances), strict=True)
         fits = [
-            LeaveOutRidge.solve(K, noise[rows], self.targets[rows], members)
-            for K, rows, members in zip(kernels, self._blocks, self._members, strict=True)
+            LeaveOutRidge.solve(K, noise[rows], self.targets[rows], group_rows)
+            for K, rows, group_rows in zip(kernels, self._blocks, self._group_rows, strict=True)
         ]
         loss, in_errors = self.loss(np.concatenate([fit.errors for fit in fits]))
         in_systems = [
@@ -174,7 +174,7 @@ class LeaveOutObjective:
         return np.split(np.arange(ends[-1]), ends[:-1])
 
     @cached_property
-    def _members(self) -> list[list[Ints]]:
+    def _group_rows(self) -> list[list[Ints]]:
         return [groups_by_size(self.groups[rows]) for rows in self._blocks]
 
     @cached_property

@@ -54,18 +54,22 @@ class LeaveOutRidge:
     coef: Floats
     errors: Floats
     root: Floats
-    members: list[Ints]
-    block_inverses: list[Floats]  # (A_gg)^-1 for the groups g of `members`
+    group_rows: list[Ints]
+    block_inverses: list[Floats]  # (A_gg)^-1 for the groups g of `group_rows`
 
     @classmethod
-    def solve(cls, K: Floats, noise: Floats, Y: Floats, members: list[Ints]) -> Self:
-        """Solve for `K` (n, n), `noise` (n,) and `Y` (n, c). `members` is `groups_by_size`'s."""
+    def solve(cls, K: Floats, noise: Floats, Y: Floats, group_rows: list[Ints]) -> Self:
+        """Solve for `K` (n, n), `noise` (n,) and `Y` (n, c). `group_rows` is `groups_by_size`'s."""
         root = inverse_root(K + 1, noise)
         coef = root @ (root.T @ Y.astype(K.dtype))
-        block_inverses = [_inverse_grams(root[rows]) for rows in members]
-        errors = _times_blocks(block_inverses, members, coef)
+        block_inverses = [_inverse_grams(root[rows]) for rows in group_rows]
+        errors = _times_blocks(block_inverses, group_rows, coef)
         return cls(
-            coef=coef, errors=errors, root=root, members=members, block_inverses=block_inverses
+            coef=coef,
+            errors=errors,
+            root=root,
+            group_rows=group_rows,
+            block_inverses=block_inverses,
         )
 
     def gradient(self, error_gradient: Floats) -> Floats:
@@ -75,10 +79,10 @@ class LeaveOutRidge:
         over the groups, and dA = -A dK A.
         """
         A = self.root @ self.root.T
-        b = _times_blocks(self.block_inverses, self.members, error_gradient.astype(A.dtype) / 2)
-        products = [b[rows] @ self.errors[rows].mT for rows in self.members]
+        b = _times_blocks(self.block_inverses, self.group_rows, error_gradient.astype(A.dtype) / 2)
+        products = [b[rows] @ self.errors[rows].mT for rows in self.group_rows]
         symmetric = [each + each.mT for each in products]
-        gradient = A @ _times_blocks(symmetric, self.members, A)
+        gradient = A @ _times_blocks(symmetric, self.group_rows, A)
         Ab = A @ b
         gradient -= np.hstack([Ab, self.coef]) @ np.hstack([self.coef, Ab]).T
         return gradient
@@ -92,9 +96,9 @@ def _inverse_grams(stacks: Floats) -> Floats:
     return np.linalg.inv(wide @ wide.mT).astype(stacks.dtype)
 
 
-def _times_blocks(blocks: Sequence[Floats], members: list[Ints], V: Floats) -> Floats:
-    """Multiply `V` (n, k) by the block-diagonal matrix that has `blocks` at the rows `members`."""
+def _times_blocks(blocks: Sequence[Floats], group_rows: list[Ints], V: Floats) -> Floats:
+    """Multiply `V` (n, k) by the block-diagonal matrix that has `blocks` at `group_rows`."""
     product = np.empty_like(V)
-    for block, rows in zip(blocks, members, strict=True):
+    for block, rows in zip(blocks, group_rows, strict=True):
         product[rows] = block * V[rows] if rows.shape[1] == 1 else block @ V[rows]
     return product

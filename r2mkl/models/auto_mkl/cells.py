@@ -19,6 +19,7 @@ _TEXT = ("string", "bytes", "mixed", "mixed-integer")
 _LEVELS = ("categorical", "interval", "time")
 _DATES = ("datetime64", "datetime", "date")
 _DURATIONS = ("timedelta64", "timedelta")
+_FEW_WORDS, _MANY_NUMBERS = 3, 20  # distinct ones: such a column is no category
 
 
 def as_table(X: Any) -> Any:
@@ -39,9 +40,9 @@ class Categories:
     @classmethod
     def of(cls, table: Any, named: Ints | Sequence[int]) -> Self:
         """Find the levels of the `named` columns, and of all that hold text or categories."""
-        others = _other_than_numbers(table)
-        found = [index for index in others if _holds_categories(_column(table, index))]
-        columns = sorted({*map(int, named), *found})
+        columns = set(map(int, named))
+        others = set(_other_than_numbers(table)) - columns
+        columns |= {index for index in sorted(others) if _holds_categories(_column(table, index))}
         return cls({index: np.unique(_factorised(_column(table, index))[1]) for index in columns})
 
     def cells(self, table: Any) -> Floats:
@@ -80,8 +81,15 @@ def _holds_categories(column: pd.Series) -> bool:
     kind = infer_dtype(column)
     if kind not in _TEXT or not any(isinstance(cell, str | bytes) for cell in column):
         return kind in _LEVELS
-    numbers = pd.to_numeric(column.dropna().astype(object), errors="coerce")
-    return bool(numbers.isna().any() or (numbers % 1 == 0).all())
+    distinct = column.dropna().drop_duplicates().astype(object)
+    numbers = pd.to_numeric(distinct, errors="coerce")
+    words = distinct[numbers.isna().to_numpy()].tolist()
+    if 0 < len(words) <= _FEW_WORDS and numbers.count() >= _MANY_NUMBERS:
+        raise InputError(
+            f"column {column.name!r} holds numbers, and also {words[0]!r}; replace that by NaN if "
+            "it is a gap, or name the column in `categorical`"
+        )
+    return bool(words or (numbers % 1 == 0).all())
 
 
 def _factorised(column: pd.Series) -> tuple[Ints, Array]:

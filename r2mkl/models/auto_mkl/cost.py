@@ -23,7 +23,7 @@ def auto_mkl_cost(n_rows: int, n_columns: int) -> Cost:
     else:
         n_solved = n_rows + min(n_rows, MAX_FOLD_ROWS)
         reach = members.REGION_ROWS + members.N_LANDMARKS
-        kept = 2 * n_rows * members.N_LANDMARKS
+        kept = n_rows * members.N_LANDMARKS
     solving = n_solved * reach * (_PER_COLUMN * n_columns + _PER_PAIR + reach)
     per_member = 4 * (4 * reach**2 + kept + 5 * n_learning * block + 4 * n_rows * n_columns)
     n_members = len(members.KERNELS)

@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.leave_out.objective import SquaredLoss
 from r2mkl.kernels.leave_out.radial import RadialKernel
 from r2mkl.models.auto_mkl import members
 from r2mkl.models.auto_mkl.coded_rows import CodedRows
@@ -20,12 +21,14 @@ _N_FOLDS = 5
 _ENOUGH_ROWS, _ENOUGH_GROUPS = 4000, 10  # to hold out, where the rows are too many to solve exactly
 MAX_FOLD_ROWS = 20_000  # to train on in a fold: with more, its errors are hardly any smaller
 _SCREENING_FROM = 200  # columns
-_BLEND_SCALE = 0.7  # of the prior on the logarithms of the members' shares
+# Scales of the priors on the logarithms of the members' shares and of their total. On wide tables
+# members differ more, and a good one's scores may be far too small.
+_BLEND_SCALES, _WIDE_BLEND_SCALES = (0.7, 0.0), (1.5, 1.5)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ensemble:
-    """Predicts `mean` (c,) plus the members' scores, weighted by `shares` that sum to 1."""
+    """Predicts `mean` (c,) plus the members' scores, weighted by their `shares`."""
 
     mean: Floats
     members: list[Member]
@@ -74,8 +77,10 @@ def fit_ensemble(data: CodedRows) -> tuple[Ensemble, HeldOut]:
         return nothing, HeldOut(rows=rows, predictions=nothing.predict(data.positions[rows]))
     with thread_team() as team:
         fitted, errors = zip(*team.map(lambda job: job(), jobs), strict=True)
-    shares = _blend_shares(np.array(errors), data.effective_weights[rows])
-    predictions = data.targets[rows] - np.tensordot(shares, errors, axes=1)
+    scores = data.centred[rows] - np.array(errors)
+    scales = _WIDE_BLEND_SCALES if _has_many_columns(data) else _BLEND_SCALES
+    shares = _blend_shares(scores, data.centred[rows], data.effective_weights[rows], *scales)
+    predictions = data.mean + np.tensordot(shares, scores, axes=1)
     ensemble = Ensemble(mean=data.mean, members=list(fitted), shares=shares)
     return ensemble, HeldOut(rows=rows, predictions=predictions)
 
@@ -88,9 +93,13 @@ def _plan(data: CodedRows) -> tuple[Ints, list[Callable[[], tuple[Member, Floats
         jobs = [partial(_by_regions, radial, data, folds) for radial in members.KERNELS]
         return np.concatenate(folds), list(jobs)
     jobs = [partial(_exactly, radial, data) for radial in members.KERNELS]
-    if data.n_sources > max(_SCREENING_FROM, len(data)):
+    if _has_many_columns(data):
         jobs.append(partial(_screened, data))
     return np.arange(len(data)), list(jobs)
+
+
+def _has_many_columns(data: CodedRows) -> bool:
+    return data.n_sources > max(_SCREENING_FROM, len(data))
 
 
 def _exactly(radial: RadialKernel, data: CodedRows) -> tuple[Member, Floats]:
@@ -126,17 +135,26 @@ def _errors_on_folds(
     return np.concatenate(errors)
 
 
-def _blend_shares(errors: Floats, weights: Floats) -> Floats:
-    """Weigh the members by their `errors` (members, n, c), under a prior that all are as good."""
-    flat = (errors * np.sqrt(weights)[:, None]).reshape(len(errors), -1)
-    n_rows = weights.sum()
-    covariance = flat @ flat.T / n_rows + 1e-12
+def _blend_shares(
+    scores: Floats, targets: Floats, weights: Floats, share_scale: float, total_scale: float
+) -> Floats:
+    """Fit `targets` (n, c) by positive multiples of the members' held-out `scores` (members, n, c).
 
-    def objective(logs: Floats) -> tuple[float, Floats]:
-        shares = softmax(logs)
-        variance = shares @ covariance @ shares
-        slopes = n_rows * covariance @ shares / variance
-        value = n_rows / 2 * np.log(variance) + logs @ logs / (2 * _BLEND_SCALE**2)
-        return value, shares * (slopes - shares @ slopes) + logs / _BLEND_SCALE**2
+    The prior is that the multiples are equal and sum to 1.
+    """
+    loss = SquaredLoss(weights)
 
-    return softmax(minimize(objective, np.zeros(len(errors)), jac=True, method="L-BFGS-B").x)
+    def unpack(point: Floats) -> Floats:
+        return np.exp(total_scale * point[0]) * softmax(share_scale * point[1:])
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        shares = unpack(point)
+        value, in_errors = loss(targets - np.tensordot(shares, scores, axes=1))
+        in_logs = -shares * np.tensordot(scores, in_errors)
+        in_total = in_logs.sum()
+        in_shares = in_logs - in_total * shares / shares.sum()
+        gradient = np.append(total_scale * in_total, share_scale * in_shares)
+        return value + point @ point / 2, gradient + point
+
+    start = np.zeros(1 + len(scores))
+    return unpack(minimize(objective, start, jac=True, bounds=[(-10, 10)] * len(start)).x)

@@ -112,19 +112,18 @@ class LearntKernel:
     def fit(self, data: CodedRows) -> tuple[Member, Floats]:
         """Solve exactly. Also return the errors (n, c) on each group when it is left out."""
         X = self.kernel.points(data.positions, np.float32)
-        noise, members = self.ridge / data.weights, groups_by_size(data.groups)
-        solved = LeaveOutRidge.solve(self.kernel.radial(X, X), noise, data.centred, members)
+        noise, group_rows = self.ridge / data.weights, groups_by_size(data.groups)
+        solved = LeaveOutRidge.solve(self.kernel.radial(X, X), noise, data.centred, group_rows)
         expert = Expert(rows=np.arange(len(data)), coef=solved.coef.astype(np.float64))
-        return self._member(data, Regions.whole(X.shape[1]), [expert]), solved.errors.astype(
-            np.float64
-        )
+        member = self._member(data, Regions.whole(X.shape[1]), [expert])
+        return member, solved.errors.astype(np.float64)
 
     def fit_by_regions(self, data: CodedRows) -> Member:
         """Solve approximately, in time that is linear in the rows."""
         X = self.kernel.points(data.positions, np.float32)
-        regions, members = Regions.cut(X, REGION_ROWS)
+        regions, region_rows = Regions.cut(X, REGION_ROWS)
         noise, landmarks = self.ridge / data.weights, data.shuffled_rows()[:N_LANDMARKS]
-        experts = solve_experts(self.kernel.radial, X, noise, data.centred, members, landmarks)
+        experts = solve_experts(self.kernel.radial, X, noise, data.centred, region_rows, landmarks)
         return self._member(data, regions, list(experts))
 
     def without_optimism(self, errors: Floats, data: CodedRows, rows: Ints) -> Floats:

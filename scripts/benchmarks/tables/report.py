@@ -38,17 +38,17 @@ lists in the data folder, and keeps each result in the cache folder, so a second
 - **Splits.** One stratified third of each set is for testing, and repeated rows stay on one side.
   {OURS} was developed on the other two thirds. The wide sets and those with views have so few rows
   that each third is tested in turn, so two of their three test parts were seen in development.
+  They were also scored a second time, after a change to the blend that synthetic tables called for.
   Classes of under six rows are dropped.
 - **Methods.** {OURS} has no settings but the views. CatBoost has its defaults, except that it
   codes categories one-hot, which is faster. The forest has 300 trees. The SVMs are tuned by
   three-fold cross-validation, the RBF one over nine pairs of `C` and `gamma`. xRFM has its
   defaults.
-- **Not run.** CatBoost on `isolet1` and on the wide sets and views, and the RBF SVM and xRFM at
-full
-  size, would take too long. Means are over the sets on which every method of the table ran.
+- **Not run.** CatBoost would take too long on `isolet1`, on the wide sets and on those with views.
+  So would the RBF SVM and xRFM at full size. Means are over the sets that every method ran on.
 - **Figures.** A lead is the mean difference from the second method, with its standard error over
-  the sets. A time is the processor time of `fit` on one thread, and its mean is geometric.
-  Importances are measured when first read, and are not part of it.
+  the sets. A time is the processor time of `fit` on one thread, and its mean is geometric. On a
+  busy machine it varies by half. Importances are measured when first read, and are not part of it.
 """
 
 
@@ -170,9 +170,11 @@ def _size_section(sizes: dict[tuple[int, int], trials.Figures]) -> list[str]:
 def _draw(results: Results) -> None:
     shown = suites.CLASSIFICATION, suites.REGRESSION, suites.FULL_CLASSIFICATION
     with style.paper_style():
-        figure = Figure(figsize=(10, 3.5))
+        figure = Figure(figsize=(10.5, 3.7))
         for axes, suite in zip(figure.subplots(1, len(shown)), shown, strict=True):
             _draw_suite(axes, suite, _common(results[suite]))
+        entries = figure.axes[0].get_legend_handles_labels()
+        figure.legend(*entries, loc="outside upper center", ncols=len(METHODS), fontsize=9)
         figure.supxlabel(f"Bars are standard errors of the difference from {BOOSTING}.", size=8)
         figure.savefig(FIGURE, dpi=120)
 
@@ -182,11 +184,11 @@ def _draw_suite(axes: Axes, suite: Suite, frame: pd.DataFrame) -> None:
         index, scores = list(METHODS).index(method), frame["score", method]
         point = _geometric_mean(frame["seconds", method]), scores.mean()
         error, colour = (scores - frame["score", suite.rival]).sem(), style.colour(index)
-        axes.errorbar(*point, error, fmt=style.marker(index), color=colour, markersize=6, lw=0.8)
-        axes.annotate(method, point, (6, 3), textcoords="offset points", color=colour)
-    axes.set(title=f"{suite.title} ({len(frame)} sets)", xscale="log", ylabel=_measure(suite))
-    left, right = axes.get_xlim()
-    axes.set(xlim=(left / 1.3, right * 2.5), xlabel="Processor time of a fit (s)")
+        axes.vlines(point[0], point[1] - error, point[1] + error, colour, linewidth=0.8)
+        axes.plot(*point, style.marker(index), color=colour, markersize=6, label=method)
+    axes.set(title=f"{suite.title} ({len(frame)} sets)", ylabel=_measure(suite))
+    axes.set(xscale="log", xlabel="Processor time of a fit (s)")
+    axes.margins(x=0.15)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter("")

@@ -79,3 +79,10 @@ def test_a_model_file_keeps_the_levels_and_gives_the_same_importances(tmp_path):
     loaded = load_model(tmp_path / "model")
     assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
     assert_array_equal(loaded.feature_importances_, model.feature_importances_)
+
+
+def test_a_word_for_a_gap_does_not_turn_measurements_into_categories():
+    X = frame(WORDS, np.where(IS_GAP, "?", NUMBERS.astype(str)))
+    with pytest.raises(InputError, match=r"column 'size' holds numbers, and also '\?'"):
+        AutoMKLRegressor().fit(X, Y)
+    assert AutoMKLRegressor(categorical=["size"]).fit(X, Y).score(X, Y) > 0.5

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 from sklearn.datasets import make_friedman1
 from sklearn.metrics import log_loss
+from sklearn.svm import SVC
 
 from r2mkl import InputError
 from r2mkl.models.auto_mkl import members
@@ -141,6 +142,14 @@ def test_a_few_columns_are_found_among_thousands():
     X = rng.normal(size=(300, 3000))
     X[:, :5] += 1.5 * y[:, None]
     assert AutoMKLClassifier().fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.85
+
+
+def test_a_signal_that_is_spread_thinly_over_thousands_of_columns_is_found_too():
+    rng, y = np.random.default_rng(0), np.arange(360) % 2
+    X = rng.normal(size=(360, 2500)) + np.outer(y, rng.normal(0, 0.17, 2500))
+    models = AutoMKLClassifier(), SVC(kernel="linear")
+    ours, linear = (model.fit(X[:60], y[:60]).score(X[60:], y[60:]) for model in models)
+    assert ours > linear - 0.015
 
 
 def test_the_solve_for_many_rows_is_about_as_accurate_as_the_exact_one(monkeypatch):
