@@ -147,7 +147,10 @@ def _elastic_net(loaded: LoadedData) -> Method:
 
 
 def _forest(loaded: LoadedData) -> Method:
-    method, width = {"type": "random_forest"} | _class_weights(loaded), _width(loaded)
+    method: Method = {"type": "random_forest"}
+    width = _width(loaded)
+    if _class_weights(loaded):  # scikit-learn's forests fail with "balanced" on labels like "0"
+        method["class_weight"] = "balanced_subsample"
     if loaded.data.is_numeric:
         method["max_features"] = "sqrt" if width > _MOST_RBF_COLUMNS else 0.33
     if width > _MOST_TREE_COLUMNS and not loaded.is_sparse:

@@ -46,8 +46,8 @@ class OwnData:
         """Read a `dataset` of the source `table`. A folder in its place holds images or audio."""
         is_folder = "path" in dataset and Path(dataset["path"]).is_dir()
         dataset = _folder_source(dataset) if is_folder else {"target": "auto"} | dataset
-        dataset = anchored({"dataset": dataset}, Path.cwd())["dataset"]
         loaded = loader(_config("data", dataset, {"majority": {}}, {"groups": groups}))
+        dataset = anchored({"dataset": dataset}, Path.cwd())["dataset"]  # after any message
         if not is_folder:
             dataset["target"] = "number" if loaded.data.is_numeric else "classes"
         return cls(dataset=dataset, groups=groups, loaded=loaded, loader=loader)

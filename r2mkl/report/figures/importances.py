@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 
 from r2mkl.core.text import shortened
 from r2mkl.core.types import Array, Floats
+from r2mkl.experiment.results.files import Results
 from r2mkl.experiment.results.folder import IMPORTANCES
 from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.style import caption, colour, label, marker, panel_grid
@@ -21,8 +22,8 @@ _MOST_CLASSES = 8
 _TINTS = {USEFUL: colour(0), UNCLEAR: colour(5), USELESS: "0.78"}
 _NOISE: dict[str, Any] = {"color": "black", "marker": "|", "markersize": 10, "linestyle": ""}
 _EFFECTS_NOTE = (
-    "Partial dependence: the mean prediction when one column is set to each value, and the others "
-    "stay as they are in training rows. It shows what the model does, not what causes the label."
+    "Partial dependence: the prediction for an average training row, when one column is set to "
+    "each value. It shows what the model does, not what causes the label."
 )
 
 
@@ -58,18 +59,19 @@ def _effects_figure(data: FigureData) -> Figure | None:
     entry = next(iter(data.results.panels.get(IMPORTANCES, {}).values()), None)
     if entry is None or not len(columns := entry["effect_columns"]):
         return None
-    classes = entry["classes"]
+    classes, shown = entry["classes"], slice(_MOST_CLASSES)
+    if len(classes) == 2:
+        positive = _rarer_class(data.results)
+        shown = slice(positive, positive + 1)
     figure, all_axes = panel_grid([""] * len(columns), height=2.1, width=2.2)
     for number, (axes, column) in enumerate(zip(all_axes, columns, strict=True)):
         predictions = entry[f"effect{number}_predictions"]
         curves = predictions.reshape(len(predictions), -1).T
-        _draw_effect(
-            axes, entry[f"effect{number}_values"], curves[1:] if len(classes) == 2 else curves
-        )
+        _draw_effect(axes, entry[f"effect{number}_values"], curves[shown])
         axes.sharey(all_axes[0])
         axes.set_xlabel(label(entry["column_name"][column]))
     for axes in all_axes[::3]:
-        axes.set_ylabel(_quantity(classes))
+        axes.set_ylabel(_quantity(classes[shown]))
     notes = [_EFFECTS_NOTE, *data.summary.provenance]
     if len(classes) > 2:
         figure.legend(all_axes[0].lines, map(label, classes), loc="outside right center")
@@ -79,16 +81,25 @@ def _effects_figure(data: FigureData) -> Figure | None:
     return figure
 
 
+def _rarer_class(results: Results) -> int:
+    """Index the positive one of two classes, as the curves of a test cohort do."""
+    labels = [run.test.labels for run in results.predictions if run]
+    return 0 if labels and np.concatenate(labels).mean() > 0.5 else 1
+
+
 def _quantity(classes: Array) -> str:
-    if len(classes) == 2:
-        return f"Probability of {shortened(classes[1], _MAX_LEVEL_LENGTH)}"
+    if len(classes) == 1:
+        return f"Probability of {shortened(classes[0], _MAX_LEVEL_LENGTH)}"
     return "Probability" if len(classes) else "Prediction"
 
 
 def _draw_effect(axes: Axes, values: Array, curves: Floats) -> None:
     is_category = values.dtype.kind == "U"
+    if is_category:
+        order = np.argsort(values)
+        values, curves = values[order], curves[:, order]
     places = np.arange(len(values)) if is_category else values
-    for index, curve in enumerate(curves[:_MOST_CLASSES]):
+    for index, curve in enumerate(curves):
         axes.plot(places, curve, marker(index) if is_category else "-", color=colour(index))
     if is_category:
         names = [shortened(level, _MAX_LEVEL_LENGTH) for level in values.tolist()]

@@ -24,7 +24,7 @@ class PanelDrawing:
         self, panels: Mapping[str, Entry], summary: Summary, notes: Sequence[str] = ()
     ) -> Figure:
         side = max(map(self.inches, panels.values()))
-        figure, all_axes = panel_grid(list(panels), height=side, width=side)
+        figure, all_axes = panel_grid(list(panels), height=side + 0.25, width=side)
         for axes, arrays in zip(all_axes, panels.values(), strict=True):
             self.draw(axes, arrays)
         caption(figure, summary.title, [self.note, *notes, *summary.provenance])
