@@ -130,17 +130,20 @@ def _joinable(
     for name, values in columns.items():
         frames[_unused(name, set(frames))] = _series(values, name, index).to_frame(name)
     if not index.is_unique and all(frame.index.equals(index) for frame in frames.values()):
-        frames = _by_position(frames)
+        frames = _by_position(frames, prefix)
     return {name: _with_ids(frame, id, prefix) for name, frame in frames.items()}
 
 
-def _by_position(frames: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Number rows whose index repeats. A named one stays as a column, since it may be a subject."""
+def _by_position(frames: Mapping[str, pd.DataFrame], prefix: str) -> dict[str, pd.DataFrame]:
+    """Number rows whose index repeats, and keep that index, since it may name subjects.
+
+    A named one becomes a column. Any other becomes the stem of the IDs, and so is never a feature.
+    """
     first, *_ = frames
-    return {
-        name: frame.reset_index(drop=name != first or not any(frame.index.names))
-        for name, frame in frames.items()
-    }
+    if any((index := frames[first].index).names):
+        return {name: frame.reset_index(drop=name != first) for name, frame in frames.items()}
+    ids = [f"{prefix}{each}_{number}" for number, each in enumerate(index)]
+    return {name: frame.set_axis(ids) for name, frame in frames.items()}
 
 
 def _series(values: Any, name: str, index: pd.Index) -> pd.Series:

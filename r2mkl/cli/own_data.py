@@ -86,7 +86,6 @@ def fit(
     from r2mkl.persistence.model_file import require_writable, save_model
 
     require_writable(path)
-    _refuse_to_overwrite(path)
     with display.progress_bars(), compiling.noted():
         if config := _given_config(files, options):
             load = load_data
@@ -101,20 +100,8 @@ def fit(
             model = fit_model(
                 config, classifier, probabilities=probabilities, workers=workers, load=load
             )
-    _refuse_to_overwrite(path)  # which may have appeared during a long training
     save_model(model, path)
     display.show_model(model.about, path)
-
-
-def _refuse_to_overwrite(out: Path) -> None:
-    """Let only an empty file be replaced, or a model that is still as it was saved."""
-    from r2mkl.persistence.model_file import is_as_saved
-
-    if out.is_symlink() or (out.exists() and out.stat().st_size and not is_as_saved(out)):
-        raise InputError(
-            f"--out {out} would overwrite a file that is no model as r2mkl saved it; choose "
-            "another name, or delete that file"
-        )
 
 
 def _require_storable(config: "Config", classifier: str | None) -> None:

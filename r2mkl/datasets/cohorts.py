@@ -14,6 +14,7 @@ Profile: TypeAlias = Mapping[str, Array]
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _LEVEL = 0.05
 _RARE_MATCH = 1e-3
+_MOST_COPIES = 10  # of a sample; a row that more have is a common value, such as all zeros
 _LEAST_SHIFT = 0.15  # of the rows: in a large cohort, a smaller shift is clear and harmless
 
 
@@ -22,8 +23,8 @@ def describe_training(X: Floats, ids: Array | None) -> dict[str, Array]:
 
     Values that two samples could share by chance identify none, and get no digest.
     """
-    digests, counts = np.unique(sample_digests(X), return_counts=True)
-    rows = digests[counts == 1] if _identifies_samples(X) else digests[:0]
+    digests, firsts, counts = np.unique(sample_digests(X), return_index=True, return_counts=True)
+    rows = digests[counts <= _MOST_COPIES] if _identifies_samples(X[firsts]) else digests[:0]
     known_ids = np.unique(sample_digests([] if ids is None else ids))
     return column_profile(X) | {"rows": rows, "ids": known_ids}
 

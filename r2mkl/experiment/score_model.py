@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier
 
 from r2mkl import __version__
 from r2mkl.core.errors import InputError
@@ -16,10 +15,12 @@ from r2mkl.datasets.cohorts import sample_digests, shifted_columns
 from r2mkl.datasets.new_inputs import NewInputs
 from r2mkl.datasets.tables.columns.schema import Schema
 from r2mkl.datasets.tables.columns.training import GroupColumn
+from r2mkl.datasets.tables.new_rows.assembly import NewRows
 from r2mkl.datasets.tables.new_rows.held_out import labels_of
 from r2mkl.experiment.cohort import refuse_shared
 from r2mkl.experiment.results.files import FORMAT_VERSION, Results
 from r2mkl.experiment.results.predictions import Prediction, TestSet
+from r2mkl.models.scores import predicts_numbers
 from r2mkl.persistence.model import Model
 
 _CLASS_METRICS = ("balanced_accuracy", "accuracy", "auc", "f1")
@@ -31,7 +32,7 @@ def score_model(
 ) -> Results:
     """Predict the labelled ones of the rows `new`, which the results call `name`.
 
-    `label` names their column, if not as in training. Intervals allow for the column `groups`.
+    `label` and `groups` name their columns, if not as in training. Intervals allow for the groups.
     """
     rows, test = _test_set(model, new, label, groups)
     described = {"name": name, "shape": [len(rows), *new.X.shape[1:]], "fingerprint": test.key}
@@ -67,16 +68,11 @@ def _test_set(
     model: Model, new: NewInputs, label: str | None, groups: str | None
 ) -> tuple[Ints, TestSet]:
     """Return which rows have a label, and those labels."""
-    classes = model.estimator.classes_.astype(str) if is_classifier(model.estimator) else None
+    classes = None if predicts_numbers(model.estimator) else model.estimator.classes_.astype(str)
     codes = None
     if new.table is not None:
         rows, y = labels_of(new.table, label or model.inputs["schema"]["label"], classes)
-        ids = new.table.ids
-        if groups:
-            names = GroupColumn(groups, is_named=True, by_stem=False).read(
-                new.table.column(groups).rows(rows)
-            )
-            codes = np.unique(names, return_inverse=True)[1]
+        ids, codes = new.table.ids, _groups(model, new.table, rows, groups)
     elif model.inputs["kind"] == "images" and classes is not None and not (label or groups):
         ids = new.keys["file"]
         rows, y = np.arange(len(ids)), np.array([_class_folder(file, classes) for file in ids])
@@ -90,6 +86,21 @@ def _test_set(
         groups=codes,
         ids=None if ids is None else ids[rows],
     )
+
+
+def _groups(model: Model, table: NewRows, rows: Ints, name: str | None) -> Ints | None:
+    """Number the groups of some `rows`. In the column of training, none may be a training row's."""
+    schema = Schema.model_validate(model.inputs["schema"])
+    if name and name != schema.groups:
+        names = GroupColumn(name).read(table.column(name).rows(rows))
+    elif schema.groups and (name or any(sheet.find(schema.groups) for sheet in table.sheets)):
+        column = GroupColumn(schema.groups, is_named=bool(name), by_stem=schema.groups_by_stem)
+        names = column.read(table.column(schema.groups).rows(rows))
+        is_known = np.isin(sample_digests(names), model.inputs["training"]["groups"])
+        refuse_shared(is_known, names, repr(schema.groups))
+    else:
+        return None
+    return np.unique(names, return_inverse=True)[1]
 
 
 def _class_folder(file: str, classes: Sequence[str] | Array) -> str:

@@ -17,6 +17,17 @@ import r2mkl
 
 QUICK = "--id id --set folds=3 --set repeats=1"
 
+LATE_MIXIN = """\
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+class Well(BaseEstimator, ClassifierMixin):
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return ["well"] * len(X)
+"""
+
 
 def compare(X, y, test=None, **options):
     options = {"classifiers": {"bayes": GaussianNB()}, "only": "majority"} | options
@@ -93,6 +104,44 @@ def test_a_sample_in_both_cohorts_is_refused(patients, save, cli, cause):
         compare(X, y, (X_test, y_test))
     cli(f"fit {' '.join(save('', X, y))} --id id --classifier linear --out model")
     assert message in cli(f"score model {' '.join(save('new_', X_test, y_test))}", 2).stderr
+
+
+@pytest.mark.parametrize("flag", ["--groups patient", "--drop patient"])
+def test_score_refuses_further_rows_of_a_training_subject(cli, flag):
+    rng, patient = np.random.default_rng(0), np.arange(90) // 3
+    X = rng.normal(size=(30, 5))[patient] + 0.1 * rng.normal(size=(90, 5))
+    rows = pd.DataFrame(X).add_prefix("x").assign(patient=patient, dx=patient % 2)
+    for name, part in {"early": rows[:61], "shared": rows[61:], "apart": rows[63:]}.items():
+        part.to_csv(f"{name}.csv", index=False)
+    cli(f"fit early.csv {flag} --classifier linear --out model")
+    assert "2 rows with the 'patient' of a training row" in cli("score model shared.csv", 2).stderr
+    grouped = cli("score model apart.csv --groups patient --json").stdout
+    assert cli("score model apart.csv --json").stdout == grouped
+
+
+def test_score_refuses_a_sample_that_training_had_twice(patients, cli):
+    X, y = patients()
+    pd.concat([X["genes"].join(y)] * 2).to_csv("twice.csv", index=False)
+    cli("fit twice.csv --classifier linear --out model")
+    assert "with the values of a training row" in cli("score model twice.csv", 2).stderr
+
+
+def test_score_takes_a_classifier_that_lists_its_mixin_last(patients, save, cli):
+    pytest.importorskip("skops", reason="needs the skops extra")
+    Path("late_mixin.py").write_text(LATE_MIXIN)
+    flags = "--id id --plugin late_mixin.py"
+    cli(f"fit {' '.join(save('', *patients()))} {flags} --classifier late_mixin.Well --out m")
+    shown = cli(f"score m {' '.join(save('new_', *patients(30, seed=1)))} {flags} --json").stdout
+    assert json.loads(shown)["accuracy"] == pytest.approx(2 / 3)
+
+
+def test_an_unnamed_index_that_repeats_keeps_its_subjects_together():
+    rng = np.random.default_rng(0)
+    subjects = pd.DataFrame(rng.normal(size=(40, 10))).assign(y=["a", "b"] * 20)
+    rows = subjects.loc[subjects.index.repeat(3)]
+    X = rows.drop(columns="y") + 0.1 * rng.normal(size=(120, 10))
+    table = compare(X, rows["y"], classifiers={}, only="rbf").table
+    assert table["accuracy"].mean() < 0.74  # three standard errors above chance
 
 
 def test_cohorts_that_only_number_their_rows_alike_share_no_sample(patients):
