@@ -33,8 +33,9 @@ def written_out(config: Mapping[str, Any]) -> dict[str, Any]:
         written["classifiers"] = {name: _classifier(own) for name, own in classifiers.items()}
     if isinstance(steps := config.get("pipeline"), list | tuple):
         written["pipeline"] = _steps(steps)
-    if isinstance(sweep := config.get("sweep"), Mapping):
-        written["sweep"] = _wrapped(dict(sweep))
+    for name in ("dataset", "sweep"):
+        if isinstance(section := config.get(name), Mapping):
+            written[name] = _wrapped(dict(section))
     return written
 
 

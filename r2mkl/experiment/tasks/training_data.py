@@ -19,6 +19,7 @@ from r2mkl.core.layout import Layout
 from r2mkl.core.types import Array, Ints
 from r2mkl.experiment.cache.store import Entry
 from r2mkl.experiment.config.column_selection import ColumnSelection
+from r2mkl.experiment.tasks.class_weights import as_sample_weights
 from r2mkl.experiment.tasks.encode import encoded, encoded_layout
 from r2mkl.models.path import Stage, stage_of
 from r2mkl.models.scores import decision_scores, predicts_numbers
@@ -80,7 +81,8 @@ class TrainingData:
         model, y = clone(self.model), self.y[chosen]
         if self.groups is not None and not _takes_groups(model):
             model.set_params(**_grouped_settings(model, y, self.groups[chosen]))
-        model.fit(self.rows(chosen), y, **self._fit_params(chosen))
+        fit_params = self._fit_params(chosen) | as_sample_weights(model, y)
+        model.fit(self.rows(chosen), y, **fit_params)
         return model
 
     def stages(self, chosen: Ints, X_new: Any, path: Sequence[Any], scored: bool) -> list[Stage]:
