@@ -21,6 +21,10 @@ _HARMLESS = frozenset(
         "scipy._lib.array_api_compat.numpy._aliases.asarray",
         "scipy.interpolate._bsplines.BSpline",
         "scipy.interpolate._interpolate.interp1d",
+        "scipy.sparse._csc.csc_array",
+        "scipy.sparse._csc.csc_matrix",
+        "scipy.sparse._csr.csr_array",
+        "scipy.sparse._csr.csr_matrix",
     }
 )
 _NOT_LIBRARY_CODE = frozenset({"__main__", "conftest", "externals", "tests"})

@@ -315,6 +315,15 @@ def test_a_saved_model_predicts_as_before(row):
     assert_array_equal(load_model("model", plugins=["lab.py"]).predict(X), model.predict(X))
 
 
+def test_a_step_that_holds_a_sparse_matrix_needs_no_plugin():
+    pytest.importorskip("skops", reason="needs the skops extra")
+    steps = [{"sklearn.SparseRandomProjection": {"n_components": 5}}]
+    model = fit_model({"dataset": "wine", "pipeline": steps, "classifiers": "nearest_neighbour"})
+    save_model(model, "model")
+    X = load_wine().data
+    assert_array_equal(load_model("model").predict(X), model.predict(X))
+
+
 def test_a_model_has_classes_even_if_its_estimator_keeps_none():
     class First(BaseEstimator):
         def fit(self, X, y):
