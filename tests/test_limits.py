@@ -107,7 +107,7 @@ TABLES = {
     "shape.npy": (lambda: npy_header((10**6, 10**6)), MEMORY),
     "weightless.npy": (lambda: npy_header((2, 10**7), "<U0"), MEMORY),
     "index.libsvm": (lambda: "1 1:1\n0 2000000000:1\n", MEMORY),
-    "names.libsvm": (lambda: "1 1:1\n0 2000000:1\n", MEMORY),
+    "weights.libsvm": (lambda: "1 1:1\n0 20000000:1\n", MEMORY),
     "nulls.parquet": (lambda: parquet_of(pa.nulls(10**7, pa.int8())), MEMORY),
     "texts.parquet": (
         lambda: parquet_of(pa.DictionaryArray.from_arrays([0] * 10**4, ["x" * 10**6])),

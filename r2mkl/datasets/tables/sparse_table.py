@@ -20,7 +20,7 @@ from r2mkl.datasets.tables.sheets.content import Content, load
 from r2mkl.datasets.tables.sheets.formats import libsvm
 
 _FEWEST_COLUMNS, _MOST_DENSITY = 1000, 0.05
-_BYTES_PER_COLUMN = 64
+_BYTES_PER_COLUMN = 100  # what fitting takes for two classes, mostly weights and scales
 _MOST_NAMED_COLUMNS = 50_000
 _DELIMITED = {".csv", ".tsv"}  # which are spared being unpacked twice
 _INDEX = re.compile(r"(?<!\S)(\d{1,18}):")

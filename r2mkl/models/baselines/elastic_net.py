@@ -62,9 +62,14 @@ class _ElasticNet(BaseEstimator):
         scaler = StandardScaler(with_mean=not sparse.issparse(X)).set_output(transform="default")
         standardized = scaler.fit_transform(X)
         rest = scaler.mean_ / scaler.scale_ if sparse.issparse(X) else np.zeros(X.shape[1])
+        # Most columns of hashed or sparse rows may be empty, and the solver's work goes with all.
+        used = np.flatnonzero(scaler.var_ > 0)
         l1, l2 = self.alpha * self.l1_ratio, self.alpha * (1 - self.l1_ratio)
-        fit = fit_elastic_net(standardized, rest, loss, n_scores, l1, l2, self.tol, self.max_iter)
-        self.coef_ = np.where(scaler.var_ > 0, fit.weights.T / scaler.scale_, 0.0)
+        fit = fit_elastic_net(
+            standardized[:, used], rest[used], loss, n_scores, l1, l2, self.tol, self.max_iter
+        )
+        self.coef_ = np.zeros((n_scores, X.shape[1]))
+        self.coef_[:, used] = fit.weights.T / scaler.scale_[used]
         self.intercept_ = fit.offsets - self.coef_ @ scaler.mean_
         self.n_iter_, self.converged_ = fit.n_iter, fit.converged
         if not fit.converged:

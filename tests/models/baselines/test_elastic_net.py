@@ -40,3 +40,12 @@ def test_the_classifier_meets_the_conditions_of_optimality(n_classes):
 def test_a_fit_that_is_cut_short_says_so():
     with pytest.warns(ConvergenceWarning):
         assert not ElasticNetClassifier(max_iter=2).fit(*load_wine(return_X_y=True)).converged_
+
+
+@pytest.mark.parametrize("n_used", [13, 0])
+def test_empty_columns_change_nothing(n_used):
+    X, y = load_wine(return_X_y=True)
+    narrow = sparse.csr_array(X * (np.arange(13) < n_used))
+    wide = sparse.hstack([narrow, sparse.csr_array((len(X), 10**6))], format="csr")
+    expected = ElasticNetClassifier().fit(narrow, y).predict_proba(narrow)
+    assert_allclose(ElasticNetClassifier().fit(wide, y).predict_proba(wide), expected)
