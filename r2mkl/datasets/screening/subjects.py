@@ -78,8 +78,16 @@ class Sample:
         gaps = np.unique(np.diff(np.unique(numbers[~np.isnan(numbers)])))
         are_levels = len(gaps) == 1 and gaps[0] > 1  # of a setting, such as 0, 10, 20
         if are_levels and column.is_feature and column.meaning is Meaning.UNKNOWN:
-            return False
+            return self._has_a_label_for_each(numbers)
         return self._are_subjects(column, numbers, column.meaning, are_words=False)
+
+    def _has_a_label_for_each(self, levels: Floats) -> bool:
+        """Whether each of many levels has its own class, which no smooth response would give."""
+        order = np.argsort(levels, kind="stable")[: np.count_nonzero(~np.isnan(levels))]
+        is_same = np.diff(levels[order]) == 0
+        within, between = self._label_differences(order, is_same)
+        are_many = np.count_nonzero(~is_same) >= 2 * FEW
+        return bool(are_many and not self.is_measured and within < 0.1 and between > 0.5)
 
     def _are_subjects(
         self, column: Column | None, keys: Array, meaning: Meaning, are_words: bool

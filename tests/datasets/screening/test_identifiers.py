@@ -57,6 +57,12 @@ def test_a_column_that_counts_or_names_the_rows_is_no_feature(name, values, rows
     assert name in loaded({name: values}, SORTED, rows=rows, as_is=[name]).feature_names
 
 
+def test_subjects_that_are_numbered_in_even_steps_are_no_setting():
+    data = loaded({"who": 13 * SUBJECTS + 5}, RANDOM, ALIKE)
+    assert "who" not in data.feature_names
+    assert len(np.unique(data.groups)) == 50
+
+
 def test_a_counter_is_found_among_many_columns_and_in_a_frame():
     frame = pd.DataFrame(RNG.normal(size=(N, 99))).add_prefix("f").assign(f50=range(N), y=SORTED)
     data = table(views={"a": {"path": "a", "frame": frame}})
