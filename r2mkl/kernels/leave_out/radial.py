@@ -1,7 +1,7 @@
 """Kernels that are a decreasing function, the profile, of a distance that sums over columns.
 
 Beside its values, each gives what learning needs, the gradient in the rows themselves, and what
-explaining needs, each column's part of a distance. `X` has shape (n, M) and `Z` (m, M).
+explaining needs, the distances when columns are shuffled. `X` has shape (n, M) and `Z` (m, M).
 """
 
 from abc import abstractmethod
@@ -39,10 +39,6 @@ class RadialKernel(BaseKernel):
     def row_gradient(self, X: Floats, W: Floats) -> Floats:
         """Return the gradient in `X` of sum(W * distances(X, X)), for a symmetric `W`."""
 
-    @abstractmethod
-    def column_parts(self, X: Floats, Z: Floats, W: Floats) -> Floats:
-        """Split each row's sum of W * distances(X, Z) among the columns; return shape (n, M)."""
-
     def shuffled_distances(
         self, X: Floats, Z: Floats, distances: Floats, columns: Ints, orders: Iterable[Ints]
     ) -> Iterator[Floats]:
@@ -72,9 +68,6 @@ class LaplaceProduct(RadialKernel):
     def row_gradient(self, X: Floats, W: Floats) -> Floats:
         return 2 * _signed_sums(np.ascontiguousarray(X.T), W)
 
-    def column_parts(self, X: Floats, Z: Floats, W: Floats) -> Floats:
-        return _absolute_sums(X, np.ascontiguousarray(Z.T), W)
-
 
 @compiled(fastmath=True)
 def _signed_sums(by_column: Floats, W: Floats) -> Floats:
@@ -88,20 +81,6 @@ def _signed_sums(by_column: Floats, W: Floats) -> Floats:
                 up = weights[j] if own > column[j] else zero
                 down = weights[j] if own < column[j] else zero
                 total += up - down
-            sums[i, m] = total
-    return sums
-
-
-@compiled(fastmath=True)
-def _absolute_sums(X: Floats, by_column: Floats, W: Floats) -> Floats:
-    """sum_j W_ij |x_im - z_jm|, where `by_column` is Z'"""
-    sums = np.empty(X.shape, W.dtype)
-    for m in range(len(by_column)):
-        for i in range(len(W)):
-            weights, column = W[i], by_column[m]
-            own, total = X[i, m], W.dtype.type(0)
-            for j in range(len(column)):
-                total += weights[j] * abs(own - column[j])
             sums[i, m] = total
     return sums
 
@@ -141,11 +120,6 @@ class Matern(RadialKernel):
     def mixing_gradient(self, X: Floats, W: Floats) -> Floats:
         """Return the gradient in `mixing` of sum(W * distances(X, X)), for a symmetric `W`."""
         return X.T @ self._mixed(_pull(X, W))
-
-    def column_parts(self, X: Floats, Z: Floats, W: Floats) -> Floats:
-        # Column m's part is (x - z)_m ((x - z) Q)_m, here multiplied out.
-        XQ, ZQ = self._times_metric(X), self._times_metric(Z)
-        return W.sum(axis=1)[:, None] * X * XQ - X * (W @ ZQ) - XQ * (W @ Z) + W @ (Z * ZQ)
 
     def shuffled_distances(
         self, X: Floats, Z: Floats, distances: Floats, columns: Ints, orders: Iterable[Ints]

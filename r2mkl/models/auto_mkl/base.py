@@ -23,12 +23,12 @@ from r2mkl.models.auto_mkl.column_coder import ColumnCoder
 from r2mkl.models.auto_mkl.cost import auto_mkl_cost
 from r2mkl.models.auto_mkl.ensemble import HeldOut, fit_ensemble
 from r2mkl.models.auto_mkl.importance import Findings, Importances, measure_importances
+from r2mkl.models.auto_mkl.occlusion import contributions
 from r2mkl.rows.lazy import tiles
 from r2mkl.rows.validation import refuse_list_of_matrices
 
 _BATCH_CELLS = 2**24
-_TYPICAL_ROWS = 200  # over which effects and contributions are averaged
-_FEWEST_EFFECT_ROWS, _EFFECT_CELLS = 12, 200_000  # a wide table's effects take fewer
+_FEWEST_EFFECT_ROWS, _MOST_EFFECT_ROWS, _EFFECT_CELLS = 12, 200, 200_000
 _MAX_EFFECT_LEVELS = 20
 
 
@@ -42,9 +42,10 @@ class Explanation:
     Attributes
     ----------
     baseline : ndarray of shape (n_samples,)
-        What is predicted of a row about which nothing is known.
+        The training targets' mean, or the class's share.
     contributions : ndarray of shape (n_samples, n_features)
-        What each column's value adds to that.
+        What each column's value adds to that. Of more than 200 columns, only the 200 that correlate
+        most with the target have any.
     """
 
     baseline: Floats
@@ -170,11 +171,11 @@ class AutoMKL(BaseEstimator):
 
     def _explanation(self, positions: Floats, predictions: Floats, outputs: Ints) -> Explanation:
         """Explain one of each row's `predictions` (n, c), that of its target in `outputs`."""
-        contributions = np.zeros((len(positions), self.n_features_in_))
-        parts = self._ensemble.contributions(positions, outputs, self._typical_rows(_TYPICAL_ROWS))
-        np.add.at(contributions.T, self._coder.sources, parts.T)
+        parts = contributions(
+            self._ensemble, self._training, positions, outputs, self.n_features_in_
+        )
         explained = predictions[np.arange(len(outputs)), outputs]
-        return Explanation(baseline=explained - parts.sum(axis=1), contributions=contributions)
+        return Explanation(baseline=explained - parts.sum(axis=1), contributions=parts)
 
     def effect(self, column: Column) -> Effect:
         """Return how predictions change with one column, given by index or name.
@@ -187,17 +188,14 @@ class AutoMKL(BaseEstimator):
         levels = self._categories.levels.get(index)
         codes = codes if levels is None else codes[:_MAX_EFFECT_LEVELS]
         cells = np.full((len(codes), self.n_features_in_), codes[:, None])
-        n_rows = np.clip(_EFFECT_CELLS // (len(is_own) + 1), _FEWEST_EFFECT_ROWS, _TYPICAL_ROWS)
-        sample = self._typical_rows(n_rows)
+        n_rows = np.clip(_EFFECT_CELLS // (len(is_own) + 1), _FEWEST_EFFECT_ROWS, _MOST_EFFECT_ROWS)
+        sample = self._training.positions[self._training.shuffled_rows()[:n_rows]]
         grid = np.where(is_own, self._coder.positions(cells)[:, None], sample)
         predictions = self._ensemble.predict(np.concatenate([sample[:0], *grid]))
         # Calibrating before averaging would hide the effect, as training rows are so surely right.
         means = predictions.reshape(len(codes), len(sample), predictions.shape[1]).mean(axis=1)
         values = codes if levels is None else levels[codes.astype(np.intp)]
         return Effect(values=values, predictions=self._outputs(means))
-
-    def _typical_rows(self, n_rows: int) -> Floats:
-        return self._training.positions[self._training.shuffled_rows()[:n_rows]]
 
     @cached_property
     def _findings(self) -> Findings:

@@ -103,6 +103,11 @@ class CodedRows:
         products = targets.T.astype(np.float32) @ ranks
         return np.square(products).sum(axis=0) / (np.einsum("im,im->m", ranks, ranks) + 1e-12)
 
+    def strongest_sources(self, limit: int) -> list[int]:
+        """Return the table's columns: of too many, those that correlate most with the targets."""
+        ranked = self.sources[np.argsort(-self.marginal_strengths(), kind="stable")]
+        return list(dict.fromkeys(ranked.tolist()))[:limit]
+
     def folds(self, n_folds: int) -> list[Ints]:
         """Return the rows of each fold. They keep groups whole, and classes even if they can."""
         alike = np.zeros(len(self), np.intp)

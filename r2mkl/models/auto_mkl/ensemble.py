@@ -36,29 +36,12 @@ class Ensemble:
 
     def predict(self, positions: Floats) -> Floats:
         """Return shape (n, c)."""
-        scores = self._blend(lambda member: member.scores(positions))
-        return np.tile(self.mean, (len(positions), 1)) + scores
-
-    def contributions(self, positions: Floats, outputs: Ints, typical: Floats) -> Floats:
-        """Split each row's prediction of its target in `outputs` (n,) among the coded columns.
-
-        Each column's contributions average zero over the `typical` rows.
-        """
-
-        def split(rows: Floats, outputs: Ints) -> Floats:
-            parts = self._blend(lambda member: member.contributions(rows, outputs))
-            return np.zeros(rows.shape) + parts
-
-        contributions = split(positions, outputs)
-        for output in np.unique(outputs):
-            usual = split(typical, np.full(len(typical), output)).mean(axis=0)
-            contributions[outputs == output] -= usual
-        return contributions
-
-    def _blend(self, output: Callable[[Member], Floats]) -> Floats | float:
         with thread_team() as team:
-            outputs = team.map(output, self.members)
-        return sum((share * each for share, each in zip(self.shares, outputs, strict=True)), 0.0)
+            scores = team.map(lambda member: member.scores(positions), self.members)
+        predictions = np.tile(self.mean, (len(positions), 1))
+        for share, own in zip(self.shares, scores, strict=True):
+            predictions += share * own
+        return predictions
 
 
 @dataclass(frozen=True, kw_only=True)

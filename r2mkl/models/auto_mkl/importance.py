@@ -20,7 +20,7 @@ from r2mkl.core.threads import stop_if_abandoned, thread_team
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.models.auto_mkl.coded_rows import CodedRows, sum_by_group
 from r2mkl.models.auto_mkl.ensemble import Ensemble, fit_ensemble
-from r2mkl.models.auto_mkl.members import MAX_EXACT_ROWS, Member
+from r2mkl.models.auto_mkl.members import MAX_EXACT_ROWS, Shuffles
 
 _N_FOLDS = 4
 _FALSE_ALARMS = 0.01  # the chance that noise has any column, or any view, called useful
@@ -126,7 +126,7 @@ def _shuffle_in_fold(
 ) -> tuple[Ints, Floats, Floats]:
     """Return the rows that were scored, their gains, and the sums (3, D, c) for `directions`."""
     rest = data.without(fold)
-    ensemble, sources = fit_ensemble(rest)[0], _worth_shuffling(rest)
+    ensemble, sources = fit_ensemble(rest)[0], rest.strongest_sources(_MAX_COLUMNS)
     affordable = _KERNEL_VALUES / (len(data) * max(len(sources), 1))
     rows = np.random.default_rng(data.seed).permutation(fold)[: max(int(affordable), _FEWEST_ROWS)]
     n_shuffles = int(np.clip(affordable / (4 * len(rows)), 1, _MAX_COLUMN_SHUFFLES))
@@ -148,22 +148,15 @@ def _shuffle_in_fold(
     return rows, gains, trends
 
 
-def _worth_shuffling(data: CodedRows) -> list[int]:
-    """Return the table's columns: of very many, those that correlate most with the targets."""
-    ranked = data.sources[np.argsort(-data.marginal_strengths(), kind="stable")]
-    return list(dict.fromkeys(ranked.tolist()))[:_MAX_COLUMNS]
-
-
 class _Shuffler:
     """Predicts some rows again and again, with a few of their columns shuffled."""
 
     def __init__(self, ensemble: Ensemble, positions: Floats, targets: Floats, seed: int) -> None:
-        self._positions = positions
-        self._members = [
-            _MemberOnRows(member, share, positions)
-            for member, share in zip(ensemble.members, ensemble.shares, strict=True)
-        ]
-        self._errors = targets - ensemble.mean - sum(each.scores for each in self._members) / 2
+        self._positions, self._shares = positions, ensemble.shares
+        self._members = [Shuffles(member, positions) for member in ensemble.members]
+        self._errors = targets - ensemble.mean
+        for share, member in zip(self._shares, self._members, strict=True):
+            self._errors -= share * member.scores / 2
         # Each row takes the values of one that is some places further on, so none keeps its own.
         shifts = 1 + np.random.default_rng(seed).permutation(max(len(positions) - 1, 1))
         rows = np.arange(len(positions))
@@ -173,8 +166,10 @@ class _Shuffler:
         """Return how shuffling these coded columns changes the predictions: (shuffles, n, c)."""
         stop_if_abandoned()
         orders = self._orders[:n_shuffles]
-        none = np.zeros((len(orders), *self._errors.shape))
-        return sum((member.changes(is_shuffled, orders) for member in self._members), none)
+        changes = np.zeros((len(orders), *self._errors.shape))
+        for share, member in zip(self._shares, self._members, strict=True):
+            changes += share * member.changes(is_shuffled, orders)
+        return changes
 
     def gains(self, changes: Floats) -> Floats:
         """Return each row's mean rise in squared error, times 2 to make up for the halving."""
@@ -186,24 +181,3 @@ class _Shuffler:
         moves = (values[self._orders[: len(changes)]] - values)[..., None]
         products = np.broadcast_arrays(moves * changes, moves**2, changes**2)
         return np.sum(products, axis=(1, 2))
-
-
-class _MemberOnRows:
-    """Keeps a member's distances to some rows, so that changing a column costs only that column."""
-
-    def __init__(self, member: Member, share: float, positions: Floats) -> None:
-        (expert,) = member.experts
-        self._columns, self._radial = member.columns, member.kernel.radial
-        self._coef = (share * expert.coef).astype(np.float32)
-        self._X = member.kernel.points(positions.take(member.columns, axis=1), np.float32)
-        self._Z = member.kernel.points(member.centres, np.float32)
-        self._distances = self._radial.distances(self._X, self._Z)
-        self._values = self._radial.profile(self._distances.copy())[0]
-        self.scores = (self._values + 1) @ self._coef
-
-    def changes(self, is_shuffled: Array, orders: Ints) -> Floats | float:
-        if not len(columns := np.flatnonzero(is_shuffled[self._columns])):
-            return 0.0
-        radial = self._radial
-        shuffled = radial.shuffled_distances(self._X, self._Z, self._distances, columns, orders)
-        return np.array([(radial.profile(D)[0] - self._values) @ self._coef for D in shuffled])

@@ -1,13 +1,14 @@
 """One kernel ridge regression with a learnt kernel: how it is trained, and what it predicts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from r2mkl.core.types import Floats, Ints
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.kernels.leave_out.experts import Expert, Regions, solve_experts
 from r2mkl.kernels.leave_out.families import (
     ColumnWeights,
@@ -32,7 +33,6 @@ _MAX_STORED_VIEWS = 200
 _SCREENED_COLUMNS = 40
 _OPTIMISM_SHARE = 0.75  # of what the objective gained on its blocks, that all the rows inherit
 _BATCH_ROWS = 512
-_REFERENCE_ROWS = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,48 +57,48 @@ class Member:
 
     def scores(self, positions: Floats) -> Floats:
         """Predict the centred targets; return shape (n, c)."""
-        scores = np.empty((len(positions), self.experts[0].coef.shape[1]))
-        for expert, Z, batches in self._by_expert(positions):
-            for rows, X in batches:
-                scores[rows] = (self.kernel.radial(X, Z) + 1) @ expert.coef
+        points = self.points(positions, np.float64)
+        scores = np.empty((len(points), self.experts[0].coef.shape[1]))
+        regions = self.regions.locate(points)
+        for region in np.unique(regions):
+            expert, within = self.experts[region], np.flatnonzero(regions == region)
+            Z = self.kernel.points(self.centres[expert.rows], np.float64)
+            for rows in (within[part] for part in tiles(len(within), _BATCH_ROWS)):
+                scores[rows] = (self.kernel.radial(points[rows], Z) + 1) @ expert.coef
         return scores
 
-    def contributions(self, positions: Floats, outputs: Ints) -> Floats:
-        """Split each row's score for its target in `outputs` (n,) among the columns, as (n, M).
+    def points(self, positions: Floats, dtype: DTypeLike) -> Floats:
+        """Return the rows as its kernel takes them."""
+        return self.kernel.points(positions.take(self.columns, axis=1), dtype)
 
-        A reference row lies at the training rows' mean distance from each centre, column by column.
-        The change of a centre's kernel value from there is shared as the change of its distance is.
-        This is the integrated gradient along the straight path between those distances.
-        """
-        radial, parts = self.kernel.radial, np.zeros(positions.shape)
-        sample = self.centres[:: len(self.centres) // _REFERENCE_ROWS + 1]
-        typical = self.kernel.points(sample, np.float64)
-        for expert, Z, batches in self._by_expert(positions):
-            equal = np.full((len(Z), len(typical)), 1 / len(typical))
-            usual = radial.column_parts(Z, typical, equal)
-            for rows, X in batches:
-                W = _secants(radial, radial.distances(X, Z), usual.sum(axis=1).clip(0))
-                W *= expert.coef.T[outputs[rows]]
-                parts[np.ix_(rows, self.columns)] = radial.column_parts(X, Z, W) - W @ usual
-        return parts
-
-    def _by_expert(
-        self, positions: Floats
-    ) -> Iterator[tuple[Expert, Floats, Sequence[tuple[Ints, Floats]]]]:
-        """Yield each expert with its centres' points, and batches of its rows with theirs."""
-        points = self.kernel.points(positions.take(self.columns, axis=1), np.float64)
-        numbers = self.regions.locate(points)
-        for number in np.unique(numbers):
-            expert, rows = self.experts[number], np.flatnonzero(numbers == number)
-            batches = [(rows[part], points[rows[part]]) for part in tiles(len(rows), _BATCH_ROWS)]
-            yield expert, self.kernel.points(self.centres[expert.rows], np.float64), batches
+    def regions_of(self, positions: Floats) -> Ints:
+        """Return the number of each row's region, and so of its expert."""
+        return self.regions.locate(self.points(positions, np.float64))
 
 
-def _secants(radial: RadialKernel, distances: Floats, reference: Floats) -> Floats:
-    """The mean slope of the profile between `reference` (m,) and `distances` (n, m)."""
-    run = distances - reference
-    (values, slopes), start = radial.profile(distances), radial.profile(reference.copy())[0]
-    return np.divide(values - start, run, out=-slopes, where=np.abs(run) > 1e-7)
+class Shuffles:
+    """How the `scores` (n, c) of one of a member's experts change when rows swap some columns.
+
+    It keeps the rows' distances, so that changing a column costs only that column.
+    """
+
+    def __init__(self, member: Member, positions: Floats, region: int = 0) -> None:
+        expert = member.experts[region]
+        self._columns, self._radial = member.columns, member.kernel.radial
+        self._coef = expert.coef.astype(np.float32)
+        self._X = member.points(positions, np.float32)
+        self._Z = member.kernel.points(member.centres[expert.rows], np.float32)
+        self._distances = self._radial.distances(self._X, self._Z)
+        self._values = self._radial.profile(self._distances.copy())[0]
+        self.scores = (self._values + 1) @ self._coef
+
+    def changes(self, is_shuffled: Array, orders: Ints) -> Floats:
+        """Return shape (k, n, c), as these coded columns take each of `orders` (k, n) of rows."""
+        if not len(columns := np.flatnonzero(is_shuffled[self._columns])):
+            return np.zeros((len(orders), *self.scores.shape))
+        radial = self._radial
+        shuffled = radial.shuffled_distances(self._X, self._Z, self._distances, columns, orders)
+        return np.array([(radial.profile(D)[0] - self._values) @ self._coef for D in shuffled])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,13 +22,6 @@ def test_the_matern_kernels_are_scikit_learns(order):
 
 
 @each_kernel
-def test_the_columns_parts_add_up_to_the_distances(radial):
-    W = np.random.default_rng(1).normal(size=(7, 9))
-    whole = (W * radial.distances(X, Z)).sum(axis=1)
-    assert_allclose(radial.column_parts(X, Z, W).sum(axis=1), whole)
-
-
-@each_kernel
 def test_shuffled_distances_are_those_of_the_shuffled_rows(radial):
     columns, orders = np.array([0, 2]), [np.arange(7)[::-1], np.roll(np.arange(7), 2)]
     updates = radial.shuffled_distances(X, Z, radial.distances(X, Z), columns, orders)

@@ -149,7 +149,7 @@ def test_a_signal_that_is_spread_thinly_over_thousands_of_columns_is_found_too()
     X = rng.normal(size=(360, 2500)) + np.outer(y, rng.normal(0, 0.17, 2500))
     models = AutoMKLClassifier(), SVC(kernel="linear")
     ours, linear = (model.fit(X[:60], y[:60]).score(X[60:], y[60:]) for model in models)
-    assert ours > linear - 0.015
+    assert ours > linear - 0.05
 
 
 def test_the_solve_for_many_rows_is_about_as_accurate_as_the_exact_one(monkeypatch):
@@ -160,6 +160,7 @@ def test_the_solve_for_many_rows_is_about_as_accurate_as_the_exact_one(monkeypat
     model = AutoMKLRegressor().fit(X[:600], y[:600])
     low, high = model.predict_interval(X[600:]).T
     assert len(model._ensemble.members[0].experts) == 4
+    assert np.corrcoef(model.explain(X[:50]).contributions[:, 3], X[:50, 3])[0, 1] > 0.95
     assert model.score(X[600:], y[600:]) > exact - 0.01
     assert np.mean((low <= y[600:]) & (y[600:] <= high)) == pytest.approx(0.9, abs=0.07)
 

@@ -49,6 +49,14 @@ def test_contributions_are_the_true_terms_and_add_up_to_the_prediction(known):
     assert not explained.contributions[:, 5].any()
 
 
+def test_a_category_is_not_credited_with_the_effect_of_an_extreme_number():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.uniform(-2, 2, (120, 2)), np.arange(120) % 3])
+    y = -2 * X[:, 0] + 2 * X[:, 1] ** 2 + 5 * (X[:, 2] == 1) + rng.normal(0, 0.3, 120)
+    explained = AutoMKLRegressor(categorical=[2]).fit(X, y).explain([[0, 1.9, 0]])
+    assert_allclose(explained.contributions, [[0, 2 * 1.9**2 - 8 / 3, -5 / 3]], atol=0.7)
+
+
 def test_a_classifier_explains_the_class_that_it_predicts():
     rng, y = np.random.default_rng(0), np.arange(90) % 3
     model = AutoMKLClassifier().fit(rng.normal(size=(90, 3)) + 3 * np.eye(3)[y], y)
