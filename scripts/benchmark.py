@@ -13,7 +13,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv-benchmark"
-PEERS = ("cyanure==1.2.2", "scikit-learn-intelex==2026.2.0", "MKLpy==0.6", "torch==2.13.0")
+PEERS = (
+    "catboost==1.2.10",
+    "xrfm==0.4.5",
+    "cyanure==1.2.2",
+    "scikit-learn-intelex==2026.2.0",
+    "MKLpy==0.6",
+    "torch==2.13.0",
+)
 
 
 def main() -> int:

@@ -7,6 +7,7 @@ PARTS = (
     "kernel_svm",
     "kernel_learning",
     "classifiers",
+    "tables",
     "commands",
     "reading",
     "approximate_gmkl",
