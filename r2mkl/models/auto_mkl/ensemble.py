@@ -137,7 +137,7 @@ def _blend_shares(
         in_total = in_logs.sum()
         in_shares = in_logs - in_total * shares / shares.sum()
         gradient = np.append(total_scale * in_total, share_scale * in_shares)
-        return value + point @ point / 2, gradient + point
+        return value + float(point @ point) / 2, gradient + point
 
     start = np.zeros(1 + len(scores))
     return unpack(minimize(objective, start, jac=True, bounds=[(-10, 10)] * len(start)).x)
