@@ -91,7 +91,7 @@ def require_writable(path: Path) -> None:
     """Refuse before a long training what `save_model` could not do after it."""
     if path.exists() and not path.is_file():
         raise InputError(f"cannot write the model to {path}: it is a folder or a device")
-    if path.is_symlink() or (path.exists() and path.stat().st_size and not is_as_saved(path)):
+    if path.is_symlink() or (path.exists() and path.stat().st_size and not _is_as_saved(path)):
         raise InputError(
             f"saving to {path} would overwrite a file that is no model as r2mkl saved it; choose "
             "another name, or delete that file"
@@ -164,7 +164,7 @@ def is_model_file(path: str | PathLike[str]) -> bool:
     return False
 
 
-def is_as_saved(path: Path) -> bool:
+def _is_as_saved(path: Path) -> bool:
     """Whether it is a model file to which nothing has been added, and in which nothing is changed.
 
     A program that edits an archive dates the members that it writes, and `save_model` does not.
