@@ -104,5 +104,7 @@ def _in_processes(tasks: Sequence[Task], cache: Cache, count: int) -> Iterator[T
         initializer=serve,
         initargs=(os.getpid(), compiling.channel()),
     )
-    ordered = sorted(tasks, key=lambda task: -task.cost.flops) if count > 1 else tasks
-    return parallel(joblib.delayed(run_and_store)(task, cache) for task in ordered)
+    if count > 1:
+        tasks = sorted(tasks, key=lambda task: -task.cost.flops)
+        cache = Cache(cache.root.absolute())  # workers are reused, and keep their first directory
+    return parallel(joblib.delayed(run_and_store)(task, cache) for task in tasks)

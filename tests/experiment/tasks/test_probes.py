@@ -18,7 +18,8 @@ def test_regions_have_the_first_feature_across():
 
 def test_the_surface_is_libsvms_dual_plus_the_penalty():
     data = moons(60)
-    probe = objective_surface(GMKLClassifier(C=1, sigma=2).fit(data.X, data.y), data.X, data.y)
+    model = GMKLClassifier(C=1, sigma=2, gamma=1).fit(data.X, data.y)
+    probe = objective_surface(model, data.X, data.y)
     d = np.array([probe["xs"][30], probe["ys"][5]])
     K = rbf_kernel(data.X * np.sqrt(d), gamma=1)
     svm = SVC(C=1, kernel="precomputed").fit(K, data.y)
