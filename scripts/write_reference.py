@@ -82,7 +82,8 @@ def table(header: Row, rows: Iterable[Row]) -> str:
 
 def prose(text: str) -> str:
     """Put a docstring's words on one line, and keep its formulas from being read as markup."""
-    parts = " ".join(text.split()).split("`")
+    plain = re.sub(r" ?::$", ":", " ".join(text.split())).replace("``", "`")
+    parts = plain.split("`")
     parts[::2] = [re.sub(r"[*<\[]|(?<!\w)_|_(?!\w)", r"\\\g<0>", part) for part in parts[::2]]
     return "`".join(parts)
 

@@ -24,7 +24,10 @@ from r2mkl.report.build import write_report
 
 RELEASED = Path(__file__).parents[3] / "results"
 OUT = Path("out")
-PLAIN = "dataset: {source: iris, independent_rows: true}\nclassifiers: {linear: , weak: {type: linear, C: 1e-5}}\n"
+PLAIN = """\
+dataset: {source: iris, independent_rows: true}
+classifiers: {linear: , weak: {type: linear, C: 1e-5}}
+"""
 CLAIM = "claims: [{text: t, classifier: linear, beats: weak}]\n"
 
 
