@@ -149,12 +149,15 @@ def _elastic_net(loaded: LoadedData) -> Method:
 def _forest(loaded: LoadedData) -> Method:
     method: Method = {"type": "random_forest"}
     width = _width(loaded)
-    if _class_weights(loaded):  # scikit-learn's forests fail with "balanced" on labels like "0"
+    if _class_weights(loaded):
         method["class_weight"] = "balanced_subsample"
     if loaded.data.is_numeric:
         method["max_features"] = "sqrt" if width > _MOST_RBF_COLUMNS else 0.33
     if width > _MOST_TREE_COLUMNS and not loaded.is_sparse:
         return _screened(loaded, method)
+    if loaded.is_sparse and loaded.data.X.shape[1] > width * len(loaded.data.y):
+        # Most columns are empty, and each node of each tree would search through them.
+        return _after_steps(loaded, [], method) | {"model__min_samples_leaf": _tune(1, 5)}
     return method | {"min_samples_leaf": _tune(1, 5)}
 
 
@@ -175,15 +178,17 @@ def _boosting(loaded: LoadedData) -> Method:
 
 def _screened(loaded: LoadedData, method: Method) -> Method:
     """Give a method only the columns that do best in an F-test on each fit's training rows."""
-    test = "sklearn.f_classif"
+    test = "sklearn.f_regression" if loaded.data.is_numeric else "sklearn.f_classif"
+    best = {"type": "sklearn.SelectKBest", "score_func": test, "k": _SCREENED_COLUMNS}
+    return _after_steps(loaded, [["best", best]], method)
+
+
+def _after_steps(loaded: LoadedData, steps: list[Any], method: Method) -> Method:
+    """Put a method in a pipeline that drops the constant columns, and then has these `steps`."""
     if loaded.data.is_numeric:
-        test, method = "sklearn.f_regression", method | {"type": REGRESSOR_OF[method["type"]]}
-    steps = [
-        ["varying", {"type": "sklearn.VarianceThreshold"}],
-        ["best", {"type": "sklearn.SelectKBest", "score_func": test, "k": _SCREENED_COLUMNS}],
-        ["model", method],
-    ]
-    return {"type": "sklearn.Pipeline", "steps": steps}
+        method = method | {"type": REGRESSOR_OF[method["type"]]}
+    varying = ["varying", {"type": "sklearn.VarianceThreshold"}]
+    return {"type": "sklearn.Pipeline", "steps": [varying, *steps, ["model", method]]}
 
 
 def _imbalance(loaded: LoadedData) -> float:

@@ -12,6 +12,7 @@ from sklearn.preprocessing import MaxAbsScaler as Reference
 from r2mkl import InputError, MaxAbsScaler
 from r2mkl.datasets.dataset import Dataset
 from r2mkl.experiment.config.loading import as_config
+from r2mkl.experiment.default_methods import default_methods
 from r2mkl.experiment.plan.data import LoadedData
 from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
@@ -80,3 +81,11 @@ def test_scaling_keeps_zeros_and_silences_columns_that_were_constant(hold):
     scaled = MaxAbsScaler().fit(hold(trained)).transform(hold(np.array([[0.0, 5, 7, 2]])))
     assert sparse.issparse(scaled) == (hold is not np.asarray)
     assert_allclose(sparse.csr_array(scaled).toarray(), [[0, 0, 0, 0.25]])
+
+
+def test_the_default_forest_gets_no_empty_columns():
+    (loaded,) = plan({"majority": {}}).datasets
+    forest = default_methods(loaded)["random_forest"] | {"model__n_estimators": 10}
+    planned = plan({"forest": forest})
+    assert run_plan(planned).table["accuracy"][0] > 0.9
+    assert planned.jobs[0].estimator[:-1].fit_transform(X).shape[1] == len(np.unique(WORDS))
