@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from r2mkl.core import limits
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.experiment.config.schema import Config
 from r2mkl.experiment.plan.data import LoadedData, load_data
@@ -92,7 +94,12 @@ def _views(X: Any, y: Any) -> dict[str, pd.DataFrame]:
 def _frame(rows: Any, name: str, index: pd.Index | None) -> pd.DataFrame:
     if isinstance(rows, pd.DataFrame | pd.Series):
         return pd.DataFrame(rows)
-    values = rows.toarray() if sparse.issparse(rows) else np.asarray(rows)
+    if sparse.issparse(rows):
+        n_bytes = limits.PER_CELL * prod(rows.shape)
+        remedy = "rows stay sparse in a LIBSVM file, which `dump_svmlight_file` writes"
+        limits.require_memory(n_bytes, f"the cells of {name}, zeros included,", remedy)
+        rows = rows.toarray()
+    values = np.asarray(rows)
     if values.ndim != 2:
         raise InputError(
             f"{name} must be a data frame or a 2-D array; got a {type(rows).__name__} of shape "

@@ -181,6 +181,8 @@ def compare(
     ['majority', 'bayes']
     """
     options = _options(only, settings, jobs, scheduler)
+    if not isinstance(classifiers, Mapping | None):
+        raise InputError('classifiers must be a dict by name, such as {"mine": estimator}')
     if options.only:
         options = replace(options, only=[*options.only, *(classifiers or ())])
     frames = FrameData.of(X, y, groups, test)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from pandas.testing import assert_frame_equal
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
@@ -95,11 +96,17 @@ def test_a_failed_task_is_an_exception_that_holds_the_other_rows():
         ("a.csv", "label", "must be a data frame"),
         (pd.DataFrame({"outcome": [0, 1]}), "outcom", "did you mean 'outcome'"),
         (np.zeros((9, 2)), np.zeros((9, 2)), "one value for each row"),
+        (sparse.csr_array((1000, 10**9)), np.arange(1000) % 2, "stay sparse in a LIBSVM file"),
     ],
 )
 def test_bad_arguments_are_named(X, y, message):
     with pytest.raises(r2mkl.InputError, match=message):
         r2mkl.compare(X, y)
+
+
+def test_further_methods_need_names():
+    with pytest.raises(r2mkl.InputError, match="must be a dict by name"):
+        r2mkl.compare(np.eye(9), np.arange(9) % 2, classifiers=[Ridge()])
 
 
 def test_wide_views_as_coordinates_score_as_their_columns_do(patients, monkeypatch):
