@@ -160,4 +160,4 @@ def test_a_config_plans_patch_coding(root, write_config):
         pipeline: [patch_coding]
         classifiers: linear
     """)
-    assert make_plan(load_config(config)).sources[0].data.X.shape == (8, 12, 16, 1)
+    assert make_plan(load_config(config)).datasets[0].data.X.shape == (8, 12, 16, 1)

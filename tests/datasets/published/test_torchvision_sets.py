@@ -134,7 +134,7 @@ def test_a_config_passes_options(write_config):
         pipeline: [patch_coding]
         classifiers: linear
     """)
-    data = make_plan(load_config(config)).sources[0].data
+    data = make_plan(load_config(config)).datasets[0].data
     assert (data.X.shape, data.y.tolist()) == ((4, 9, 9, 1), ["a", "b"] * 2)
 
 
