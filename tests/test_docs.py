@@ -137,7 +137,10 @@ def test_the_tutorial_runs_from_files_to_report_to_prediction(tmp_path, monkeypa
             exec(block, {})
         for line in block.splitlines() if language == "sh" else ():
             command, _, output = line.partition(" > ")
-            result = CliRunner().invoke(main, shlex.split(command)[1:])
+            words = shlex.split(command)[1:]
+            if words[0] == "compare":
+                words += ["--set", "repeats=1", "--set", "folds=2"]  # a fifth of the work
+            result = CliRunner().invoke(main, words)
             assert result.exit_code == 0, result.output
             if output:
                 Path(output).write_text(result.stdout, encoding="utf-8")

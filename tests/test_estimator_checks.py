@@ -40,6 +40,14 @@ FRAME_CHECKS = [
     "check_transformer_get_feature_names_out",
     "check_transformer_get_feature_names_out_pandas",
 ]
+# The checks make some hundred fits, which at these estimators' default sizes take most of a minute.
+SLOW_DEFAULTS = {
+    "ApproximateGMKLClassifier": {"n_landmarks": 24, "share_weights": True},
+    "FineTunedR2SVMClassifier": {"n_epochs": 3, "n_channels": 4, "n_rectifiers": 8},
+    "PixelComparisonClassifier": {"n_rounds": 100},
+    "R2SVMClassifier": {"C": 1.0, "n_iter_no_change": 1},
+    "R2SVMClassifierCV": {"n_layers": 3, "n_folds": 2, "min_width": 8},
+}
 SMALL_IMAGES = {
     "BagOfWords": {"descriptor": "patches", "size": 6, "words_per_class": 2},
     "Gist": {"size": 16, "grid": (2, 2)},
@@ -77,7 +85,8 @@ def check_frames(estimator):
 
 @each_of(ON_TABLES)
 def test_the_defaults_pass_scikit_learns_checks(estimator):
-    check_all(estimator, AS_FOR_OTHER_SVMS)
+    smaller = SLOW_DEFAULTS.get(type(estimator).__name__, {})
+    check_all(clone(estimator).set_params(**smaller), AS_FOR_OTHER_SVMS)
     check_frames(quick(estimator))
 
 

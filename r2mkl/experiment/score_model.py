@@ -90,14 +90,15 @@ def _test_set(
 
 def _groups(model: Model, table: NewRows, rows: Ints, name: str | None) -> Ints | None:
     """Number the groups of some `rows`. In the column of training, none may be a training row's."""
-    schema = Schema.model_validate(model.inputs["schema"])
-    if name and name != schema.groups:
+    schema = model.inputs["schema"]
+    trained = schema.get("groups")  # that of sparse rows names none
+    if name and name != trained:
         names = GroupColumn(name).read(table.column(name).rows(rows))
-    elif schema.groups and (name or any(sheet.find(schema.groups) for sheet in table.sheets)):
-        column = GroupColumn(schema.groups, is_named=bool(name), by_stem=schema.groups_by_stem)
-        names = column.read(table.column(schema.groups).rows(rows))
+    elif trained and (name or any(sheet.find(trained) for sheet in table.sheets)):
+        column = GroupColumn(trained, is_named=bool(name), by_stem=schema["groups_by_stem"])
+        names = column.read(table.column(trained).rows(rows))
         is_known = np.isin(sample_digests(names), model.inputs["training"]["groups"])
-        refuse_shared(is_known, names, repr(schema.groups))
+        refuse_shared(is_known, names, repr(trained))
     else:
         return None
     return np.unique(names, return_inverse=True)[1]

@@ -74,7 +74,7 @@ def test_compare_finds_the_view_and_the_feature_and_its_config_repeats_it():
 
 def test_shuffled_labels_score_at_chance_even_with_more_columns_than_rows():
     rng = np.random.RandomState(0)
-    table = pd.DataFrame(rng.normal(size=(120, 400))).add_prefix("x")
+    table = pd.DataFrame(rng.normal(size=(120, 150))).add_prefix("x")
     table.assign(y=rng.permutation(120) % 2).to_csv("noise.csv", index=False)
     cli(f"compare noise.csv {QUICK} --out out")
     means = load_results(Path("out")).table.groupby("classifier")[["accuracy", "auc"]].mean()

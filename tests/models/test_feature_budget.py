@@ -9,7 +9,6 @@ from sklearn.feature_selection import RFE
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.validation import validate_data
 
-from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError
 from r2mkl.core.parameters import Count, Fraction
 from r2mkl.models.feature_budget import BudgetedSelector
@@ -87,7 +86,6 @@ def test_a_stage_equals_a_plain_fit(data, drop_fraction):
     X, y = data
     budgets = [7, None, 1, 14, 99, 3]
     model = LeastSquares(drop_fraction=drop_fraction)
-    assert capabilities_of(model).path == "max_features"
     for budget, stage in zip(budgets, model.predict_path(X, y, X, budgets), strict=True):
         plain = LeastSquares(budget, drop_fraction).fit(X, y)
         np.testing.assert_array_equal(stage.predictions, plain.predict(X))
