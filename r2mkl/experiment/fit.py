@@ -117,9 +117,7 @@ def _for_one(config: Config, name: str | None) -> Config:
     name = next(iter(config.classifiers)) if name is None else name
     if not isinstance(name, str) or name not in config.classifiers:
         raise InputError(unknown("classifier", name, config.classifiers))
-    return config.model_copy(
-        update={"classifiers": {name: config.classifiers[name]}, "figures": [], "claims": []}
-    )
+    return config.training_only([name])
 
 
 def _require_fittable(config: Config, job: Job) -> None:

@@ -17,10 +17,7 @@ _FITS = 6  # about as long as the measurement takes
 def measure_importances(plan: Plan, cache: Cache, workers: Workers) -> dict[str, Entry]:
     """Return the entry of each classifier that offers importances, unless its task failed."""
     names = {job.name for job in plan.jobs if capabilities_of(job.estimator).importances}
-    classifiers = {name: own for name, own in plan.config.classifiers.items() if name in names}
-    config = plan.config.model_copy(
-        update={"classifiers": classifiers, "figures": [], "claims": []}
-    )
+    config = plan.config.training_only(names)
     on_all_rows = make_plan(config, lambda _: plan.datasets[0], final_split)
     executor = Executor.of(on_all_rows, cache, workers, quiet=True)
     tasks = {job.name: _task(choice.training) for job, choice in executor.tune(on_all_rows.jobs)}

@@ -122,3 +122,6 @@ METRICS: dict[str, Metric] = {
     "r2": Metric("R²", _r2, for_numbers=True, is_share=False),
     "mae": Metric("MAE", _mae, for_numbers=True, is_share=False, sign=-1),
 }
+# What `compare` and `score` report, the main metric first.
+CLASS_METRICS = ("balanced_accuracy", "accuracy", "auc", "f1")
+NUMBER_METRICS = ("r2", "mae")

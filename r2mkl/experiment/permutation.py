@@ -64,13 +64,13 @@ def permutation_test(plan: Plan, cache: Cache, run: Runner) -> pd.DataFrame:
 
 def _first_repeat(config: Config) -> Config:
     whole = {
-        name: written
+        name
         for name, written in config.classifiers.items()
         if not {"views", "without"} & written.keys()
     }
     evaluation = config.evaluation.model_copy(update={"repeats": 1, "permutations": None})
-    changes = {"classifiers": whole or config.classifiers, "evaluation": evaluation}
-    return config.model_copy(update=changes | {"figures": [], "claims": []})
+    kept = config.training_only(whole or config.classifiers)
+    return kept.model_copy(update={"evaluation": evaluation})
 
 
 def _leaves(plan: Plan) -> list[Task]:

@@ -25,6 +25,7 @@ from r2mkl.experiment.default_methods import (
     on_columns,
     on_row_coordinates,
 )
+from r2mkl.experiment.metrics import CLASS_METRICS
 from r2mkl.experiment.plan.data import LoadedData, Loader, load_data
 from r2mkl.features.speech.frames import Frames
 from r2mkl.models.registry import CLASSIFIERS
@@ -113,7 +114,7 @@ class OwnData:
         is_small = n_training_rows(self.loaded) <= _MOST_ROWS_FOR_FOLDS
         how: dict[str, Any] = {"validation_folds": 3} if is_small else {"validation_size": 0.2}
         if data.stratified and not data.is_numeric:
-            how["metrics"] = ["balanced_accuracy", "accuracy", "auc", "f1"]
+            how["metrics"] = list(CLASS_METRICS)
         return how | {"groups": self.groups}
 
 

@@ -18,13 +18,11 @@ from r2mkl.datasets.tables.columns.training import GroupColumn
 from r2mkl.datasets.tables.new_rows.assembly import NewRows
 from r2mkl.datasets.tables.new_rows.held_out import labels_of
 from r2mkl.experiment.cohort import refuse_shared
+from r2mkl.experiment.metrics import CLASS_METRICS, NUMBER_METRICS
 from r2mkl.experiment.results.files import FORMAT_VERSION, Results
 from r2mkl.experiment.results.predictions import Prediction, TestSet
 from r2mkl.models.scores import predicts_numbers
 from r2mkl.persistence.model import Model
-
-_CLASS_METRICS = ("balanced_accuracy", "accuracy", "auc", "f1")
-_NUMBER_METRICS = ("r2", "mae")
 
 
 def score_model(
@@ -42,7 +40,7 @@ def score_model(
         described["shifted_columns"] = shifted_columns(training, X, layout)
     prediction = _prediction(model, new.X[rows], test)
     classifier = model.about.get("classifier", type(model.estimator).__name__)
-    metrics = _CLASS_METRICS if len(test.classes) else _NUMBER_METRICS
+    metrics = CLASS_METRICS if len(test.classes) else NUMBER_METRICS
     line = {"experiment": "score", "dataset": name, "classifier": classifier, "repeat": 0}
     line |= {"accuracy": None} | {metric: prediction.measure(metric) for metric in metrics}
     line |= {"n_train": model.about.get("n_train"), "n_test": len(rows), "status": "ok"}

@@ -1,6 +1,6 @@
 """What a config can say. The docstring of each key is its entry in the manual."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -136,6 +136,11 @@ class Config(_Section):
         written = self.classifiers[name]
         params = {key: value for key, value in written.items() if key not in CLASSIFIER_KEYS}
         return Component(CLASSIFIERS, str(written.get("type", name)), params, ("classifiers", name))
+
+    def training_only(self, names: Container[str]) -> "Config":
+        """Keep the classifiers `names`, and drop the figures and claims, which concern a report."""
+        classifiers = {name: own for name, own in self.classifiers.items() if name in names}
+        return self.model_copy(update={"classifiers": classifiers, "figures": [], "claims": []})
 
     def seen_by(self, classifier: str) -> "Config":
         """Leave out the steps and branches whose output a classifier does not get."""

@@ -19,7 +19,7 @@ from r2mkl.experiment.config.overrides import affects, column_names, sweep_point
 from r2mkl.experiment.config.python_objects import as_text
 from r2mkl.experiment.config.schema import Config, Evaluation
 from r2mkl.experiment.config.values import is_tuned, options
-from r2mkl.experiment.metrics import METRICS
+from r2mkl.experiment.metrics import METRICS, NUMBER_METRICS
 from r2mkl.experiment.plan.data import LoadedData, Loader, load_data
 from r2mkl.experiment.plan.figure_needs import require_drawable
 from r2mkl.experiment.plan.input_checks import check_classifier_input, dense_if_needed
@@ -276,7 +276,7 @@ def _check_estimator(
 
 def _metrics(evaluation: Evaluation, data: Dataset) -> list[str]:
     """Every table of classes has the accuracy, and every table of numbers R²."""
-    names = [*(evaluation.metrics or ()), *(["r2", "mae"] if data.is_numeric else ["accuracy"])]
+    names = [*(evaluation.metrics or ()), *(NUMBER_METRICS if data.is_numeric else ["accuracy"])]
     for name in names:
         if METRICS[name].for_numbers != data.is_numeric:
             labels = "numbers" if data.is_numeric else "classes"
