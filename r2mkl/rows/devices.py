@@ -14,6 +14,7 @@ import numpy as np
 from r2mkl.core.errors import InputError
 from r2mkl.core.memory import available_memory
 from r2mkl.core.parameters import check_value, matching
+from r2mkl.core.threads import thread_budget
 from r2mkl.core.types import Array
 
 DeviceName: TypeAlias = (
@@ -50,6 +51,10 @@ class Device:
     def free_memory(self) -> float:
         return available_memory()
 
+    def tiles_at_once(self) -> int:
+        """Return how many tiles a pass over rows works on at a time."""
+        return thread_budget()
+
 
 @dataclass(frozen=True)
 class _TorchDevice(Device):
@@ -79,6 +84,9 @@ class _TorchDevice(Device):
         cuda, where = self.xp.cuda, self.where
         cached = cuda.memory_reserved(where) - cuda.memory_allocated(where)
         return cuda.mem_get_info(where)[0] + cached
+
+    def tiles_at_once(self) -> int:
+        return 1
 
     def _dtype(self, dtype: Any) -> Any:
         return getattr(self.xp, np.dtype(dtype).name)
