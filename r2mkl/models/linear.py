@@ -246,8 +246,9 @@ class LinearSVMClassifier(LinearSolverClassifier):
     ) -> LocalBlocks[LabelledRows]:
         if isinstance(blocks.blocks[0][0], SparseRows):  # they have nothing to place
             return self._label(blocks, n_classes, MemoryBudget(0))
-        taken = self.estimate_cost(shape_of(blocks), n_classes).memory
-        return self._label(blocks, n_classes, self._budget_left(taken, resolve_device(self.device)))
+        device = resolve_device(self.device)
+        taken = solver_cost(*shape_of(blocks), n_classes, self.max_iter, self.loss, device).memory
+        return self._label(blocks, n_classes, self._budget_left(taken, device))
 
     def _scores(self, X: Any) -> Floats:
         X = self._rows_to_predict(X)

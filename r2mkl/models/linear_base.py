@@ -74,7 +74,8 @@ class LinearSolverClassifier(ProbabilityClassifier, BaseEstimator):
         """Return what is left of the budget in the process that calls this."""
         if device == HOST:
             return MemoryBudget(min(memory_budget(self.memory_gb), worker_memory() / 2) - taken)
-        budget = memory_budget(self.memory_gb) if self.memory_gb else device.free_memory() / 2
+        free = device.free_memory()  # a config's `memory_gb` may have been meant for the host
+        budget = min(memory_budget(self.memory_gb), free) if self.memory_gb else free / 2
         return MemoryBudget(budget - taken, device)
 
     def _label(

@@ -201,7 +201,7 @@ class RecursiveClassifier(LinearSolverClassifier):
         """Return what the stacks keep, the solver's cost for a layer, and the budget left."""
         footprint = Footprint(wiring, n_rows, n_classes, self._max_depth)
         width = max(wiring.n_features, self.min_width)
-        layer = solver_cost(n_rows, width, n_classes, self.max_iter, self.loss)
+        layer = solver_cost(n_rows, width, n_classes, self.max_iter, self.loss, device)
         taken = layer.memory + footprint.matrix_bytes + _BYTES_PER_ROW * n_rows
         return footprint, layer, self._budget_left(taken, device)
 

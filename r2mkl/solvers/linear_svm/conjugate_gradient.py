@@ -12,9 +12,9 @@ from itertools import count
 import numpy as np
 
 from r2mkl.core.cost import Cost
-from r2mkl.core.threads import thread_budget
 from r2mkl.core.types import Array, Floats
 from r2mkl.rows.blocks import Blocks
+from r2mkl.rows.devices import HOST, Device
 from r2mkl.rows.lazy import tile_rows
 from r2mkl.solvers.linear_svm.hard_margin import is_hard
 from r2mkl.solvers.linear_svm.margins import Margins, ShiftedMargins
@@ -141,8 +141,10 @@ def _solve_hinge(blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings)
     return point.as_fit(objective, n_iter, converged)
 
 
-def solver_cost(n_rows: int, width: int, n_problems: int, max_iter: int, loss: Loss) -> Cost:
-    """Return what solving on dense rows takes.
+def solver_cost(
+    n_rows: int, width: int, n_problems: int, max_iter: int, loss: Loss, device: Device = HOST
+) -> Cost:
+    """Return what solving on dense rows takes, in the memory of `device`.
 
     Of two passes, one is a full matrix product and one skips most margins.
     """
@@ -150,7 +152,7 @@ def solver_cost(n_rows: int, width: int, n_problems: int, max_iter: int, loss: L
     passes = 1 + 2 * min(max_iter, _USUAL_ITERATIONS[loss])
     per_value = 20 + 1.5 * max(n_problems, 20)
     per_margin = 14 if loss == "hinge" else 10  # bytes
-    tiles = 16 * thread_budget() * min(n_rows, tile_rows(width)) * width
+    tiles = 16 * device.tiles_at_once() * min(n_rows, device.tile_scale * tile_rows(width)) * width
     return Cost(
         flops=passes * per_value * n_rows * width + 10.0 * sample * min(width, 512),
         memory=n_problems * (per_margin * n_rows + 100.0 * width) + max(16 * sample, tiles),
