@@ -18,7 +18,7 @@ from r2mkl.experiment.run import run_plan
 from r2mkl.experiment.workers.local import LocalWorkers, Workers
 from r2mkl.report.analysis import Report
 from r2mkl.report.build import write_report
-from r2mkl.rows.devices import resolve_device
+from r2mkl.rows.devices import is_gpu, resolve_device
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,8 @@ class RunOptions:
         if self.scheduler is not None:
             from r2mkl.experiment.workers.cluster import connected  # needs the cluster extra
 
-            with connected(self.scheduler, self.jobs) as workers:
+            n_local = self.jobs or (1 if is_gpu(config.device) else None)
+            with connected(self.scheduler, n_local) as workers:
                 yield workers
         else:
             resolve_device(config.device)  # on a cluster, only the workers need it

@@ -15,7 +15,7 @@ from r2mkl.core.errors import InputError
 from r2mkl.core.processes import serve
 from r2mkl.experiment.cache.store import Cache, Entry
 from r2mkl.experiment.tasks.base import CacheView, Task
-from r2mkl.experiment.workers.resources import affordable_workers, require_affordable
+from r2mkl.experiment.workers.resources import affordable_workers, require_affordable, uses_gpu
 
 _log = logging.getLogger(__name__)
 WORKER_DIED = "its worker process died, perhaps for lack of memory"
@@ -62,7 +62,11 @@ def run_and_store(task: Task, cache: Cache) -> TaskResult:
 
 @dataclass(frozen=True)
 class LocalWorkers:
-    """Up to `jobs` processes; by default as many as suit the tasks."""
+    """Up to `jobs` processes; by default as many as suit the tasks.
+
+    Tasks on a GPU run in this process, one at a time. Each other process would take a CUDA context,
+    and plan on the same free memory.
+    """
 
     jobs: int | None = None
     memory_gb: float | None = None
@@ -73,6 +77,10 @@ class LocalWorkers:
         require_affordable(tasks, self.memory_gb)
 
     def run(self, tasks: Sequence[Task], cache: Cache) -> Iterator[TaskResult]:
+        yield from (run_and_store(task, cache) for task in tasks if uses_gpu(task))
+        yield from self._run_on_cores([task for task in tasks if not uses_gpu(task)], cache)
+
+    def _run_on_cores(self, tasks: Sequence[Task], cache: Cache) -> Iterator[TaskResult]:
         count = affordable_workers(tasks, self.jobs, self.memory_gb)
         if self.jobs and count < min(self.jobs, len(tasks)):
             _log.info("using %d of %d workers, as cores and memory allow", count, self.jobs)

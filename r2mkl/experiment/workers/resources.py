@@ -6,9 +6,13 @@ from collections.abc import Sequence
 import joblib
 import numpy as np
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError
 from r2mkl.core.memory import PROCESS_BYTES, available_memory
 from r2mkl.experiment.tasks.base import Task
+from r2mkl.experiment.tasks.encode import Encode
+from r2mkl.experiment.tasks.train import Training
+from r2mkl.rows.devices import is_gpu
 
 _MANY_TASKS, _SMALL_BYTES = 100, 1e9
 
@@ -29,6 +33,13 @@ def require_affordable(tasks: Sequence[Task], limit_gb: float | None = None) -> 
                 f"{task.label} needs about {needed / 1e9:,.1f} GB of memory, and {bound}, use "
                 "fewer features, or --sample"
             )
+
+
+def uses_gpu(task: Task) -> bool:
+    estimators = task.steps if isinstance(task, Encode) else []
+    if isinstance(task, Training):
+        estimators = [task.estimator]
+    return any(capabilities_of(each).device and is_gpu(each.device) for each in estimators)
 
 
 def affordable_workers(
