@@ -3,6 +3,7 @@
 Each is a compiled loop on the host, and the plain formula elsewhere. Indices are the host's.
 """
 
+from collections.abc import Iterator
 from math import factorial
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 from r2mkl.rows.devices import Tensor, device_of, is_tensor
+from r2mkl.rows.lazy import device_tiles
 
 _MAX_DECAY = 40.0  # exp(-40) is nothing beside 1
 _SERIES = np.array([1 / factorial(k) for k in range(9, 0, -1)])
@@ -17,6 +19,11 @@ _SERIES = np.array([1 / factorial(k) for k in range(9, 0, -1)])
 
 def precision_of(matrix: Tensor) -> str:
     return f"float{8 * matrix.itemsize}"
+
+
+def _strips(matrix: Tensor, n_rows: int) -> Iterator[slice]:
+    """Cut `n_rows` rows as wide as a tensor's, so that no temporary is as large as a kernel."""
+    return device_tiles(n_rows, matrix.shape[1] or 1, device_of(matrix), min_rows=1)
 
 
 def gather_rows(matrix: Tensor, rows: Ints) -> Tensor:
@@ -28,7 +35,9 @@ def gram_to_distances(gram: Tensor, left: Tensor, right: Tensor) -> Tensor:
     """Turn `gram` of shape (n, m) into `left[:, None] + right - 2 * gram`, at least zero."""
     if not is_tensor(gram):
         return _gram_to_distances(gram, left, right)
-    return gram.mul_(-2).add_(left[:, None] + right).clamp_(min=0)
+    for strip in _strips(gram, len(gram)):
+        gram[strip].mul_(-2).add_(left[strip, None] + right).clamp_(min=0)
+    return gram
 
 
 @compiled()
@@ -73,8 +82,14 @@ def submatrix(matrix: Tensor, rows: Ints, columns: Ints) -> Tensor:
     """Return `matrix[np.ix_(rows, columns)]`, several times as fast."""
     if not is_tensor(matrix):
         return _submatrix(matrix, rows, columns)
+    # One axis at a time: CUDA would expand a pair of indices to two int64 matrices.
     device = device_of(matrix)
-    return matrix[device.put(rows)[:, None], device.put(columns)]
+    block = device.empty((len(rows), len(columns)), precision_of(matrix))
+    down = device.put(rows)
+    across = down if columns is rows else device.put(columns)
+    for strip in _strips(matrix, len(rows)):
+        device.xp.index_select(matrix.index_select(0, down[strip]), 1, across, out=block[strip])
+    return block
 
 
 @compiled()
@@ -109,7 +124,10 @@ def negative_laplacian(K: Tensor, rows: Ints, V: Floats) -> Tensor:
     if not is_tensor(K):
         return _negative_laplacian(K, rows, V)
     used = device_of(K).put(V[rows], precision_of(K))
-    A = submatrix(K, rows, rows).mul_(used @ used.T).fill_diagonal_(0)
+    A = submatrix(K, rows, rows)
+    for strip in _strips(A, len(A)):
+        A[strip].mul_(used[strip] @ used.T)
+    A.fill_diagonal_(0)
     A.diagonal().sub_(A.sum(axis=1))
     return A
 

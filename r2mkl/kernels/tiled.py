@@ -16,7 +16,7 @@ from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.base import BaseKernel, device_for
 from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
-from r2mkl.rows.lazy import tiles
+from r2mkl.rows.lazy import device_tiles, tiles
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,6 +26,7 @@ _PANEL_TILES = 4  # column tiles that are held while all row tiles pass them
 _MIN_HEIGHT = 256
 _ORIGIN_ROWS = 64
 _MIRROR_ROWS = 64  # a strip this high is transposed within the cache
+_DEVICE_BYTES = 2**31  # for a sweep; what is free would let rounding differ between runs
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ class TiledKernel:
     they are computed in its precision. The cut depends on the shapes and `side` alone, so the
     number of threads changes no result.
 
-    Tiles of dense rows are computed on the `device` of each call, if the kernel can be. All else
-    is the host's.
+    Tiles of dense rows are computed on the `device` of each call, if the kernel can be. A torch
+    device takes larger tiles, one at a time. All else is the host's.
     """
 
     kernel: BaseKernel
@@ -95,12 +96,11 @@ class TiledKernel:
 
         The tiles of the same rows come one after another, from left to right.
         """
-        # Against few columns, tall tiles would only push their own rows out of the cache.
-        height = min(self.side, max(len(right), _MIN_HEIGHT))
-        row_spans, column_spans = _cut(len(left), height), _cut(len(right), self.side)
-        prepare = partial(
-            self._operand, HOST if issparse(left.X) else device_for(self.kernel, device)
-        )
+        device = HOST if issparse(left.X) else device_for(self.kernel, device)
+        height, width = self._tile_shape(right, device)
+        row_spans, column_spans = _cut(len(left), height), _cut(len(right), width)
+        n_threads = self.n_threads if device == HOST else device.tiles_at_once()
+        prepare = partial(self._operand, device)
 
         def pass_panel(panel: list[_Operand], span: slice) -> None:
             shared = [operand for operand in panel if lower and operand.span == span]
@@ -109,11 +109,12 @@ class TiledKernel:
                 if not lower or columns.span.start <= span.start:
                     visit(span, columns.span, self.kernel.tile(rows.values, columns.values))
 
-        for part in tiles(len(column_spans), _PANEL_TILES):
-            panel = map_at_most(self.n_threads, partial(prepare, right), column_spans[part])
-            longest_first = row_spans[part.start if lower else 0 :][::-1]
-            map_at_most(self.n_threads, partial(pass_panel, panel), longest_first)
-            del panel  # before the next is made
+        with device.turn():
+            for part in tiles(len(column_spans), _PANEL_TILES):
+                panel = map_at_most(n_threads, partial(prepare, right), column_spans[part])
+                longest_first = row_spans[part.start if lower else 0 :][::-1]
+                map_at_most(n_threads, partial(pass_panel, panel), longest_first)
+                del panel  # before the next is made
 
     def fill_within(self, out: Floats, rows: Subset, device: Device = HOST) -> Floats:
         """Write the kernel among `rows` to `out` of shape (n, n), and return it."""
@@ -137,6 +138,16 @@ class TiledKernel:
 
         self.sweep(left, right, add, device)
         return total
+
+    def _tile_shape(self, right: Subset, device: Device) -> tuple[int, int]:
+        """Return the most rows and columns of a tile."""
+        if device == HOST:
+            # Against few columns, tall tiles would only push their own rows out of the cache.
+            return min(self.side, max(len(right), _MIN_HEIGHT)), self.side
+        side, n_features = device.tile_scale * self.side, right.X.shape[1]
+        while side > 1 and tile_bytes(side, n_features, self.origin.itemsize) > _DEVICE_BYTES:
+            side //= 2
+        return side, side
 
     def _operand(self, device: Device, rows: Subset, span: slice) -> _Operand:
         values = rows[span].gather().astype(self.origin.dtype, copy=False)
@@ -189,9 +200,10 @@ def _cut(n_rows: int, most: int) -> list[slice]:
 
 
 def _write(out: Floats, mirror: Floats, rows: slice, columns: slice, tile: Tensor) -> None:
-    tile = to_host(tile)
-    out[rows, columns] = tile
-    if mirror is not out or rows != columns:
-        target = mirror[columns, rows]
-        for strip in tiles(len(tile), _MIRROR_ROWS):
-            target[:, strip] = tile[strip].T
+    """A device's tile is fetched in bands, since the host has no room planned for all of it."""
+    for band in device_tiles(len(tile), tile.shape[1], HOST, min_rows=1):
+        out[rows, columns][band] = values = to_host(tile[band])
+        if mirror is not out or rows != columns:
+            target = mirror[columns, rows][:, band]
+            for strip in tiles(len(values), _MIRROR_ROWS):
+                target[:, strip] = values[strip].T

@@ -5,6 +5,8 @@ libraries share. An array crosses over only by `Device.put` and `to_host`.
 """
 
 import sys
+import threading
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from math import prod
 from typing import Annotated, Any, ClassVar, TypeAlias
@@ -23,6 +25,7 @@ DeviceName: TypeAlias = (
 )
 Tensor: TypeAlias = Any  # an array on any device
 _CACHE_LINE = 64  # bytes
+_torch_in_use = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,10 @@ class Device:
         """Return how many tiles a pass over rows works on at a time."""
         return thread_budget()
 
+    def turn(self) -> AbstractContextManager[object]:
+        """Return a scope for work on tiles, which threads enter singly if they share a GPU."""
+        return nullcontext()
+
 
 @dataclass(frozen=True)
 class _TorchDevice(Device):
@@ -68,9 +75,12 @@ class _TorchDevice(Device):
         return sys.modules["torch"]
 
     def put(self, array: Tensor, dtype: Any = None) -> Tensor:
-        if not is_tensor(array):
-            array = self.xp.tensor(np.ascontiguousarray(array), device=self.where)
-        return array if dtype is None else array.to(self._dtype(dtype))
+        if is_tensor(array):
+            return array if dtype is None else array.to(self._dtype(dtype))
+        values = np.ascontiguousarray(array, dtype)
+        if min(values.strides) < 0:  # a reversed axis of length 1, which torch refuses
+            values = values.copy()
+        return self.xp.tensor(values, device=self.where)
 
     def empty(self, shape: tuple[int, ...], dtype: Any = np.float32) -> Tensor:
         return self.xp.empty(shape, dtype=self._dtype(dtype), device=self.where)
@@ -87,6 +97,9 @@ class _TorchDevice(Device):
 
     def tiles_at_once(self) -> int:
         return 1
+
+    def turn(self) -> AbstractContextManager[object]:
+        return _torch_in_use
 
     def _dtype(self, dtype: Any) -> Any:
         return getattr(self.xp, np.dtype(dtype).name)
@@ -114,18 +127,33 @@ def resolve_device(device: DeviceName) -> Device:
             "pip install 'r2mkl[torch]'"
         ) from None
     where = torch.device(device)
-    if where.type == "cuda" and (where.index or 0) >= (count := torch.cuda.device_count()):
-        remedy = (
-            f"choose from cuda:0 to cuda:{count - 1}"
-            if count
-            else "check the driver with nvidia-smi; replace a CPU build of torch (see pytorch.org) "
-            "with: pip uninstall torch && pip install 'r2mkl[torch]'; or leave the device out"
-        )
-        found = f"torch {torch.__version__} finds {count} GPUs"
-        raise InputError(f"device {device!r} is not there: {found}; {remedy}")
-    if where.type == "cuda" and where.index is None:
+    if is_gpu(device) and (fault := _why_absent(torch, where.index or 0)):
+        raise InputError(f"device {device!r} is not there: torch {torch.__version__} {fault}")
+    if is_gpu(device) and where.index is None:
         where = torch.device("cuda", torch.cuda.current_device())  # which differs by thread
     return _TorchDevice(where)
+
+
+def _why_absent(torch: Any, index: int) -> str | None:
+    """Return why torch cannot use a GPU, and the remedy; or None if it can."""
+    if not torch.backends.cuda.is_built():
+        return (
+            "was built without CUDA, as PyPI's is for Windows and macOS; leave the device out, or "
+            "run `pip uninstall torch torchvision` and then the command for CUDA at "
+            "https://pytorch.org/get-started/locally, with its --index-url"
+        )
+    if not torch.cuda.is_available():  # `device_count` also counts GPUs whose driver is too old
+        return (
+            "can use no GPU; check CUDA_VISIBLE_DEVICES, and with nvidia-smi that the driver "
+            f"supports CUDA {torch.version.cuda}; or leave the device out"
+        )
+    if index >= (count := torch.cuda.device_count()):
+        return f"finds only {', '.join(f'cuda:{each}' for each in range(count))}"
+    return None
+
+
+def is_gpu(device: DeviceName) -> bool:
+    return device is not None and device.startswith("cuda")
 
 
 def is_tensor(array: object) -> bool:

@@ -2,12 +2,16 @@
 
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from threading import get_ident
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import rbf_kernel
 from threadpoolctl import threadpool_limits
 
 from r2mkl import (
@@ -22,6 +26,7 @@ from r2mkl import (
     R2SVMClassifier,
     ThresholdCoder,
 )
+from r2mkl.kernels import elementwise, tiled
 from r2mkl.kernels.base import RBF, Linear
 from r2mkl.kernels.learning import objective
 from r2mkl.kernels.learning.families import Sum
@@ -42,7 +47,8 @@ def gpu_rules(torch):
     """Holds torch's CPU device to a GPU's rules, and notes how many values each crossing moves.
 
     A tensor is "there" if it was made with `device=` or from one that is. It may not meet any
-    other tensor or a NumPy array, and becomes an array only by way of `.cpu()`.
+    other tensor or a NumPy array, and becomes an array only by way of `.cpu()`. Its indices may not
+    broadcast against each other, since CUDA would copy each to the size of the result.
     """
     from torch.utils._pytree import tree_leaves
 
@@ -64,6 +70,9 @@ def gpu_rules(torch):
             there = any(map(is_there, arrays))
             assert not there or all(map(is_there, arrays)), f"{name} mixes host and device"
             assert not there or name not in ("numpy", "__array__"), f"{name} of a device's tensor"
+            if there and name in ("__getitem__", "__setitem__"):
+                shapes = {each.shape for each in tree_leaves(args[1]) if is_there(each)}
+                assert len(shapes) <= 1, "indices are expanded on the device"
             result = function(*args, **kwargs)
             if there and name in ("cpu", "item", "tolist", "__bool__", "__float__", "__int__"):
                 self.fetched.append(args[0].numel())
@@ -110,6 +119,7 @@ def objectives(model):
         lambda there, torch: there + np.ones(3),
         lambda there, torch: there @ torch.ones(3, dtype=there.dtype),
         lambda there, torch: np.concatenate([there[:2], there]),
+        lambda there, torch: there.diag()[there.long()[:, None], there.long()],
         lambda there, torch: torch.linalg.eigh(there.diag())[1].T.numpy(),
     ],
 )
@@ -327,6 +337,52 @@ class TestKernelsAgainstTheDefaultPath:
         assert {size for size in gpu_rules.fetched if size > len(X)} == {len(X) ** 2}
 
 
+@pytest.mark.usefixtures("gpu_rules", "small_tiles")
+def test_passes_over_a_kernel_agree_with_their_formulas_across_strips():
+    X, put = blobs(120, 5)[0].astype(float), resolve_device(best_device()).put
+    K, norms, rows = X @ X.T, np.square(X).sum(axis=1), np.arange(119, 9, -1)
+    block = elementwise.submatrix(put(K), rows, rows[::3])
+    assert_array_equal(to_host(block), K[np.ix_(rows, rows[::3])])
+    distances = elementwise.gram_to_distances(put(K), put(norms), put(norms))
+    assert_allclose(to_host(distances), np.square(X[:, None] - X).sum(axis=2), atol=1e-12)
+    A, laplacian = (K * K)[np.ix_(rows, rows)], elementwise.negative_laplacian(put(K), rows, X)
+    assert_allclose(to_host(laplacian), A - np.diag(A.sum(axis=1)))
+
+
+@pytest.mark.usefixtures("small_tiles")
+@pytest.mark.parametrize(("room", "n_tiles"), [(2**31, 1), (tiled.tile_bytes(64, 5, 8), 4)])
+def test_a_device_takes_the_largest_tiles_that_fit(gpu_rules, monkeypatch, room, n_tiles):
+    monkeypatch.setattr(tiled, "_DEVICE_BYTES", room)
+    X, device = blobs(250, 5)[0].astype(float), resolve_device(best_device())
+    kernel = tiled.TiledKernel(RBF(0.2), tiled.central_row(X), side=32, n_threads=1)
+    K = kernel.fill_within(np.empty((250, 250)), tiled.Subset.whole(X), device)
+    assert_allclose(K, rbf_kernel(X, gamma=0.2), atol=1e-12)
+    assert len(gpu_rules.sent) == 2 * n_tiles  # the rows and the origin
+    assert max(gpu_rules.fetched) <= lazy._TILE_VALUES
+
+
+@pytest.mark.usefixtures("torch")
+def test_a_device_holds_one_sweep_at_a_time_and_on_one_thread():
+    X, device, visitors = blobs(200, 5)[0], resolve_device(best_device()), []
+    kernel = tiled.TiledKernel(RBF(0.2), tiled.central_row(X), side=2, n_threads=4)
+    rows = tiled.Subset.whole(X)
+
+    def sweep(name):
+        kernel.sweep(rows, rows, lambda *_: visitors.append((name, get_ident())), device)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(sweep, "abc"))
+    assert len(list(groupby(visitors))) == 3
+
+
+@pytest.mark.usefixtures("torch")
+@pytest.mark.parametrize("shape", [(1, 3), (3, 1), (1, 1)])
+def test_a_reversed_array_reaches_the_device(shape):
+    values = np.arange(np.prod(shape), dtype=float).reshape(shape)
+    for view in values[::-1], values[:, ::-1]:
+        assert_array_equal(to_host(resolve_device(best_device()).put(view)), view)
+
+
 @pytest.mark.usefixtures("torch")
 @pytest.mark.parametrize("kind", [GMKLClassifier, KernelSVMClassifier])
 def test_threads_share_a_device_for_kernels(kind):
@@ -342,9 +398,14 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
         LinearSVMClassifier(device="cpu").fit(*blobs())
 
 
-@pytest.mark.parametrize(("n_gpus", "remedy"), [(0, "pip install"), (1, "cuda:0 to cuda:0")])
-def test_a_missing_device_names_the_remedy(torch, monkeypatch, n_gpus, remedy):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: n_gpus)
+@pytest.mark.parametrize(
+    ("is_built", "has_driver", "remedy"),
+    [(False, False, "--index-url"), (True, False, "nvidia-smi"), (True, True, "only cuda:0$")],
+)
+def test_a_missing_device_names_the_remedy(torch, monkeypatch, is_built, has_driver, remedy):
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: is_built)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: has_driver)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: int(is_built))
     with pytest.raises(InputError, match=remedy):
         ThresholdCoder(device="cuda:1").fit(blobs()[0])
 
