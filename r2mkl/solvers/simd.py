@@ -51,7 +51,13 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, position: Any) -> Any:
+    """Load float32 values, or uint16 ones as float32."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if array.dtype == types.uint16:
+            narrow = ir.VectorType(ir.IntType(16), LANES)
+            address = _address(context, builder, signature, arguments, narrow)
+            return builder.uitofp(builder.load(address, align=2, typ=narrow), _LLVM_VECTOR)
         address = _address(context, builder, signature, arguments, _LLVM_VECTOR)
         return builder.load(address, align=4, typ=_LLVM_VECTOR)
 
