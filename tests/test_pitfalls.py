@@ -105,7 +105,7 @@ def test_kernel_entries_past_two_to_the_31():
     K[-1], last = 1, np.array([len(K) - 1])
     total, residual = np.zeros((1, 2**14), np.float32), np.zeros(2**14)
     add_rows(total, K, last, 2.0)
-    subtract_rows(residual, K, last, np.array([3.0]))
+    subtract_rows(residual, K, np.bincount(last, [3.0]))
     assert (submatrix(K, last, np.array([5]))[0, 0], total.min(), residual.max()) == (1, 2, -3)
 
 

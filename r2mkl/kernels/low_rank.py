@@ -9,9 +9,9 @@ import numpy as np
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
 from r2mkl.kernels.elementwise import decay_in_place
-from r2mkl.solvers.kernel_svm.argmax import argmax
 
 _MAX_RANK = 256
+_LOWEST, _MAGNITUDE = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
 
 def factor_one_column(X: Floats, gamma: float, tol: float, *, relative: bool) -> Floats | None:
@@ -46,5 +46,19 @@ def _pivoted_cholesky(x: Floats, gamma: float, tol: float, relative: bool) -> tu
         for i in range(n):
             row[i] *= scale
             unexplained[i] -= row[i] ** 2
-        rank, pivot = rank + 1, argmax(unexplained)
+        rank, pivot = rank + 1, _argmax(unexplained)
     return factor[:rank].copy(), unexplained[pivot]
+
+
+@compiled()
+def _argmax(values: Floats) -> int:
+    """Return the index of the first maximum of float64 `values`. numba's own is not vectorised."""
+    # The bits of floats sort as integers, once a negative one's magnitude is flipped.
+    bits, top = values.view(np.int64), _LOWEST
+    for k in range(len(bits)):
+        top = max(top, bits[k] ^ ((bits[k] >> 63) & _MAGNITUDE))
+    top ^= (top >> 63) & _MAGNITUDE
+    for k in range(len(bits)):
+        if bits[k] == top:
+            return k
+    return 0

@@ -19,11 +19,10 @@ from r2mkl.core.compiled import compiled
 from r2mkl.core.errors import InputError
 from r2mkl.core.threads import stop_if_abandoned
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.solvers.kernel_svm.argmax import argmax
+from r2mkl.solvers.kernel_svm.pair_steps import BLOCKED, offset, take_steps
 
-_BLOCKED = 1e150  # stands for infinity, which fast-math code must not meet
-_MIN_CURVATURE = 1e-12
-_WORK_PER_CALL = 20_000_000  # rows times steps between returns to Python, which handles Ctrl-C
+_GATHERED_SHARE = 0.3  # of the rows; to gather more of them costs more than to pass over all
+_WORK_PER_CALL = 200_000_000  # rows times steps between returns to Python, which handles Ctrl-C
 
 _kernel = compiled(fastmath=True, error_model="numpy")
 
@@ -98,7 +97,7 @@ def solve_svm(
     K = np.ascontiguousarray(K)
     coef = np.zeros(n) if start is None else start.astype(np.float64)
     residual = problem.targets.copy()
-    subtract_rows(residual, K, np.arange(n), coef)
+    subtract_rows(residual, K, coef)
     state = (K, coef, residual, problem.lower, problem.upper, problem.epsilon)
 
     n_iter, converged = 0, False
@@ -143,72 +142,38 @@ def _optimise(
     max_steps: int,
 ) -> tuple[int, bool]:
     """Shrink to the rows that are part of a violating pair, improve those, and look again."""
-    n_steps = 0
+    n, n_steps = len(coef), 0
+    rows = np.empty(n, np.intp)
     while True:
         raise_offset, lower_offset = offsets(coef, lower, upper, epsilon)
-        earns, costs = residual + raise_offset, residual + lower_offset
-        best, cheapest = earns.max(), costs.min()
-        converged = best - cheapest < tol
-        if converged or n_steps >= max_steps:
-            return n_steps, converged
-        rows = np.flatnonzero((earns >= cheapest) | (costs <= best))
-        moved = coef[rows]
-        steps = min(max_steps - n_steps, len(rows) + 10)
-        n_steps += _update_pairs(
-            K, rows, moved, residual[rows], lower[rows], upper[rows], epsilon, tol, steps
+        best, cheapest = _extremes(residual, raise_offset, lower_offset)
+        violation = best - cheapest
+        if violation < tol or n_steps >= max_steps:
+            return n_steps, violation < tol
+        count = 0
+        for k in range(n):
+            rows[count] = k
+            count += (
+                residual[k] + raise_offset[k] >= cheapest or residual[k] + lower_offset[k] <= best
+            )
+        steps, change = min(max_steps - n_steps, count + 10), coef.copy()
+        among = rows[:count] if count < _GATHERED_SHARE * n else np.arange(n)
+        n_steps += take_steps(
+            K, among, coef, residual, lower, upper, epsilon, best, violation, tol, steps
         )
-        subtract_rows(residual, K, rows, moved - coef[rows])
-        coef[rows] = moved
+        for k in range(n):
+            change[k] = coef[k] - change[k]
+        subtract_rows(residual, K, change)
 
 
 @_kernel
-def _update_pairs(
-    K: Floats,
-    rows: Array,
-    coef: Floats,
-    residual: Floats,
-    lower: Floats,
-    upper: Floats,
-    epsilon: float,
-    tol: float,
-    max_steps: int,
-) -> int:
-    """Take up to `max_steps` steps among `rows`, to which all vectors are cut; count them."""
-    raise_offset, lower_offset = offsets(coef, lower, upper, epsilon)
-    diagonal, K_i, K_j, score = [np.empty(len(rows)) for _ in range(4)]
-    for k, row in enumerate(rows):
-        diagonal[k] = K[row, row]
-
-    for step in range(max_steps):
-        for k in range(len(rows)):
-            score[k] = residual[k] + raise_offset[k]
-        i = argmax(score)
-        earns, K_ii = score[i], diagonal[i]
-        _gather(K_i, K[rows[i]], rows)
-        # The partner that gains most under the exact second-order model (Fan, Chen and Lin).
-        n_violating = 0
-        for k in range(len(rows)):
-            slope = max(earns - (residual[k] + lower_offset[k]), 0.0)
-            n_violating += slope >= tol
-            score[k] = slope * slope / max(K_ii + diagonal[k] - 2 * K_i[k], _MIN_CURVATURE)
-        if not n_violating:
-            return max(step, 1)  # counting a step guarantees an end, whatever rounding does
-        j = argmax(score)
-
-        slope = earns - (residual[j] + lower_offset[j])
-        curvature = max(K_ii + diagonal[j] - 2 * K_i[j], _MIN_CURVATURE)
-        ceiling = 0.0 if coef[i] < 0 else upper[i]  # |a| has a kink at zero
-        floor = 0.0 if coef[j] > 0 else lower[j]
-        room_i, room_j = ceiling - coef[i], coef[j] - floor
-        amount = min(slope / curvature, room_i, room_j)
-        coef[i] = ceiling if amount == room_i else coef[i] + amount
-        coef[j] = floor if amount == room_j else coef[j] - amount
-        for k in (i, j):
-            raise_offset[k], lower_offset[k] = _offset(coef[k], lower[k], upper[k], epsilon)
-        _gather(K_j, K[rows[j]], rows)
-        for k in range(len(rows)):
-            residual[k] -= amount * (K_i[k] - K_j[k])
-    return max_steps
+def _extremes(residual: Floats, raise_offset: Floats, lower_offset: Floats) -> tuple[float, float]:
+    """Return the most that a row earns, and the least that one costs."""
+    best, cheapest = -BLOCKED, BLOCKED
+    for k in range(len(residual)):
+        best = max(best, residual[k] + raise_offset[k])
+        cheapest = min(cheapest, residual[k] + lower_offset[k])
+    return best, cheapest
 
 
 @_kernel
@@ -217,39 +182,29 @@ def intercept_and_objective(
 ) -> tuple[float, float]:
     """Return the intercept and the dual objective."""
     raise_offset, lower_offset = offsets(coef, lower, upper, epsilon)
-    earns, costs = residual + raise_offset, residual + lower_offset
-    free = (coef != 0) & (coef > lower) & (coef < upper)
-    intercept = earns[free].mean() if free.any() else (earns.max() + costs.min()) / 2
-    return intercept, np.sum(coef * (targets + residual) / 2 - epsilon * np.abs(coef))
-
-
-@_kernel
-def _offset(coef: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
-    raising = -epsilon if coef >= 0 else epsilon
-    lowering = -epsilon if coef > 0 else epsilon
-    return raising if coef < upper else -_BLOCKED, lowering if coef > lower else _BLOCKED
+    objective, earned, n_free = 0.0, 0.0, 0
+    for k in range(len(coef)):
+        objective += coef[k] * (targets[k] + residual[k]) / 2 - epsilon * abs(coef[k])
+        if coef[k] != 0 and lower[k] < coef[k] < upper[k]:
+            earned, n_free = earned + residual[k] + raise_offset[k], n_free + 1
+    best, cheapest = _extremes(residual, raise_offset, lower_offset)
+    return earned / n_free if n_free else (best + cheapest) / 2, objective
 
 
 @_kernel
 def offsets(coef: Floats, lower: Floats, upper: Floats, epsilon: float) -> tuple[Floats, Floats]:
     """Return every row's raise_offset and lower_offset."""
-    raising, lowering = np.empty_like(coef), np.empty_like(coef)
+    raising, lowering = np.empty(len(coef)), np.empty(len(coef))
     for k in range(len(coef)):
-        raising[k], lowering[k] = _offset(coef[k], lower[k], upper[k], epsilon)
+        raising[k], lowering[k] = offset(coef[k], lower[k], upper[k], epsilon)
     return raising, lowering
 
 
 @_kernel
-def _gather(out: Floats, values: Floats, indices: Array) -> None:
-    for k in range(len(indices)):
-        out[k] = values[np.uint64(indices[k])]  # unsigned: no test for a negative index
-
-
-@_kernel
-def subtract_rows(out: Floats, K: Floats, rows: Array, weights: Floats) -> None:
-    """`out -= weights @ K[rows]` in float64, reading only the rows with a weight."""
-    for k, row in enumerate(rows):
-        weight, values = weights[k], K[row]
+def subtract_rows(out: Floats, K: Floats, weights: Floats) -> None:
+    """`out -= weights @ K` in float64, reading only the rows with a weight."""
+    for row in range(len(weights)):
+        weight, values = weights[row], K[row]
         if weight != 0:
             for column in range(len(out)):
                 out[column] -= weight * values[column]

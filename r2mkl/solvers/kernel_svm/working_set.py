@@ -57,7 +57,7 @@ def solve_on_working_set(
         part = solve_svm(K, problem.on_rows(rows), start=coef[rows], tol=tol)
         coef[rows], n_iter = part.coef, n_iter + part.n_iter
         residual = problem.targets.copy()
-        subtract_rows(residual, strip, np.arange(len(rows)), part.coef)
+        subtract_rows(residual, strip, part.coef)
         raising, lowering = offsets(coef, *limits)
         joining = _joining(residual + raising, residual + lowering, rows, part.intercept, tol)
         if not len(joining) or len(rows) + len(joining) > max_rows:
