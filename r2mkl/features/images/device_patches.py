@@ -1,37 +1,46 @@
-"""Patch coding on a torch device: what `patch_loops.pool_codes` does, for many images at once.
+"""Patch coding on a torch device: what `host_patches` does, for many images at once.
 
 Patches are gathered and multiplied as matrices. A convolution would be rounded to TF32 by default.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.core.progress import Advance
+from r2mkl.core.types import Array, Floats
 from r2mkl.features.coding import ThresholdCoder
+from r2mkl.features.images.patch_grid import PatchGrid
 from r2mkl.rows.devices import Device, Tensor, to_host
 from r2mkl.rows.lazy import device_tiles
 
 
 class DevicePooler:
-    """Codes patches of `size` x `size` with the filters of `coder`, and averages over cells."""
+    """Codes the patches of `grid` with the filters of `coder`, and averages over its cells."""
 
     def __init__(
-        self, device: Device, size: int, epsilon: float, coder: ThresholdCoder, alpha: float
+        self, device: Device, grid: PatchGrid, epsilon: float, coder: ThresholdCoder, alpha: float
     ) -> None:
-        self._device, self._size, self._epsilon, self._alpha = device, size, epsilon, alpha
+        self._device, self._grid, self._epsilon, self._alpha = device, grid, epsilon, alpha
         self._filters = device.put(coder.filters_, np.float32)
         self._offsets = device.put(coder.offsets_, np.float32)
 
-    def pool(
-        self, images: list[Array], corners: Ints, cells: Ints
-    ) -> Iterator[tuple[slice, Floats]]:
+    def pool(self, images: list[Array], means: Floats, advance: Advance) -> None:
+        """Fill `means`, of shape (images, cells, signs, n_codes). A single sign adds both up."""
+        by_shape = defaultdict(list)
+        for index, image in enumerate(images):
+            by_shape[image.shape].append(index)
+        for indices in by_shape.values():
+            for batch, codes in self._pool_alike([images[index] for index in indices]):
+                is_signed = means.shape[2] == 2
+                means[indices[batch]] = codes if is_signed else codes.sum(axis=2, keepdims=True)
+                advance(len(codes))
+
+    def _pool_alike(self, images: list[Array]) -> Iterator[tuple[slice, Floats]]:
         """Yield batches of images of one shape, and their codes: (images, cells, 2, n_codes)."""
-        device, size, (_, width, channels) = self._device, self._size, images[0].shape
-        # Where each patch starts in a flat image, and where its values are from there.
-        starts = device.put(corners @ [width * channels, channels])
-        lines = np.arange(size) * width * channels
-        within = device.put(np.add.outer(lines, np.arange(size * channels)).ravel())
+        device, cells = self._device, self._grid.cells(images[0].shape).ravel()
+        starts, within = map(device.put, self._grid.positions(images[0].shape))
         members = np.bincount(cells)
         shares = device.put(
             (cells == np.arange(len(members))[:, None]) / members[:, None], np.float32

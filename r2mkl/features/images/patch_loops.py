@@ -1,140 +1,212 @@
 """Compiled loops of patch coding.
 
-An image is a float32 array of shape (height, width, channels), and a patch is named by its
-top-left corner (row, column).
+An image is a float32 array of shape (height, width, channels). It is coded in strips of several
+patches, one below the other, by the method of `toom_cook`.
 """
 
-from math import ceil
-from typing import Any, TypeAlias
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import intp, uintp
+from numba import uintp
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
+from r2mkl.solvers.panels import (
+    PANEL,
+    TILE,
+    TILE_ROWS,
+    add_multiple,
+    add_product,
+    add_tiles,
+    store_tile,
+    zero_tile,
+)
 from r2mkl.solvers.simd import LANES, add_positive_part, fma, load, splat, store
 
-_kernel = compiled(fastmath=True, error_model="numpy")
-_in_order = compiled(fastmath=False)  # so that how patches fall into sixes changes no sum
-_Pair: TypeAlias = tuple[Any, Any]
-_PANEL = 2 * LANES  # codes
-_BATCH = 6 * 64  # patches, which stay in the second-level cache
+# Strips. They stay in the second-level cache, and one line of each makes a whole number of tiles.
+BATCH = 192
+
+# Nothing here allocates, so arrays need no counts of references, which would be atomic.
+_kernel = partial(compiled, error_model="numpy", _nrt=False)
+_step = _kernel(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-@_kernel
-def cut_patches(image: Floats, corners: Ints, size: int, epsilon: float, patches: Floats) -> None:
-    """Fill row i of `patches` with (p - mean p) / sqrt(var p + epsilon), p the i-th patch."""
-    height, width, channels = image.shape
-    lines = image.reshape(height, width * channels)
-    span = size * channels
-    for i in range(len(corners)):
-        patch = patches[i]
-        top, left = corners[i, 0], corners[i, 1] * channels
-        for line in range(size):
-            source, target = lines[top + line, left:], patch[line * span :]
-            for j in range(span):
-                target[j] = source[j]
-        _normalize(patch, np.float32(epsilon))
+class Filters(NamedTuple):
+    """The filters, for strips of one depth. The two maps are those of a `toom_cook.Scheme`.
 
-
-@_kernel
-def _normalize(patch: Floats, epsilon: np.float32) -> None:
-    total = squares = np.float32(0)
-    for j in range(len(patch)):
-        total += patch[j]
-    mean = total / np.float32(len(patch))
-    for j in range(len(patch)):
-        squares += (patch[j] - mean) * (patch[j] - mean)
-    scale = np.float32(1) / np.sqrt(squares / np.float32(max(len(patch) - 1, 1)) + epsilon)
-    for j in range(len(patch)):
-        patch[j] = (patch[j] - mean) * scale
-
-
-@_kernel
-def pack_filters(filters: Floats, offsets: Floats) -> Floats:
-    """Cut [filters; offsets] into float32 panels, of shape (n_panels, patch_values + 1, _PANEL)."""
-    # Allocated in compiled code, which aligns arrays to whole vectors.
-    panels = np.zeros((ceil(len(offsets) / _PANEL), len(filters) + 1, _PANEL), np.float32)
-    for k in range(len(offsets)):
-        panels[k // _PANEL, :-1, k % _PANEL] = filters[:, k]
-        panels[k // _PANEL, -1, k % _PANEL] = offsets[k]
-    return panels
-
-
-@_kernel
-def pool_codes(
-    image: Floats,
-    corners: Ints,
-    cells: Ints,
-    size: int,
-    epsilon: float,
-    panels: Floats,
-    alpha: float,
-    pooled: Floats,
-) -> None:
-    """Set `pooled[c]`, of shape (2, n_codes), to the mean code in cell c; `cells` is sorted.
-
-    With z = patch @ filters + offsets, a code is max(z - alpha, 0), max(-z - alpha, 0). Codes go
-    from registers straight into the sums, which is faster than a library's matrix product alone.
+    With z its products, a patch has the codes max(z + biases[0], 0) and max(biases[1] - z, 0).
     """
-    n_cells, _, n_codes = pooled.shape
-    sums = np.zeros((len(panels), n_cells + 1, 2, _PANEL), np.float32)
-    patches = np.zeros((_BATCH, panels.shape[1] - 1), np.float32)
-    batch_cells = np.empty(_BATCH, np.intp)
-    for start in range(0, len(corners), _BATCH):
-        count = min(_BATCH, len(corners) - start)
-        cut_patches(image, corners[start : start + count], size, epsilon, patches)
-        batch_cells[:count] = cells[start : start + count]
-        batch_cells[count:] = n_cells  # a spare cell takes what pads the last six
-        for panel in range(len(panels)):
-            _add_codes(patches, batch_cells, count, panels[panel], alpha, sums[panel])
-    for cell, members in enumerate(np.bincount(cells)):
-        for sign in range(2):
-            for k in range(uintp(n_codes)):
-                total = sums[k // uintp(_PANEL), cell, sign, k % uintp(_PANEL)]
-                pooled[cell, sign, k] = total / np.float32(members)
+
+    size: int
+    stride: int
+    variance_floor: float
+    of_strip: Floats
+    of_pairs: Floats
+    panels: Floats  # (n_panels, n_points * span, PANEL), where a line has `span` values
+    biases: Floats  # (2, n_panels * PANEL)
 
 
-@_in_order
+class Strips(NamedTuple):
+    """Strips that cover an image. There is a multiple of `TILE_ROWS` of them."""
+
+    corners: Ints  # (n_strips, 2): the top row and the left column
+    cells: Ints  # (n_strips, depth): a patch that another strip codes has a spare last cell
+    members: Floats  # (n_cells,): how many patches each cell has
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    moments: Floats  # (height + 1, width + 1, 2), in float64
+    lines: Floats  # (n_lines, BATCH, span): strips, each less its mean
+    scales: Floats  # (BATCH, depth): 1 / sqrt(a patch's variance + variance_floor)
+    mapped: Floats  # (n_points * BATCH, span): the lines after `of_strip`
+    mapped_rows: Ints  # 0, 1, 2, ...
+    pairs: Floats  # (n_pairs, 2, TILE): the sum and the difference of a pair's products
+    products: Floats  # (TILE,)
+    sums: Floats  # (n_cells + 1, 2, n_panels * PANEL)
+
+
+@_kernel()
+def pool_codes(
+    image: Floats, strips: Strips, filters: Filters, scratch: Scratch, means: Floats
+) -> float:
+    """Set `means`, of shape (n_cells, 2 or 1, n_codes), to the cells' mean codes, by sign or not.
+
+    Return by how much rounding errors were magnified at most: a strip's standard deviation, times
+    the scale of a patch in it.
+    """
+    _accumulate_moments(image, scratch.moments)
+    magnification = 0.0
+    for first in range(0, len(strips.corners), BATCH):
+        count = min(BATCH, len(strips.corners) - first)
+        for strip in range(count):
+            top, left = strips.corners[first + strip, 0], strips.corners[first + strip, 1]
+            magnification = max(magnification, _cut(image, top, left, filters, scratch, strip))
+        _map_lines(filters.of_strip, scratch.lines, count, scratch.mapped)
+        for panel in range(len(filters.panels)):
+            for strip in range(0, count, TILE_ROWS):
+                _multiply_pairs(filters.panels, panel, scratch, strip)
+                _add_codes(filters, panel, scratch, strip, strips.cells, first)
+    _take_means(scratch.sums, strips.members, means)
+    return magnification
+
+
+@_step
+def _accumulate_moments(image: Floats, moments: Floats) -> None:
+    """Sum the values above and left of each corner, and their squares, about the first value."""
+    origin = np.float64(image[0, 0, 0])
+    for row in range(uintp(image.shape[0])):
+        total = squares = 0.0
+        for column in range(uintp(image.shape[1])):
+            for channel in range(uintp(image.shape[2])):
+                value = image[row, column, channel] - origin
+                total, squares = total + value, squares + value * value
+            below, right = row + uintp(1), column + uintp(1)
+            moments[below, right, 0] = moments[row, right, 0] + total
+            moments[below, right, 1] = moments[row, right, 1] + squares
+
+
+@_step
+def _mean_and_variance(
+    moments: Floats, top: int, left: int, height: int, width: int, channels: int
+) -> tuple[float, float]:
+    up, down, near, far = uintp(top), uintp(top + height), uintp(left), uintp(left + width)
+    total = moments[down, far, 0] - moments[down, near, 0] - moments[up, far, 0]
+    squares = moments[down, far, 1] - moments[down, near, 1] - moments[up, far, 1]
+    total, squares = total + moments[up, near, 0], squares + moments[up, near, 1]
+    count = height * width * channels
+    return total / count, max(squares - total * total / count, 0.0) / max(count - 1, 1)
+
+
+@_step
+def _cut(
+    image: Floats, top: int, left: int, filters: Filters, scratch: Scratch, strip: int
+) -> float:
+    """Fill a strip's lines and scales, and return its magnification."""
+    size, lines, moments, channels = filters.size, scratch.lines, scratch.moments, image.shape[2]
+    mean, variance = _mean_and_variance(moments, top, left, len(lines), size, channels)
+    centre, pixels = np.float32(mean + image[0, 0, 0]), image.reshape(-1)
+    for line in range(len(lines)):
+        start = uintp(((top + line) * image.shape[1] + left) * channels)
+        for j in range(uintp(lines.shape[2])):
+            lines[line, uintp(strip), j] = pixels[start + j] - centre
+    largest = 0.0
+    for patch in range(scratch.scales.shape[1]):
+        row = top + patch * filters.stride
+        contrast = _mean_and_variance(moments, row, left, size, size, channels)[1]
+        scale = 1 / np.sqrt(contrast + filters.variance_floor)
+        scratch.scales[strip, patch], largest = scale, max(largest, scale)
+    return np.sqrt(variance) * largest
+
+
+@_step
+def _map_lines(of_strip: Floats, lines: Floats, count: int, mapped: Floats) -> None:
+    """mapped = of_strip @ lines, for the first `count` strips."""
+    span = lines.shape[2]
+    for start in range(0, count * span, TILE):
+        for point in range(len(of_strip)):
+            tile = add_tiles(zero_tile(), of_strip, point, lines, start, BATCH * span)
+            store_tile(mapped, point * BATCH * span + start, tile)
+
+
+@_step
+def _multiply_pairs(panels: Floats, panel: int, scratch: Scratch, strip: int) -> None:
+    """Fill `pairs` for one panel and the `TILE_ROWS` strips from `strip` on."""
+    mapped, rows, pairs = scratch.mapped, scratch.mapped_rows, scratch.pairs
+    step = mapped.shape[1] * PANEL
+    for point in range(2 * len(pairs)):
+        at = (2 * len(pairs) * panel + point) * step
+        tile = add_product(zero_tile(), mapped, rows, point * BATCH + strip, panels, at)
+        total = point // 2 * 2 * TILE
+        difference = total + TILE
+        if point % 2:  # the product at -x waits in the place of the difference
+            tile = add_multiple(tile, 1, pairs, difference)
+            store_tile(pairs, total, tile)
+            tile = add_multiple(tile, -2, pairs, difference)
+        store_tile(pairs, difference, tile)
+
+
+@_step
 def _add_codes(
-    patches: Floats, cells: Ints, count: int, panel: Floats, alpha: float, sums: Floats
+    filters: Filters, panel: int, scratch: Scratch, strip: int, cells: Ints, first: int
 ) -> None:
-    """Code six patches at a time against one panel, which fills twelve vector registers."""
-    n_values = patches.shape[1]
-    for i in range(uintp(0), uintp(count), uintp(6)):
-        z0 = z1 = z2 = z3 = z4 = z5 = _panel_row(panel, n_values)
-        for j in range(uintp(n_values)):
-            row = _panel_row(panel, j)
-            z0 = _add_multiple(z0, patches[i, j], row)
-            z1 = _add_multiple(z1, patches[i + uintp(1), j], row)
-            z2 = _add_multiple(z2, patches[i + uintp(2), j], row)
-            z3 = _add_multiple(z3, patches[i + uintp(3), j], row)
-            z4 = _add_multiple(z4, patches[i + uintp(4), j], row)
-            z5 = _add_multiple(z5, patches[i + uintp(5), j], row)
-        if cells[i] == cells[i + uintp(5)]:
-            _add_to_cell(sums, cells[i], (z0, z1, z2, z3, z4, z5), alpha)
-        else:
-            for offset, z in enumerate((z0, z1, z2, z3, z4, z5)):
-                _add_to_cell(sums, cells[intp(i) + offset], (z,), alpha)
+    """Turn `pairs` into the codes of those strips' patches, and add each to its cell's sums."""
+    weights, scales, biases = filters.of_pairs, scratch.scales, filters.biases
+    for patch in range(len(weights)):
+        start = patch * filters.stride % 2 * TILE
+        tile = add_tiles(zero_tile(), weights, patch, scratch.pairs, start, 2 * TILE)
+        store_tile(scratch.products, 0, tile)
+        for lane in range(0, PANEL, LANES):
+            column, width = panel * PANEL + lane, biases.shape[1]
+            above, below = load(biases, column), load(biases, width + column)
+            positive = negative = splat(0)
+            for k in range(TILE_ROWS):
+                scale, z = scales[uintp(strip + k), patch], load(scratch.products, k * PANEL + lane)
+                positive = add_positive_part(positive, fma(splat(scale), z, above))
+                negative = add_positive_part(negative, fma(splat(-scale), z, below))
+                cell = cells[uintp(first + strip + k), patch]
+                if k == TILE_ROWS - 1 or cell != cells[uintp(first + strip + k + 1), patch]:
+                    _add_vector(scratch.sums, 2 * cell * width + column, positive)
+                    _add_vector(scratch.sums, (2 * cell + 1) * width + column, negative)
+                    positive = negative = splat(0)
 
 
-@_kernel
-def _panel_row(panel: Floats, j: int) -> _Pair:
-    return load(panel, intp(j) * _PANEL), load(panel, intp(j) * _PANEL + LANES)
+@_step
+def _add_vector(array: Floats, position: int, values: Any) -> None:
+    store(array, position, fma(splat(1), values, load(array, position)))
 
 
-@_kernel
-def _add_multiple(z: _Pair, factor: np.float32, row: _Pair) -> _Pair:
-    return fma(splat(factor), row[0], z[0]), fma(splat(factor), row[1], z[1])
-
-
-@_in_order
-def _add_to_cell(sums: Floats, cell: int, products: tuple[_Pair, ...], alpha: float) -> None:
-    for side in range(2):
-        at, sign = (2 * cell + side) * _PANEL, splat(1 - 2 * side)
-        low, high = load(sums, at), load(sums, at + LANES)
-        for z in products:
-            low = add_positive_part(low, fma(sign, z[0], splat(-alpha)))
-            high = add_positive_part(high, fma(sign, z[1], splat(-alpha)))
-        store(sums, at, low)
-        store(sums, at + LANES, high)
+@_step
+def _take_means(sums: Floats, members: Floats, means: Floats) -> None:
+    """Divide the sums into `means`, and clear them for the next image."""
+    n_cells, n_signs, n_codes = means.shape
+    for cell in range(n_cells):
+        for k in range(n_codes):
+            positive, negative = sums[cell, 0, k] / members[cell], sums[cell, 1, k] / members[cell]
+            sums[cell, 0, k] = sums[cell, 1, k] = 0
+            if n_signs == 2:
+                means[cell, 0, k], means[cell, 1, k] = positive, negative
+            else:
+                means[cell, 0, k] = positive + negative

@@ -1,6 +1,7 @@
 """Patch codes pooled and whitened to suit a kernel on distances."""
 
 from dataclasses import KW_ONLY
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -13,7 +14,7 @@ from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, Positive
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Array, Floats
-from r2mkl.features.images.patches import Grid, PatchCoder
+from r2mkl.features.images.patches import Grid, PatchCoder, Pooler
 from r2mkl.features.standardize import Standardizer
 from r2mkl.rows.cutting import gram
 from r2mkl.rows.lazy import tiles
@@ -83,7 +84,7 @@ class WindowedPatchCoder(PatchCoder):
         drawn = [images[index] for index in rng.permutation(len(images))[: self.n_images]]
         batches = [drawn[batch] for batch in tiles(len(drawn), _BATCH)]
         with thread_team() as team:
-            roots = np.concatenate(team.map(self._window_roots, batches))
+            roots = np.concatenate(team.map(partial(self._window_roots, self._pooler()), batches))
             self.projection_ = self._whitening(roots.reshape(-1, self._n_cell_values))
             self.mean_ = self._project(roots).mean(axis=0)
 
@@ -98,20 +99,21 @@ class WindowedPatchCoder(PatchCoder):
         features = np.empty(self.output_shape((len(images),)), np.float32)
         if (self._n_cell_values, features.shape[1]) != (len(self.projection_), len(self.mean_)):
             raise InputError("the shape of the output has changed since fit; fit again")
+        pooler = self._pooler()
 
         def encode(batch: slice) -> None:
-            features[batch] = self._project(self._window_roots(images[batch])) - self.mean_
+            features[batch] = self._project(self._window_roots(pooler, images[batch])) - self.mean_
             advance(len(features[batch]))
 
         with thread_team() as team:
             team.map(encode, list(tiles(len(images), _BATCH)))
         return features
 
-    def _window_roots(self, images: list[Array]) -> Floats:
+    def _window_roots(self, pooler: Pooler, images: list[Array]) -> Floats:
         """Return an array of shape (images, views, windows, codes of a cell)."""
         steps = (1, -1) if self.mirror else (1,)
         views = [image[:, ::step] for image in images for step in steps]
-        cells = super()._encode(views, lambda count: None)
+        cells = self._pool(pooler, views, lambda count: None)
         down, across = map(self._weights, self.windows, self.pooling)
         by_view = cells.reshape(len(images), len(steps), -1, self._n_cell_values)
         return np.sqrt(np.kron(down, across) @ by_view)

@@ -1,9 +1,10 @@
 """Image features from densely coded patches (Coates and Ng 2011)."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
-from math import prod
+from functools import lru_cache
+from itertools import pairwise, starmap
+from math import ceil, prod
 from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
@@ -17,15 +18,18 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.estimator import estimator_class
 from r2mkl.core.parameters import Count, NonNegative, Positive, Seed, parameter_names
-from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.core.types import Array, Floats
 from r2mkl.features.coding import Codebook, ThresholdCoder
 from r2mkl.features.images.base import ImageStep
 from r2mkl.features.images.device_patches import DevicePooler
-from r2mkl.features.images.patch_loops import cut_patches, pack_filters, pool_codes
-from r2mkl.rows.cutting import row_slices
+from r2mkl.features.images.host_patches import HostPooler
+from r2mkl.features.images.patch_grid import PatchGrid
+from r2mkl.features.images.toom_cook import best_depth, strip_cost
 from r2mkl.rows.devices import DeviceName, resolve_device
+from r2mkl.rows.lazy import tile_rows, tiles
 
 Grid: TypeAlias = Annotated[Sequence[Count], Field(min_length=2, max_length=2)]
+Pooler: TypeAlias = HostPooler | DevicePooler
 
 
 @offers(device=True)
@@ -134,15 +138,20 @@ class PatchCoder(ImageStep):
         self.coder_ = ThresholdCoder(**shared).fit(self._draw_patches(images, rng))
 
     def _draw_patches(self, images: list[Array], rng: np.random.RandomState) -> Floats:
-        grids = self._grids(images)
-        available = np.array([len(grids[image.shape][0]) for image in images])
+        grid = self._grid
+        n_patches = {shape: prod(grid.counts(shape)) for shape in {each.shape for each in images}}
+        available = np.array([n_patches[image.shape] for image in images])
         total = min(self.n_patches, available.sum())
         counts = rng.multinomial(total, available / available.sum())
+        drawn = rng.randint(np.repeat(available, counts))
         patches = np.empty((total, self.patch_size**2 * self.n_channels_), np.float32)
-        for image, share in zip(images, np.split(patches, counts.cumsum()[:-1]), strict=True):
-            corners = grids[image.shape][0]
-            drawn = corners[rng.randint(len(corners), size=len(share))]
-            cut_patches(_pixels(image), drawn, self.patch_size, self.variance_floor_, share)
+        positions = lru_cache(1)(grid.positions)
+        for image, rows in zip(
+            images, starmap(slice, pairwise([0, *counts.cumsum()])), strict=True
+        ):
+            starts, within = positions(image.shape)
+            patches[rows] = image.take(starts[drawn[rows], None] + within)
+        _normalize(patches, self.variance_floor_)
         return patches
 
     def transform(self, X: Any) -> Floats:
@@ -158,53 +167,23 @@ class PatchCoder(ImageStep):
             return self._encode(images, advance)
 
     def _encode(self, images: list[Array], advance: progress.Advance) -> Floats:
-        pooled = np.empty((len(images), prod(self.pooling), 2, self.n_codes), np.float32)
-        pool = self._pool_on_host if self.device is None else self._pool_on_device
-        pool(images, pooled, advance)
-        return (pooled if self.signed else pooled.sum(axis=2)).reshape(len(images), -1)
+        return self._pool(self._pooler(), images, advance)
 
-    def _pool_on_host(self, images: list[Array], pooled: Floats, advance: progress.Advance) -> None:
-        grids = {shape: _by_cell(*grid) for shape, grid in self._grids(images).items()}
-        panels = pack_filters(self.coder_.filters_, self.coder_.offsets_)
-        coding = (self.patch_size, self.variance_floor_, panels, float(self.alpha))
+    def _pooler(self) -> Pooler:
+        coding = self._grid, self.variance_floor_, self.coder_, float(self.alpha)
+        if self.device is None:
+            return HostPooler(*coding)
+        return DevicePooler(resolve_device(self.device), *coding)
 
-        def encode(rows: slice) -> None:
-            for image, out in zip(images[rows], pooled[rows], strict=True):
-                corners, cells = grids[image.shape]
-                pool_codes(_pixels(image), corners, cells, *coding, out)
-                advance(1)
+    def _pool(self, pooler: Pooler, images: list[Array], advance: progress.Advance) -> Floats:
+        n_signs = 2 if self.signed else 1
+        means = np.empty((len(images), prod(self.pooling), n_signs, self.n_codes), np.float32)
+        pooler.pool(images, means, advance)
+        return means.reshape(len(images), -1)
 
-        row_slices(len(images), images[0].size * self.n_codes).map(encode)
-
-    def _pool_on_device(
-        self, images: list[Array], pooled: Floats, advance: progress.Advance
-    ) -> None:
-        coding = self.patch_size, self.variance_floor_, self.coder_, float(self.alpha)
-        pooler, by_shape = DevicePooler(resolve_device(self.device), *coding), defaultdict(list)
-        for index, image in enumerate(images):
-            by_shape[image.shape].append(index)
-        for shape, indices in by_shape.items():
-            alike = [images[index] for index in indices]
-            for batch, codes in pooler.pool(alike, *self._grid(*shape[:2])):
-                pooled[indices[batch]] = codes
-                advance(len(codes))
-
-    def _grids(self, images: list[Array]) -> dict[tuple[int, ...], tuple[Ints, Ints]]:
-        return {shape: self._grid(*shape[:2]) for shape in {image.shape for image in images}}
-
-    def _grid(self, height: int, width: int) -> tuple[Ints, Ints]:
-        """Return each patch's corner, shape (n, 2), and its pooling cell, shape (n,)."""
-        down, across = ((side - self.patch_size) // self.stride + 1 for side in (height, width))
-        cell_rows, cell_columns = self.pooling
-        if down < cell_rows or across < cell_columns:
-            raise InputError(
-                f"an image of {height} x {width} is too small for patch_size {self.patch_size}, "
-                f"stride {self.stride} and pooling {list(self.pooling)}; an array of "
-                "images must be channels-last"
-            )
-        row, column = np.divmod(np.arange(down * across), across)
-        cells = row * cell_rows // down * cell_columns + column * cell_columns // across
-        return np.column_stack([row, column]) * self.stride, cells
+    @property
+    def _grid(self) -> PatchGrid:
+        return PatchGrid(self.patch_size, self.stride, self.pooling)
 
     @property
     def _n_cell_values(self) -> int:
@@ -215,26 +194,30 @@ class PatchCoder(ImageStep):
 
     def estimate_cost(self, shape: tuple[int, ...], n_classes: int) -> Cost:
         coding = self._coding_cost(shape)
-        n_pooled = prod(self.output_shape(shape)) * (1 if self.signed else 3)
-        return Cost(coding.flops, coding.memory + 4.0 * n_pooled)
+        return Cost(coding.flops, coding.memory + 4.0 * prod(self.output_shape(shape)))
 
     def _coding_cost(self, shape: tuple[int, ...]) -> Cost:
         """Count learning the codebook and coding every patch, but not the output's memory."""
-        height, width, channels = self._image_shape(shape)
-        coded = shape[0] * len(self._grid(height, width)[0])
-        drawn = min(self.n_patches, coded)
+        image_shape = self._image_shape(shape)
+        down, across = self._grid.counts(image_shape)
+        size, span = self.patch_size, self.patch_size * image_shape[2]
+        depth = best_depth(size, self.stride, span, down)
+        per_filter = ceil(down / depth) * across * strip_cost(size, self.stride, span, depth)
+        drawn = min(self.n_patches, shape[0] * down * across)
         rounds = self.n_rounds if self.codebook == "omp" else 0
-        patch_values = self.patch_size**2 * channels
         return Cost(
-            flops=2.0 * (coded + drawn * rounds) * patch_values * (self.n_codes + 50),
-            memory=12.0 * drawn * patch_values,
+            flops=2.0
+            * (shape[0] * per_filter + drawn * rounds * size * span)
+            * (self.n_codes + 50),
+            memory=12.0 * drawn * size * span,
         )
 
 
-def _by_cell(corners: Ints, cells: Ints) -> tuple[Ints, Ints]:
-    order = np.argsort(cells, kind="stable")
-    return corners[order], cells[order]
-
-
-def _pixels(image: Array) -> Floats:
-    return np.array(image, np.float32, order="C")
+def _normalize(patches: Floats, variance_floor: float) -> None:
+    """Turn each row p into (p - mean p) / sqrt(var p + variance_floor)."""
+    n_patches, width = patches.shape
+    for tile in tiles(n_patches, tile_rows(width)):
+        rows = patches[tile].astype(float)
+        rows -= rows.mean(axis=1, keepdims=True)
+        variances = np.vecdot(rows, rows) / max(width - 1, 1)
+        patches[tile] = rows / np.sqrt(variances + variance_floor)[:, None]

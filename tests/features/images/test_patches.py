@@ -29,7 +29,7 @@ def by_the_recipe(model, image):
     windows = sliding_window_view(image, (size, size, image.shape[2]))[::stride, ::stride, 0]
     patches = windows.reshape(-1, windows[0, 0].size)
     patches = patches - patches.mean(axis=1, keepdims=True)
-    patches /= np.sqrt(patches.var(axis=1, ddof=1, keepdims=True) + 10)
+    patches /= np.sqrt(patches.var(axis=1, ddof=1, keepdims=True) + model.variance_floor_)
     codes = model.coder_.transform(patches).reshape(*windows.shape[:2], -1)
     bands = np.array_split(codes, model.pooling[0])
     cells = [cell for band in bands for cell in np.array_split(band, model.pooling[1], axis=1)]
@@ -43,15 +43,36 @@ def by_the_recipe(model, image):
         ((13, 20), {"patch_size": 3, "pooling": (1, 3)}),
         ((41, 17, 4), {"patch_size": 5, "stride": 2, "pooling": (3, 1), "alpha": 0}),
         ((6, 6, 3), {"pooling": (1, 1), "codebook": "random_patches"}),
+        ((70, 45), {"patch_size": 2, "n_codes": 33}),  # several batches of strips
+        ((30, 9, 2), {"patch_size": 4, "stride": 3}),
+        ((20, 20), {"patch_size": 3, "stride": 5}),
+        ((16, 16), {"patch_size": 13}),
+        ((9, 9, 3), {"patch_size": 1, "pooling": (9, 9)}),
     ],
 )
 def test_features_match_the_plain_recipe(shape, params):
     images = pictures(5, *shape)
     model = coder(**params).fit(images)
+    assert model.variance_floor_ == 10
     expected = [by_the_recipe(model, image) for image in images]
     assert_allclose(model.transform(images), expected, atol=2e-5)
     assert model.output_shape(images.shape) == np.shape(expected)
     assert len(model.get_feature_names_out()) == len(expected[0])
+
+
+@pytest.mark.parametrize("contrast_epsilon", [10, 1e-3, 1e-9])
+@pytest.mark.parametrize("brightness", [0, 1e5])
+def test_faint_patches_beside_strong_edges_keep_their_precision(contrast_epsilon, brightness):
+    images = brightness + pictures(5, 24, 24).astype(np.float32)
+    images[:, 7:] = brightness + 200 + (images[:, 7:] > brightness + 253) / 64
+    model = coder(contrast_epsilon=contrast_epsilon).fit(images)
+    assert_allclose(model.transform(images), [by_the_recipe(model, i) for i in images], atol=1e-4)
+
+
+def test_features_do_not_depend_on_the_other_images():
+    images = [*pictures(3, 14, 14), pictures(9, 20), pictures(14, 14) * 1e4]
+    model = coder().fit(images[:4])
+    assert_array_equal(model.transform(images), [model.transform([i])[0] for i in images])
 
 
 def test_images_of_different_sizes():
