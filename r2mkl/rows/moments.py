@@ -84,23 +84,31 @@ def _block_sums(origin: Floats, block: WeightedRows) -> Floats:
     return np.sum([_power_sums(rows, weights[at], origin) for at, rows in read_tiles(X)], axis=0)
 
 
-@compiled(fastmath={"contract"})
-def _power_sums(X: Floats, weights: Floats, origin: Floats) -> Any:
+def _power_sums(X: Floats, weights: Floats, origin: Floats) -> Floats:
     sums = np.zeros((4, X.shape[1]))
-    sums[0] = weights.sum()
-    first, second, present = sums[1], sums[2], sums[3]
-    for i in np.flatnonzero(weights):
+    sums[0] = weights.sum(dtype=float)
+    _add_power_sums(X, weights, origin, *sums[1:])
+    return sums
+
+
+@compiled(fastmath={"contract"})
+def _add_power_sums(
+    X: Floats, weights: Floats, origin: Floats, first: Floats, second: Floats, present: Floats
+) -> None:
+    for i in range(len(X)):
         row, weight = X[i], weights[i]
+        if weight == 0:
+            continue
         for j in range(len(row)):
             offset = row[j] - origin[j]
             first[j] += weight * offset
             second[j] += weight * offset * offset
             present[j] += weight if row[j] != 0 else 0.0
-    return sums
 
 
 def _sparse_sums(X: CSR, weights: Floats, origin: Floats) -> Floats:
     sums = np.zeros((len(origin), 4))  # NumPy asks for large pages, which random access needs
+    sums[:, 0] = origin
     _add_sparse_sums(X.indptr, X.indices, X.data, weights, origin, sums)
     return sums.T
 
@@ -110,9 +118,11 @@ def _add_sparse_sums(
     indptr: Ints, indices: Ints, values: Floats, weights: Floats, origin: Floats, sums: Floats
 ) -> None:
     # A column's sums share a cache line with its origin, whose place the total takes at the end.
-    sums[:, 0], total = origin, 0.0
-    for i in np.flatnonzero(weights):
+    total = 0.0
+    for i in range(len(weights)):
         weight = weights[i]
+        if weight == 0:
+            continue
         total += weight
         for at in range(uintp(indptr[i]), uintp(indptr[i + 1])):
             if values[at] != 0:

@@ -35,12 +35,13 @@ def viterbi_states(
     training, n_phones = np.flatnonzero(np.repeat(is_training, lengths)), phones.max() + 1
 
     def realign(part: slice) -> None:
-        _realign(X, ends[part], lengths[part], phones[part], is_known, means, variances, states)
+        _realign(X, ends[part], lengths[part], phones[part], is_known, *gaussians, states)
 
     for _ in range(n_rounds):
         sums = _power_sums(X, training, first_labels + states, N_STATES * n_phones)
         is_known = (sums[0, :, 0] > 0).reshape(n_phones, N_STATES).all(axis=1)
         means, variances = _gaussians(sums)
+        gaussians = means, 1 / variances, np.log(variances).sum(axis=1)
         row_slices(len(lengths), N_STATES * X.size // len(lengths)).map(realign)
     return states
 
@@ -79,10 +80,10 @@ def _realign(
     phones: Ints,
     is_known: Array,
     means: Floats,
-    variances: Floats,
+    precisions: Floats,
+    log_volumes: Floats,
     states: Ints,
 ) -> None:
-    precisions, log_volumes = 1 / variances, np.log(variances).sum(axis=1)
     for segment in range(len(ends)):
         length, phone = lengths[segment], phones[segment]
         if length < N_STATES or not is_known[phone]:

@@ -66,13 +66,15 @@ class LaplaceProduct(RadialKernel):
         return values, values
 
     def row_gradient(self, X: Floats, W: Floats) -> Floats:
-        return 2 * _signed_sums(np.ascontiguousarray(X.T), W)
+        sums = np.empty(X.shape, W.dtype)
+        _signed_sums(np.ascontiguousarray(X.T), W, sums)
+        return 2 * sums
 
 
 @compiled(fastmath=True)
-def _signed_sums(by_column: Floats, W: Floats) -> Floats:
-    """sum_j W_ij sign(x_im - x_jm), where `by_column` is X'"""
-    sums, zero = np.empty(by_column.shape[::-1], W.dtype), W.dtype.type(0)
+def _signed_sums(by_column: Floats, W: Floats, sums: Floats) -> None:
+    """Set `sums` to sum_j W_ij sign(x_im - x_jm), where `by_column` is X'."""
+    zero = W.dtype.type(0)
     for i in range(len(W)):
         for m in range(len(by_column)):
             weights, column = W[i], by_column[m]
@@ -82,7 +84,6 @@ def _signed_sums(by_column: Floats, W: Floats) -> Floats:
                 down = weights[j] if own < column[j] else zero
                 total += up - down
             sums[i, m] = total
-    return sums
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from r2mkl.core.compiled import compiled
-from r2mkl.core.types import Floats
+from r2mkl.core.types import Floats, Ints
 
 N_BINS = 16
 _STRIP_COLUMNS = 256  # whose steps stay in the cache as the rows pass
@@ -40,23 +40,28 @@ class Knots:
         """Place knots in the columns of `X` (n, M), each of which has a value that is not NaN."""
         by_column = np.array(X.T, np.float64, order="C")
         by_column.sort()
-        values, ranks = _place(by_column, _LEVELS)
+        values, ranks = (np.empty((len(by_column), N_BINS + 1)) for _ in range(2))
+        starts, mass = np.empty(len(X) + 1, np.intp), np.empty(len(X))
+        _place(by_column, starts, mass, values, ranks)
         return cls(values=values, ranks=ranks)
 
     def positions(self, X: Floats) -> Floats:
         """Locate `X` (n, M). NaN is at the median, and a value beyond the knots is at their end."""
         if not self.values.shape == self.ranks.shape == (X.shape[1], N_BINS + 1):
             raise ValueError(f"knots of shape {self.values.shape} do not fit rows {X.shape}")
-        return _positions(np.ascontiguousarray(X, np.float64), self.values, self.ranks)
+        positions = np.empty(X.shape, np.float32)
+        _locate(np.ascontiguousarray(X, np.float64), self.values, self.ranks, positions)
+        return positions
 
 
 @compiled()
-def _place(ordered: Floats, levels: Floats) -> tuple[Floats, Floats]:
-    """Each row of `ordered` is a sorted column, with NaN last."""
-    values, ranks = np.empty((len(ordered), len(levels))), np.empty((len(ordered), len(levels)))
-    starts, mass = np.empty(ordered.shape[1] + 1, np.intp), np.empty(ordered.shape[1])
-    for m, column in enumerate(ordered):
-        n_present = n_distinct = 0
+def _place(ordered: Floats, starts: Ints, mass: Floats, values: Floats, ranks: Floats) -> None:
+    """Fill `values` and `ranks`. Each row of `ordered` is a sorted column, with NaN last.
+
+    `starts` and `mass` are scratch space, for where each distinct value starts and what lies below.
+    """
+    for m in range(len(ordered)):
+        column, n_present, n_distinct = ordered[m], 0, 0
         while n_present < len(column) and not np.isnan(column[n_present]):
             if n_present == 0 or column[n_present] > column[n_present - 1]:
                 starts[n_distinct] = n_present
@@ -68,14 +73,13 @@ def _place(ordered: Floats, levels: Floats) -> tuple[Floats, Floats]:
         for k in range(1, n_distinct):
             mass[k] = mass[k - 1] + np.sqrt(starts[k + 1] - starts[k])
         k = 0
-        for b in range(len(levels)):
+        for b in range(len(_LEVELS)):
             values[m, b] = column[starts[k]]
             ranks[m, b] = (starts[k] + starts[k + 1]) / (2 * n_present)
-            k = _next_knot(mass[:n_distinct], k, levels[b + 1 :])
-    return values, ranks
+            k = _next_knot(mass[:n_distinct], k, _LEVELS[b + 1 :])
 
 
-@compiled()
+@compiled(inline="always")
 def _next_knot(mass: Floats, previous: int, levels: Floats) -> int:
     """Move on to the first of `levels`, but leave a distinct value for each of the others."""
     k = min(previous + 1, len(mass) - 1)
@@ -85,15 +89,13 @@ def _next_knot(mass: Floats, previous: int, levels: Floats) -> int:
 
 
 @compiled()
-def _positions(X: Floats, values: Floats, ranks: Floats) -> Floats:
-    positions = np.empty(X.shape, np.float32)
+def _locate(X: Floats, values: Floats, ranks: Floats, positions: Floats) -> None:
     for i in range(len(X)):
         for m in range(X.shape[1]):
             if np.isnan(X[i, m]):
                 positions[i, m] = _position(0.5, ranks[m])
             else:
                 positions[i, m] = _position(X[i, m], values[m])
-    return positions
 
 
 @compiled(inline="always", error_model="numpy")
@@ -116,12 +118,13 @@ def warp(positions: Floats, steps: Floats, dtype: DTypeLike) -> Floats:
     if steps.shape != (positions.shape[1], N_BINS):
         raise ValueError(f"steps of shape {steps.shape} do not fit rows {positions.shape}")
     floors = steps @ (np.triu(np.ones((N_BINS, N_BINS)), 1) - 0.5)
-    return _warp(np.ascontiguousarray(positions), floors.astype(dtype), steps.astype(dtype))
+    heights = np.empty(positions.shape, dtype)
+    _warp(np.ascontiguousarray(positions), floors.astype(dtype), steps.astype(dtype), heights)
+    return heights
 
 
 @compiled()
-def _warp(positions: Floats, floors: Floats, steps: Floats) -> Floats:
-    heights = np.empty(positions.shape, steps.dtype)
+def _warp(positions: Floats, floors: Floats, steps: Floats, heights: Floats) -> None:
     real = steps.dtype.type
     for start in range(0, len(steps), _STRIP_COLUMNS):
         strip = slice(start, start + _STRIP_COLUMNS)
@@ -131,7 +134,6 @@ def _warp(positions: Floats, floors: Floats, steps: Floats) -> Floats:
             for m in range(len(row)):
                 b = _bin(row[m])
                 out[m] = own_floors[m, b] + (row[m] - real(b)) * own_steps[m, b]
-    return heights
 
 
 def step_gradient(positions: Floats, height_gradient: Floats) -> Floats:
@@ -139,21 +141,20 @@ def step_gradient(positions: Floats, height_gradient: Floats) -> Floats:
 
     The function must depend only on differences between rows, and so not on the centring.
     """
-    whole, partial = _sum_by_bin(positions, height_gradient)
+    whole, partial = np.zeros((2, positions.shape[1], N_BINS))
+    _add_by_bin(positions, height_gradient, whole, partial)
     above = np.cumsum(whole[:, ::-1], axis=1)[:, ::-1] - whole
     return partial + above
 
 
 @compiled()
-def _sum_by_bin(positions: Floats, values: Floats) -> tuple[Floats, Floats]:
+def _add_by_bin(positions: Floats, values: Floats, whole: Floats, partial: Floats) -> None:
     """Sum the values in each bin: as they are, and times how far through the bin they lie."""
-    whole, partial = np.zeros((2, positions.shape[1], N_BINS))
     for i in range(len(positions)):
         for m in range(positions.shape[1]):
             b = _bin(positions[i, m])
             whole[m, b] += values[i, m]
             partial[m, b] += values[i, m] * (positions[i, m] - b)
-    return whole, partial
 
 
 @compiled(inline="always")

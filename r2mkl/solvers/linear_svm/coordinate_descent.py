@@ -16,14 +16,13 @@ from numba import uintp  # an unsigned index needs no test for wrapping around
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.threads import stop_if_abandoned
-from r2mkl.core.types import Floats, Ints
+from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.rows.lazy import read
 from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Settings
 from r2mkl.solvers.simd import prefetch
 
-_kernel = compiled(fastmath={"contract", "reassoc"}, error_model="numpy")
-# It allocates nothing, and so need not count references to arrays at every row.
-_bare_kernel = compiled(fastmath={"contract", "reassoc"}, error_model="numpy", _nrt=False)
+# These loops allocate nothing, and so need not count references to arrays at every row.
+_kernel = compiled(fastmath={"contract", "reassoc"}, error_model="numpy", _nrt=False)
 _step = compiled(inline="always")
 
 # A large penalty on the imbalance slows every step, and a small one the intercept.
@@ -94,7 +93,7 @@ def _start(X: _Matrix, rows: LabelledRows, settings: Settings) -> _Dual:
     table = np.zeros((len(rows.X), 4))
     table[:, _SIGN] = rows.signs[0]
     table[:, _COST] = settings.C * rows.weights.astype(float)
-    table[:, _SQUARE] = _squared_lengths(X)
+    _add_squared_lengths(X, table)
     # Balancing the classes moves w by that many mean rows, and spreads the change over the a_i.
     by_rows = np.average(table[:, _SQUARE], weights=rows.weights)
     by_duals = _DUAL_PENALTY / table[:, _COST].sum()
@@ -119,17 +118,15 @@ def _shuffle(order: Ints, seed: int) -> None:
 
 
 @_kernel
-def _squared_lengths(X: _Matrix) -> Floats:
-    squares = np.zeros(len(X.indptr) - 1)
-    for i in range(len(squares)):
+def _add_squared_lengths(X: _Matrix, table: Floats) -> None:
+    for i in range(len(table)):
         total = 0.0
         for at in range(uintp(X.indptr[i]), uintp(X.indptr[i + 1])):
-            total += np.float64(X.values[at]) ** 2
-        squares[i] = total
-    return squares
+            total += np.float64(X.values[at]) * X.values[at]
+        table[i, _SQUARE] += total
 
 
-@_bare_kernel
+@_kernel
 def _sweep(X: _Matrix, dual: _Dual, order: Ints, clearance: float) -> tuple[int, float, float]:
     """Step on each row of `order`, and move to its front those that are not set aside.
 
@@ -165,22 +162,30 @@ def _sweep(X: _Matrix, dual: _Dual, order: Ints, clearance: float) -> tuple[int,
     return n_kept, gap + dual.imbalance_cost * imbalance**2, steepest
 
 
-@_kernel
 def _measure(X: _Matrix, dual: _Dual, clearance: float) -> tuple[float, float, Ints]:
     """Return the objective, the duality gap, and the rows that are not to be set aside."""
-    table, (intercept, imbalance, _) = dual.table, dual.totals
-    objective, gap = np.square(dual.coef).sum() / 2, dual.imbalance_cost * imbalance**2
-    is_kept = np.zeros(len(table), np.bool_)
+    is_kept = np.zeros(len(dual.table), bool)
+    loss, gap = _sum_over_rows(X, dual, clearance, is_kept)
+    gap += dual.imbalance_cost * dual.totals[_IMBALANCE] ** 2
+    return dual.coef @ dual.coef / 2 + loss, gap, np.flatnonzero(is_kept)
+
+
+@_kernel
+def _sum_over_rows(
+    X: _Matrix, dual: _Dual, clearance: float, is_kept: Array
+) -> tuple[float, float]:
+    """Return the rows' loss and their share of the duality gap, and fill `is_kept`."""
+    table, intercept, loss, gap = dual.table, dual.totals[_INTERCEPT], 0.0, 0.0
     for i in range(len(table)):
         a, cost = table[i, _DUAL], table[i, _COST]
         if cost == 0:
             continue
         slack = 1 - table[i, _SIGN] * (_product(X, i, dual.coef) + intercept)
-        objective += cost * max(slack, 0.0) * (slack if dual.is_squared else 1.0)
+        loss += cost * max(slack, 0.0) * (slack if dual.is_squared else 1.0)
         gap += _row_gap(slack, a, cost, dual.is_squared)
         is_capped = not dual.is_squared and a == cost and slack > clearance
         is_kept[i] = not is_capped and (a > 0 or slack >= -clearance)
-    return objective, gap, np.flatnonzero(is_kept)
+    return loss, gap
 
 
 @_step
