@@ -1,7 +1,5 @@
 """The `r2mkl` command. Commands import the library when they run, so that `--help` is instant."""
 
-import atexit
-import gc
 import io
 import sys
 from typing import Any
@@ -15,6 +13,7 @@ from r2mkl.cli.inspect import inspect
 from r2mkl.cli.own_data import compare, fit
 from r2mkl.cli.saved_models import predict, score
 from r2mkl.core.errors import InputError, TaskError
+from r2mkl.core.garbage import spare_full_collections
 from r2mkl.core.text import printable
 
 _INTERRUPTED = 130
@@ -69,7 +68,7 @@ def main(debug: bool) -> None:
 
     Exit status: 0 done, 1 a task failed, 2 bad input.
     """
-    atexit.register(gc.freeze)  # or exiting takes a quarter second to look for cycles
+    spare_full_collections()
     _set_output_encoding()
 
 

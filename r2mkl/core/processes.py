@@ -8,6 +8,8 @@ from contextlib import suppress
 
 import psutil
 
+from r2mkl.core.garbage import spare_full_collections
+
 _WATCH_SECONDS = 0.5
 
 
@@ -18,6 +20,7 @@ def serve(run: int, channel: object) -> None:
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(run,), daemon=True).start()
+    spare_full_collections()
     from r2mkl.core.compiling import report_to
 
     report_to(channel)
