@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 from rich import box
@@ -90,17 +90,46 @@ def show_grid(
     _console().print(grid)
 
 
+class ShownTable(NamedTuple):
+    """A table as the terminal shows it, below its title and any finding."""
+
+    title: str
+    finding: str
+    header: list[str]
+    rows: list[list[str]]
+    n_labels: int
+    notes: list[str]
+
+
+def tables_of(report: "Report") -> list[ShownTable]:
+    return [
+        ShownTable(
+            title=table.title,
+            finding=report.finding if table is report else "",
+            header=table.header,
+            rows=table.rows,
+            n_labels=table.n_labels,
+            notes=table.notes,
+        )
+        for table in filter(None, (report, report.claims))
+    ]
+
+
 def show_table(report: "Report", folder: Path | None) -> None:
+    show_tables(tables_of(report), folder, report.page)
+
+
+def show_tables(tables: Sequence[ShownTable], folder: Path | None, page: Path | None) -> None:
     shown: list[str] = []
-    for table in filter(None, (report, report.claims)):
+    for table in tables:
         click.echo(f"\n{table.title}\n" if shown else f"{table.title}\n")
-        if report.finding and table is report:
-            _console().print(report.finding + "\n")
+        if table.finding:
+            _console().print(table.finding + "\n")
         show_grid(table.header, table.rows, table.n_labels)
         click.echo("\n".join(["", *(note for note in table.notes if note not in shown)]))
         shown += table.notes
     if folder:
-        click.echo(f"Tables and figures: {folder}\nReport: {report.page}\n")
+        click.echo(f"Tables and figures: {folder}\nReport: {page}\n")
 
 
 def show_model(about: Mapping[str, Any], path: Path) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from r2mkl.cli.file_kinds import refuse_model
-from r2mkl.cli.running import experiment_options, run_config
+from r2mkl.cli.running import FinishedRun, experiment_options, run_config
 from r2mkl.core.errors import InputError, suspecting
 
 if TYPE_CHECKING:
@@ -21,7 +21,9 @@ _MEND_RESULTS = "undo any edit to them, or run the config again"
 @experiment_options
 def run(config: str, **options: Any) -> None:
     """Run an experiment. CONFIG is a YAML file, or a name from `r2mkl configs`."""
-    run_config(_load(config), options)
+    from r2mkl.cli.up_to_date import run_unless_up_to_date
+
+    run_unless_up_to_date(config, lambda: run_config(_load(config), options))
 
 
 @click.command()
@@ -40,14 +42,19 @@ def sweep(
     config: str, layers: str | None, codes: str | None, axes: Sequence[str], **options: Any
 ) -> None:
     """Run an experiment along an axis. CONFIG is cifar10_layers by default."""
-    from r2mkl.api.running import RunOptions
+    from r2mkl.cli.up_to_date import run_unless_up_to_date
 
     named = {"n_layers": layers, "n_codes": codes}
     shorthands = [f"{key}={values}" for key, values in named.items() if values is not None]
-    written, axes = _load(config), [*shorthands, *axes]
+    run_unless_up_to_date(config, lambda: _sweep(_load(config), [*shorthands, *axes], options))
+
+
+def _sweep(written: "Config", axes: Sequence[str], options: dict[str, Any]) -> FinishedRun | None:
+    from r2mkl.api.running import RunOptions
+
     if not (axes or written.sweep or RunOptions.of(options).applied_to(written).sweep):
         click.echo("nothing is swept; --layers, --codes or --param adds an axis", err=True)
-    run_config(written, options, axes)
+    return run_config(written, options, axes)
 
 
 def _load(path_or_name: str) -> "Config":

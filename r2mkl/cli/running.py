@@ -1,7 +1,7 @@
 """What the commands that run a config share: their options, and the run itself."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from r2mkl.experiment.config.schema import Config
     from r2mkl.experiment.plan.data import Loader
     from r2mkl.experiment.plan.planner import Plan
+    from r2mkl.report.analysis import Report
 
 _TRAINING_OPTIONS = (
     click.option(
@@ -69,19 +70,34 @@ _EXPERIMENT_OPTIONS = (
 training_options, experiment_options = adding(*_TRAINING_OPTIONS), adding(*_EXPERIMENT_OPTIONS)
 
 
+@dataclass(frozen=True, kw_only=True)
+class FinishedRun:
+    """A run in which no task failed, and the `folder_digest` of what it wrote."""
+
+    plan: "Plan"
+    report: "Report"
+    folder: Path
+    folder_digest: str
+
+
 def run_config(
     written: "Config",
     flags: Mapping[str, Any],
     axes: Sequence[str] = (),
     load: "Loader | None" = None,
-) -> None:
-    """Run a config as the values of `experiment_options` say, and show its table."""
+) -> FinishedRun | None:
+    """Run a config as the values of `experiment_options` say, and show its table.
+
+    A dry run returns None, and a failed task ends the command.
+    """
     from r2mkl.api.running import RunOptions, carry_out, save_with_report
     from r2mkl.cli import display
     from r2mkl.core import compiling
+    from r2mkl.core.files.file_set import locked_for_writing
     from r2mkl.experiment.plan.data import load_data
     from r2mkl.experiment.plan.planner import make_plan
     from r2mkl.experiment.results.folder import default_folder
+    from r2mkl.experiment.results.writing import folder_digest
 
     options = RunOptions.of(flags)
     config = options.applied_to(written, axes)
@@ -92,12 +108,14 @@ def run_config(
             click.echo(display.describe_data(loaded), err=not flags["dry_run"])
         if flags["dry_run"]:
             _show_dry_run(plan, folder, is_local=options.scheduler is None)
-            return
+            return None
         results = carry_out(plan, options, folder)
-        report = save_with_report(results, folder)
+        with locked_for_writing(folder):
+            report, written_files = save_with_report(results, folder), folder_digest(folder)
     display.show_table(report, folder)
     if not results.succeeded:
         click.get_current_context().exit(1)
+    return FinishedRun(plan=plan, report=report, folder=folder, folder_digest=written_files)
 
 
 def _show_dry_run(plan: "Plan", folder: Path, is_local: bool) -> None:

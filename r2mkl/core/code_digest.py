@@ -5,10 +5,19 @@ import re
 from functools import cache
 from pathlib import Path
 
-from r2mkl.core.folders import PACKAGE
+from r2mkl.core.folders import PACKAGE, shipped
 
 # Quicker than parsing, which would slow every start. A false match only adds a file to a digest.
 _IMPORT = re.compile(r"^\s*(?:from (\S+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+_SOURCE_SUFFIXES = (".py", ".html", ".css")
+
+
+def package_digest() -> str:
+    """Hash all of this package as it is on disk: its code, templates and shipped data."""
+    own = [path for path in PACKAGE.rglob("*.*") if path.suffix in _SOURCE_SUFFIXES]
+    files = [*sorted(own, key=Path.as_posix), *sorted(shipped("data").glob("*.yaml"))]
+    texts = "\0".join(path.read_text(encoding="utf-8") for path in files)
+    return hashlib.sha256(texts.encode()).hexdigest()
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,9 @@ class Dataset:
         The names of the columns that the user vouches for, which are not screened.
     subset
         Which files or records of a published set these are, unless they are all of it.
+    files
+        Every file that decides these rows, and every folder that was searched for one; None if
+        the source does not list them. While they stay the same, a repeated run reads no data.
     """
 
     X: Array | Frames
@@ -73,6 +77,7 @@ class Dataset:
     as_is: Sequence[str] = ()
     subset: Mapping[str, list[str]] | None = None
     group_names: Sequence[str] = ()
+    files: Sequence[Path] | None = None
 
     def __post_init__(self) -> None:
         names = self.feature_names or tuple(self.layout.names)

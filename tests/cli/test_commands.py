@@ -154,7 +154,7 @@ def test_housekeeping():
     assert "absent" in r2mkl("data", "list").stdout
     r2mkl("run", "my.yaml")
     Path("cache/notes.txt").write_text("mine")
-    assert "4 entries" in r2mkl("cache", "info").stdout
+    assert "5 entries" in r2mkl("cache", "info").stdout
     r2mkl("cache", "clear")
     assert "0 entries" in r2mkl("cache", "info").stdout
     assert Path("cache/notes.txt").exists()

@@ -29,4 +29,4 @@ def wine() -> Dataset:
 
 def _from_bunch(bunch: Any) -> Dataset:
     names = tuple(map(str, bunch.feature_names))
-    return Dataset(bunch.data, bunch.target_names[bunch.target], feature_names=names)
+    return Dataset(bunch.data, bunch.target_names[bunch.target], feature_names=names, files=())

@@ -86,7 +86,8 @@ def cifar10(path: str | None = None) -> Dataset:
     other numbers of images loads too, and every table and figure then says that it is not the
     official split.
     """
-    edition, folder = _locate(Path(path) if path else None)
+    roots = [Path(path)] if path else [catalogue()["cifar10"].folder, data_folder()]
+    edition, folder = _locate(roots)
     files = [folder / f"{batch}{edition.suffix}" for batch in _BATCHES]
     planes, labels = zip(*(_read_batch(edition, file) for file in files), strict=True)
     *train_sizes, n_test = map(len, labels)
@@ -106,6 +107,7 @@ def cifar10(path: str | None = None) -> Dataset:
         is_test=np.arange(n_train + n_test) >= n_train,
         caveat="" if is_official else caveat,
         subset=None if is_official else _subset(codes, pixels, n_train),
+        files=[*files, *roots],
     )
 
 
@@ -114,9 +116,7 @@ def _subset(labels: Array, planes: Array, n_train: int) -> dict[str, list[str]]:
     return {name: block_checksums(labels[rows], planes[rows]) for name, rows in parts.items()}
 
 
-def _locate(root: Path | None) -> tuple[_Edition, Path]:
-    entry = catalogue()["cifar10"]
-    roots = [root] if root else [entry.folder, data_folder()]
+def _locate(roots: list[Path]) -> tuple[_Edition, Path]:
     places = [(edition, root) for root in roots for edition in (_BINARY, _PYTHON)]
     for edition, root in places:
         if (root / f"{_BATCHES[0]}{edition.suffix}").is_file():
@@ -126,7 +126,7 @@ def _locate(root: Path | None) -> tuple[_Edition, Path]:
     for edition, root in places:
         if (root / edition.archive).is_file():
             return edition, unpack(root / edition.archive, edition.folder)
-    return _BINARY, unpack(download(entry, roots[0]), _BINARY.folder)
+    return _BINARY, unpack(download(catalogue()["cifar10"], roots[0]), _BINARY.folder)
 
 
 def _read_batch(edition: _Edition, file: Path) -> tuple[Array, Array]:

@@ -4,10 +4,9 @@ import numpy as np
 from sklearn.datasets import make_moons
 
 from r2mkl.core.parameters import Count, NonNegative, Positive
+from r2mkl.core.types import Floats, Ints
 from r2mkl.datasets.dataset import Dataset
 
-_CAVEAT = "generated data"
-_NAMES = ("x1", "x2")
 _INNER_RADIUS = 0.5
 
 
@@ -22,7 +21,7 @@ def moons(n_rows: Count = 300, noise: NonNegative = 0.2) -> Dataset:
         The standard deviation of the Gaussian noise on each coordinate.
     """
     X, y = make_moons(n_rows, noise=noise, random_state=0)
-    return Dataset(X, y, feature_names=_NAMES, caveat=_CAVEAT)
+    return _generated(X, y)
 
 
 def spirals(n_rows: Count = 2000, noise: NonNegative = 0.12, turns: Positive = 1.5) -> Dataset:
@@ -43,7 +42,7 @@ def spirals(n_rows: Count = 2000, noise: NonNegative = 0.12, turns: Positive = 1
     angle = np.pi * (radius + y)
     X = radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
     X += noise * rng.standard_normal(X.shape)
-    return Dataset(X, y, feature_names=_NAMES, caveat=_CAVEAT)
+    return _generated(X, y)
 
 
 def xor(n_rows: Count = 300, noise: NonNegative = 0.3) -> Dataset:
@@ -58,4 +57,8 @@ def xor(n_rows: Count = 300, noise: NonNegative = 0.3) -> Dataset:
     """
     corners = np.resize([[1, 1], [1, -1], [-1, 1], [-1, -1]], (n_rows, 2))
     X = corners + noise * np.random.RandomState(0).standard_normal(corners.shape)
-    return Dataset(X, (corners.prod(axis=1) > 0).astype(int), feature_names=_NAMES, caveat=_CAVEAT)
+    return _generated(X, (corners.prod(axis=1) > 0).astype(int))
+
+
+def _generated(X: Floats, y: Ints) -> Dataset:
+    return Dataset(X, y, feature_names=("x1", "x2"), caveat="generated data", files=())

@@ -180,7 +180,9 @@ def _load(name: str) -> tuple[Dataset, dict[str, Sequence[str]]]:
     X = np.column_stack([list(map(_number, cells[column])) for column in names])
     y = np.array([spec.classes[cell] for cell in cells[_LABEL]])
     caveat = "" if _digest(X, y) == spec.digest else f"{path.name} differs from the original"
-    return Dataset(X, y, feature_names=names, published_test_size=0.3, caveat=caveat), cells
+    files = [path, path.parent]
+    data = Dataset(X, y, feature_names=names, published_test_size=0.3, caveat=caveat, files=files)
+    return data, cells
 
 
 def _locate(name: str) -> Path:

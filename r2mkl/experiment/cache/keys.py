@@ -12,12 +12,11 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator
 
 from r2mkl import __version__
 from r2mkl.core.capabilities import capabilities_of
-from r2mkl.core.code_digest import source_digest
+from r2mkl.core.code_digest import package_digest, source_digest
+from r2mkl.core.files.state import file_state
 from r2mkl.core.folders import PACKAGE
 from r2mkl.core.plugins import library_versions, plugin_defining
 
@@ -53,6 +52,9 @@ def _canonical(value: Any) -> Any:
 
 def _contents(value: Any) -> Any:
     """Return what decides any other object, in simpler terms."""
+    from scipy import sparse  # these take a second to import, and plain values need neither
+    from sklearn.base import BaseEstimator
+
     if sparse.issparse(value):
         rows = value.tocsr()
         return {"sparse": [rows.shape, rows.data, rows.indices, rows.indptr]}
@@ -119,13 +121,11 @@ def _with_file_contents(value: Any) -> Any:
 
 
 def _file_digest(path: Path) -> str:
-    status = path.stat()
-    state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return _digest_in_state(path.absolute(), state)
+    return _digest_in_state(path.absolute(), file_state(path))
 
 
 @cache
-def _digest_in_state(path: Path, state: tuple[int, ...]) -> str:
+def _digest_in_state(path: Path, state: str | None) -> str:
     """Every task's key has the file's contents, which are read again only when `state` changes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -139,9 +139,7 @@ def names_a_matrix(value: object) -> bool:
 @cache
 def installation() -> str:
     """Name this copy of r2mkl so that only one with the same code has the same name."""
-    files = sorted(PACKAGE.rglob("*.py"), key=Path.as_posix)
-    code = digest("".join(path.read_text(encoding="utf-8") for path in files))
-    return f"r2mkl {__version__} (code {code[:8]})"
+    return f"r2mkl {__version__} (code {package_digest()[:8]})"
 
 
 @cache

@@ -8,23 +8,22 @@ from typing import Any, TypeAlias
 
 from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.errors import InputError, unknown, within
-from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.checks import checked, validate
 from r2mkl.experiment.config.components import ConfigError, blame
 from r2mkl.experiment.config.figures import figures_of
+from r2mkl.experiment.config.files import find_config, read_config
 from r2mkl.experiment.config.overrides import affects, assign, resolve, sweep_points, together
-from r2mkl.experiment.config.paths import CONFIG, anchored
+from r2mkl.experiment.config.paths import anchored
 from r2mkl.experiment.config.python_objects import written_out
 from r2mkl.experiment.config.schema import Config
 
-CONFIG_SUFFIXES = (".yaml", ".yml")
 _Change: TypeAlias = tuple[str, Callable[[Config, str, str], Config]]  # a text, and its meaning
 
 
 def load_config(path_or_name: str | Path) -> Config:
     """Return a checked config whose file paths are absolute."""
-    return _load(_find(str(path_or_name), Path()), heirs=())
+    return _load(find_config(str(path_or_name), Path()), heirs=())
 
 
 def as_config(given: object) -> Config:
@@ -45,7 +44,7 @@ def as_config(given: object) -> Config:
 
 
 def _load(path: Path, heirs: tuple[Path, ...]) -> Config:
-    data, lines = _read(path)
+    data, lines = read_config(path)
     try:
         return _built(data, path, heirs)
     except ConfigError as error:
@@ -53,22 +52,6 @@ def _load(path: Path, heirs: tuple[Path, ...]) -> Config:
         while key not in lines:
             key = key[:-1]
         raise InputError(f"{path}, line {lines[key]}: {error}") from None
-
-
-def _read(path: Path) -> tuple[dict[str, Any], dict[yaml_text.Key, int]]:
-    try:
-        data, lines = yaml_text.read(path)
-        if not isinstance(data, dict):
-            raise InputError(f"{path} is not a config: it needs the keys dataset and classifiers")
-    except InputError as error:
-        if path.suffix.lower() in CONFIG_SUFFIXES:
-            raise
-        raise InputError(f"{error}. {_if_data(path)}") from None
-    return data, lines
-
-
-def _if_data(path: Path) -> str:
-    return f"If it holds data, try `r2mkl compare {path}`"
 
 
 def _built(data: dict[str, Any], path: Path, heirs: tuple[Path, ...]) -> Config:
@@ -84,23 +67,8 @@ def _inherited(parent: object, path: Path, heirs: tuple[Path, ...]) -> dict[str,
     with blame("extends"):
         if path.resolve() in heirs:
             raise InputError("a config cannot extend itself")
-        config = _load(_find(str(parent), path.parent), (*heirs, path.resolve()))
+        config = _load(find_config(str(parent), path.parent), (*heirs, path.resolve()))
         return config.model_dump(exclude={"description"})
-
-
-def _find(path_or_name: str, base: Path) -> Path:
-    path, configs = base / path_or_name, shipped_configs()
-    if os.path.isfile(path):  # noqa: PTH113 (pathlib's fails on a name that is too long)
-        return path
-    if path_or_name in configs:
-        return configs[path_or_name]
-    alike = [*(f"{path}{suffix}" for suffix in CONFIG_SUFFIXES), str(path / CONFIG)]
-    if meant := next(filter(os.path.isfile, alike), None):
-        raise InputError(f"there is no file {path}; did you mean {meant}?")
-    if os.path.isdir(path):  # noqa: PTH112
-        raise InputError(f"{path} is a folder, and not a config. {_if_data(path)}")
-    nearest = unknown("config", path.stem or path_or_name, configs)
-    raise InputError(f"there is no file {path}, and it is an {nearest}")
 
 
 def with_changes(

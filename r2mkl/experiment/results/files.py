@@ -36,7 +36,7 @@ from r2mkl.experiment.results.pooling import (
 )
 from r2mkl.experiment.results.predictions import Prediction, pack, unpack
 from r2mkl.experiment.results.weights import Backdrop, Weights, pack_weights, unpack_weights
-from r2mkl.experiment.results.writing import write_results
+from r2mkl.experiment.results.writing import record_text, write_results
 
 FORMAT_VERSION = 1
 _log = logging.getLogger(__name__)
@@ -183,7 +183,7 @@ class Results:
         nested = self.cross_validation._files() if self.cross_validation else {}
         if nested:
             record["cross_validation"] = CROSS_VALIDATION + RECORD
-        texts = {TABLE: csv_text(self.table), RECORD: json.dumps(record, indent=2) + "\n"}
+        texts = {TABLE: csv_text(self.table), RECORD: record_text(record)}
         texts |= {} if self.permutations is None else {PERMUTATIONS: csv_text(self.permutations)}
         archives = {f"{name}.npz": _packed_panels(panels) for name, panels in self.panels.items()}
         archives |= {PREDICTIONS: pack(self.predictions)} if self.predictions else {}

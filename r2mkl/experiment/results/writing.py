@@ -17,6 +17,7 @@ from typing import Any
 from r2mkl.core.errors import InputError
 from r2mkl.core.files.atomic import probe_folder
 from r2mkl.core.files.file_set import locked, locked_for_writing, replace_files
+from r2mkl.experiment.cache.keys import digest
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.paths import CONFIG, anchored, portable
 from r2mkl.experiment.results.folder import (
@@ -82,6 +83,28 @@ def write_report_files(folder: Path, contents: Mapping[str, bytes]) -> dict[str,
             _set_report_aside(folder, contents)
             replace_files(folder, contents, obsolete=())
     return {name: folder / actual for name, actual in names.items()}
+
+
+def folder_digest(folder: Path) -> str:
+    """Hash the listing of `folder`, and the contents of r2mkl's files but the run record."""
+    manifest, own = Manifest.read(folder), _own_files(folder)
+    listed = manifest.results | manifest.report | {RECORD: ""} if manifest else {}
+    names = [path.name for path in folder.iterdir()]
+    return digest({name: listed.get(name) if name in own else None for name in names})
+
+
+def record_text(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, indent=2) + "\n"
+
+
+def update_record(folder: Path, **changes: Any) -> None:
+    """Change some values of the run record in a folder that has a manifest."""
+    with locked(folder):
+        manifest, record = Manifest.read(folder), json.loads((folder / RECORD).read_bytes())
+        assert manifest
+        contents = {RECORD: record_text(record | changes).encode()}
+        updated = manifest.model_copy(update={"results": manifest.results | digests(contents)})
+        replace_files(folder, contents | {MANIFEST: updated.encoded()}, obsolete=())
 
 
 def _own_files(folder: Path) -> set[str]:
