@@ -1,5 +1,10 @@
-"""The cells of a table, each both as written and as a number, without a Python object for each."""
+"""The cells of a table, each both as written and as a number, without a Python object for each.
 
+Arrays pass between NumPy and Arrow as buffers. `pa.array` and `to_numpy` would import pandas, which
+takes as long as reading 30 MB.
+"""
+
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -12,38 +17,31 @@ import pyarrow.compute as pc
 
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.datasets.tables.options import Marks
-from r2mkl.datasets.tables.sheets.content import require_contents, require_room
-from r2mkl.datasets.tables.sheets.numerals import Notation, number_text, read_plain
+from r2mkl.datasets.tables.sheets.content import require_contents
+from r2mkl.datasets.tables.sheets.numerals import Notation, matching, number_text, read_plain
 
 # The kinds of cell. The first three are missing wherever they stand, a DASH only among numbers.
 EMPTY, MARKED, USUAL_MARK, DASH, NUMBER, WORD = range(6)
 
 _MARKS = {
-    EMPTY: [""],
-    USUAL_MARK: ["?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "\\n"],
-    DASH: ["-", "--", "\u2013", "\u2014", ".", "none", "missing"],
+    EMPTY: "",
+    USUAL_MARK: r"\?|na|n/a|n\.a\.|#n/a|<na>|-?nan|null|\\n",
+    DASH: "--?|[\u2013\u2014.]|none|missing",
 }
 _PADDING = " \t\n\r\v\f\0\u00a0\ufeff"
-_TYPED = np.int32(-1)
+_NO_TEXTS = pa.nulls(0, pa.large_string())
 
 
 @dataclass(frozen=True)
 class Cells:
     """Three arrays of one shape, which are indexed together.
 
-    Attributes
-    ----------
-    numbers
-        NaN where a cell is no number.
-    kinds
-        EMPTY, NUMBER and so on. Infinity is a WORD.
-    index
-        Where each cell's text is in `pool`. Most numbers need none: -1 stands for the shortest
-        spelling, and -1 - n for the spelling in n characters, with the mark `decimal`.
+    `index` says where each cell's text is in `pool`. Most numbers need none: -1 stands for the
+    shortest spelling, and -1 - n for the spelling in n characters, with the mark `decimal`.
     """
 
-    numbers: Floats
-    kinds: Array
+    numbers: Floats  # NaN where a cell is no number
+    kinds: Array  # infinity is a WORD
     index: Array
     pool: pa.Array
     decimal: str = "."
@@ -54,12 +52,11 @@ class Cells:
         texts = as_arrow(texts)
         notation = marks if isinstance(marks, Notation) else Notation.of(texts, marks)
         numbers, lengths = read_plain(texts, notation.decimal)
-        kinds, index = np.full(len(texts), NUMBER, np.int8), _TYPED - lengths.astype(np.int32)
+        kinds, index = np.full(len(texts), NUMBER, np.int8), -1 - lengths
         others = np.flatnonzero(np.isnan(numbers))
-        encoded = texts.take(others).dictionary_encode()
-        pool, codes = pc.utf8_trim(encoded.dictionary, _PADDING), encoded.indices.to_numpy()
-        values = notation.read(pool)
-        are_marks = [_is_in(pool, spellings) for spellings in _MARKS.values()]
+        distinct, codes = _encoded(texts.take(_wrapped(others)))
+        pool = pc.utf8_trim(distinct, _PADDING)
+        values, are_marks = notation.read(pool), [matching(pool, own) for own in _MARKS.values()]
         pool_kinds = np.select([np.isfinite(values), *are_marks], [NUMBER, *_MARKS], WORD)
         numbers[others], kinds[others], index[others] = values[codes], pool_kinds[codes], codes
         return cls(numbers, kinds, index, pool, notation.decimal)
@@ -69,7 +66,7 @@ class Cells:
         numbers = np.asarray(values, dtype=np.float64)
         kinds = np.full(numbers.shape, NUMBER, np.int8)
         kinds[np.isnan(numbers)], kinds[np.isinf(numbers)] = EMPTY, WORD
-        return cls(numbers, kinds, np.broadcast_to(_TYPED, numbers.shape), _NO_TEXTS)
+        return cls(numbers, kinds, np.broadcast_to(np.int32(-1), numbers.shape), _NO_TEXTS)
 
     @classmethod
     def beside(cls, parts: Sequence[Self]) -> Self:
@@ -86,24 +83,17 @@ class Cells:
     @classmethod
     def end_to_end(cls, parts: Iterable[Self]) -> Self:
         """Join flat parts as they come. A bytearray grows in place, so no cell is held twice."""
-        numbers, kinds, index, pools, n_texts = bytearray(), bytearray(), bytearray(), [], 0
+        numbers, kinds, index, pools = bytearray(), bytearray(), bytearray(), []
         for part in parts:
-            require_room(len(kinds) + len(part))
             numbers += part.numbers.data
             kinds += part.kinds.data
-            index += part._shifted_index(n_texts).data
+            index += part._shifted_index(sum(map(len, pools))).data
             pools.append(part.pool)
-            n_texts += len(part.pool)
-        return cls(
-            numbers=np.frombuffer(numbers),
-            kinds=np.frombuffer(kinds, np.int8),
-            index=np.frombuffer(index, np.int32),
-            pool=pa.concat_arrays(pools),
-            decimal=part.decimal,
-        )
+        arrays = map(np.frombuffer, (numbers, kinds, index), (np.float64, np.int8, np.int32))
+        return cls(*arrays, pool=pa.concat_arrays(pools), decimal=part.decimal)
 
     def _shifted_index(self, n_texts_before: int) -> Array:
-        return np.where(self.index < 0, self.index, self.index + n_texts_before)
+        return self.index + (self.index >= 0) * np.int32(n_texts_before)
 
     def rearranged(self, change: Callable[[Array], Array]) -> Self:
         numbers, kinds, index = map(change, (self.numbers, self.kinds, self.index))
@@ -115,33 +105,24 @@ class Cells:
     def __len__(self) -> int:
         return len(self.kinds)
 
-    @property
-    def T(self) -> Self:
-        return self.rearranged(np.transpose)
-
-    def emptied(self, key: Any) -> Self:
-        copy = self.rearranged(np.copy)
-        copy.numbers[key], copy.kinds[key], copy.index[key] = np.nan, EMPTY, _TYPED
-        return copy
-
     def written_as(self, mask: Array, texts: Sequence[str]) -> Self:
         """Give other texts to the cells of `mask`, in their order, and keep their values."""
-        encoded, index = as_arrow(texts).dictionary_encode(), self.index.copy()
-        index[mask] = encoded.indices.to_numpy() + len(self.pool)
-        return replace(self, index=index, pool=pa.concat_arrays([self.pool, encoded.dictionary]))
+        (distinct, codes), index = _encoded(as_arrow(texts)), self.index.copy()
+        index[mask] = codes + len(self.pool)
+        return replace(self, index=index, pool=pa.concat_arrays([self.pool, distinct]))
 
     def marking(self, marks: Marks | None) -> Self:
         """Take `marks` as missing, and the usual marks so only among numbers."""
         if marks is None:
             return self
         kinds = np.where(self.kinds == USUAL_MARK, DASH, self.kinds)
-        if not marks:
-            return replace(self, kinds=kinds)
-        texts = [str(mark).strip().lower() for mark in marks]
-        is_marked = np.append(_is_in(self.pool, texts), False)[np.maximum(self.index, -1)]
-        for text in texts:
+        is_marked = np.zeros_like(kinds, bool)
+        for text in (str(mark).strip() for mark in marks):
+            is_marked |= np.isin(self.index, np.flatnonzero(matching(self.pool, re.escape(text))))
             with suppress(ValueError):
                 is_marked |= self.numbers == float(text)
+        if not is_marked.any():
+            return replace(self, kinds=kinds)
         kinds[is_marked & (kinds != EMPTY)] = MARKED
         kept = self.written_as(is_marked, self[is_marked].texts())
         return replace(kept, kinds=kinds, numbers=np.where(is_marked, np.nan, self.numbers))
@@ -153,34 +134,31 @@ class Cells:
 
     def distinct(self) -> tuple[list[str], Ints]:
         """Return the distinct texts of a row or column as they appear, and each cell's code."""
-        values = pa.array(self.numbers).dictionary_encode().indices.to_numpy().astype(np.int64)
-        groups = pa.array((values << 32) + self.index).dictionary_encode().indices.to_numpy()
+        _, values = _encoded(_wrapped(self.numbers))
+        _, groups = _encoded(_wrapped((values.astype(np.int64) << 32) + self.index))
         firsts = self[np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))]
+        pooled = iter(self.pool.take(_wrapped(firsts.index[firsts.index >= 0])).to_pylist())
         codes: dict[str, int] = {}
-        group_codes = [codes.setdefault(text, len(codes)) for text in firsts._spelt()]
+        group_codes = []
+        for number, at in zip(firsts.numbers.tolist(), firsts.index.tolist(), strict=True):
+            text = next(pooled) if at >= 0 else number_text(number, -1 - at, self.decimal)
+            group_codes.append(codes.setdefault(unicodedata.normalize("NFC", text), len(codes)))
         return list(codes), np.array(group_codes, int)[groups]
-
-    def _spelt(self) -> list[str]:
-        pooled = self.pool.take(pa.array(self.index, mask=self.index < 0)).to_numpy(False)
-        lengths = (_TYPED - self.index).tolist()
-        return [
-            number_text(number, length, self.decimal)
-            if text is None
-            else unicodedata.normalize("NFC", text)
-            for text, number, length in zip(pooled, self.numbers.tolist(), lengths, strict=True)
-        ]
 
 
 def as_arrow(texts: pa.Array | Sequence[str]) -> pa.Array:
-    if not isinstance(texts, pa.Array):
-        require_contents(sum(map(len, texts)))  # a file may repeat a text by reference
-        texts = pa.array(texts, pa.large_string())
-    return texts.cast(pa.large_string()).fill_null("")
+    """Return texts whose buffers hold nothing else, as those of a slice would."""
+    if isinstance(texts, pa.Array):
+        return pa.concat_arrays([texts]) if texts.offset else texts
+    require_contents(sum(map(len, texts)))  # a file may repeat a text by reference
+    return pa.array(texts, pa.large_string())
 
 
-def _is_in(texts: pa.Array, marks: Sequence[str]) -> Array:
-    is_found = pc.is_in(pc.utf8_lower(texts), pa.array(marks, pa.large_string()))
-    return is_found.to_numpy(zero_copy_only=False)
+def _wrapped(values: Array) -> pa.Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
 
 
-_NO_TEXTS = pa.nulls(0, pa.large_string())
+def _encoded(values: pa.Array) -> tuple[pa.Array, Array]:
+    encoded = values.dictionary_encode()
+    return encoded.dictionary, np.from_dlpack(encoded.indices)

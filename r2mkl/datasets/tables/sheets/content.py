@@ -3,18 +3,18 @@
 import bz2
 import gzip
 import io
+import logging
 import lzma
 import re
-import zipfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
+from zipfile import ZipFile
 
 from r2mkl.core import limits
 from r2mkl.core.errors import InputError, suspecting_damage
@@ -22,7 +22,7 @@ from r2mkl.core.files.decoding import decode_chunks
 from r2mkl.datasets.tables.options import NAME_ENCODING, Format
 
 _BLOCK_SIZE = 1_000_000
-_FIRST_LINES = 5  # the least in the first block, from which a file's conventions are told
+_FEWEST_LINES = 5  # in a block, since a file's conventions are told from the first
 _HEAD_BYTES = 4096
 _UTF16 = rb"\xff\xfe|\xfe\xff"
 _FEWER = "save fewer rows or columns"
@@ -35,16 +35,12 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 
 @dataclass(frozen=True)
 class Content:
-    """The file at `path`, and the `options` by which to read it.
-
-    A first row that holds any of the `expected` names is a header. The bytes are `held` in memory
-    if they came from a pipe or were packed.
-    """
+    """The file at `path`, and the `options` by which to read it."""
 
     path: str
     options: Format
-    expected: Collection[str] = ()
-    held: bytes | None = None
+    expected: Collection[str] = ()  # a first row that holds any of these names is a header
+    held: bytes | None = None  # if the bytes came from a pipe or were packed
 
     def open(self) -> IO[bytes]:
         return Path(self.path).open("rb") if self.held is None else io.BytesIO(self.held)
@@ -66,49 +62,54 @@ class Content:
     @cached_property
     def members(self) -> list[str]:
         """The files in it, if it is a zip archive, whose unpacked size must fit in memory."""
-        if not self.starts_with(b"PK\3\4"):
-            return []
         with suspecting_damage(), self.open() as file:
-            members = zipfile.ZipFile(file).infolist()
+            members = ZipFile(file).infolist() if self.starts_with(b"PK\3\4") else []
         require_contents(sum(member.file_size for member in members))
         return [member.filename for member in members]
 
     @property
     def is_text(self) -> bool:
-        """Whether it is UTF-16, or begins with at most a few NUL bytes."""
-        return self.starts_with(_UTF16 + rb"|(?:[^\0]*+\0){0,5}+[^\0]*+\Z")
+        """Whether it has an encoding or is UTF-16, or begins with at most a few NUL bytes."""
+        few_nuls = rb"|(?:[^\0]*+\0){0,5}+[^\0]*+\Z"
+        return bool(self.options.encoding) or self.starts_with(_UTF16 + few_nuls)
 
     def blocks(self, n_skipped: int = 0) -> Iterator[str]:
         """Yield the text in blocks of whole lines, so that a large file is never held at once."""
-        pending, n_lines = "", -n_skipped  # lines are counted only as far as the first block needs
+        text = ""
         with self.open() as file:
-            for text in decode_chunks(file, self.options.encoding, NAME_ENCODING):
-                if n_lines < _FIRST_LINES:
-                    n_to_skip, n_lines = max(-n_lines, 0), n_lines + text.count("\n")
-                    text = text.split("\n", n_to_skip)[-1] if n_lines >= 0 else ""
-                pending += text
-                if len(pending) >= _BLOCK_SIZE and n_lines >= _FIRST_LINES and "\n" in text:
-                    end = pending.rindex("\n") + 1
-                    yield pending[:end]
-                    pending = pending[end:]
-        yield pending.removesuffix("\x1a") + "\n"  # DOS marks the end of a file so
+            for chunk in decode_chunks(file, self.options.encoding, NAME_ENCODING):
+                *skipped, text = (text + chunk).split("\n", n_skipped)
+                n_skipped -= len(skipped)
+                if (
+                    len(text) >= _BLOCK_SIZE
+                    and len(text.split("\n", _FEWEST_LINES)) > _FEWEST_LINES
+                ):
+                    block, _, text = text.rpartition("\n")
+                    yield block + "\n"
+        yield "\n" if n_skipped else text.removesuffix("\x1a") + "\n"  # DOS marks a file's end so
 
     @cached_property
     def first_block(self) -> str:
         """The start of the text, from which its format is told."""
-        is_binary = not (self.options.encoding or self.is_text)
-        if is_binary or len(re.findall("[\0-\x08]", (block := next(self.blocks()))[:1000])) > 5:
+        if (
+            not self.is_text
+            or len(re.findall("[\0-\x08]", (block := next(self.blocks()))[:999])) > 5
+        ):
             raise InputError(f"it is in no format that can be read. If it is text, {NAME_ENCODING}")
         return block
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return [line for block in self.blocks() for line in block.split("\n")[:-1]]
 
     def details(self, format_name: str) -> dict[str, str]:
         """Say how a text file was read."""
         encoding = "utf-16" if self.starts_with(_UTF16) else self.options.encoding or "utf-8"
         return {"format": format_name, "encoding": encoding}
 
-    @cached_property
-    def lines(self) -> list[str]:
-        return [line for block in self.blocks() for line in block.split("\n")[:-1]]
+    def note(self, message: str, *, warn: bool = False) -> None:
+        level = logging.WARNING if warn else logging.INFO
+        logging.getLogger(__name__).log(level, "%s: %s", self.path, message)
 
 
 def load(path: str, options: Format, expected: Collection[str] = ()) -> Content:
@@ -117,26 +118,27 @@ def load(path: str, options: Format, expected: Collection[str] = ()) -> Content:
     try:
         require_contents(Path(path).stat().st_size)
         with content.open() as file:
-            if not file.seekable():
-                content = replace(content, held=_to_the_end(file))
+            content = content if file.seekable() else _holding(content, file)
     except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}{_near_file(Path(path))}") from error
-    for signature, unpacker in _UNPACKERS.items():
-        if content.starts_with(signature):
-            with suspecting_damage(), content.open() as file:
-                return replace(content, held=_to_the_end(unpacker(file)))
-    files = [name for name in content.members if not re.search(r"^__MACOSX/|/$", name)]
-    if len(files) == 1 and not files[0].endswith((".npy", ".xml")):
-        with suspecting_damage(), content.open() as file:
-            return replace(content, held=zipfile.ZipFile(file).read(files[0]))
+        others = [] if Path(path).exists() else [each.name for each in Path(path).parent.glob("*")]
+        near = get_close_matches(Path(path).name, others, n=1, cutoff=0.8)
+        hint = f"; did you mean {near[0]!r}?" if near else ""
+        raise InputError(f"cannot read it: {error.strerror}{hint}") from error
+    with suspecting_damage(), content.open() as file:
+        if signature := next(filter(content.starts_with, _UNPACKERS), None):
+            return _holding(content, _UNPACKERS[signature](file))
+        files = [name for name in content.members if not re.search(r"^__MACOSX/|/$", name)]
+        if len(files) == 1 and not files[0].endswith((".npy", ".xml")):
+            return _holding(content, ZipFile(file).open(files[0]))
     return content
 
 
-def import_extra(module: str, format_name: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise InputError(f"{format_name} files need `pip install 'r2mkl[formats]'`") from None
+def _holding(content: Content, stream: IO[bytes]) -> Content:
+    """Read a pipe or a compressed file, whose size is not known beforehand."""
+    whole = io.BytesIO()
+    while whole.write(stream.read(_BLOCK_SIZE)):
+        require_contents(whole.tell())
+    return replace(content, held=whole.getvalue())
 
 
 def require_room(n_cells: float, n_columns: int = 0) -> None:
@@ -147,17 +149,3 @@ def require_room(n_cells: float, n_columns: int = 0) -> None:
 
 def require_contents(n_bytes: float) -> None:
     limits.require_memory(limits.PER_FILE_BYTE * n_bytes, "its unpacked contents", _FEWER)
-
-
-def _near_file(path: Path) -> str:
-    names = [] if path.exists() else [other.name for other in path.parent.glob("*")]
-    near = get_close_matches(path.name, names, n=1, cutoff=0.8)
-    return f"; did you mean {near[0]!r}?" if near else ""
-
-
-def _to_the_end(file: IO[bytes]) -> bytes:
-    """Read a pipe or a compressed file, whose size is not known beforehand."""
-    whole = io.BytesIO()
-    while whole.write(file.read(_BLOCK_SIZE)):
-        require_contents(whole.tell())
-    return whole.getvalue()

@@ -1,6 +1,5 @@
 """Find the table among rows that people typed: below any title, above any totals or notes."""
 
-import logging
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -11,8 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.text import counted, option, quoted
-from r2mkl.core.types import Floats, Ints
-from r2mkl.datasets.tables.options import Format
+from r2mkl.core.types import Ints
 from r2mkl.datasets.tables.sheets.cells import EMPTY, NUMBER, WORD, Cells
 from r2mkl.datasets.tables.sheets.content import Content
 from r2mkl.datasets.tables.sheets.header import are_names, has_header, holds_names, with_header
@@ -23,28 +21,23 @@ _ROUNDING = 5e-3  # of a total
 _LEAST_TERMS = 6  # in a total without a caption, lest it be chance
 _LEAST_ROWS = 20  # below a line of their number, likewise
 _KEEP_FOOTER = option("skip_footer", "0")
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Rows of any lengths, none of them blank.
-
-    Row i has `widths[i]` of the flat `cells` from `starts[i]` on, or `extents[i]` without the empty
-    ones at its end. It is at `places[i]` in the file.
-    """
+    """Rows of any lengths, none of them blank, in one flat run of `cells`."""
 
     cells: Cells
     starts: Ints
     widths: Ints
-    extents: Ints
-    places: Ints
+    extents: Ints  # the widths without the empty cells at the end
+    places: Ints  # in the file
 
     @classmethod
     def between(cls, cells: Cells, bounds: Ints, places: Ints) -> Self:
         """Take the rows between `bounds`, which are the positions of spare empty cells."""
         is_filled, starts = cells.kinds != EMPTY, bounds[:-1] + 1
-        run_ends = np.append(0, np.flatnonzero(is_filled[:-1] & ~is_filled[1:]) + 1)
+        run_ends = np.append(0, np.flatnonzero(is_filled[:-1] > is_filled[1:]) + 1)
         extents = run_ends[np.searchsorted(run_ends, bounds[1:], "right") - 1] - starts
         return cls(cells, starts, bounds[1:] - starts, extents, places)[extents > 0]
 
@@ -64,42 +57,38 @@ class Rows:
 
 def find_table(content: Content, rows: Rows, details: Mapping[str, str], unit: str) -> Sheet:
     """Make a sheet of a file's `rows`, which messages count in `unit`s."""
-    path, options, expected = content.path, content.options, content.expected
-    rows = _without_margins(content, rows)
-    lacks_corner = _lacks_corner(rows, options, expected)
+    rows, options = _without_margins(content, rows), content.options
+    lacks_corner = options.is_named is not False and _lacks_corner(content, rows)
     cells, places = _rectangle(rows, lacks_corner, unit), rows.places
-    n_blank_after = max(int(rows.widths.min()) - cells.kinds.shape[1], 0)
-    if options.skip_footer is None and _ends_in_totals(cells, place := f"{unit} {places[-1]}"):
-        _log.warning(
-            "%s: left out %s, which totals the others; %s keeps it", path, place, _KEEP_FOOTER
+    n_blank_after = max(int(rows.widths.min()) - len(cells[0]), 0)
+    if options.skip_footer is None and _ends_in_totals(cells, last := f"{unit} {places[-1]}"):
+        content.note(
+            f"left out {last}, which totals the others; {_KEEP_FOOTER} keeps it", warn=True
         )
         cells, places = cells[:-1], places[:-1]
     if options.transpose:
-        cells, places, unit = cells.T, counting(cells.kinds.shape[1]), "column"
+        cells, places, unit = cells.rearranged(np.transpose), counting(len(cells[0])), "column"
         if not (is_used := (cells.kinds != EMPTY).any(axis=1)).all():
             cells, places = cells[is_used], places[is_used]
-    cells = cells.marking(options.missing)
-    details = {**details, "decimal": cells.decimal}
-    sheet = Sheet(path, numbered(cells.kinds.shape[1]), cells, places, details, unit)
-    if options.is_named or (
-        options.is_named is None and (lacks_corner or has_header(cells, expected))
-    ):
-        return with_header(sheet, options)
+    cells, details = cells.marking(options.missing), {**details, "decimal": cells.decimal}
+    sheet = Sheet(content.path, numbered(len(cells[0])), cells, places, details, unit)
+    is_open = options.is_named is None
+    if options.is_named or lacks_corner or (is_open and has_header(cells, content.expected)):
+        return with_header(content, sheet)
     return replace(sheet, has_header=False, n_blank_after=n_blank_after)
 
 
 def _without_margins(content: Content, rows: Rows) -> Rows:
-    path, options = content.path, content.options
-    rows = rows[: max(len(rows) - (options.skip_footer or 0), 0)]
-    if not len(rows):
+    options = content.options
+    if not (rows := rows[: max(len(rows) - (options.skip_footer or 0), 0)]):
         raise InputError("it has no rows")
     full = int(np.median(rows.extents[len(rows) // 2 :]))
     if options.skip is None and (n_title := _count_title_rows(rows, full, content.expected)):
-        title, rows = rows[:n_title], rows[n_title:]
-        _log.info("%s: skipped the title %s; %s changes that", path, title.quoted(), option("skip"))
-    if options.skip_footer is None and (n_notes := _count_notes(rows, full)):
-        rows, notes = rows[:-n_notes], rows[-n_notes:]
-        _log.info("%s: skipped the footer %s; %s keeps it", path, notes.quoted(), _KEEP_FOOTER)
+        content.note(f"skipped the title {rows[:n_title].quoted()}; {option('skip')} changes that")
+        rows = rows[n_title:]
+    if options.skip_footer is None and full > 1 and (n_notes := _count_notes(rows, full)):
+        content.note(f"skipped the footer {rows[-n_notes:].quoted()}; {_KEEP_FOOTER} keeps it")
+        rows = rows[:-n_notes]
     return rows
 
 
@@ -117,40 +106,36 @@ def _count_title_rows(rows: Rows, full: int, expected: Collection[str]) -> int:
         count, has_numbers = count + 1, has_numbers or NUMBER in kinds
     # With numbers in them and no header below, they are more likely rows with cells missing.
     below = rows.row(count)
-    might_be_data = has_numbers and NUMBER in below.kinds and not holds_names(below, expected)
-    return 0 if might_be_data else count
+    return (
+        0 if has_numbers and NUMBER in below.kinds and not holds_names(below, expected) else count
+    )
 
 
 def _count_notes(rows: Rows, full: int) -> int:
     """Count the last rows that are one phrase, on a line too short or below a blank one."""
     is_phrase = (rows.extents == 1) & (rows.cells.kinds[rows.starts] == WORD)
-    count = int(np.argmin(is_phrase[::-1]))
-    if full < 2 or not count:
+    if not (count := int(np.argmin(is_phrase[::-1]))):
         return 0
     is_apart = rows.places[-count] > rows.places[-count - 1] + 1
     return count if is_apart or rows.widths[-count:].max() < full else 0
 
 
-def _lacks_corner(rows: Rows, options: Format, expected: Collection[str]) -> bool:
+def _lacks_corner(content: Content, rows: Rows) -> bool:
     """Whether the header is one cell short, as R writes it above row names."""
-    if len(rows) < 2 or options.is_named is False or rows.widths[0] != rows.extents[1:].max() - 1:
+    if len(rows) < 2 or not rows.widths[0] == rows.extents[1:].max() - 1 < rows.widths[1:].min():
         return False
     top, row_names = rows.row(0), rows.cells[rows.starts[1:]]
-    if (rows.widths[1:] <= rows.widths[0]).any() or not are_names(row_names):
-        return False
-    if options.is_named or NUMBER not in top.kinds:
-        return True
-    return set(top.texts()) <= {*expected, *row_names.texts()}
+    is_header = content.options.is_named or NUMBER not in top.kinds
+    is_header = is_header or set(top.texts()) <= {*content.expected, *row_names.texts()}
+    return is_header and are_names(row_names)
 
 
 def _rectangle(rows: Rows, lacks_corner: bool, unit: str) -> Cells:
-    shift = np.zeros(len(rows), int)
-    shift[0] = lacks_corner  # the spare cell before the header is the corner
+    shift = (np.arange(len(rows)) == 0) & lacks_corner  # the spare cell before it is the corner
     starts, widths, extents = rows.starts - shift, rows.widths + shift, rows.extents + shift
     if widths.min() < (width := extents.max()):
-        lengths, counts = np.unique(widths, return_counts=True)
-        usual = widths[np.isin(widths, lengths[counts == counts.max()])][0]
-        row = np.flatnonzero((widths < usual) | (extents > usual))[0]
+        usual = widths[np.bincount(widths)[widths].argmax()]
+        row = np.argmax((widths < usual) | (extents > usual))
         raise InputError(
             f"{unit} {rows.places[row]}: {counted(widths[row], 'cell')}, where the others have "
             f"{usual}. Mend it, leave it out with {option('skip')} or {option('skip_footer')} if "
@@ -167,21 +152,16 @@ def _ends_in_totals(cells: Cells, place: str) -> bool:
     if len(cells) < 3:
         return False
     last, above = cells[-1], cells[:-1]
-    first, columns = np.argmax(last.kinds != EMPTY), np.flatnonzero(last.kinds == NUMBER).tolist()
-
-    def terms(column: int) -> Floats:
-        return above.numbers[above.kinds[:, column] == NUMBER, column]
-
-    def is_total(column: int, is_mean: bool = False) -> bool:
-        stated = last.numbers[column] * (len(terms(column)) if is_mean else 1)
-        return bool(np.isclose(stated, terms(column).sum(), rtol=_ROUNDING))
-
+    first, columns = np.argmax(last.kinds != EMPTY), np.flatnonzero(last.kinds == NUMBER)
     (caption,) = last[[first]].texts()
+    pairs = ((last.numbers[n], above.numbers[above.kinds[:, n] == NUMBER, n]) for n in columns)
     if not _TOTAL.fullmatch(caption) or caption in above[:, first].distinct()[0]:
-        are_long = (np.count_nonzero(terms(column)) >= _LEAST_TERMS for column in columns)
-        return all(map(is_total, columns)) and bool(sum(are_long) > 1)
-    if any(is_total(n) or is_total(n, is_mean=True) for n in columns if last.numbers[n]):
-        return True
+        are_totals = all(np.isclose(stated, terms.sum(), _ROUNDING) for stated, terms in pairs)
+        n_terms = (np.count_nonzero(abs(above.numbers[:, n]) > 0) for n in columns)
+        return are_totals and sum(1 for count in n_terms if count >= _LEAST_TERMS) > 1
+    for stated, terms in pairs:
+        if stated and np.isclose([stated, stated * len(terms)], terms.sum(), _ROUNDING).any():
+            return True  # it is their sum or their mean
     raise InputError(
         f"{place} begins with {caption!r}, like a row of totals; leave it out with "
         f"{option('skip_footer', '1')}, or keep it with {_KEEP_FOOTER}"

@@ -9,61 +9,37 @@ import numpy as np
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.text import printable
-from r2mkl.core.types import Ints
+from r2mkl.core.types import Floats, Ints
 from r2mkl.datasets.tables.names import folded
-from r2mkl.datasets.tables.sheets.cells import WORD, Cells
+from r2mkl.datasets.tables.sheets.cells import EMPTY, WORD, Cells
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
-    """Named columns of cells.
-
-    Attributes
-    ----------
-    names
-        "1", "2" and so on if the file has no header.
-    cells
-        Of shape (rows, columns).
-    places
-        Where each row is in the file, counted from 1 in `unit`s.
-    details
-        What was understood of the file, such as its format and separator.
-    has_row_names
-        Whether the first column only names the rows.
-    aliases
-        The columns that `first` and `last` mean, where the format says which is the label.
-    categorical
-        The columns that the format declares to be so.
-    textual
-        The columns that the format stores as text, whatever they look like.
-    annotations
-        The names of the columns that the format declares to be no features.
-    groups
-        The name of the column that ties rows together, if the format has one.
-    is_sparse
-        Whether a column that the file never mentions is zero.
-    n_blank_after
-        How many columns without a name or a value followed the last.
-    """
+    """Named columns of cells, and what the file's format declares about them."""
 
     path: str
-    names: list[str]
-    cells: Cells
-    places: Ints
-    details: Mapping[str, str]
+    names: list[str]  # "1", "2" and so on if the file has no header
+    cells: Cells  # of shape (rows, columns)
+    places: Ints  # where each row is in the file, counted from 1 in `unit`s
+    details: Mapping[str, str]  # what was understood of the file, such as its separator
     unit: str = "line"
     has_header: bool = True
-    has_row_names: bool = False
-    aliases: Mapping[str, int] = field(default_factory=dict)
+    has_row_names: bool = False  # in the first column
+    aliases: Mapping[str, int] = field(default_factory=dict)  # the label, as `first` or `last`
     categorical: frozenset[int] = frozenset()
-    textual: frozenset[int] = frozenset()
-    annotations: frozenset[str] = frozenset()
-    groups: str | None = None
-    is_sparse: bool = False
-    n_blank_after: int = 0
+    textual: frozenset[int] = frozenset()  # the columns stored as text, whatever they look like
+    annotations: frozenset[str] = frozenset()  # the columns that are no features
+    groups: str | None = None  # the column that ties rows together
+    is_sparse: bool = False  # whether a column that the file never mentions is zero
+    n_blank_after: int = 0  # the columns without a name or a value that followed the last
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    @property
+    def numbers(self) -> Floats:
+        return self.cells.numbers
 
     @cached_property
     def has_words(self) -> list[bool]:
@@ -114,8 +90,9 @@ class Sheet:
         """Keep these rows, in this order. -1 gives an empty row, whose place is 0."""
         if np.array_equal(chosen, np.arange(len(self))):
             return self
-        cells = self.cells[chosen].emptied(chosen < 0)
-        return replace(self, cells=cells, places=np.where(chosen < 0, 0, self.places[chosen]))
+        cells, is_new = self.cells[chosen], chosen < 0
+        cells.numbers[is_new], cells.kinds[is_new], cells.index[is_new] = np.nan, EMPTY, -1
+        return replace(self, cells=cells, places=np.where(is_new, 0, self.places[chosen]))
 
     @cached_property
     def _by_folded_name(self) -> dict[str, list[int]]:

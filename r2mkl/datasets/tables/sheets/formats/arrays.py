@@ -1,6 +1,5 @@
 """NumPy and MATLAB files: one matrix, and the vectors that go with its rows or columns."""
 
-import logging
 import warnings
 from collections.abc import Iterator, Mapping
 from math import prod
@@ -16,82 +15,67 @@ from r2mkl.core.types import Array
 from r2mkl.datasets.tables.names import is_called_a_label
 from r2mkl.datasets.tables.options import IF_TURNED, NAME_ENCODING, Format
 from r2mkl.datasets.tables.sheets.cells import Cells
-from r2mkl.datasets.tables.sheets.content import Content, import_extra, require_room
+from r2mkl.datasets.tables.sheets.content import Content, require_room
 from r2mkl.datasets.tables.sheets.matlab import load_variables
 from r2mkl.datasets.tables.sheets.sheet import Sheet, counting, numbered
 
 _OBJECT = "is a MATLAB object, such as a table or a string; save it with writetable"
-_log = logging.getLogger(__name__)
 
 
-def recognises(content: Content) -> bool:
-    is_npz = bool(content.members) and all(name.endswith(".npy") for name in content.members)
-    return is_npz or content.starts_with(rb"\x93NUMPY|MATLAB \d\.\d MAT-file")
-
-
-def read(content: Content) -> Sheet:
-    options = content.options
-    with suspecting_damage():
-        format_name, arrays = _named_arrays(content)
-    chosen = _choose(arrays, options.sheet)
-    matrix = arrays[chosen].reshape(len(arrays[chosen]), -1)
-    matrix = matrix.T if options.transpose else matrix
+def read(content: Content, format_name: str) -> Sheet:
+    arrays, options = _named_arrays(content, format_name), content.options
+    array = arrays.pop(chosen := _choose(arrays, options.sheet))
+    matrix = array.reshape(len(array), -1).T if options.transpose else array.reshape(len(array), -1)
     n_rows, n_columns = matrix.shape
     require_room(matrix.size, n_columns)
-    vectors = {
-        name: each.ravel() for name, each in arrays.items() if name != chosen and _is_vector(each)
-    }
-    columns = {name: vector for name, vector in vectors.items() if len(vector) == n_rows}
-    across = {name: each for name, each in vectors.items() if len(each) == n_columns != n_rows}
-    headers = [name for name, vector in across.items() if vector.dtype.kind in "SU"][:1]
-    if not columns and (labels := list(filter(is_called_a_label, across))):
-        raise InputError(
-            f"{labels[0]!r} has a value for each column of {chosen!r}, not for each row; "
-            + IF_TURNED
-        )
-    if unused := sorted(set(arrays) - {chosen, *columns, *headers}):
-        _log.info("%s: left out the arrays %s", content.path, quoted(unused))
-    order = sorted(columns, key=is_called_a_label)
-    names = _cells(across[headers[0]], options).texts() if headers else numbered(n_columns)
-    cells = Cells.beside([_cells(each, options) for each in (matrix, *(columns[n] for n in order))])
+    vectors = {name: each.ravel() for name, each in arrays.items() if _is_vector(each)}
+    columns = sorted((n for n in vectors if len(vectors[n]) == n_rows), key=is_called_a_label)
+    across = [name for name, each in vectors.items() if len(each) == n_columns != n_rows]
+    headers = [name for name in across if vectors[name].dtype.kind in "SU"][:1]
+    if not columns and (label := next(filter(is_called_a_label, across), None)):
+        problem = f"{label!r} has a value for each column of {chosen!r}, not for each row"
+        raise InputError(f"{problem}; {IF_TURNED}")
+    if unused := sorted(set(arrays) - {*columns, *headers}):
+        content.note(f"left out the arrays {quoted(unused)}")
+    names = _cells(vectors[headers[0]], options).texts() if headers else numbered(n_columns)
+    parts = [_cells(each, options) for each in (matrix, *(vectors[name] for name in columns))]
     return Sheet(
         content.path,
-        names + order,
-        cells.marking(options.missing),
+        names + columns,
+        Cells.beside(parts).marking(options.missing),
         counting(n_rows),
         {"format": format_name},
         unit="column" if options.transpose else "row",
-        has_header=bool(headers or order),
-        aliases={"first": n_columns + len(order) - 1} if order else {},
+        has_header=bool(headers or columns),
+        aliases={"first": n_columns + len(columns) - 1} if columns else {},
     )
 
 
-def _named_arrays(content: Content) -> tuple[str, dict[str, Array]]:
-    with content.open() as file:
-        if content.members:
+def _named_arrays(content: Content, format_name: str) -> dict[str, Array]:
+    if format_name == "MATLAB" and not content.starts_with(b"MATLAB 5"):
+        return _read_hdf5(content)
+    with suspecting_damage(), content.open() as file:
+        if format_name == "npz":
             archive = ZipFile(file)
-            return "npz", {
-                n.removesuffix(".npy"): read_array(archive.open(n)) for n in content.members
-            }
-        if content.starts_with(b"\x93NUMPY"):
-            return "npy", {"array": read_array(file)}
-        is_old = content.starts_with(b"MATLAB 5")
-        return "MATLAB", dict(
-            _unpacked("", load_variables(file.read()) if is_old else _hdf5(content))
-        )
+            return {n.removesuffix(".npy"): read_array(archive.open(n)) for n in content.members}
+        if format_name == "npy":
+            return {"array": read_array(file)}
+        return dict(_unpacked("", load_variables(file.read())))
 
 
-def _hdf5(content: Content) -> dict[str, Any]:
+def _read_hdf5(content: Content) -> dict[str, Array]:
     """Read the variables of a MATLAB 7.3 file."""
-    pymatreader, h5py = (import_extra(name, "MATLAB 7.3") for name in ("pymatreader", "h5py"))
-    with content.copy_on_disk() as path, warnings.catch_warnings(action="ignore"):
-        with h5py.File(path) as file:
-            if "#subsystem#" in file:
-                raise InputError(f"one of its variables {_OBJECT}")
-            items: list[Any] = []
-            file.visititems(lambda _, item: items.append(item))
-            require_room(sum(item.size for item in items if isinstance(item, h5py.Dataset)))
-        return pymatreader.read_mat(path)
+    import h5py
+    import pymatreader
+
+    with content.copy_on_disk() as path, suspecting_damage(), h5py.File(path) as file:
+        if "#subsystem#" in file:
+            raise InputError(f"one of its variables {_OBJECT}")
+        names: list[str] = []
+        file.visit(names.append)
+        require_room(sum(getattr(file[name], "size", 0) for name in names))
+        with warnings.catch_warnings(action="ignore"):
+            return dict(_unpacked("", pymatreader.read_mat(path)))
 
 
 def _unpacked(name: str, value: Any) -> Iterator[tuple[str, Array]]:

@@ -5,13 +5,12 @@ is given the file as one long column: every separator becomes a line end, and ev
 that holds NUL. A wide table is then as quick to read as a tall one.
 """
 
-import logging
 import re
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, takewhile
-from typing import Any, TypeVar
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import chain, islice, takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -20,28 +19,20 @@ from pyarrow import csv
 
 from r2mkl.core.errors import InputError, suspecting_damage
 from r2mkl.core.text import option
-from r2mkl.core.types import Array
+from r2mkl.core.types import Ints
 from r2mkl.datasets.tables.sheets.cells import Cells
-from r2mkl.datasets.tables.sheets.content import Content
+from r2mkl.datasets.tables.sheets.content import Content, require_room
 from r2mkl.datasets.tables.sheets.grid import Rows, find_table
 from r2mkl.datasets.tables.sheets.numerals import Notation, two_ways
 from r2mkl.datasets.tables.sheets.sheet import Sheet
-
-T = TypeVar("T")
 
 _SEPARATORS = ("\t", ";", "|", ",")  # on a tie the first, since a comma may be a decimal one
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "whitespace": " "}
 _LINES_CONSULTED = 200
 _LONGEST_CELL = 1_000_000
-_MOST_THREADS = 4
-_WORKING_BYTES = 2**24
+_MOST_THREADS, _PIECES_AT_ONCE = 4, 8
 _IN_QUOTES = re.compile(r'\B"[^"]*"')
 _QUOTED = r'"(?:[^"]++|"")*+"'
-_log = logging.getLogger(__name__)
-
-
-def recognises(content: Content) -> bool:
-    return True
 
 
 def read(content: Content) -> Sheet:
@@ -53,16 +44,40 @@ def read(content: Content) -> Sheet:
     separator = _SPELLINGS.get(separator, separator) if separator else _likeliest_separator(sample)
     if options.skip is None and (n_comments := _count_comments(lines[n_skipped:], separator)):
         n_skipped += n_comments
-        _log.info("%s: skipped the comments down to line %d", content.path, n_skipped)
+        content.note(f"skipped the comments down to line {n_skipped}")
     rows = _rows(content, separator, n_skipped)
     if separator == ";" and rows.cells.decimal == "." and not options.decimal:
         pointed = re.findall(r"(?<![\w.])\d+\.\d+(?![\w.])", sample)
         if pointed and all(re.fullmatch(two_ways("."), number) for number in pointed):
-            problem = f"{content.path}: numbers such as 1.234 are read as decimals"
-            _log.warning("%s; if they are thousands, set %s", problem, option("decimal", '","'))
-    details = content.details("delimited text")
-    details["separator"] = "whitespace" if separator == " " else separator
-    return find_table(content, rows, details, "line")
+            remedy = "if they are thousands, set " + option("decimal", '","')
+            content.note(f"numbers such as 1.234 are read as decimals; {remedy}", warn=True)
+    found = {"separator": "whitespace" if separator == " " else separator}
+    return find_table(content, rows, content.details("delimited text") | found, "line")
+
+
+def read_geo(content: Content) -> Sheet:
+    """Read GEO's series matrix as a row for each sample: its ID, characteristics and values."""
+    if not content.options.transpose:
+        content.note("its columns are the samples, as in every GEO series matrix")
+    above = list(takewhile(lambda line: line.strip()[:1] in "!", content.lines))
+    n_below = int(any(line.startswith("!") for line in content.lines[len(above) :]))
+    table = replace(content.options, header=True, transpose=True, skip=len(above))
+    sheet = read(replace(content, options=replace(table, skip_footer=n_below)))
+    notes: dict[str, list[str]] = defaultdict(lambda: [""] * len(sheet))
+    for line in filter(re.compile("!Sample_(title|source|characteristics)").match, above):
+        field, *values = (cell.strip('" ') for cell in line.removeprefix("!Sample_").split("\t"))
+        for row, value in enumerate(values[: len(sheet)]):
+            is_named = field.startswith("characteristics") and ": " in value
+            name, text = value.split(": ", 1) if is_named else (field, value)
+            notes[name][row] = text
+    columns = [Cells.of_texts(texts, ".").marking(table.missing) for texts in notes.values()]
+    return replace(
+        sheet,
+        names=[sheet.names[0], *notes, *sheet.names[1:]],
+        cells=Cells.beside([sheet.cells[:, 0], *columns, sheet.cells[:, 1:]]),
+        details={**sheet.details, "format": "GEO series matrix"},
+        annotations=frozenset(notes),
+    )
 
 
 def _likeliest_separator(sample: str) -> str:
@@ -74,13 +89,13 @@ def _likeliest_separator(sample: str) -> str:
         widths = Counter(len(line.split(separator)) for line in lines)
         return max((count for width, count in widths.items() if width > 1), default=0)
 
-    best = max(_SEPARATORS, key=agreement)
+    n_agreeing = agreement(best := max(_SEPARATORS, key=agreement))
     if best == "\t" and re.search(r"\d  +[-\d.]+  +[-\d]", unquoted[:10_000]):
         return " "  # numbers that spaces align, though there are tabs too
-    may_be_spaces = best == "\t" or 2 * agreement(best) < len(lines)
-    if may_be_spaces and agreement(None) > max(agreement(best), 0.7 * (len(lines) - 1)):
+    may_be_spaces = best == "\t" or 2 * n_agreeing < len(lines)
+    if may_be_spaces and agreement(None) > max(n_agreeing, 0.7 * (len(lines) - 1)):
         return " "
-    return best if 2 * agreement(best) >= min(len(lines), 6) and agreement(best) else ","
+    return best if n_agreeing and 2 * n_agreeing >= min(len(lines), 6) else ","
 
 
 def _count_comments(lines: list[str], separator: str) -> int:
@@ -97,38 +112,27 @@ def _count_comments(lines: list[str], separator: str) -> int:
 
 
 def _rows(content: Content, separator: str, n_skipped: int) -> Rows:
-    # Once it has freed so much at a time, glibc keeps a piece's memory for the next piece.
-    np.empty(_WORKING_BYTES, np.uint8)
+    np.empty(2**24, np.uint8)  # once it has freed so much, glibc reuses a piece's memory
     pieces = _whole_cells(content.blocks(n_skipped), separator, n_skipped)
     first = next(pieces)
     notation = Notation.of(_parse(first[1], separator)[0], content.options.decimal)
     row_ends, places = [], []
 
-    def read_piece(line: int, text: str) -> tuple[Cells, Array, Array]:
-        texts, bounds, lines = _parse(text, separator)
-        return Cells.of_texts(texts, notation), bounds, line + lines
+    def read_piece(piece: tuple[int, str]) -> tuple[Cells, Ints, Ints]:
+        texts, bounds, lines = _parse(piece[1], separator)
+        return Cells.of_texts(texts, notation), bounds, piece[0] + lines
 
-    def parts() -> Iterator[Cells]:
-        n_cells = 0
-        for cells, bounds, lines in _in_threads(read_piece, chain([first], pieces)):
-            row_ends.append(n_cells + bounds)
-            places.append(lines)
-            n_cells += len(cells)
-            yield cells
+    def parts(pieces: Iterator[tuple[int, str]], n_cells: int = 0) -> Iterator[Cells]:
+        while batch := list(islice(pieces, _PIECES_AT_ONCE)):
+            for cells, bounds, lines in threads.map(read_piece, batch):
+                row_ends.append(n_cells + bounds)
+                places.append(lines)
+                require_room(n_cells := n_cells + len(cells))
+                yield cells
 
-    cells = Cells.end_to_end(parts())
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+        cells = Cells.end_to_end(parts(chain([first], pieces)))
     return Rows.between(cells, np.concatenate(row_ends), np.concatenate(places)[:-1])
-
-
-def _in_threads(function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-    """Like `starmap`, with the next few calls under way. `Executor.map` would start them all."""
-    started: deque[Future[T]] = deque()
-    with ThreadPoolExecutor(n_threads := min(pa.cpu_count(), _MOST_THREADS)) as threads:
-        for arguments in calls:
-            started.append(threads.submit(function, *arguments))
-            if len(started) > n_threads:
-                yield started.popleft().result()
-        yield from (future.result() for future in started)
 
 
 def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[tuple[int, str]]:
@@ -158,7 +162,7 @@ def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[t
         )
 
 
-def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
+def _parse(text: str, separator: str) -> tuple[pa.Array, Ints, Ints]:
     """Return the cells, the positions of those that end a row, and the lines counted up to them."""
     column, mark = text.replace("\n", "\n\0\n").encode(), separator.encode()
     if len(mark) == 1:  # three times as fast as `replace`
@@ -166,20 +170,19 @@ def _parse(text: str, separator: str) -> tuple[pa.Array, Array, Array]:
     else:
         column = column.replace(mark, b"\n")
     with suspecting_damage():
-        table = csv.read_csv(
+        (texts,) = csv.read_csv(
             pa.py_buffer(column),
             csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=len(column) + 1),
             csv.ParseOptions(
                 delimiter="\x1f", newlines_in_values=True, ignore_empty_lines=separator == " "
             ),
             csv.ConvertOptions(column_types={"cell": pa.large_string()}, check_utf8=False),
-        )
-    (texts,) = table["cell"].chunks
-    bounds = np.flatnonzero(pc.equal(texts, "\0").to_numpy(zero_copy_only=False))
+        )["cell"].chunks
+    bounds = np.from_dlpack(pc.indices_nonzero(pc.starts_with(texts, "\0"))).astype(int)
     lines = np.arange(1, len(bounds) + 1)
     if '"' in text and len(texts) != column.count(b"\n"):  # in quotes, they are part of the text
         texts = pc.replace_substring(texts, "\n", separator)
         texts = pc.replace_substring(texts, f"{separator}\0{separator}", "\n")
-        lines += np.cumsum(pc.count_substring(texts, "\n"))[bounds]
+        lines += np.cumsum(np.from_dlpack(pc.count_substring(texts, "\n")))[bounds]
     is_padded = " " in text or (separator != "\t" and "\t" in text)
     return pc.ascii_trim_whitespace(texts) if is_padded else texts, bounds, lines

@@ -4,7 +4,6 @@ A column is named by its index as written, so two files agree whichever indices 
 """
 
 import io
-import logging
 import re
 from dataclasses import replace
 from itertools import islice
@@ -21,12 +20,11 @@ _ENTRIES = r"\d+:[-+.\w]++(?:\s+\d+:[-+.\w]++)*+"
 _START = re.compile(r"(?:([^\s:;]+)(?:\s+|$))?(?:qid:(\S+)\s*)?")
 _NUMBERS_ONLY = re.compile(r"[-+.,\d\s]+(qid:\S+)?")
 _LINES_CONSULTED = 20
-_log = logging.getLogger(__name__)
 
 
 def recognises(content: Content) -> bool:
     """Whether the first lines are such rows, labels alone, or a line of counts."""
-    if not (content.options.encoding or content.is_text) or ":" not in content.first_block:
+    if not content.is_text or ":" not in content.first_block:
         return False
     lines = (line.partition("#")[0].strip() for line in io.StringIO(content.first_block))
     head = list(islice(filter(None, lines), _LINES_CONSULTED))
@@ -52,7 +50,7 @@ def read_sparse(content: Content) -> tuple[Any, Sheet]:
     stripped = ((n, line.partition("#")[0].strip()) for n, line in enumerate(content.lines, 1))
     lines = {number: line for number, line in stripped if line and number > (options.skip or 0)}
     if lines and re.fullmatch(r"\d+(\s+\d+)+", first := lines[min(lines)]):
-        _log.info("%s: skipped the line of counts %r", content.path, first)
+        content.note(f"skipped the line of counts {first!r}")
         del lines[min(lines)]
     labels, queries, entries = [], [], {}
     for number, line in lines.items():

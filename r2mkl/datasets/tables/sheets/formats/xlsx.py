@@ -1,8 +1,8 @@
 """Excel workbooks. A formula gives the value that was saved with it."""
 
 import io
-import logging
 import warnings
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -18,80 +18,59 @@ from r2mkl.datasets.tables.sheets.grid import Rows, find_table
 from r2mkl.datasets.tables.sheets.numerals import Notation, number_text
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 
-_ROWS_CONSULTED = 100
-_CELLS_BETWEEN_CHECKS = 1_000_000
-_log = logging.getLogger(__name__)
-
-
-def recognises(content: Content) -> bool:
-    return "xl/workbook.xml" in content.members
+_ROWS_CONSULTED = 100  # to tell a table, and between checks of the memory
 
 
 def read(content: Content) -> Sheet:
     from openpyxl import load_workbook
 
-    # The warnings are of styles.
-    with suspecting_damage(), warnings.catch_warnings(action="ignore", category=UserWarning):
+    with suspecting_damage(), warnings.catch_warnings(action="ignore"):  # which are of styles
         book = load_workbook(io.BytesIO(content.read()), read_only=True, data_only=True)
-        sheets = {sheet.title: sheet for sheet in book.worksheets}
-        title = _choose(content.path, sheets, content.options.sheet)
-        rows = _filled_rows(sheets[title])
-    rows = {place: row for place, row in rows.items() if place > (content.options.skip or 0)}
-    cells = _as_rows(rows, content.options.decimal)
-    return find_table(content, cells, {"format": "xlsx", "sheet": title}, "row")
+        sheet = _choose(content, {each.title: each for each in book.worksheets})
+        n_skipped = content.options.skip or 0
+        rows = {n: row for n, row in enumerate(_rows(sheet), 1) if row and n > n_skipped}
+    left = min((next(n for n, v in enumerate(row) if v != "") for row in rows.values()), default=0)
+    right = max(map(len, rows.values()), default=0) + 1  # with a spare cell after each row
+    require_room(len(rows) * (right - left))
+    values = ["", *chain(*(row[left:] + [""] * (right - len(row)) for row in rows.values()))]
+    words = as_arrow([value for value in values if isinstance(value, str)])
+    mark = (notation := Notation.of(words, content.options.decimal)).decimal
+    texts = [number_text(v).replace(".", mark) if isinstance(v, float) else str(v) for v in values]
+    bounds, places = np.arange(0, len(texts), right - left), np.array(list(rows), int)
+    found = Rows.between(Cells.of_texts(texts, notation), bounds, places)
+    return find_table(content, found, {"format": "xlsx", "sheet": sheet.title}, "row")
 
 
-def _choose(path: str, sheets: dict[str, Any], wanted: str | int | None) -> str:
-    if wanted is not None:
-        titles = {str(number): title for number, title in enumerate(sheets, 1)}
-        titles |= {folded(title): title for title in sheets}
-        if folded(str(wanted)) not in titles:
+def _choose(content: Content, sheets: dict[str, Any]) -> Any:
+    if (wanted := content.options.sheet) is not None:
+        by_key = {str(number): sheet for number, sheet in enumerate(sheets.values(), 1)}
+        by_key |= {folded(title): sheet for title, sheet in sheets.items()}
+        if folded(str(wanted)) not in by_key:
             raise InputError(unknown("sheet", str(wanted), sheets))
-        return titles[folded(str(wanted))]
-    if len(sheets) == 1:
-        return next(iter(sheets))
-    tables = [title for title, sheet in sheets.items() if _holds_a_table(sheet)]
+        return by_key[folded(str(wanted))]
+    tables = [sheet for sheet in sheets.values() if len(sheets) == 1 or _holds_a_table(sheet)]
     if len(tables) != 1:
         raise InputError(f"it has the sheets {quoted(sheets)}; choose one with {option('sheet')}")
-    _log.info("%s: read the sheet %r, since no other holds a table", path, tables[0])
+    if len(sheets) > 1:
+        content.note(f"read the sheet {tables[0].title!r}, since no other holds a table")
     return tables[0]
 
 
 def _holds_a_table(sheet: Any) -> bool:
-    rows = _filled_rows(sheet, _ROWS_CONSULTED).values()
-    return sum(len(row) - row.count(None) > 1 for row in rows) > 2
+    return sum(len(row) - row.count("") > 1 for row in islice(_rows(sheet), _ROWS_CONSULTED)) > 2
 
 
-def _filled_rows(sheet: Any, limit: int | None = None) -> dict[int, list[Any]]:
-    """Return the rows that are not blank, by number, without the empty cells at their ends."""
+def _rows(sheet: Any) -> Iterator[list[Any]]:
+    """Yield every row, without the empty cells at its end."""
     sheet.reset_dimensions()  # some programs store wrong ones
-    rows, n_cells, n_allowed = {}, 0, _CELLS_BETWEEN_CHECKS
-    for place, values in enumerate(islice(sheet.iter_rows(values_only=True), limit), 1):
+    n_cells = 0
+    for place, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        row = ["" if value is None else value for value in values]
+        while row and row[-1] == "":
+            row.pop()
+        n_cells += len(row)  # one cell far to the right stands for thousands
         if place > limits.SHEET_ROWS:
             raise InputError(f"it has a row beyond {limits.SHEET_ROWS:,}; save it as CSV")
-        if filled := [column for column, value in enumerate(values) if value is not None]:
-            rows[place] = list(values[: filled[-1] + 1])
-            n_cells += filled[-1] + 1  # one cell far to the right stands for thousands
-        if n_cells > n_allowed:
+        if place % _ROWS_CONSULTED == 0:
             require_room(n_cells)
-            n_allowed += _CELLS_BETWEEN_CHECKS
-    return rows
-
-
-def _as_rows(rows: dict[int, list[Any]], decimal: str | None) -> Rows:
-    left = min(
-        (next(n for n, v in enumerate(row) if v is not None) for row in rows.values()), default=0
-    )
-    right = max(map(len, rows.values()), default=0) + 1  # with a spare cell after each row
-    require_room(len(rows) * (right - left))
-    padded = (row[left:] + [None] * (right - len(row)) for row in rows.values())
-    values = [None, *chain.from_iterable(padded)]
-    notation = Notation.of(as_arrow([v for v in values if isinstance(v, str)]), decimal)
-    cells = Cells.of_texts([_text(value, notation.decimal) for value in values], notation)
-    return Rows.between(cells, np.arange(0, len(values), right - left), np.array(list(rows), int))
-
-
-def _text(value: object, decimal: str) -> str:
-    if isinstance(value, float):
-        return number_text(value).replace(".", decimal)
-    return "" if value is None else str(value)
+        yield row
