@@ -15,8 +15,12 @@ from r2mkl.core.types import Floats
 from r2mkl.solvers.constraints import Constraint
 
 _MAX_TRIALS = 20  # in one line search
-_SECANTS = 8  # past steps whose curvature is remembered
+_SECANTS = 12  # past steps whose curvature is remembered
+_FLOOR = 0.1  # of the mean weight: it is added under the root, so that a zero can move
+_BOLDNESS = 1.5  # the short Barzilai-Borwein step suits only the stiffest direction
 _PATIENCE = 10  # steps over which a standstill is judged
+
+_loop = compiled(error_model="numpy")
 
 
 class Point(Protocol):
@@ -102,51 +106,105 @@ def stationarity_of(gradient: Floats, point: Point) -> float:
 def spectral_steps(point: P, constraint: Constraint) -> Iterator[P]:
     """Spectral projected gradient, with two refinements for ill-conditioned problems.
 
-    Large weights move faster than small ones, because the curvature along a weight falls as it
-    grows. And the Barzilai-Borwein step is corrected by the last few secants, as in L-BFGS.
+    Steps are taken in the square roots of the weights, because the curvature along a weight falls
+    as it grows. And the Barzilai-Borwein step is corrected by the last few secants, as in L-BFGS.
     """
-    secants: deque[tuple[Floats, Floats]] = deque(maxlen=_SECANTS)
-    units, gradient = point.units, constraint.tangent(point.d, point.gradient)
+    history: deque[tuple[Floats, Floats]] = deque(maxlen=_SECANTS + 1)
+    units = point.units
     while True:
-        history = np.array(secants).reshape(-1, 2, len(units))
-        step = _spectral_step(point.d / units, gradient * units, history) * units
-        if reached := _backtrack(point, gradient, step, constraint):
-            yield reached
-            previous, gradient = gradient, constraint.tangent(reached.d, reached.gradient)
-            secants.append(((reached.d - point.d) / units, (gradient - previous) * units))
-            point = reached
-        elif secants:
-            secants.clear()
+        gradient = constraint.tangent(point.d, point.gradient)
+        history.append((point.d / units, gradient * units))
+        roots, step = _spectral_step(np.array(history))
+        if reached := _backtrack(point, gradient, roots, step, constraint):
+            yield (point := reached)
+        elif len(history) > 1:
+            history.clear()
         else:
             return
 
 
-@compiled()
-def _spectral_step(d: Floats, gradient: Floats, secants: Floats) -> Floats:
-    """Return the step to subtract. `secants` (k, 2, M) holds past changes of d and the gradient."""
-    free = (d > 0) | (gradient < 0)
-    mobility = 0.3 + d * (len(d) / (d.sum() or 1.0))
-    size = np.linalg.norm(d) or 1.0
-    moves, changes = secants[:, 0] * free, secants[:, 1] * free
-    curvatures = (moves * changes).sum(axis=1)
-    usable = np.flatnonzero(curvatures > 0)
-    step, shares = gradient * free, np.zeros(len(secants))
-    for k in usable[::-1]:
-        shares[k] = (moves[k] * step).sum() / curvatures[k]
-        step -= shares[k] * changes[k]
-    step *= mobility
-    if not len(usable):
-        return step * (size / 2 / np.linalg.norm(step))
-    step *= curvatures[usable[-1]] / (mobility * changes[usable[-1]] ** 2).sum()
-    for k in usable:
-        step += (shares[k] - (changes[k] * step).sum() / curvatures[k]) * moves[k]
-    # Never move by more than the size of d: far away, a kernel is flat and misleads.
-    return step / max(np.linalg.norm(np.minimum(step, d)) / size, 1.0)
+@_loop
+def _spectral_step(history: Floats) -> tuple[Floats, Floats]:
+    """Return the roots of the last weights, and the step to subtract from them.
+
+    `history`, of shape (k, 2, M), holds past weights and their gradients.
+    """
+    d = history[-1, 0]
+    roots, step, secants = _in_roots(history)
+    has_curvature = _precondition(step, secants)
+    # A first step has the size of d, and no other is longer: far away, a kernel is flat.
+    size, length = _dot(d, d) or 1.0, 0.0
+    for m in range(len(d)):
+        change = 2 * roots[m] * step[m]
+        length += (min(change, d[m]) if has_curvature else change) ** 2
+    if length > (size if has_curvature else 0.0):
+        for m in range(len(d)):
+            step[m] *= np.sqrt(size / length)
+    return roots, step
 
 
-def _backtrack(point: P, gradient: Floats, step: Floats, constraint: Constraint) -> P | None:
+@_loop
+def _in_roots(history: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the last roots, the slopes along them, and the secants of shape (k - 1, 2, M).
+
+    A weight that is held at zero has no slope and no changes.
+    """
+    n_points, _, n = history.shape
+    d, gradient, mean = history[-1, 0], history[-1, 1], 0.0
+    for m in range(n):
+        mean += d[m] / n
+    floor = _FLOOR * (mean or 1.0)
+    roots, slopes, secants = np.zeros(n), np.zeros(n), np.zeros((n_points, 2, n))
+    for k in range(n_points):
+        for m in range(n):
+            root = np.sqrt(history[k, 0, m] + floor)
+            if d[m] > 0 or gradient[m] < 0:
+                slope = history[k, 1, m] * root
+                secants[k, 0, m], secants[k, 1, m] = root - roots[m], slope - slopes[m]
+                slopes[m] = slope
+            roots[m] = root
+    return roots, slopes, secants[1:]
+
+
+@_loop
+def _precondition(step: Floats, secants: Floats) -> bool:
+    """Multiply `step` by L-BFGS's inverse Hessian. Return whether any secant showed a curvature."""
+    curvatures, shares, length = np.zeros(len(secants)), np.zeros(len(secants)), 0.0
+    for k in range(len(secants) - 1, -1, -1):
+        move, change = secants[k, 0], secants[k, 1]
+        curvatures[k] = _dot(move, change)
+        if curvatures[k] > 0:
+            length = length or _BOLDNESS * curvatures[k] / _dot(change, change)
+            shares[k] = _dot(move, step) / curvatures[k]
+            _add(step, -shares[k], change)
+    for m in range(len(step)):
+        step[m] *= length or 1.0
+    for k in range(len(secants)):
+        if curvatures[k] > 0:
+            _add(step, shares[k] - _dot(secants[k, 1], step) / curvatures[k], secants[k, 0])
+    return length > 0
+
+
+@_loop
+def _dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for m in range(len(left)):
+        total += left[m] * right[m]
+    return total
+
+
+@_loop
+def _add(total: Floats, factor: float, values: Floats) -> None:
+    for m in range(len(total)):
+        total[m] += factor * values[m]
+
+
+def _backtrack(
+    point: P, gradient: Floats, roots: Floats, step: Floats, constraint: Constraint
+) -> P | None:
     for shrinkage in range(_MAX_TRIALS // 2):
-        d = constraint.project(point.d - 0.3**shrinkage * step)
+        fall = np.minimum(0.3**shrinkage * step, roots)
+        d = constraint.project(point.d - fall * (2 * roots - fall) * point.units)
         if (promised := gradient @ (point.d - d)) > 0:
             trial = point.moved_to(d)
             if point.value - trial.value > 1e-4 * promised:
