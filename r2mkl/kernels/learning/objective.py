@@ -11,16 +11,22 @@ import numpy as np
 
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.elementwise import submatrix
-from r2mkl.kernels.learning.families import KernelFamily
+from r2mkl.kernels.learning.families import KernelFamily, Sum
 from r2mkl.kernels.learning.regularizers import Regularizer
 from r2mkl.kernels.terms.cross import TermTable
+from r2mkl.kernels.terms.growing import GrowingSum
 from r2mkl.kernels.terms.training import TrainingTerms
 from r2mkl.rows.devices import Tensor, to_host
 from r2mkl.solvers.kernel_svm.smo import SVMProblem, SVMSolution, solve_svm
-from r2mkl.solvers.kernel_svm.working_set import WorkingSet, solve_on_working_set
+from r2mkl.solvers.kernel_svm.working_set import (
+    GrowingKernel,
+    KernelStrip,
+    WorkingSet,
+    solve_on_working_set,
+)
 
 MIN_ROWS_FOR_WORKING_SET = 500  # a smaller matrix costs less than the search for its rows
-_MAX_WORKING_SHARE = 0.4  # of the rows; the whole matrix is symmetric, and so costs half
+_MAX_WORKING_SHARE = 0.4  # of the rows; beyond it, a strip costs as much as the whole matrix
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,7 @@ class _KernelAt:
         self._on_device: Tensor | None = None
         self._on_host: Floats | None = None
         self._working_set: WorkingSet | None = None
+        self._is_factored = type(family) is Sum and d.min() >= 0 and not d[list(terms.full)].any()
 
     @property
     def matrix(self) -> Floats:
@@ -88,11 +95,11 @@ class _KernelAt:
     ) -> SVMSolution:
         """Solve an SVM. Unless it is `alone`, the others will need the whole matrix anyway."""
         n_rows = self._terms.n_rows
-        max_rows = int(_MAX_WORKING_SHARE * n_rows)
+        max_rows = n_rows if self._is_factored else int(_MAX_WORKING_SHARE * n_rows)
         n_support = 0 if start is None else np.count_nonzero(start)
         if alone and n_rows >= MIN_ROWS_FOR_WORKING_SET and n_support < max_rows:
             found = solve_on_working_set(
-                self._rows, problem, start=start, tol=tol, max_rows=max_rows
+                self._growing(), problem, start=start, tol=tol, max_rows=max_rows
             )
             if found.is_optimal:
                 self._working_set = found
@@ -101,6 +108,8 @@ class _KernelAt:
         return solve_svm(self.matrix, problem, start=start, tol=tol)
 
     def gradient(self, V: Floats) -> Floats:
+        if self._is_factored:
+            return self._terms.quadratic(V)
         used, found = np.flatnonzero(V.any(axis=1)), self._working_set
         if found is None or not len(used) or not np.isin(used, found.rows).all():
             return self._family.gradient(self._terms, self.d, self._whole(), V)
@@ -113,6 +122,9 @@ class _KernelAt:
         if self._on_device is None:
             self._on_device = self._family.matrix(self._terms, self.d)
         return self._on_device
+
+    def _growing(self) -> GrowingKernel:
+        return GrowingSum(self._terms, self.d) if self._is_factored else KernelStrip(self._rows)
 
     def _rows(self, rows: Ints) -> Floats:
         return to_host(self._family.matrix(TermTable.among(self._terms).rows(rows), self.d))

@@ -5,7 +5,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from r2mkl.solvers.kernel_svm.smo import SVMProblem, solve_svm
-from r2mkl.solvers.kernel_svm.working_set import solve_on_working_set
+from r2mkl.solvers.kernel_svm.working_set import KernelStrip, solve_on_working_set
 
 X = np.random.default_rng(0).normal(size=(400, 4))
 K = rbf_kernel(X, gamma=0.2)
@@ -19,7 +19,9 @@ def solve(problem, start=None, max_rows=400):
         asked.extend(rows)
         return K[rows]
 
-    found = solve_on_working_set(kernel_rows, problem, start=start, tol=1e-7, max_rows=max_rows)
+    found = solve_on_working_set(
+        KernelStrip(kernel_rows), problem, start=start, tol=1e-7, max_rows=max_rows
+    )
     assert len(set(asked)) == len(asked) <= max_rows
     return found
 
