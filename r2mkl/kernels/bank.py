@@ -9,9 +9,10 @@ import numpy as np
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.base import BaseKernel
+from r2mkl.kernels.base import RBF, BaseKernel
 from r2mkl.kernels.precomputed import StoredMatrix
 from r2mkl.kernels.settings import Kernel, KernelSettings, MatrixSource
+from r2mkl.kernels.widths import single_column_variances
 
 Column: TypeAlias = int | np.integer | str
 Groups: TypeAlias = dict[str, range | Sequence[Column] | np.ndarray]
@@ -33,7 +34,7 @@ class Candidate:
 
 
 def _take(X: Floats, columns: Ints) -> Floats:
-    is_run = len(columns) > 1 and np.all(np.diff(columns) == 1)
+    is_run = len(columns) == 1 or np.all(np.diff(columns) == 1)
     return X[:, columns[0] : columns[-1] + 1] if is_run else X.take(columns, axis=1)
 
 
@@ -103,10 +104,15 @@ def build_candidates(
             f"kernel must name the same groups as the columns; see {min(mismatched)!r}"
         )
     by_width = [replace(settings, width=width) for width in widths]
+    variances = single_column_variances(X) if settings.gamma == "robust" else {}
     candidates = []
     for group, columns in groups.items():
         matrix = StoredMatrix(group, store[group]) if group in store else None
-        built = _group_kernels(by_group[group], by_width, _take(X, columns), matrix)
+        variance = variances.get(columns[0]) if len(columns) == 1 and matrix is None else None
+        if variance and by_group[group] == "rbf":  # the usual case, which may come by the thousand
+            built: list[BaseKernel] = [RBF(1 / (variance * each)) for each in dict.fromkeys(widths)]
+        else:
+            built = _group_kernels(by_group[group], by_width, _take(X, columns), matrix)
         if not built:
             raise InputError(f"group {group!r} has no kernel: kernel or widths is an empty list")
         for number, kernel in enumerate(built):

@@ -115,8 +115,7 @@ class Linear(BaseKernel):
         if _is_wide(X):
             return _Exponent(RBF(self.scale))
         # Distances ignore the origin, and one amid the rows saves float32's digits.
-        # Taking the mean relative to a row turns a constant column into exact zeros.
-        return Linear(self.scale, X[0] + (X - X[0]).sum(axis=0) / len(X))
+        return Linear(self.scale, column_means(X))
 
 
 @dataclass(frozen=True)
@@ -301,6 +300,11 @@ def matrix_on(device: Device, kernel: BaseKernel, X: Tensor, Z: Tensor) -> Tenso
     computing = device_for(kernel, device)
     left = computing.put(X)
     return device.put(kernel(left, left if Z is X else computing.put(Z)))
+
+
+def column_means(X: Floats) -> Floats:
+    """Return the means, taken relative to a row so that a constant column's is exact."""
+    return X[0] + (X - X[0]).sum(axis=0) / len(X)
 
 
 def _histograms(X: Floats) -> Floats:

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.sparse import issparse
 
-from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Array, Floats
 from r2mkl.kernels.sparse import DenseOrSparse
 from r2mkl.rows.moments import Moments, matrix_moments
@@ -31,10 +30,8 @@ def robust_rescaling(X: DenseOrSparse) -> tuple[ColumnRescaling, float]:
     shrunk to the size of the others, and offsets that would swamp the variance are subtracted.
     """
     least, most = _SAFE_VARIANCES
-    if X.shape[1] == 1 and not issparse(X):  # MKL asks for thousands of these
-        variance = _variance(X[:, 0].astype(np.float64))
-        if least < variance < most:
-            return ColumnRescaling(shifts=np.zeros(1), scales=np.ones(1)), variance
+    if X.shape[1] == 1 and not issparse(X) and (variance := single_column_variances(X).get(0)):
+        return ColumnRescaling(shifts=np.zeros(1), scales=np.ones(1)), variance
     moments = finite_moments(X)
     means, variances = moments.mean, moments.variance
     is_kept, scales = _informative_columns(moments), shrink_huge(variances)
@@ -53,10 +50,10 @@ def robust_rescaling(X: DenseOrSparse) -> tuple[ColumnRescaling, float]:
     return rescaling, total / divisor
 
 
-@compiled()
-def _variance(values: Floats) -> float:
-    """Return the variance, which is exactly zero for a constant, with little overhead."""
-    return float((values - values[0]).var())
+def single_column_variances(X: Floats) -> dict[int, float]:
+    """Return the variance of each column that `robust_rescaling` would leave as it is, if alone."""
+    (least, most), variances = _SAFE_VARIANCES, matrix_moments(X).variance.tolist()
+    return {column: each for column, each in enumerate(variances) if least < each < most}
 
 
 def _informative_columns(moments: Moments) -> Array:

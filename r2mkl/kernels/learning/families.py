@@ -1,13 +1,15 @@
 """Kernel families: how weights d combine the base kernels into one kernel K(d)."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from r2mkl.core.types import Floats, Ints
-from r2mkl.kernels.base import BaseKernel
+from r2mkl.kernels.bank import Candidate
+from r2mkl.kernels.base import RBF, BaseKernel, Linear, column_means
 from r2mkl.kernels.elementwise import decay, negative_laplacian
 from r2mkl.kernels.terms.training import Terms, TrainingTerms
 from r2mkl.rows.devices import HOST, Device, Tensor
@@ -102,12 +104,14 @@ class Product(KernelFamily):
         return np.divide(1 / len(terms), variances, out=np.zeros(len(terms)), where=varying)
 
     def matrix(self, terms: Terms, d: Floats) -> Tensor:
+        if isinstance(terms, TrainingTerms):
+            return terms.decayed_distances(d)
         return decay(terms.distances(d), 1.0)
 
     def gradient(self, terms: TrainingTerms, d: Floats, K: Tensor, V: Floats) -> Floats:
         # With A = VV' * K, the gradient -sum(A * D_m) is 2 sum((A - diag(A 1)) * G_m).
         rows = _support(V)
-        return 2 * terms.on_rows(rows).inner(negative_laplacian(K, rows, V))
+        return 2 * terms.symmetric_inner(negative_laplacian(K, rows, V), rows)
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,19 @@ class PolynomialOfSum(KernelFamily):
         terms, V = terms.on_rows(rows), terms.put(V[rows])
         slope = self.degree * (self.offset + terms.total(d)) ** (self.degree - 1)
         return terms.inner(slope * terms.device.xp.inner(V, V))
+
+
+def as_terms(family: KernelFamily, candidates: Sequence[Candidate], X: Floats) -> list[Candidate]:
+    """Replace each candidate's kernel by the family's `term` for it on the training rows `X`."""
+    means = column_means(X)
+
+    def term(candidate: Candidate) -> BaseKernel:
+        kernel, columns = candidate.kernel, candidate.columns
+        if type(family) is Product and type(kernel) is RBF and len(columns) == 1:
+            return Linear(kernel.gamma, means[columns])  # the same, without a pass for each column
+        return family.term(kernel, candidate.read(X))
+
+    return [Candidate(each.name, term(each), each.columns) for each in candidates]
 
 
 def device_for_family(family: KernelFamily, device: Device) -> Device:

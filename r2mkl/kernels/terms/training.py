@@ -18,10 +18,11 @@ import numpy as np
 from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
-from r2mkl.kernels.base import device_for, matrix_on
-from r2mkl.kernels.elementwise import gather_rows, gram_to_distances, precision_of, submatrix
+from r2mkl.kernels.base import Linear, device_for, matrix_on
+from r2mkl.kernels.elementwise import decay, gather_rows, gram_to_distances, precision_of, submatrix
+from r2mkl.kernels.terms import triangles
 from r2mkl.kernels.terms.full import ComputedTerm, FullTerm, StoredTerm
-from r2mkl.rows.devices import HOST, Device, Tensor, device_of, to_host
+from r2mkl.rows.devices import HOST, Device, Tensor, device_of, is_tensor, to_host
 
 Precision: TypeAlias = Literal["float32", "float64"]
 
@@ -74,14 +75,16 @@ class TrainingTerms:
         n_stored = STORED_BYTES // (len(X) ** 2 * np.dtype(dtype).itemsize)
         factors, ranks = [np.empty((0, len(X)), dtype)], np.zeros(len(candidates), np.intp)
         scales, unfactored = np.ones(len(candidates)), []
+        known = _linear_columns(candidates, X)
         for m, candidate in enumerate(candidates):
-            columns = candidate.read(X)
-            if (factor := candidate.kernel.factor(columns, tol)) is None:
+            factor = known[m] if m in known else candidate.kernel.factor(candidate.read(X), tol)
+            if factor is None:
                 unfactored.append(m)
                 continue
             if normalize:
-                scales[m] = _unit_variance_scale(columns, factor.var(axis=1).sum())
-            factors.append(np.multiply(factor, scales[m] ** 0.5, dtype=dtype))
+                scales[m] = _unit_variance_scale(candidate.read(X), factor.var(axis=1).sum())
+                factor = factor * scales[m] ** 0.5
+            factors.append(factor.astype(dtype))
             ranks[m] = len(factor)
 
         def build_full(m: int) -> FullTerm:
@@ -130,6 +133,18 @@ class TrainingTerms:
         total = self.total(d)
         diagonal = self.device.xp.asarray(total.diagonal(), copy=True)
         return gram_to_distances(total, diagonal, diagonal)
+
+    def decayed_distances(self, d: Floats) -> Tensor:
+        """Return exp(-distances(d))."""
+        if self._is_small:
+            return triangles.decayed_distances(self.factor, d[self.owner])
+        return decay(self.distances(d), 1.0)
+
+    def symmetric_inner(self, W: Tensor, rows: Ints) -> Floats:
+        """Return `on_rows(rows).inner(W)` for a symmetric `W`, which may be overwritten."""
+        if self._is_small:
+            return self._per_term(triangles.quadratic_forms(self.factor, rows, self.put(W)))
+        return self.on_rows(rows).inner(W)
 
     def inner(self, W: Tensor) -> Floats:
         """Return sum(W * G_m) for every m, given `W` of shape (n, n)."""
@@ -192,9 +207,28 @@ class TrainingTerms:
             self, factor=gather_rows(self.factor, rows), owner=self.owner[rows], full=full
         )
 
+    @cached_property
+    def _is_small(self) -> bool:
+        """Whether the loops of `triangles` apply."""
+        is_plain = not (self.full or is_tensor(self.factor)) and self.factor.dtype == np.float32
+        return is_plain and self.n_rows <= triangles.MAX_ROWS
+
     def _per_term(self, per_factor_row: Tensor) -> Floats:
         sums = np.bincount(self.owner, to_host(per_factor_row), len(self))
         return sums.astype(np.float64, copy=False)
+
+
+def _linear_columns(candidates: Sequence[Candidate], X: Floats) -> dict[int, Floats]:
+    """Return the factors of the linear kernels on one column, which are computed all at once."""
+    origins, scales = np.zeros((2, len(candidates)))
+    columns = {}
+    for m, candidate in enumerate(candidates):
+        if type(kernel := candidate.kernel) is Linear and len(candidate.columns) == 1:
+            columns[m], scales[m] = candidate.columns[0], kernel.scale
+            origins[m : m + 1] = kernel.origin
+    owners = list(columns)
+    factors = (X.T[list(columns.values())] - origins[owners, None]) * scales[owners, None] ** 0.5
+    return dict(zip(owners, factors[:, None], strict=True))
 
 
 def _weighted_gram(factor: Tensor, weights: Floats) -> Tensor:

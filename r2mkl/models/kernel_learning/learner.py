@@ -28,7 +28,7 @@ from r2mkl.kernels.bank import (
     resolve_groups,
 )
 from r2mkl.kernels.learning.default_sigma import PLAIN_SIGMA
-from r2mkl.kernels.learning.families import KernelFamily, device_for_family
+from r2mkl.kernels.learning.families import KernelFamily, as_terms, device_for_family
 from r2mkl.kernels.learning.objective import Objective
 from r2mkl.kernels.learning.regularizers import L1, L2, ElasticNet, LogDet, Lp, Regularizer
 from r2mkl.kernels.learning.weighting import ByDescent, KernelFit, Weighting
@@ -241,10 +241,8 @@ class KernelLearner(KernelSelector[KernelFit]):
         groups = resolve_groups(self.column_groups, X.shape[1], names, store)
         settings = KernelSettings(self.gamma, self.degree, self.coef0)
         widths = np.atleast_1d(self.widths).tolist()
-        return [
-            Candidate(each.name, family.term(each.kernel, each.read(X)), each.columns)
-            for each in build_candidates(X, groups, self.kernel, settings, widths, store)
-        ]
+        candidates = build_candidates(X, groups, self.kernel, settings, widths, store)
+        return as_terms(family, candidates, X)
 
     def _objective(
         self, terms: TrainingTerms, svms: InnerSVMs, problems: Sequence[SVMProblem]

@@ -1,0 +1,131 @@
+"""A product kernel and its gradient on few rows, from one triangle of their symmetric matrices.
+
+At this size, the passes before and after a BLAS product cost more than the product. These loops
+pack their operand in panels of `_WIDTH` columns, keep a tile of the product in registers, and
+finish it while it is in the cache. All matrices are the host's, in float32 and C order.
+"""
+
+import numpy as np
+
+from r2mkl.core.compiled import compiled
+from r2mkl.core.types import Floats, Ints
+from r2mkl.kernels.elementwise import decay_in_place
+from r2mkl.solvers.simd import LANES, fma, load, splat, store
+
+MAX_ROWS = 1000  # beyond this, BLAS makes better use of the cache
+_HEIGHT, _WIDTH = 4, 3 * LANES
+
+_loop = compiled(fastmath={"contract"})
+
+
+@_loop
+def decayed_distances(factor: Floats, weights: Floats) -> Floats:
+    """Return exp(-sum_r w_r (F_ri - F_rj)^2), for `factor` (R, n) and `weights` (R,) >= 0."""
+    n = factor.shape[1]
+    panels, norms, depth = _weighted_panels(factor, weights)
+    K, space = np.empty((n, n), np.float32), np.empty(_WIDTH * len(norms), np.float32)
+    for top in range(0, n, _WIDTH):
+        width, height = top + _WIDTH, min(_WIDTH, n - top)
+        band, left = space[: _WIDTH * width], panels[top // _WIDTH]
+        for column in range(0, width, _WIDTH):
+            right = panels[column // _WIDTH]
+            for i in range(0, _WIDTH, _HEIGHT):
+                starts = i, i + 1, i + 2, i + 3
+                _tile(left, starts, _WIDTH, right, depth, band, i * width + column, width)
+        for i in range(_WIDTH):
+            row, own = band[i * width : (i + 1) * width], norms[top + i]
+            for j in range(width):
+                row[j] = max((own + norms[j]) - (row[j] + row[j]), np.float32(0))
+        _write_mirrored(K, decay_in_place(band, 1.0).reshape((_WIDTH, width)), top, height)
+    return K
+
+
+@_loop
+def _weighted_panels(factor: Floats, weights: Floats) -> tuple[Floats, Floats, int]:
+    """Pack the weighted rows in use. Return that, each column's squared norm, and their number.
+
+    Norms are summed in the order of `_tile`, so that equal columns have no distance.
+    """
+    n, n_panels, depth = factor.shape[1], (factor.shape[1] - 1) // _WIDTH + 1, 0
+    panels = np.empty((n_panels, len(factor) * _WIDTH), np.float32)
+    norms, scaled = np.zeros(n_panels * _WIDTH, np.float32), np.zeros(n_panels * _WIDTH, np.float32)
+    for r in range(len(factor)):
+        if weights[r] > 0:
+            root, row = np.float32(np.sqrt(weights[r])), factor[r]
+            for j in range(n):
+                scaled[j] = root * row[j]
+            for j in range(0, len(scaled), LANES):
+                values, place = load(scaled, j), depth * _WIDTH + j % _WIDTH
+                store(panels, j // _WIDTH * panels.shape[1] + place, values)
+                store(norms, j, fma(values, values, load(norms, j)))
+            depth += 1
+    return panels, norms, depth
+
+
+@_loop
+def _write_mirrored(K: Floats, band: Floats, top: int, height: int) -> None:
+    for i in range(height):
+        source, target = band[i], K[top + i]
+        for j in range(top + height):
+            target[j] = source[j]
+    for j in range(top):
+        target = K[j, top:]
+        for i in range(height):
+            target[i] = band[i, j]
+
+
+@_loop
+def quadratic_forms(factor: Floats, columns: Ints, A: Floats) -> Floats:
+    """Return f'Af for every row f of `factor[:, columns]`. The symmetric `A` is overwritten."""
+    n, forms = len(columns), np.zeros(len(factor) + _WIDTH)
+    for i in range(n):  # the triangle counts twice, but the tiles on the diagonal only once
+        for j in range(i - i % _HEIGHT, min(i - i % _HEIGHT + _HEIGHT, n)):
+            A[i, j] /= 2
+    panel, tile = np.zeros(n * _WIDTH, np.float32), np.zeros(_HEIGHT * _WIDTH, np.float32)
+    entries, last = A.reshape(-1), n - 1
+    for first in range(0, len(factor), _WIDTH):
+        for r in range(min(_WIDTH, len(factor) - first)):
+            row = factor[first + r]
+            for j in range(n):
+                panel[np.uint64(j * _WIDTH + r)] = row[np.uint64(columns[j])]
+        sums = forms[first : first + _WIDTH]
+        for i in range(0, n, _HEIGHT):
+            starts = i * n, min(i + 1, last) * n, min(i + 2, last) * n, min(i + 3, last) * n
+            stop = min(i + _HEIGHT, n)
+            _tile(entries, starts, 1, panel, stop, tile, 0, _WIDTH)
+            for k in range(stop - i):
+                products, own = tile[k * _WIDTH :], panel[(i + k) * _WIDTH :]
+                for r in range(_WIDTH):
+                    sums[r] += 2.0 * (products[r] * own[r])
+    return forms[: len(factor)]
+
+
+@_loop
+def _tile(
+    left: Floats,
+    starts: tuple[int, int, int, int],
+    step: int,
+    panel: Floats,
+    depth: int,
+    out: Floats,
+    place: int,
+    stride: int,
+) -> None:
+    """out[place + i stride + j] = sum over k < depth of left[starts_i + k step] panel[k, j]"""
+    a0 = a1 = a2 = b0 = b1 = b2 = c0 = c1 = c2 = d0 = d1 = d2 = splat(0.0)
+    for k in range(depth):
+        at = k * _WIDTH
+        p0, p1, p2 = load(panel, at), load(panel, at + LANES), load(panel, at + 2 * LANES)
+        x = splat(left[np.uint64(starts[0] + k * step)])
+        a0, a1, a2 = fma(x, p0, a0), fma(x, p1, a1), fma(x, p2, a2)
+        x = splat(left[np.uint64(starts[1] + k * step)])
+        b0, b1, b2 = fma(x, p0, b0), fma(x, p1, b1), fma(x, p2, b2)
+        x = splat(left[np.uint64(starts[2] + k * step)])
+        c0, c1, c2 = fma(x, p0, c0), fma(x, p1, c1), fma(x, p2, c2)
+        x = splat(left[np.uint64(starts[3] + k * step)])
+        d0, d1, d2 = fma(x, p0, d0), fma(x, p1, d1), fma(x, p2, d2)
+    for v0, v1, v2 in ((a0, a1, a2), (b0, b1, b2), (c0, c1, c2), (d0, d1, d2)):
+        store(out, place, v0)
+        store(out, place + LANES, v1)
+        store(out, place + 2 * LANES, v2)
+        place += stride
