@@ -3,7 +3,8 @@
     python scripts/benchmark.py [PART ...]
 
 The peers go into an environment of their own, `.venv-benchmark`. Name parts to measure only those;
-the page keeps its other sections. It needs Linux on x86, CIFAR-10 and Musk, and a quiet machine.
+the page keeps its other sections. It needs Linux on x86, a clone with its history, CIFAR-10 and
+Musk, and a quiet machine. A part that fails keeps what it has measured, and the others still run.
 """
 
 import subprocess

@@ -1,6 +1,8 @@
 """Each part is a module whose docstring is its section's text and whose `run` yields the rest."""
 
 PARTS = (
+    "main_job",
+    "release",
     "linear",
     "wide",
     "sparse",

@@ -19,7 +19,7 @@ from scripts.benchmarks.measure import best_run
 from scripts.benchmarks.page import table
 
 SEED = 0
-N_SMALL, N_LARGE, N_HELD_OUT = 5_000, 100_000, 20_000
+N_SMALL, N_LARGE, N_HELD_OUT = 5_000, 50_000, 20_000
 N_COLUMNS, N_RELEVANT = 100, 6
 NOISE = 0.3  # of the function's standard deviation
 BOUNDARIES = {

@@ -1,9 +1,8 @@
 """Every classifier.
 
 Each has its defaults, with no tuning, on CIFAR-10's 400 features at 50 codes, and is scored on
-training images that it did not see. An arrow leads to ten times the rows. Those that select
-features or hold a kernel for each one are timed on cars against trucks only. Growth is the ratio of
-times.
+training images that it did not see. An arrow leads to ten times the rows. The linear SVM, the
+R2SVMs and their rivals are also timed on all ten classes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,11 +18,11 @@ from r2mkl.core.types import Floats, Ints
 from r2mkl.models.registry import CLASSIFIERS
 from r2mkl.report.figures import style
 from scripts.benchmarks import cifar
-from scripts.benchmarks.measure import Run, best_run, seconds_text
+from scripts.benchmarks.measure import GROWTH_COLUMNS, Run, best_run, growth_cells
 from scripts.benchmarks.page import PATH, table
 
 CAR, TRUCK = 1, 9
-N_HELD_OUT = 5000
+N_PAIR_ROWS, N_ROWS, N_HELD_OUT = 2000, 20_000, 5000
 FOR_MANY_ROWS = ("linear", "r2svm", "r2svm_cv", "r2svm_finetuned", "dcn", "rbf", "kernel_ridge")
 FIGURE = PATH.with_name("accuracy-against-time.png")
 
@@ -39,8 +38,8 @@ def run() -> Iterator[str]:
     pair = np.isin(y, (CAR, TRUCK))
     every = [name for name in CLASSIFIERS.entries if is_classifier(CLASSIFIERS[name]())]
     problems = {
-        "Cars against trucks": (X[pair], y[pair], 2000, every),
-        "Ten classes": (X, y, len(y) - N_HELD_OUT, FOR_MANY_ROWS),
+        "Cars against trucks": (X[pair], y[pair], N_PAIR_ROWS, every),
+        "Ten classes": (X, y, N_ROWS, FOR_MANY_ROWS),
     }
     yield f"![Accuracy against the time of a fit]({FIGURE.name})"
     with style.paper_style():
@@ -51,7 +50,7 @@ def run() -> Iterator[str]:
             trials = {name: [_trial(name, X, y, size) for size in sizes] for name in names}
             title += f", {sizes[0]:,} → {sizes[1]:,} rows"
             rows = [_cells(name, *both) for name, both in trials.items()]
-            yield table((title, "Accuracy (%)", "Fit", "Growth", "Memory"), rows)
+            yield table((title, "Accuracy (%)", *GROWTH_COLUMNS), rows)
             _draw(axes, title, trials, every)
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
         figure.savefig(FIGURE, dpi=120)
@@ -67,14 +66,8 @@ def _trial(name: str, X: Floats, y: Ints, n_rows: int) -> Trial:
 
 
 def _cells(name: str, small: Trial, large: Trial) -> tuple[str, ...]:
-    seconds = small.fit.seconds, large.fit.seconds
-    return (
-        f"`{name}`",
-        f"{small.accuracy:.1f} → {large.accuracy:.1f}",
-        " → ".join(map(seconds_text, seconds)),
-        f"{seconds[1] / seconds[0]:.1f}x",
-        large.fit.cells[1],
-    )
+    accuracies = f"{small.accuracy:.1f} → {large.accuracy:.1f}"
+    return f"`{name}`", accuracies, *growth_cells(small.fit, large.fit)
 
 
 def _draw(axes: Axes, title: str, trials: dict[str, list[Trial]], every: Sequence[str]) -> None:

@@ -1,8 +1,8 @@
 """Cluster.
 
 Two one-thread Dask workers against one, with the scheduler and the client on the same machine. The
-sweep starts from an empty cache. The sharded fit has generated rows and a fixed number of
-iterations.
+sweep starts from an empty cache. The sharded fit has generated rows, and five iterations in each
+layer.
 """
 
 import os
@@ -10,7 +10,7 @@ import pickle
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -19,6 +19,7 @@ import cloudpickle
 import dask.array as da
 import numpy as np
 from distributed import Client, LocalCluster, wait
+from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from r2mkl import R2SVMClassifier
@@ -28,12 +29,11 @@ from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
 from r2mkl.experiment.workers.cluster import connected
 from r2mkl.rows.shards import Deal
-from r2mkl.solvers.linear_svm import conjugate_gradient as linear_svm
 from scripts.benchmarks.measure import seconds_text
 from scripts.benchmarks.page import table
 
 N_ROWS, WIDTH, N_CLASSES, N_CHUNKS = 120_000, 2_000, 183, 4
-N_ITERATIONS, N_REPEATS = 15, 8
+N_ITERATIONS, N_REPEATS = 5, 3
 TIMIT_ROWS, TIMIT_WIDTH = 1_094_864, 16_000
 LINK_BYTES_PER_SECOND = 10e9 / 8
 PROJECTION = """\
@@ -61,31 +61,30 @@ def timed_call(function, shard):
     return function(shard), time.perf_counter() - start
 
 
-class Meter:
-    """Notes the totals at the start of each iteration, where the line search begins."""
+def metered_fit(model, X, y):
+    """Return the tally of a whole fit, and its number of iterations."""
+    tally, run = Tally(), Deal.run
 
-    def __init__(self):
-        self.tally, self.marks = Tally(), []
-        self._run, self._line_search = Deal.run, linear_svm._line_search
-
-    def run(self, deal, function):
+    def metered(deal, function):
         start = time.perf_counter()
-        results, seconds = zip(*self._run(deal, partial(timed_call, function)), strict=True)
-        self.tally.waited += time.perf_counter() - start
-        self.tally.work += max(seconds)
-        self.tally.trips += 1
-        self.tally.bytes_per_worker += len(cloudpickle.dumps(function))
-        self.tally.bytes_per_worker += len(pickle.dumps(results[0]))
+        results, seconds = zip(*run(deal, partial(timed_call, function)), strict=True)
+        tally.waited += time.perf_counter() - start
+        tally.work += max(seconds)
+        tally.trips += 1
+        tally.bytes_per_worker += len(cloudpickle.dumps(function)) + len(pickle.dumps(results[0]))
         return list(results)
 
-    def line_search(self, *arguments):
-        self.marks.append(replace(self.tally, clock=time.perf_counter()))
-        return self._line_search(*arguments)
+    start = time.perf_counter()
+    with patch.object(Deal, "run", metered):
+        model.fit(X, y)
+    tally.clock = time.perf_counter() - start
+    return tally, model.n_iter_.sum()
 
-    def per_iteration(self):
-        """The median leaves out the few intervals in which a layer is set up."""
-        totals = [list(vars(mark).values()) for mark in self.marks]
-        return Tally(*np.median(np.diff(totals, axis=0), axis=0))
+
+def per_iteration(long_fit, short_fit):
+    """The difference of two fits leaves out what it takes to set up the layers."""
+    (long, n_long), (short, n_short) = long_fit, short_fit
+    return Tally(*np.subtract(astuple(long), astuple(short)) / (n_long - n_short))
 
 
 def generated_rows(labels, width):
@@ -105,20 +104,16 @@ def time_sharded_fit(n_workers):
     with LocalCluster(n_workers=n_workers, **local) as cluster, Client(cluster):
         wait(X := X.persist())
         warm_up(model)
-        meter, start = Meter(), time.perf_counter()
-        with (
-            patch.object(Deal, "run", lambda deal, function: meter.run(deal, function)),
-            patch.object(linear_svm, "_line_search", meter.line_search),
-        ):
-            model.fit(X, y)
-        return time.perf_counter() - start, meter.per_iteration(), empty_trip_seconds(X)
+        whole = metered_fit(model, X, y)
+        iteration = per_iteration(whole, metered_fit(clone(model).set_params(max_iter=1), X, y))
+        return whole[0].clock, iteration, empty_trip_seconds(X)
 
 
 def warm_up(model):
     """Have every worker import and compile what it will need."""
     y = np.arange(4 * N_CLASSES) % N_CLASSES
     X = da.from_array(generated_rows(y, 64), (N_CLASSES, -1))
-    R2SVMClassifier(**model.get_params() | {"max_iter": 2}).fit(X, y)
+    clone(model).set_params(max_iter=2).fit(X, y)
 
 
 def empty_trip_seconds(X, repeats=20):
@@ -160,7 +155,7 @@ def time_sweep(workers, repeats, n_layers):
 
 
 def run() -> Iterator[str]:
-    os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    os.environ["OMP_NUM_THREADS"] = "1"  # for the workers
     sweeps, fits = [], []
     for n_workers in (1, 2):
         with connected("local", n_workers) as workers:

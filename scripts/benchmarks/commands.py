@@ -1,13 +1,10 @@
 """Commands.
 
-Times are of the whole process, the best of several for the short ones. `compare` has its defaults
-and an empty cache, on 300 generated subjects whose views of 20,000, 500 and 20 columns are CSV
-files.
+Time and memory are those of the whole process, and the help's time is the best of ten. `compare`
+has its defaults and an empty cache, on 300 generated subjects whose views of 20,000, 500 and 20
+columns are CSV files.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -16,8 +13,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from scripts.benchmarks.measure import best_run, seconds_text
-from scripts.benchmarks.page import PATH, Target, table
+from scripts.benchmarks.measure import Run
+from scripts.benchmarks.page import Target, table
+from scripts.benchmarks.processes import best_of, python
 
 N_SUBJECTS, WIDTHS = 300, {"omics": 20_000, "imaging": 500, "clinical": 20}
 
@@ -36,27 +34,16 @@ def write_cohort(folder: Path) -> None:
         table.to_csv(folder / f"{name}.csv")
 
 
-def seconds_of(folder: Path, command: str, patience: float = 0) -> float:
-    settings = {"R2MKL_CACHE": str(folder / "cache"), "PYTHONPATH": str(PATH.parents[1])}
-    settings["PYTHONDONTWRITEBYTECODE"] = ""  # an installed package has its bytecode
-    options = {"cwd": folder, "env": os.environ | settings, "check": True, "capture_output": True}
-    words = [sys.executable, "-m", "r2mkl", *command.split()]
-    return best_run(partial(subprocess.run, words, **options), patience).seconds
+def command(folder: Path, words: str) -> Run:
+    return python(["-m", "r2mkl", *words.split()], folder, {"R2MKL_CACHE": str(folder / "cache")})
 
 
 def run() -> Iterator[str | Target]:
     with tempfile.TemporaryDirectory() as name:
         write_cohort(folder := Path(name))
-        timed, files = partial(seconds_of, folder), " ".join(f"{view}.csv" for view in WIDTHS)
-        compare = f"compare {files} --id subject --label outcome"
-        seconds = {
-            "`r2mkl --help`": (helped := timed("--help", 1)),
-            "`run quickstart`, empty cache": timed("run quickstart"),
-            "`run quickstart`, fully cached": (small := timed("run quickstart", 6)),
-            "`run cifar10_50`, empty cache": timed("run cifar10_50"),
-            "`run cifar10_50`, fully cached": (large := timed("run cifar10_50", 6)),
-            "`compare`": timed(compare),
-        }
-    yield table(("Command", "Time"), [(key, seconds_text(each)) for key, each in seconds.items()])
-    yield Target("`r2mkl --help`", "{:.2f} s", 0.3, helped, ceiling=True)
-    yield Target("a fully cached run, the slower of two", "{:.1f} s", 3, max(small, large), True)
+        helped = best_of(10, partial(command, folder, "--help"))
+        yield Target("`r2mkl --help`", "{:.2f} s", 0.3, helped.seconds, ceiling=True)
+        files = " ".join(f"{view}.csv" for view in WIDTHS)
+        compared = command(folder, f"compare {files} --id subject --label outcome")
+    rows = [("`r2mkl --help`", helped.cells[0], ""), ("`compare`", *compared.cells)]
+    yield table(("Command", "Time", "Memory"), rows)

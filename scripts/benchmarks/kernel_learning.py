@@ -19,7 +19,8 @@ from sklearn.svm import SVC
 from r2mkl import GMKLClassifier, MKLClassifier
 from r2mkl.core.types import Floats, Ints
 from r2mkl.datasets.published.uci import musk
-from scripts.benchmarks.measure import best_run, seconds_text
+from scripts.benchmarks.many_kernels import N_KERNELS, N_ROWS, generate
+from scripts.benchmarks.measure import GROWTH_COLUMNS, best_run, growth_cells, seconds_text
 from scripts.benchmarks.page import Target, table
 
 PEERS = ("MKLpy", "scikit-learn")
@@ -31,7 +32,6 @@ def run() -> Iterator[str | Target]:
     yield from against_slides(X, y)
     yield against_mklpy(X, y)
     yield on_many_kernels()
-    yield "MKL has a small C there because with C = 1 it takes over two minutes."
 
 
 def musk_training_rows() -> tuple[Floats, Ints]:
@@ -95,9 +95,8 @@ def against_slides(X: Floats, y: Ints) -> Iterator[str | Target]:
             rows.append((f"{sigma:g}", f"{slack:.1%}", peer, *own))
             if slack == 0.005:
                 work = f"GMKL on Musk, `sigma={sigma:g}`, both stopped within {slack:.1%}"
-                targets.append(
-                    Target(work, "{:.0f}x the slides'", 25, theirs.seconds / ours.seconds)
-                )
+                lead = theirs.seconds / ours.seconds
+                targets.append(Target(work, "{:.0f}x the slides'", 25, lead, aim=40))
     columns = "Within", "Slides' algorithm", "Ours, to the same goal", "Ours, to convergence"
     yield table(("GMKL's `sigma`", *columns), rows)
     yield from targets
@@ -136,8 +135,8 @@ def against_mklpy(X: Floats, y: Ints) -> str:
 
 
 def on_many_kernels() -> str:
-    X = np.random.default_rng(0).normal(size=(5000, 1000))
-    y = np.sin(X[:, :10]).sum(axis=1) + X[:, 10] ** 2 > 1
-    models = GMKLClassifier(C=3, sigma=10), MKLClassifier(C=0.05, sigma=10)
-    rows = [(f"`{model}`", *best_run(partial(model.fit, X, y), 0).cells) for model in models]
-    return table(("5,000 generated rows, 1,000 kernels", "Time", "Memory"), rows)
+    model, sizes = GMKLClassifier(C=3, sigma=10), (N_ROWS // 10, N_ROWS)
+    model.fit(*generate(N_ROWS // 5, 20))  # loads the compiled code for many rows
+    fits = [best_run(partial(model.fit, *generate(n, N_KERNELS)), patience=0) for n in sizes]
+    title = f"{sizes[0]:,} → {sizes[1]:,} generated rows, {N_KERNELS:,} kernels"
+    return table((title, *GROWTH_COLUMNS), [("GMKL, `C=3`, `sigma=10`", *growth_cells(*fits))])

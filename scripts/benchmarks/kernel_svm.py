@@ -10,46 +10,46 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearnex.svm import SVC as IntelSVC
 
-from r2mkl import KernelSVMClassifier, PatchCoder, Standardizer
+from r2mkl import KernelSVMClassifier
 from scripts.benchmarks import cifar
-from scripts.benchmarks.measure import best_run, seconds_text
+from scripts.benchmarks.measure import GROWTH_COLUMNS, best_run, growth_cells, seconds_text
 from scripts.benchmarks.page import Target, table
 
 PEERS = ("scikit-learn-intelex", "scikit-learn")
 SETTINGS = {"C": 10.0, "gamma": "auto", "tol": 1e-3}
-CACHE_MB, N_NEW = 4000, 6000
+CACHE_MB = 4000
 COLUMNS = ("Solver", "Rows", "Accuracy", "Same as ours", "Fit", "Memory", "Predict", "Times ours")
 
 
 def run() -> Iterator[str | Target]:
-    images, y = cifar.training_images()
-    steps = make_pipeline(PatchCoder(random_state=0), Standardizer())
-    X, X_new = steps.fit_transform(images), steps.transform(images[:N_NEW, :, ::-1])
+    (X, y), X_new = cifar.features(), cifar.mirrored_features()
     solvers = {
         "r2mkl": (KernelSVMClassifier(**SETTINGS), np.float32),
         "scikit-learn-intelex": (IntelSVC(cache_size=CACHE_MB, **SETTINGS), np.float32),
         "`SVC`": (SVC(cache_size=CACHE_MB, **SETTINGS), np.float64),
     }
-    rows, ratios = [], {}
-    for n_rows, names in ((len(X) // 10, list(solvers)), (len(X), list(solvers)[:2])):
+    sizes, at_both_sizes = (len(X) // 10, len(X)), list(solvers)[:2]
+    rows, ratios, fits = [], {}, {}
+    for n_rows, names in zip(sizes, (list(solvers), at_both_sizes), strict=True):
         seconds, predictions = {}, {}
         for name in names:
             model, dtype = solvers[name]
             fitted, new = X[:n_rows].astype(dtype), X_new.astype(dtype)
             model.fit(fitted[:100], y[:100]).predict(new[:100])
-            fit = best_run(partial(model.fit, fitted, y[:n_rows]))
+            fits[name, n_rows] = fit = best_run(partial(model.fit, fitted, y[:n_rows]))
             predict = best_run(partial(model.predict, new))
             seconds[name], predictions[name] = fit.seconds + predict.seconds, predict.result
             agreeing = [
-                np.mean(predict.result == each) for each in (y[:N_NEW], predictions["r2mkl"])
+                np.mean(predict.result == each) for each in (y[: len(new)], predictions["r2mkl"])
             ]
             ratios[name, n_rows] = ratio = seconds[name] / seconds["r2mkl"]
             times = *fit.cells, seconds_text(predict.seconds), f"{ratio:.1f}"
             rows.append((name, f"{n_rows:,}", *map("{:.1%}".format, agreeing), *times))
     yield table(COLUMNS, rows)
     lead = ratios["scikit-learn-intelex", len(X)]
-    yield Target("RBF SVM, 45,000 x 400, fit and predict", "{:.1f}x intelex", 3, lead)
+    yield Target("RBF SVM, 45,000 x 400, fit and predict", "{:.1f}x intelex", 3, lead, aim=4)
+    growth = [(name, *growth_cells(*(fits[name, n] for n in sizes))) for name in at_both_sizes]
+    yield table((f"Fit, {sizes[0]:,} → {sizes[1]:,} rows", *GROWTH_COLUMNS), growth)

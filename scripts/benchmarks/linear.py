@@ -6,15 +6,15 @@ that brings the objective within 1e-4 of the optimum, which SciPy's L-BFGS finds
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from r2mkl import R2SVMClassifier
 from r2mkl.experiment.workers.resources import gemm_rate
-from r2mkl.solvers.r2svm import recursive
 from scripts.benchmarks import cifar
-from scripts.benchmarks.measure import best_run, seconds_in, seconds_text
+from scripts.benchmarks.measure import GROWTH_COLUMNS, Run, best_run, growth_cells
 from scripts.benchmarks.page import Target, table
 from scripts.benchmarks.squared_hinge import COLUMNS, GOAL, Problem, least_effort
 
@@ -22,13 +22,20 @@ PEERS = ("cyanure", "scikit-learn")
 LAMBDA = 1e-4  # in lambda/2 |w|^2 + the mean loss
 N_LAYERS = 60
 LOOSE = 1e-3  # the `tol` at which a layer is as near its optimum as Cyanure's fit is
+STACKS = {
+    "defaults": {},
+    f"`tol={LOOSE:g}`": {"tol": LOOSE},
+    f"`tol={LOOSE:g}`, `keep_projections`": {"tol": LOOSE, "keep_projections": True},
+}
 
 
 def run() -> Iterator[str | Target]:
     X, y = cifar.features()
     problem = Problem(X, y, C=1 / (LAMBDA * len(y)))
-    R2SVMClassifier(2).fit(X[:2000], y[:2000])
+    for settings in STACKS.values():  # loads compiled code
+        R2SVMClassifier(3, C=problem.C, **settings).fit(X[:10_000], y[:10_000])
     attempt = partial(least_effort, problem, problem.optimum_by_lbfgs())
+    liblinear = attempt("`LinearSVC`, primal, `tol={:g}`", problem.liblinear, [3e-3, 1e-3])
     ours = attempt("r2mkl, `tol={:g}`", problem.ours, [1e-2, 3e-3, 1e-3, 3e-4, 1e-4])
     defaults = attempt("r2mkl, defaults", problem.ours, [1e-4])
     passes = [20, 25, 30, 40, 55, 80]
@@ -38,41 +45,40 @@ def run() -> Iterator[str | Target]:
     if ours.excess > GOAL:
         raise RuntimeError(f"our solver ended {ours.excess:.1e} above the optimum")
     cyanure = min(each.run.seconds for each in (qning, catalyst) if each.excess <= GOAL)
-    stacks = list(_stacks(problem, cyanure))
-    liblinear = attempt("`LinearSVC`, primal, `tol={:g}`", problem.liblinear, [3e-3, 1e-3])
     yield table(
         COLUMNS, [each.cells(ours) for each in (ours, defaults, qning, catalyst, liblinear)]
     )
     yield Target("linear SVM, 45,000 x 400", "{:.0f}x Cyanure", 30, cyanure / ours.run.seconds)
-    yield from stacks
+    yield from _stacks(problem, cyanure)
 
 
 def _stacks(problem: Problem, cyanure: float) -> Iterator[str | Target]:
-    rows, targets = [], []
-    for label, settings in {
-        "defaults": {},
-        f"`tol={LOOSE:g}`": {"tol": LOOSE},
-        f"`tol={LOOSE:g}`, `keep_projections`": {"tol": LOOSE, "keep_projections": True},
-    }.items():
-        model = R2SVMClassifier(N_LAYERS, C=problem.C, random_state=0, **settings)
-        with seconds_in(recursive, "_climb") as climbs:
-            run = best_run(partial(model.fit, problem.X, problem.y), patience=0)
-        fits, excess = run.seconds / cyanure, _excess_of_top_layer(model, problem)
-        between = seconds_text(sum(climbs))
-        rows.append(
-            (label, f"{excess:.1e}", model.n_iter_.sum(), between, *run.cells, f"{fits:.1f}")
-        )
-        work = f"60-layer R2SVM, {label}"
-        targets.append(Target(work, "{:.1f} Cyanure fits", 2.5, fits, ceiling=True))
-    columns = "Top layer above its optimum", "Iterations", "Between layers", "Time", "Memory"
-    yield table(("R2SVM, 60 layers", *columns, "Cyanure fits"), rows)
+    rows, runs = [], {}
+    for label, settings in STACKS.items():
+        runs[label] = run = _fit_stack(problem, **settings)
+        model, fits = run.result, run.seconds / cyanure
+        work, aim = f"60-layer R2SVM, {label}", None if settings else 2
+        yield Target(work, "{:.1f} Cyanure fits", 2.5, fits, ceiling=True, aim=aim)
+        excess = _excess_of_top_layer(model, problem)
+        rows.append((label, f"{excess:.1e}", model.n_iter_.sum(), *run.cells, f"{fits:.1f}"))
+    columns = "Top layer above its optimum", "Iterations", "Time", "Memory", "Cyanure fits"
+    yield table(("R2SVM, 60 layers", *columns), rows)
     flops = 2 * problem.X.size * problem.signs.shape[1] * sum(range(N_LAYERS))
     yield (
         "The paper draws a whole new projection for each layer. Those products alone take\n"
-        f"{flops / gemm_rate(4000):.1f} s at the rate of a large matrix product, and an iteration "
-        "reads the rows twice."
+        f"{flops / gemm_rate(4000):.1f} s at the rate of a large matrix product."
     )
-    yield from targets
+    n_tenth = len(problem.y) // 10
+    tenth = _fit_stack(Problem(problem.X[:n_tenth], problem.y[:n_tenth], problem.C))
+    yield table(
+        (f"{n_tenth:,} → {len(problem.y):,} rows", *GROWTH_COLUMNS),
+        [("R2SVM, 60 layers, defaults", *growth_cells(tenth, runs["defaults"]))],
+    )
+
+
+def _fit_stack(problem: Problem, **settings: Any) -> Run:
+    model = R2SVMClassifier(N_LAYERS, C=problem.C, random_state=0, **settings)
+    return best_run(partial(model.fit, problem.X, problem.y), patience=0)
 
 
 def _excess_of_top_layer(model: R2SVMClassifier, problem: Problem) -> float:

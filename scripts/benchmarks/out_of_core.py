@@ -1,19 +1,17 @@
 """Out of core.
 
-The shipped TIMIT configs, cut down to a few iterations, on generated audio of TIMIT's size with 183
-classes, under a cap of 8 GB on the process's memory. The file cache is outside that cap and may
-hold the scratch file; where it cannot, the disk bounds layers 2 and 3. Predictions, in brackets,
-are those of `--dry-run`. A gradient counts as a dense product. It needs 20 GB in the temporary
-folder.
+The shipped config `timit_2000`, cut down to an R2SVM of two layers with two iterations each, on
+generated audio with 183 classes: a tenth of TIMIT's size, and all of it. The process's memory is
+capped at 8 GB. The file cache is outside that cap and may hold the scratch file; where it cannot,
+the disk bounds layer 2. Predictions, in brackets, are those of `--dry-run`. It needs 20 GB in the
+temporary folder.
 """
 
 import os
 import resource
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-
-import numpy as np
 
 from r2mkl.core.memory import peak_memory
 from r2mkl.experiment.cache.store import Cache
@@ -21,52 +19,50 @@ from r2mkl.experiment.config.loading import load_config, with_changes
 from r2mkl.experiment.plan.pending import pending_tasks
 from r2mkl.experiment.plan.planner import make_plan
 from r2mkl.experiment.run import run_plan
-from r2mkl.experiment.workers.resources import gemm_rate
-from r2mkl.solvers.linear_svm import conjugate_gradient as linear_svm
-from scripts.benchmarks.measure import in_new_process, seconds_in
+from scripts.benchmarks.measure import in_new_process, seconds_text
 from scripts.benchmarks.page import table
 from scripts.generate_corpus import generate_corpus
 
 CAP_GB = 8
-N_STATES, FRAME_VALUES = 183, 429
-R2SVM = "R2SVM, 3 layers of 5 iterations", "{r2svm: {C: 0.002, n_layers: 3, max_iter: 5}}"
-LINEAR = "linear, 1 iteration", "{linear: {C: 0.0001, max_iter: 1}}"
-RUNS = [("timit_2000", 0.1, *R2SVM), ("timit_2000", 1.0, *R2SVM), ("timit_8000", 1.0, *LINEAR)]
-COLUMNS = (
-    "Run", "Frames x features", "Peak of the process", "Whole run", "Training per frame",
-    "Direction, of GEMM, by layer", "Gradient",
-)  # fmt: skip
+SHARES = (0.1, 1.0)
+SETTINGS = (
+    "classifiers={r2svm: {C: 0.002, n_layers: 2, max_iter: 2}}",
+    "n_rounds=2",
+    "states=thirds",
+    f"memory_gb={CAP_GB}",
+)
+COLUMNS = ("Frames x features", "Peak of the process", "Whole run", "Training", "For each frame")
 
 
 def run() -> Iterator[str]:
-    rows = []
-    for config, share, label, classifiers in RUNS:
-        with tempfile.TemporaryDirectory() as folder:
-            os.environ["R2MKL_CACHE"] = str(Path(folder) / "cache")
-            generate_corpus(corpus := Path(folder) / "corpus", share)
-            rows.append((label, *in_new_process(measure, config, corpus, classifiers)))
+    rows, seconds = zip(*map(_on_generated_corpus, SHARES), strict=True)
     yield table(COLUMNS, rows)
+    yield f"On ten times the frames, training takes {seconds[1] / seconds[0]:.1f} times as long."
 
 
-def measure(config: str, corpus: Path, classifiers: str) -> tuple[str, ...]:
+def _on_generated_corpus(share: float) -> tuple[tuple[str, ...], float]:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["R2MKL_CACHE"] = str(Path(folder) / "cache")
+        generate_corpus(corpus := Path(folder) / "corpus", share)
+        return in_new_process(measure, [f"path={corpus}", *SETTINGS])
+
+
+def measure(settings: Sequence[str]) -> tuple[tuple[str, ...], float]:
+    """Return a row of the table, and the seconds of training."""
     resource.setrlimit(resource.RLIMIT_DATA, (CAP_GB * 10**9,) * 2)
-    settings = [f"path={corpus}", f"classifiers={classifiers}", f"memory_gb={CAP_GB}", "n_rounds=2"]
-    plan = make_plan(with_changes(load_config(config), [*settings, "states=thirds"]))
-    ahead, rates = pending_tasks(plan, Cache()), [gemm_rate(4000)]
+    plan = make_plan(with_changes(load_config("timit_2000"), settings))
+    ahead = pending_tasks(plan, Cache())
     predicted = sum(ahead.seconds().values())
-    with seconds_in(linear_svm, "_line_search") as aims, seconds_in(linear_svm, "_move") as moves:
-        results = run_plan(plan)
-    row, rate = results.table.iloc[0], np.mean([*rates, gemm_rate(4000)])
+    results = run_plan(plan)
+    row = results.table.iloc[0]
     if not results.succeeded:
         raise RuntimeError(row["error"])
-    n_rows, width, n_layers = row["n_train"], row["n_features"], len(moves) - len(aims)
-    # Only layer 1 codes the frames as it reads.
-    flops = n_rows * width * (2.0 * N_STATES + FRAME_VALUES * (np.arange(n_layers) == 0))
-    shares = [flops / np.reshape(each, (n_layers, -1)).mean(1) / rate for each in (aims, moves)]
-    return (
-        f"{n_rows:,} x {width:,}",
+    cells = (
+        f"{row['n_train']:,} x {row['n_features']:,}",
         f"{peak_memory() / 1e9:.1f} GB ({ahead.peak_memory() / 1e9:.1f})",
         f"{results.record['seconds']:.0f} s ({predicted:.0f})",
-        f"{1e6 * row['fit_seconds'] / n_rows:.0f} µs",
-        *(", ".join(map("{:.0%}".format, each)) for each in shares),
+        seconds_text(row["fit_seconds"]),
+        f"{1e6 * row['fit_seconds'] / row['n_train']:.0f} µs",
     )
+    print(*cells, sep=", ", flush=True)
+    return cells, row["fit_seconds"]

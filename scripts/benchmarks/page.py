@@ -6,34 +6,54 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from r2mkl.core.files.atomic import write_text
 from scripts.benchmarks import PARTS
 
-PATH = Path(__file__).resolve().parents[2] / "docs" / "performance.md"
+ROOT = Path(__file__).resolve().parents[2]
+PATH = ROOT / "docs" / "performance.md"
 _INTRODUCTION = """\
 # Performance
 
 `python scripts/benchmark.py` installs the peers, runs every benchmark and writes this page, in
-about 90 minutes on two cores. With the names of parts it renews only their sections. Times leave
-out compilation. On a shared virtual machine they vary by a fifth, so trust the ratios: both sides
-of each come from one run. Memory is what a call takes at its peak, beyond its input.
+about 70 minutes on two cores. With the names of parts it renews only their sections. It unsets
+every `OPENBLAS_`, `OMP_` and `MKL_` variable, for us and for the peers. On a shared virtual machine
+times vary by a fifth, so trust the ratios: both sides of each come from one run. Unless a section
+says otherwise, times leave out compilation, and memory is what a call takes at its peak, beyond its
+input. Growth is the ratio of the times at two sizes.
 """
-_TARGET_COLUMNS = ("Work", "Target", "Measured", "Met")
+_TARGET_COLUMNS = ("Work", "Floor", "Aim", "Measured", "Met")
 
 
 @dataclass(frozen=True)
 class Target:
-    """`form` shows a figure, as in "{:.0f}x Cyanure". A `ceiling` is a goal to stay under."""
+    """A `floor` that must be met, and perhaps a harder `aim`. A `ceiling` is met from below.
+
+    `form` shows a figure, as in "{:.0f}x Cyanure".
+    """
 
     work: str
     form: str
-    goal: float
+    floor: float
     measured: float
     ceiling: bool = False
+    aim: float | None = None
 
     def cells(self) -> tuple[str, ...]:
-        is_met = self.measured <= self.goal if self.ceiling else self.measured >= self.goal
-        goal, measured = map(self.form.format, (self.goal, self.measured))
-        return self.work, "at most " * self.ceiling + goal, measured, "yes" if is_met else "**no**"
+        goals = self._goal_text(self.floor), "" if self.aim is None else self._goal_text(self.aim)
+        return self.work, *goals, self.form.format(self.measured), self._verdict()
+
+    def _goal_text(self, goal: float) -> str:
+        return ("at most " if self.ceiling else "") + self.form.format(goal)
+
+    def _verdict(self) -> str:
+        if not self._meets(self.floor):
+            return "**no**"
+        if self.aim is None:
+            return "yes"
+        return "floor and aim" if self._meets(self.aim) else "floor only"
+
+    def _meets(self, goal: float) -> bool:
+        return self.measured <= goal if self.ceiling else self.measured >= goal
 
 
 @dataclass(frozen=True)
@@ -59,6 +79,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _line(cells: Iterable[object]) -> str:
     return f"| {' | '.join(map(str, cells))} |"
+
+
+def write(section: Section) -> None:
+    write_text(PATH, updated(PATH.read_text(encoding="utf-8"), section))
 
 
 def updated(page: str, section: Section) -> str:

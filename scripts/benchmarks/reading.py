@@ -5,18 +5,16 @@ generated CSV files of 100 MB. Times are the best of three, and memory is the pr
 `inspect` also finds the header, and checks every column for IDs, leaks and stray codes.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from scripts.benchmarks.measure import Run
-from scripts.benchmarks.page import PATH, Target, table
+from scripts.benchmarks.page import Target, table
+from scripts.benchmarks.processes import best_of, python
 
 PEERS = ("pandas", "pyarrow")
 N_BYTES = 100_000_000
@@ -38,21 +36,8 @@ def write_table(path: Path, n_columns: int, form: str) -> None:
             np.savetxt(file, rows, [form] * n_columns + ["%d"], delimiter=",")
 
 
-def python(*arguments: str) -> Run:
-    settings = {"PYTHONPATH": str(PATH.parents[1]), "PYTHONDONTWRITEBYTECODE": ""}
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, *arguments], env=os.environ | settings, **quiet
-    ) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments} failed")
-    return Run(None, time.perf_counter() - start, 1024 * usage.ru_maxrss)
-
-
 def best_of_three(*arguments: str) -> Run:
-    return min((python(*arguments) for _ in range(3)), key=lambda run: run.seconds)
+    return best_of(3, partial(python, arguments))
 
 
 def run() -> Iterator[str | Target]:

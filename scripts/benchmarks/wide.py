@@ -1,23 +1,25 @@
 """1,600 codes.
 
 A codebook from 400,000 patches of CIFAR-10, the encoding of 45,000 images, and a linear SVM on the
-45,000 x 12,800 features with C = 0.002. Only the products with atoms count as work in the first
-two. A pass of the solver is bound by reading the matrix or by a dense product, whichever takes
-longer. Both bounds are measured before and after, and the mean counts.
+45,000 x 12,800 features with C = 0.002. Only the plain products with atoms count as work in the
+first two, so a shortcut can exceed 100%. An iteration of the solver is set beside two passes, each
+bound by reading the float32 matrix or by a dense product, whichever takes longer. The bounds are
+measured before and after, and the mean counts. Rounds and iterations are timed by how much longer
+the whole fit takes than one that stops after the first.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
-from r2mkl import PatchCoder, Standardizer
+from r2mkl import LinearSVMClassifier, PatchCoder, Standardizer
 from r2mkl.experiment.workers.resources import gemm_rate
-from r2mkl.features import coding
 from r2mkl.rows.cutting import row_blocks
-from r2mkl.solvers.linear_svm import conjugate_gradient as linear_svm
 from scripts.benchmarks import cifar
-from scripts.benchmarks.measure import best_run, seconds_in, seconds_text
+from scripts.benchmarks.measure import Run, best_run, seconds_text
 from scripts.benchmarks.page import Target, table
 from scripts.benchmarks.squared_hinge import COLUMNS, Problem, least_effort
 
@@ -30,18 +32,19 @@ gemm = partial(gemm_rate, 4000)
 def run() -> Iterator[str | Target]:
     images, y = cifar.training_images()
     coder = PatchCoder(n_codes=N_CODES, n_rounds=MOST_ROUNDS, min_gain=MIN_GAIN, random_state=0)
-    PatchCoder(n_rounds=1).fit_transform(images[:10])
+    clone(coder).set_params(n_rounds=3).fit_transform(images[:10])  # loads compiled code
     rates = [gemm()]
-    with seconds_in(coding, "learn_atoms") as omp:
-        coder.fit(images)
+    first = _once(clone(coder).set_params(n_rounds=1).fit, images)
+    learnt = _once(coder.fit, images)
     rates.append(gemm())
-    encoded = best_run(partial(coder.transform, images), patience=0)
+    encoded = _once(coder.transform, images)
     rates.append(gemm())
     n_rounds, per_patch = len(coder.coder_.explained_), 2 * PATCH_VALUES * N_CODES
-    omp_share = n_rounds * coder.n_patches * per_patch / omp[0] / np.mean(rates[:2])
+    per_round = (learnt.seconds - first.seconds) / (n_rounds - 1)
+    omp_share = coder.n_patches * per_patch / per_round / np.mean(rates[:2])
     coded = len(images) * PATCHES_PER_IMAGE * per_patch / encoded.seconds / np.mean(rates[1:])
     rows = [
-        (f"OMP-1, {n_rounds} rounds", seconds_text(omp[0]), f"{omp_share:.0%}"),
+        (f"OMP-1, {n_rounds} rounds", seconds_text(n_rounds * per_round), f"{omp_share:.0%}"),
         ("encoding", seconds_text(encoded.seconds), f"{coded:.0%}"),
     ]
     yield table(("Step", "Time", f"Of a large product's {np.mean(rates) / 1e9:.0f} GFLOP/s"), rows)
@@ -49,14 +52,20 @@ def run() -> Iterator[str | Target]:
     yield Target("OMP-1, 1,600 codes", "{:.0%} of GEMM", 0.85, omp_share)
     problem = Problem(Standardizer().fit_transform(encoded.result), y, C=0.002)
     del encoded
-    yield from _solvers(problem)
-
-
-def _solvers(problem: Problem) -> Iterator[str | Target]:
     optimum = problem.objective(*problem.ours(1e-7))
+    yield from _iterations(problem)
+    yield from _solvers(problem, optimum)
+
+
+def _once(function: Callable[..., Any], *arguments: Any) -> Run:
+    return best_run(partial(function, *arguments), patience=0)
+
+
+def _iterations(problem: Problem) -> Iterator[str | Target]:
     bounds = [_bounds(problem)]
-    with seconds_in(linear_svm, "_line_search") as aims, seconds_in(linear_svm, "_move") as moves:
-        ours = least_effort(problem, optimum, "r2mkl, defaults", problem.ours, [1e-4])
+    first = _once(LinearSVMClassifier(C=problem.C, max_iter=1).fit, problem.X, problem.y)
+    whole = _once(LinearSVMClassifier(C=problem.C).fit, problem.X, problem.y)
+    iteration = (whole.seconds - first.seconds) / (whole.result.n_iter_ - first.result.n_iter_)
     reading, product = np.mean([*bounds, _bounds(problem)], axis=0)
     bound = max(reading, product)
     rows = [
@@ -64,13 +73,16 @@ def _solvers(problem: Problem) -> Iterator[str | Target]:
         for name, seconds in {
             f"reading the matrix, at {problem.X.nbytes / reading / 1e9:.0f} GB/s": reading,
             "a dense product": product,
-            "direction, with the line search": np.mean(aims),
-            "gradient": np.mean(moves),
+            "half an iteration": iteration / 2,
         }.items()
     ]
     yield table(("Pass", "Time", "Speed, of the bound"), rows)
-    share = bound / np.mean([*aims, *moves])
+    share = 2 * bound / iteration
     yield Target("linear SVM's passes, 45,000 x 12,800", "{:.0%} of the bound", 0.7, share)
+
+
+def _solvers(problem: Problem, optimum: float) -> Iterator[str]:
+    ours = least_effort(problem, optimum, "r2mkl, defaults", problem.ours, [1e-4])
     label = "Cyanure, QNing-MISO, {} passes"
     cyanure = least_effort(problem, optimum, label, problem.cyanure, [25, 50], 60)
     yield table(COLUMNS, [ours.cells(ours), cyanure.cells(ours)])
