@@ -1,6 +1,53 @@
-# The figures that the original authors report, in per cent. `where` names a row of their table.
-# A table's `quoted` names the figures that have no row of ours; they become a note under ours.
+# What the two works show, and the figures that their authors report.
+#
+# An exhibit is one table or figure. `configs` reproduce it, if they ran on one of its `datasets`,
+# and `figure` names the picture of ours that matches it. If it is a curve that the work gives no
+# numbers for, `has_numbers: false` keeps those of the work's tables out of it. `needs` says what
+# keeps us from running it, and `stand_ins` are the configs that we run in its place.
+#
+# A table's `source` is its work's `cited_as` and its exhibit's `name`. Its figures are in per cent,
+# and `where` names their row. `quoted` has those with no row of ours; they become a note under ours.
 version: 1
+works:
+  - cited_as: Vinyals, Jia, Deng and Darrell 2012
+    reference: Vinyals, Jia, Deng and Darrell, “Learning with Recursive Perceptual Representations”, NIPS 2012
+    others: Figures 1 and 2 are diagrams.
+    exhibits:
+      - {name: Figure 3, shows: the boundary layer by layer, configs: [synthetic], datasets: [moons, spirals], figure: boundaries}
+      - {name: Figure 4a, shows: accuracy against depth, configs: [cifar10_layers], datasets: [cifar10], figure: accuracy, has_numbers: false}
+      - {name: Figure 4b, shows: accuracy against codebook size, configs: [cifar10_codebook], datasets: [cifar10], figure: accuracy}
+      - {name: Table 1, shows: CIFAR-10, configs: [cifar10_table1], datasets: [cifar10]}
+      - {name: Table 2, shows: CIFAR-10 from 25 images a class, configs: [cifar10_few], datasets: [cifar10]}
+      - name: Table 3
+        shows: phone states of TIMIT
+        configs: [timit_2000, timit_8000]
+        datasets: [timit]
+        needs: the TIMIT corpus, which is licensed
+        stand_ins: [timit_sample, arctic]
+  - cited_as: Rakesh Babu, thesis slides on generalised MKL
+    reference: "Rakesh Babu, “Learning Non-Linear Kernel Combinations Subject to General Regularization: Theory and Applications”, thesis slides, IIIT Hyderabad"
+    others: The slides' other pictures are diagrams and sample images.
+    exhibits:
+      - {name: the three RBF widths, shows: their boundaries, configs: [rbf_widths], datasets: [moons], figure: boundaries}
+      - {name: the toy example, shows: a sum of kernels against a product, configs: [sum_or_product], datasets: [xor], figure: boundaries}
+      - {name: the picture of T, shows: the objective on Sonar, configs: [sonar_surface], datasets: [sonar_two_bands], figure: objective_surface}
+      - {name: the Ionosphere table, shows: feature selection, configs: [uci_ionosphere], datasets: [ionosphere]}
+      - {name: the Parkinsons table, shows: feature selection, configs: [uci_parkinsons], datasets: [parkinsons]}
+      - {name: the Musk table, shows: feature selection, configs: [uci_musk], datasets: [musk]}
+      - {name: the Sonar table, shows: feature selection, configs: [uci_sonar], datasets: [sonar]}
+      - {name: the Wpbc table, shows: feature selection, configs: [uci_wpbc], datasets: [wpbc]}
+      - name: the FERET table
+        shows: pixel selection for gender
+        configs: [feret_gender]
+        datasets: [feret]
+        needs: the FERET faces, which are licensed
+        stand_ins: [fairface_gender]
+      - name: the Caltech-101 pairs
+        shows: discriminative parts
+        configs: [caltech101_parts]
+        datasets: [Faces_easy vs windsor_chair, car_side vs Leopards, minaret vs Motorbikes]
+        figure: class_weight_maps
+      - {name: the table of English characters, shows: six descriptors and their combination, configs: [chars74k], datasets: [chars74k]}
 tables:
   - source: Vinyals, Jia, Deng and Darrell 2012, Table 1
     dataset: cifar10

@@ -18,13 +18,13 @@ RESULTS = ROOT / "results"
 REPRODUCTION = ROOT / "docs" / "results.md"
 FOLDERS = [RESULTS / name for name in shipped_configs() if name != "quickstart"]
 FOLDERS = [folder for folder in FOLDERS if folder.is_dir()]
-STORED = {"results.csv", "permutations.csv"}
+NOT_TABLES = {"results.csv", "permutations.csv", "captions.tex"}
 PAIR = r"(\d+\.\d) \((\d+\.\d)\)"  # ours (theirs)
 
 
 def tables_in(folder):
     files = [path for kind in ("md", "tex", "csv") for path in folder.glob(f"*.{kind}")]
-    return {path.name: path.read_bytes() for path in files if path.name not in STORED}
+    return {path.name: path.read_bytes() for path in files if path.name not in NOT_TABLES}
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

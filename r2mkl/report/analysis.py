@@ -100,16 +100,20 @@ class Analysis:
         claims = lay_out_claims(self.claims, self.summary) if self.claims else None
         if self.comparison is None:
             return Report(**vars(lay_out(self.summary)), claims=claims)
-        scores = tables.scores_table(self.comparison, self.summary)
+        scores = self._worded(tables.scores_table(self.comparison, self.summary))
         return Report(**vars(scores), claims=claims, finding=self.finding)
 
     def test_tables(self) -> list[Table]:
         tests = tables.contrast_tables(self.comparison) if self.comparison else []
         if self.permutations:
             tests.append(tables.permutation_table(self.permutations, self.summary.main))
+        tests = list(map(self._worded, tests))
         if self.results.is_of_cohort and (shifts := shift_table(self.results)):
             tests.append(shifts)
         return tests
+
+    def _worded(self, table: Table) -> Table:
+        return replace(table, words=self.summary.legend.names)
 
     def importance_tables(self) -> list[Table]:
         return list(map(importance_table, self.rankings))

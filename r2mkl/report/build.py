@@ -12,13 +12,20 @@ from r2mkl.experiment.cache.store import Cache
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.figures import figures_of
 from r2mkl.experiment.results.files import Results, load_results
-from r2mkl.experiment.results.folder import CROSS_VALIDATION, PAGE, config_as_run, config_path
+from r2mkl.experiment.results.folder import (
+    CAPTIONS,
+    CROSS_VALIDATION,
+    PAGE,
+    config_as_run,
+    config_path,
+)
 from r2mkl.experiment.results.writing import write_report_files
 from r2mkl.report import markup
 from r2mkl.report.analysis import Analysis, Report
 from r2mkl.report.drawings import Drawings
 from r2mkl.report.figures.requested import asked_figures
 from r2mkl.report.figures.weight_panels import weight_panels, weights_table
+from r2mkl.report.latex import floats
 from r2mkl.report.page import Page, Picture, Section
 from r2mkl.report.protocol import classifiers_table, protocol_of
 from r2mkl.report.table import Table
@@ -40,6 +47,9 @@ def write_report(folder: Path, cache: Cache | None = None) -> Report:
         report, figures = analysis.report(), _figures(analysis)
         drawn = Drawings.cached(figures, analysis.results, cache) if cache else Drawings.of(figures)
         texts = dict(_tables(analysis, report))
+        texts[CAPTIONS] = floats.figures(
+            analysis.results.config["name"], report.title, drawn.pictures
+        )
         page = _page(analysis, drawn.pictures)
         if command := analysis.results.record.get("command"):
             page = replace(page, command=command, config="")
@@ -90,7 +100,10 @@ def _tables(analysis: Analysis, report: Report) -> Iterator[tuple[str, str]]:
         tests.append(replace(training.report(), title="Cross-validation on the training rows"))
         tests += training.importance_tables()
     yield "summary.md", markup.markdown(report, tests, report.finding)
-    yield "summary.tex", markup.latex(report, tests, report.finding)
+    yield (
+        "summary.tex",
+        floats.tables(analysis.results.config["name"], report, tests, report.finding),
+    )
     if report.claims:
         yield "claims.md", markup.markdown(report.claims)
 

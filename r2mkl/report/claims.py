@@ -1,6 +1,6 @@
 """Put a config's claims to the test, one comparison for each rival and sweep point."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import product
@@ -16,6 +16,7 @@ from r2mkl.experiment.config.coordinates import is_cell_of
 from r2mkl.experiment.config.paths import CONFIG
 from r2mkl.experiment.config.values import expand
 from r2mkl.experiment.results.files import Results, point_of
+from r2mkl.report.edges import usual_edges
 from r2mkl.report.intervals import Interval, paired_interval, resampled_interval, sd_interval
 
 Point = dict[str, Any]  # a value for each of some columns; None for an empty cell
@@ -52,7 +53,8 @@ class Estimate:
 class ClaimTest:
     """The test of a claim against one `rival`, or None for the spread, at one sweep point.
 
-    Without `evidence`, `obstacle` says why.
+    Without `evidence`, `obstacle` says why. `edges` pairs either side's name with each of its tuned
+    choices that lies on the edge of the grid.
     """
 
     rival: str | None
@@ -60,6 +62,7 @@ class ClaimTest:
     verdict: Verdict
     evidence: Estimate | None = None
     obstacle: str = ""
+    edges: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,10 @@ class JudgedClaim:
     @property
     def verdict(self) -> Verdict:
         return min((each.verdict for each in self.comparisons), key=list(Verdict).index)
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        return [edge for each in self.comparisons for edge in each.edges]
 
 
 class _UntestableError(Exception):
@@ -112,7 +119,12 @@ def _comparisons(results: Results, claim: Claim, rival: str | None) -> Iterator[
             except _UntestableError as error:
                 yield ClaimTest(rival, point, Verdict.NOT_TESTED, obstacle=str(error))
             else:
-                yield ClaimTest(rival, point, _verdict(claim, evidence.interval), evidence)
+                verdict = _verdict(claim, evidence.interval)
+                yield ClaimTest(rival, point, verdict, evidence, edges=_edges(sides))
+
+
+def _edges(sides: list[pd.DataFrame]) -> list[tuple[str, str]]:
+    return [(runs["classifier"].iloc[0], edge) for runs in sides for edge in usual_edges(runs)]
 
 
 def _shared_points(

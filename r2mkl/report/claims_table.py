@@ -9,6 +9,7 @@ import pandas as pd
 from r2mkl.experiment.config.claims import Claim
 from r2mkl.experiment.config.coordinates import point_words
 from r2mkl.report.claims import ClaimTest, JudgedClaim, Method, Verdict
+from r2mkl.report.edges import EDGE_MARK, EDGE_WARNING, edges_by_method
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import Table
 
@@ -33,7 +34,7 @@ _METHODS = {
 }
 _COLUMNS = (
     "claim", "claim_verdict", "classifier", "beats", "sd_under", "point", "estimate", "low", "high",
-    "verdict", "interval", "n_runs", "not_tested_because", "caveat",
+    "verdict", "interval", "n_runs", "not_tested_because", "caveat", "at_edge",
 )  # fmt: skip
 
 
@@ -44,12 +45,25 @@ def lay_out_claims(claims: Sequence[JudgedClaim], summary: Summary) -> Table:
         claim, comparisons = judged.claim, judged.comparisons
         n_held = sum(each.verdict is Verdict.HELD for each in comparisons)
         tally = f"{n_held} of {len(comparisons)} held"
-        rows.append([f"{number}. {claim.text}", tally, judged.verdict.upper(), "", ""])
-        rows += [["", _subject(claim, each), each.verdict, *_figures(each)] for each in comparisons]
+        rows.append([f"{number}. {claim.text}", tally, marked(judged).upper(), "", ""])
+        rows += [["", _subject(claim, each), marked(each), *_figures(each)] for each in comparisons]
     header = ["Claim", "Comparison", "Verdict", "Points", "95% interval"]
     weaker = [_NOT_BEHIND] if any(judged.claim.not_behind for judged in claims) else []
-    notes = [_READING, *weaker, *_method_notes(claims), *summary.provenance]
+    notes = [_READING, *weaker, *_method_notes(claims), *edge_notes(claims), *summary.provenance]
     return Table(f"Claims: {summary.title}", header, rows, 3, notes)
+
+
+def marked(judged: JudgedClaim | ClaimTest) -> str:
+    """Write a verdict, with a mark if it rests on a choice at the edge of a grid."""
+    return judged.verdict + EDGE_MARK * bool(judged.edges)
+
+
+def edge_notes(claims: Sequence[JudgedClaim]) -> list[str]:
+    return [
+        f"{EDGE_MARK} {EDGE_WARNING}. In claim {number}: {edges_by_method(judged.edges)}."
+        for number, judged in enumerate(claims, start=1)
+        if judged.edges
+    ]
 
 
 def _subject(claim: Claim, comparison: ClaimTest) -> str:
@@ -95,6 +109,7 @@ def claim_numbers(claims: Sequence[JudgedClaim], summary: Summary) -> pd.DataFra
                 "verdict": comparison.verdict,
                 "not_tested_because": comparison.obstacle,
                 "caveat": "; ".join(summary.caveats),
+                "at_edge": edges_by_method(comparison.edges),
             }
             if evidence := comparison.evidence:
                 line |= {"interval": evidence.method, "n_runs": evidence.n_runs}

@@ -5,9 +5,10 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from PIL import Image
 
 from r2mkl.core.folders import shipped
 from r2mkl.experiment.cache.keys import digest, installation
@@ -19,8 +20,7 @@ from r2mkl.report.page import Picture
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Without dates, so that the same results give the same bytes.
-_METADATA: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}}
+_DPI = 200
 _DIFFERS_BETWEEN_RUNS = ("finished", "seconds", "tasks_computed", "peak_memory_gb")
 
 
@@ -38,11 +38,10 @@ class Drawings:
         files, pictures = {}, {}
         with style.paper_style():
             for name, figure in figures:
-                for kind, metadata in _METADATA.items():
-                    figure.savefig(buffer := io.BytesIO(), format=kind, metadata=metadata)
-                    files[f"{name}.{kind}"] = buffer.getvalue()
-                    figure.set_layout_engine("none")  # laying it out again takes as long as drawing
-                pictures[name] = Picture.of(title_of(name), figure)
+                image, note = _pixels(figure), str(figure.get_label())
+                figure.set_layout_engine("none")  # laying it out again takes as long as drawing
+                files |= {f"{name}.png": _png(image), f"{name}.pdf": _pdf(figure)}
+                pictures[name] = Picture.of(title_of(name), note, image, _DPI)
         return cls(files, pictures)
 
     @classmethod
@@ -60,6 +59,25 @@ class Drawings:
         pictures = json.dumps({name: asdict(each) for name, each in self.pictures.items()})
         files = self.files | {"pictures": pictures.encode()}
         return {name: np.frombuffer(content, np.uint8) for name, content in files.items()}
+
+
+def _pixels(figure: "Figure") -> Image.Image:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    figure.set_dpi(_DPI)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    return Image.frombytes("RGBA", size, pixels).convert("RGB")
+
+
+def _png(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "png", dpi=(_DPI, _DPI))
+    return file.getvalue()
+
+
+def _pdf(figure: "Figure") -> bytes:
+    """Leave out the date, so that the same results give the same bytes."""
+    figure.savefig(file := io.BytesIO(), format="pdf", dpi=_DPI, metadata={"CreationDate": None})
+    return file.getvalue()
 
 
 def _key(results: Results) -> str:

@@ -1,26 +1,9 @@
-"""A table as Markdown and as LaTeX. Whatever a user named stays plain text in both."""
+"""A table as Markdown. Whatever a user named stays plain text."""
 
 import re
 from collections.abc import Sequence
 
 from r2mkl.report.table import Table
-from r2mkl.report.wording import sentence
-
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "[": "{[}",
-        "*": "{*}",
-        "±": r"$\pm$",
-    }
-)
 
 
 def markdown(table: Table, further: Sequence[Table] = (), finding: str = "") -> str:
@@ -44,33 +27,3 @@ def _markdown_body(table: Table) -> list[str]:
 def _plain_markdown(text: str) -> str:
     # An underscore inside a word, and a bracket that opens no link, are literal already.
     return re.sub(r"[\\`*|<&$~]|\](?=\()|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
-
-
-def latex(table: Table, further: Sequence[Table] = (), finding: str = "") -> str:
-    """Return `table` environments, which need the booktabs and adjustbox packages."""
-    blocks = [finding.translate(_LATEX), *map(_latex_table, (table, *further))]
-    return "% Needs \\usepackage{booktabs,adjustbox}\n" + "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def _latex_table(table: Table) -> str:
-    def line(cells: list[str]) -> str:
-        return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
-
-    alignment = "l" * table.n_labels + "r" * (len(table.header) - table.n_labels)
-    caption = " ".join([sentence(table.title), *table.notes]).translate(_LATEX)
-    lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{caption}}}",
-        r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.85\textheight}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        line(table.header),
-        r"\midrule",
-        *map(line, table.rows),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines)

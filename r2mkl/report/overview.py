@@ -15,6 +15,9 @@ from r2mkl.report.wording import listed
 
 def overview_of(summary: Summary, claims: Sequence[JudgedClaim]) -> str:
     sentences = [_leaders(summary), _verdicts(claims)]
+    if n_at_edge := sum(bool(judged.edges) for judged in claims):
+        verdicts = "That verdict" if len(claims) == 1 else counted(n_at_edge, "verdict")
+        sentences.append(f"{verdicts} could change with a wider grid for tuning.")
     if n_failed := summary.rows["n_failed"].sum():
         sentences.append(f"Of all runs, {n_failed} failed.")
     return " ".join(filter(None, sentences))

@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import sqrt
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import jinja2
 import numpy as np
@@ -15,10 +15,7 @@ from PIL import Image, ImageChops, ImageOps
 from r2mkl.core.text import printable
 from r2mkl.report.table import Table
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_DPI, _MOST_PIXELS = 170, 1700  # across
+_MOST_PIXELS = 1700  # across
 _SCREEN_DPI = 110  # at which a figure's type is about as large as the page's small print
 _COLOURS = 96
 _MOST_COLOUR_ERROR = 3  # of 255, on average
@@ -38,17 +35,10 @@ class Picture:
     height: int
 
     @classmethod
-    def of(cls, title: str, figure: "Figure") -> Self:
-        """Use up a figure that has been saved: the page sets its caption as text."""
-        figure.set_layout_engine("none")
-        for text in figure.texts:
-            text.set_visible(False)
-        dpi, pixels = min(_DPI, _MOST_PIXELS / figure.get_figwidth()), io.BytesIO()
-        figure.savefig(pixels, format="tiff", dpi=dpi)
-        image = Image.open(pixels).convert("RGB")
-        image = ImageOps.expand(image.crop(ImageOps.invert(image).getbbox()), 4, "white")
+    def of(cls, title: str, note: str, image: Image.Image, dpi: float) -> Self:
         width, height = (round(side * _SCREEN_DPI / dpi) for side in image.size)
-        return cls(title, str(figure.get_label()), _uri(image), width, height)
+        uri = _uri(ImageOps.scale(image, min(1, _MOST_PIXELS / image.width)))
+        return cls(title, note, uri, width, height)
 
 
 def _uri(image: Image.Image) -> str:
@@ -92,13 +82,17 @@ class Page:
     command: str = ""
 
     def html(self, template: str = "page.html") -> str:
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader("r2mkl.report", "templates"),
-            autoescape=True,
-            finalize=lambda value: printable(value) if type(value) is str else value,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
-        return environment.get_template(template).render(vars(self), parts=_CELL_PARTS.findall)
+        return rendered(template, vars(self))
+
+
+def rendered(template: str, context: Mapping[str, object]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("r2mkl.report", "templates"),
+        autoescape=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(template).render(context, parts=_CELL_PARTS.findall)

@@ -188,5 +188,4 @@ def _run(record: Mapping[str, Any]) -> str:
     if not (hardware := record.get("hardware")):
         return ""
     machine = f"{hardware['system']} with {counted(hardware['cores'], 'core')}"
-    work = f"{record['seconds']:,.0f} s for the {counted(record['tasks_computed'], 'task')}"
-    return f"Finished on {record['finished'][:10]}, on {machine}; {work} not found in the cache."
+    return f"Finished on {record['finished'][:10]}, on {machine}."

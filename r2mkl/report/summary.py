@@ -12,9 +12,11 @@ from r2mkl.core.folders import shipped_configs
 from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
 from r2mkl.experiment.results.files import Results
 from r2mkl.report.averaging import averaging_notes, repeat_notes
+from r2mkl.report.edges import EDGE_WARNING, edges_by_method, usual_edges
 from r2mkl.report.intervals import standard_error
+from r2mkl.report.legend import Legend
 from r2mkl.report.measures import Measure, measures_of
-from r2mkl.report.published import Published, published_for
+from r2mkl.report.published import Exhibit, Published, exhibit_for, published_for
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,15 @@ class Summary:
     If `clustered`, standard errors allow for the groups among the test rows. `quoted` are the
     published accuracies that have no row. `is_shipped` tells our experiments from a user's.
     `averaging` says which figures are not plain means over all runs and classes, and `repeats`
-    how many rows equal another.
+    how many rows equal another. `exhibit` is the published table or figure that this reproduces.
     """
 
     title: str
     axes: list[str]
     rows: pd.DataFrame
     measures: list[Measure]
+    legend: Legend
+    exhibit: Exhibit | None = None
     foldings: list[str] = field(default_factory=list)
     clustered: bool = False
     quoted: dict[str, float] = field(default_factory=dict)
@@ -64,6 +68,17 @@ class Summary:
         return f"{note}."
 
     @property
+    def edge_note(self) -> str:
+        """Name the choices that lie on the edge of their grid, if there are any."""
+        flagged = self.rows.loc[self.rows["at_edge"] != "", ["classifier", "at_edge"]]
+        edges = edges_by_method(
+            (self.legend.names[name], edge)
+            for name, own in flagged.itertuples(index=False)
+            for edge in own.split(", ")
+        )
+        return edges and f"{EDGE_WARNING}: {edges}."
+
+    @property
     def caveats(self) -> list[str]:
         return [caveat for caveat in self.rows["caveat"].dropna().unique() if caveat]
 
@@ -72,6 +87,8 @@ class Summary:
         """Where the published figures come from, and why ours may not be comparable with them."""
         sources = self.rows["published_in"].dropna().unique()
         notes = [f"Published: {'; '.join(sources)}."] if len(sources) else []
+        if self.exhibit and self.exhibit.source not in sources:
+            notes.insert(0, f"After {self.exhibit.source}.")
         heading = "Ours" if notes or self.is_shipped else "Caveat"
         return notes + [f"{heading}: {caveat}." for caveat in self.caveats]
 
@@ -79,8 +96,9 @@ class Summary:
 def summarize(results: Results) -> Summary:
     keys, measures, lines = results.point_columns, measures_of(results), []
     quoted: dict[str, float] = {}
+    exhibit = exhibit_for(results.config["name"], results.table["dataset"].unique())
+    is_comparable = measures[0].column == "accuracy" and (exhibit is None or exhibit.has_numbers)
     for runs in results.runs_by_point():
-        is_comparable = measures[0].column == "accuracy"
         published = published_for(runs.iloc[0].to_dict()) if is_comparable else None
         lines.append(runs.iloc[0][keys].to_dict() | _line(results, runs, measures, published))
         quoted |= published.quoted if published else {}
@@ -90,6 +108,8 @@ def summarize(results: Results) -> Summary:
         axes=results.axes,
         rows=rows,
         measures=measures,
+        legend=Legend.of(results),
+        exhibit=exhibit,
         foldings=results.foldings,
         clustered=any(each and each.test.groups is not None for each in results.predictions),
         quoted=quoted,
@@ -121,6 +141,7 @@ def _line(
         "fit_seconds": fit_seconds,
         **(_prediction_time(ok) if "predict_seconds" in ok else {}),
         "chosen": _usual_choice(ok["chosen"].dropna()),
+        "at_edge": ", ".join(usual_edges(ok)),
         "n_runs": len(ok),
         "n_failed": len(runs) - len(ok),
         "n_not_converged": int(ok["converged"].eq(False).sum()),

@@ -31,6 +31,13 @@ def test_the_same_results_are_drawn_once_and_other_results_anew(tmp_path, monkey
         assert contents(again)[name] == contents(plain)[name]
 
 
+def test_the_vector_copy_embeds_truetype_fonts_and_no_image(tmp_path):
+    build.write_report(store(tmp_path, {}))
+    pdf = (tmp_path / "accuracy.pdf").read_bytes()
+    assert b"/FontFile2" in pdf
+    assert not [name for name in (b"/Type3", b"/Subtype /Image", b"/CreationDate") if name in pdf]
+
+
 def test_drawing_needs_none_of_the_files_that_the_results_name(tmp_path):
     results = load_results(store(tmp_path / "first", {}))
     config = results.config | {"dataset": {"source": "table", "path": "elsewhere.npy"}}

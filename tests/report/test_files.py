@@ -56,7 +56,7 @@ def is_locked(folder):
 def test_no_other_run_can_replace_the_results_while_their_report_is_written(tmp_path, monkeypatch):
     seen = []
     monkeypatch.setattr(build, "_figures", lambda _: [("accuracy", Figure((1, 1)))])
-    monkeypatch.setattr(build.markup, "latex", lambda *_: str(seen.append(is_locked(tmp_path))))
+    monkeypatch.setattr(build.floats, "tables", lambda *_: str(seen.append(is_locked(tmp_path))))
     build.write_report(store(tmp_path, {}))
     assert seen == [True]
     assert not is_locked(tmp_path)

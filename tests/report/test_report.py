@@ -18,9 +18,13 @@ USUAL = {
 }  # fmt: skip
 
 
-def store(folder, *rows, axes=()):
+def results_of(*rows, axes=(), **config):
     table = pd.DataFrame([USUAL | row for row in rows]).convert_dtypes()
-    Results({"name": "x"}, table, {"format_version": 1, "axes": axes}).save(folder)
+    return Results({"name": "x"} | config, table, {"format_version": 1, "axes": axes})
+
+
+def store(folder, *rows, **options):
+    results_of(*rows, **options).save(folder)
     return folder
 
 
@@ -75,7 +79,16 @@ def test_curves_show_the_stored_accuracies_and_the_caveat(tmp_path):
     store(tmp_path, *rows, {"classifier": "linear", "n_layers": None}, axes=["n_layers"])
     figure = accuracy_figure(summarize(load_results(tmp_path)))
     assert figure.axes[0].lines[0].get_xydata().tolist() == [[1, 12.5], [2, 25], [3, 37.5]]
-    assert CAVEAT in figure.get_supxlabel().replace("\n", " ")
+    assert CAVEAT in figure.get_label()
+    assert not figure.texts
+
+
+def test_a_curve_of_the_paper_cites_its_own_figure_and_no_table():
+    rows = [{"n_layers": n} for n in (1, 2)]
+    results = results_of(*rows, axes=["n_layers"], name="cifar10_layers")
+    caption = accuracy_figure(summarize(results)).get_label()
+    assert "Darrell 2012, Figure 4a." in caption
+    assert "Table" not in caption
 
 
 def test_names_stay_text(tmp_path):
@@ -101,14 +114,13 @@ def test_a_sweep_over_words_shares_one_scale(tmp_path):
     summary = summarize(load_results(store(tmp_path, *rows, axes=["projection"])))
     (axes,) = accuracy_figure(summary).axes
     labels = [label.get_text() for label in axes.get_yticklabels()]
-    assert labels == ["r2svm, projection random", "r2svm, projection concatenate", "linear"]
+    assert labels == ["R2SVM, projection random", "R2SVM, projection concatenate", "linear SVM"]
 
 
 def test_a_quoted_figure_stands_under_the_table_that_it_belongs_to(tmp_path, monkeypatch):
-    rows = "[{where: {n_codes: 50}, accuracy: {r2svm: 60}}]"
-    listing = f"tables: [{{source: s, dataset: cifar10, quoted: {{OCR: 30.77}}, rows: {rows}}}]"
-    (tmp_path / "published.yaml").write_text(listing)
-    monkeypatch.setattr(published, "shipped", lambda name: tmp_path)
+    rows = [{"where": {"n_codes": 50}, "accuracy": {"r2svm": 60}}]
+    tables = [{"source": "s", "dataset": "cifar10", "quoted": {"OCR": 30.77}, "rows": rows}]
+    monkeypatch.setattr(published, "_listing", lambda: {"works": [], "tables": tables})
     monkeypatch.setattr(published, "_figures", published._figures.__wrapped__)
     for dataset, is_quoted in (("cifar10", True), ("stand-in", False)):
         table = lay_out(summarize(load_results(store(tmp_path, {"dataset": dataset}))))

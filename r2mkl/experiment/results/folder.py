@@ -13,7 +13,8 @@ from r2mkl.experiment.results.manifest import MANIFEST, Manifest
 
 TABLE, RECORD = "results.csv", "run.json"
 PREDICTIONS, WEIGHTS, PERMUTATIONS = "predictions.npz", "weights.npz", "permutations.csv"
-PAGE = "report.html"
+PAGE, CAPTIONS = "report.html", "captions.tex"
+INDEX = "index.html"  # of a folder that holds results folders
 IMPORTANCES = "importances"  # the stem of their files, and their key among a run's panels
 CROSS_VALIDATION = "cv_"  # starts the names of the training rows' files, beside a test cohort's
 _COMPUTING = ("dataset", "pipeline", "classifiers", "evaluation", "sweep")
@@ -72,7 +73,8 @@ def result_files(config: Mapping[str, Any]) -> set[str]:
 def report_files(config: Mapping[str, Any]) -> set[str]:
     """Name the tables and figures that the report on a run of `config` has."""
     figures = known_figures(config.get("figures", []))
-    names, drawn = {PAGE, "summary.csv", "summary.md", "summary.tex"}, ["accuracy", *figures]
+    names = {PAGE, CAPTIONS, "summary.csv", "summary.md", "summary.tex"}
+    drawn = ["accuracy", *figures]
     names |= {f"{name}.csv" for name, spec in figures.items() if spec.numbers}
     if figures_of("weights", figures):
         names.add("kernel_weights.csv")

@@ -5,6 +5,7 @@ earlier run moves to a subfolder of its own, which is never written to again. Ve
 no manifest, so a file that seems to be from that version is copied before it is replaced.
 """
 
+import hashlib
 import json
 import logging
 import os
@@ -21,6 +22,7 @@ from r2mkl.experiment.cache.keys import digest
 from r2mkl.experiment.config import yaml_text
 from r2mkl.experiment.config.paths import CONFIG, anchored, portable
 from r2mkl.experiment.results.folder import (
+    INDEX,
     RECORD,
     TABLE,
     report_files,
@@ -105,6 +107,29 @@ def update_record(folder: Path, **changes: Any) -> None:
         contents = {RECORD: record_text(record | changes).encode()}
         updated = manifest.model_copy(update={"results": manifest.results | digests(contents)})
         replace_files(folder, contents | {MANIFEST: updated.encoded()}, obsolete=())
+
+
+def write_index_file(folder: Path, page: str) -> Path:
+    """Write the index of the results below `folder`, and return its path.
+
+    No manifest lists it, so its last line is the digest of the rest, by which it is known again.
+    """
+    content = _sealed(page.encode())
+    with locked(folder):
+        earlier = folder.glob(INDEX.replace(".", "*."))
+        own = {path.name for path in earlier if is_plain_file(path) and _is_sealed(path)}
+        name = _free_name(folder, INDEX, content, own)
+        replace_files(folder, {name: content}, obsolete=own)
+    return folder / name
+
+
+def _sealed(page: bytes) -> bytes:
+    return page + f"<!-- r2mkl {hashlib.sha256(page).hexdigest()} -->\n".encode()
+
+
+def _is_sealed(path: Path) -> bool:
+    content = path.read_bytes()
+    return content == _sealed(content.rpartition(b"<!--")[0])
 
 
 def _own_files(folder: Path) -> set[str]:

@@ -20,6 +20,7 @@ from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.metrics import scores_by_class
 from r2mkl.experiment.results.predictions import Prediction
 from r2mkl.report.figures.style import caption, colour, label, marker, panel_grid
+from r2mkl.report.legend import Legend, Look
 from r2mkl.report.summary import Summary
 
 _MOST_CLASSES = 8
@@ -33,9 +34,14 @@ class _Detection:
     """One class against the rest: which rows are of it, their scores and their probabilities."""
 
     name: str
+    look: Look
     is_positive: Array
     scores: Floats
     probabilities: Floats | None
+
+    @property
+    def line(self) -> dict[str, Any]:
+        return {"color": self.look.colour, "linestyle": self.look.line}
 
 
 def curves_figure(leaders: Mapping[str, Prediction], summary: Summary) -> Figure | None:
@@ -44,10 +50,10 @@ def curves_figure(leaders: Mapping[str, Prediction], summary: Summary) -> Figure
         return None
     if not len(next(iter(leaders.values())).test.classes):
         return _scatter_figure(leaders, summary)
-    detections, subject = _detections(leaders)
+    detections, subject = _detections(leaders, summary.legend)
     if not detections:
         return None
-    panels: dict[str, tuple[Callable[[Axes, _Detection, int], None], Any]] = {
+    panels: dict[str, tuple[Callable[[Axes, _Detection], None], Any]] = {
         "ROC curve": (_draw_roc, "lower right"),
         "Precision and recall": (_draw_precision, "lower left"),
     }
@@ -58,17 +64,17 @@ def curves_figure(leaders: Mapping[str, Prediction], summary: Summary) -> Figure
             "Probabilities were calibrated on training rows alone; each point is a bin of equally "
             "many test rows, and lies on the diagonal if they hold."
         )
-    figure, all_axes = panel_grid(list(panels), height=2.9, width=2.5)
+    figure, all_axes = panel_grid(list(panels), height=2.7, width=2.5)
     for axes, (draw, corner) in zip(all_axes, panels.values(), strict=True):
-        for index, detection in enumerate(detections):
-            draw(axes, detection, index)
+        for detection in detections:
+            draw(axes, detection)
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
         axes.legend(loc=corner, fontsize=7)
-    caption(figure, summary.title, notes + summary.provenance)
+    caption(figure, notes + summary.provenance)
     return figure
 
 
-def _detections(leaders: Mapping[str, Prediction]) -> tuple[list[_Detection], str]:
+def _detections(leaders: Mapping[str, Prediction], legend: Legend) -> tuple[list[_Detection], str]:
     """Return the problems to draw, and a sentence that says what they are."""
     scored = {name: each for name, each in leaders.items() if each.scores is not None}
     if not scored:
@@ -82,62 +88,71 @@ def _detections(leaders: Mapping[str, Prediction]) -> tuple[list[_Detection], st
         return [], ""
     if len(classes) == 2:
         rarer = 0 if counts[0] < counts[1] else 1
-        detections = [_detection(name, each, rarer) for name, each in scored.items()]
+        detections = [
+            _detection(legend.names[name], legend.looks[name], each, rarer)
+            for name, each in scored.items()
+        ]
         return detections, f"The positive class is {label(classes[rarer])}."
     shown = np.sort(present[np.argsort(-counts, kind="stable")[:_MOST_CLASSES]])
     which = "Each class" if len(shown) == len(present) else "Each of the largest classes"
-    detections = [_detection(str(classes[code]), first, code) for code in shown]
-    return detections, f"{which} against the rest, by {label(name)}."
+    detections = [
+        _detection(str(classes[code]), Look(colour(at), marker(at)), first, code)
+        for at, code in enumerate(shown)
+    ]
+    return detections, f"{which} against the rest, by {label(legend.names[name])}."
 
 
-def _detection(name: str, prediction: Prediction, code: int) -> _Detection:
+def _detection(name: str, look: Look, prediction: Prediction, code: int) -> _Detection:
     probabilities = prediction.probabilities
     return _Detection(
         name=shortened(name, _MAX_NAME_LENGTH),
+        look=look,
         is_positive=prediction.test.labels == code,
         scores=scores_by_class(np.asarray(prediction.scores))[:, code],
         probabilities=None if probabilities is None else probabilities[:, code],
     )
 
 
-def _draw_roc(axes: Axes, detection: _Detection, index: int) -> None:
+def _draw_roc(axes: Axes, detection: _Detection) -> None:
     false_positive, true_positive, _ = roc_curve(detection.is_positive, detection.scores)
     area = roc_auc_score(detection.is_positive, detection.scores)
     text = f"{detection.name}, AUC {area:.2f}"
-    axes.plot(false_positive, true_positive, color=colour(index), label=text)
+    axes.plot(false_positive, true_positive, label=text, **detection.line)
     axes.plot([0, 1], [0, 1], **_CHANCE)
     axes.set(xlabel="False positive rate", ylabel="True positive rate")
 
 
-def _draw_precision(axes: Axes, detection: _Detection, index: int) -> None:
+def _draw_precision(axes: Axes, detection: _Detection) -> None:
     precision, recall, _ = precision_recall_curve(detection.is_positive, detection.scores)
     average = average_precision_score(detection.is_positive, detection.scores)
     text = f"{detection.name}, average {average:.2f}"
-    axes.plot(recall, precision, color=colour(index), drawstyle="steps-post", label=text)
+    axes.plot(recall, precision, drawstyle="steps-post", label=text, **detection.line)
     axes.axhline(detection.is_positive.mean(), **_CHANCE)
     axes.set(xlabel="Recall", ylabel="Precision")
 
 
-def _draw_calibration(axes: Axes, detection: _Detection, index: int) -> None:
+def _draw_calibration(axes: Axes, detection: _Detection) -> None:
     if detection.probabilities is None:
         return
     n_bins = int(np.clip(len(detection.scores) // _ROWS_PER_BIN, 2, _MOST_BINS))
     observed, predicted = calibration_curve(
         detection.is_positive, detection.probabilities, n_bins=n_bins, strategy="quantile"
     )
-    axes.plot(predicted, observed, color=colour(index), marker=marker(index), label=detection.name)
+    axes.plot(
+        predicted, observed, marker=detection.look.marker, label=detection.name, **detection.line
+    )
     axes.plot([0, 1], [0, 1], **_CHANCE)
     axes.set(xlabel="Predicted probability", ylabel="Observed share")
 
 
 def _scatter_figure(leaders: Mapping[str, Prediction], summary: Summary) -> Figure:
-    figure, all_axes = panel_grid(list(leaders), height=2.9, width=2.5)
-    for index, (axes, each) in enumerate(zip(all_axes, leaders.values(), strict=True)):
-        points = each.codes, each.test.labels
-        axes.plot(*points, "o", color=colour(index), markersize=3, alpha=0.6, rasterized=True)
+    figure, all_axes = panel_grid([summary.legend.names[name] for name in leaders], 2.4, 2.3)
+    for axes, (name, each) in zip(all_axes, leaders.items(), strict=True):
+        points, tint = (each.codes, each.test.labels), summary.legend.looks[name].colour
+        axes.plot(*points, "o", color=tint, markersize=3, alpha=0.6, rasterized=True)
         ends = [np.min(points), np.max(points)]
         axes.plot(ends, ends, **_CHANCE)
         axes.set(xlabel="Predicted", ylabel="True", aspect="equal")
     note = "Each point is a test row, and lies on the dotted line if its prediction is right."
-    caption(figure, summary.title, [note, *summary.provenance])
+    caption(figure, [note, *summary.provenance])
     return figure

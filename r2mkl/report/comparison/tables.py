@@ -13,7 +13,7 @@ from r2mkl.report.comparison.permutations import BEST, PermutationTest
 from r2mkl.report.comparison.scores import SplitScores
 from r2mkl.report.measures import Measure
 from r2mkl.report.summary import Summary
-from r2mkl.report.table import NOT_CONVERGED, Table
+from r2mkl.report.table import NOT_CONVERGED, Places, Table, best_of
 from r2mkl.report.wording import p_cell
 
 _OPTIMISM = (
@@ -48,6 +48,7 @@ def scores_table(comparison: Comparison, summary: Summary) -> Table:
         _OPTIMISM: len(comparison.methods) > 1 and not comparison.ranking,
         "A row that failed on any split is left out of the tests.": facts["n_failed"].any(),
         NOT_CONVERGED: facts["n_not_converged"].any(),
+        summary.edge_note: summary.edge_note,
     }
     notes = [comparison.main.note, *summary.averaging, *summary.repeats]
     notes += [note for note in applies if applies[note]]
@@ -55,7 +56,15 @@ def scores_table(comparison: Comparison, summary: Summary) -> Table:
         summary.main.learner.title(),
         *(splits.measure.title for splits in comparison.by_measure),
     ]
-    return Table(summary.title, header, rows, 1, notes + summary.provenance)
+    return Table(summary.title, header, rows, 1, notes + summary.provenance, best=_best(comparison))
+
+
+def _best(comparison: Comparison) -> Places:
+    names, best = [row.name for row in comparison.models], set()
+    for column, splits in enumerate(comparison.by_measure, start=1):
+        scores = [splits.score(name).estimate if splits.has(name) else np.nan for name in names]
+        best |= {(row, column) for row in best_of(scores, splits.measure)}
+    return frozenset(best)
 
 
 def _score_cell(splits: SplitScores, name: str) -> str:

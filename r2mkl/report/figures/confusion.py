@@ -101,7 +101,7 @@ def _draw_matrix(axes: Axes, matrix: Entry) -> None:
 def _inches(matrix: Entry) -> float:
     n_classes = len(matrix["classes"])
     if n_classes <= _MAX_NUMBERED_CLASSES:
-        return max(2.7, 1.2 + 0.23 * n_classes)
+        return max(2.2, 1.2 + 0.23 * n_classes)
     return max(4.0, 1.2 + 0.085 * ceil(n_classes / ceil(n_classes / _MAX_CLASS_NAMES)))
 
 

@@ -14,7 +14,7 @@ from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.results.files import Results
 from r2mkl.experiment.results.folder import IMPORTANCES
 from r2mkl.report.figures.plot import FigureData, Plot
-from r2mkl.report.figures.style import caption, colour, label, marker, panel_grid
+from r2mkl.report.figures.style import caption, colour, label, legend_below, marker, panel_grid
 from r2mkl.report.importances import GAIN_NOTE, UNCLEAR, USEFUL, USELESS, Ranking, rankings_of
 
 _MAX_NAME_LENGTH, _MAX_LEVEL_LENGTH = 24, 14
@@ -30,15 +30,16 @@ _EFFECTS_NOTE = (
 def _gains_figure(data: FigureData) -> Figure | None:
     if not (rankings := rankings_of(data.results)):
         return None
-    titles = [f"The {each.kind}s of {each.classifier}" for each in rankings]
+    names = data.summary.legend.names
+    titles = [f"The {each.kind}s of {names[each.classifier]}" for each in rankings]
     n_bars = max(len(each.leading) for each in rankings)
-    figure, all_axes = panel_grid(titles, height=1.1 + 0.18 * n_bars, width=3.3, across=2)
+    figure, all_axes = panel_grid(titles, height=1.1 + 0.18 * n_bars, width=3.5, across=2)
     for axes, ranking in zip(all_axes, rankings, strict=True):
         _draw_gains(axes, ranking, n_bars)
     keys: dict[str, Artist] = {verdict: Patch(color=tint) for verdict, tint in _TINTS.items()}
     keys["noise level"] = Line2D([], [], **_NOISE)
-    figure.legend(keys.values(), keys, loc="outside right center")
-    caption(figure, data.summary.title, [GAIN_NOTE, *data.summary.provenance])
+    legend_below(figure, keys.items())
+    caption(figure, [GAIN_NOTE, *data.summary.provenance])
     return figure
 
 
@@ -74,10 +75,10 @@ def _effects_figure(data: FigureData) -> Figure | None:
         axes.set_ylabel(_quantity(classes[shown]))
     notes = [_EFFECTS_NOTE, *data.summary.provenance]
     if len(classes) > 2:
-        figure.legend(all_axes[0].lines, map(label, classes), loc="outside right center")
+        legend_below(figure, zip(classes, all_axes[0].lines, strict=False))
     if len(classes) > _MOST_CLASSES:
         notes.insert(1, f"These are the first {_MOST_CLASSES} classes.")
-    caption(figure, data.summary.title, notes)
+    caption(figure, notes)
     return figure
 
 

@@ -18,16 +18,18 @@ class PanelDrawing:
 
     draw: Callable[[Axes, Entry], None]
     note: str = "From the training rows of the first split."
-    inches: Callable[[Entry], float] = lambda arrays: 2.7
+    inches: Callable[[Entry], float] = lambda arrays: 2.3
 
     def figure(
         self, panels: Mapping[str, Entry], summary: Summary, notes: Sequence[str] = ()
     ) -> Figure:
         side = max(map(self.inches, panels.values()))
-        figure, all_axes = panel_grid(list(panels), height=side + 0.25, width=side)
+        titles = list(map(summary.legend.title, panels))
+        figure, all_axes = panel_grid(titles, height=side + 0.2, width=side)
+        figure.set_layout_engine("compressed")  # which keeps the titles of square panels in view
         for axes, arrays in zip(all_axes, panels.values(), strict=True):
             self.draw(axes, arrays)
-        caption(figure, summary.title, [self.note, *notes, *summary.provenance])
+        caption(figure, [self.note, *notes, *summary.provenance])
         return figure
 
     def of_probe(self, data: FigureData) -> Figure | None:

@@ -11,16 +11,21 @@ from r2mkl.report.figures.panels import PanelDrawing
 from r2mkl.report.figures.plot import Plot
 from r2mkl.report.figures.style import colour, label, marker
 
+_MOST_VECTOR_POINTS = 1000  # more would make a PDF that is heavy and slow to show
+
 
 def _boundaries(axes: Axes, probe: Entry) -> None:
     grid = probe["xs"], probe["ys"]
+    is_dense = len(probe["X"]) > _MOST_VECTOR_POINTS
     for code in np.unique(probe["labels"]):
         region, points = probe["regions"] == code, probe["X"][probe["labels"] == code]
         if region.any():
             axes.contourf(*grid, region, levels=[0.5, 1.5], colors=colour(code), alpha=0.2)
         if region.any() and not region.all():
             axes.contour(*grid, region, levels=[0.5], colors="0.2", linewidths=0.6)
-        axes.plot(*points.T, marker(code), color=colour(code), markersize=2.2, zorder=3)
+        axes.plot(
+            *points.T, marker(code), color=colour(code), ms=1.8, zorder=3, rasterized=is_dense
+        )
     axes.set(xlabel="First feature", ylabel="Second feature")
 
 
@@ -72,6 +77,7 @@ _CODEBOOK_NOTE = (
 )
 BOUNDARIES = Plot("Decision boundaries.", PanelDrawing(_boundaries).of_probe)
 OBJECTIVE_SURFACE = Plot(
-    "The objective, and the optimiser's path.", PanelDrawing(_objective_surface).of_probe
+    "The objective, and the optimiser's path.",
+    PanelDrawing(_objective_surface, inches=lambda probe: 3.0).of_probe,
 )
 CODEBOOK = Plot("The codebook.", PanelDrawing(_codebook, _CODEBOOK_NOTE, _codebook_inches).of_probe)

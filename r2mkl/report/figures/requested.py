@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _UNASKED_TITLES = {
-    "accuracy": "The scores at a glance.",
+    "accuracy": "Each method's score.",
     "views": "What the views add.",
     "curves": "The leading methods' predictions for the test cohort.",
 }
@@ -41,7 +41,8 @@ def figure_numbers(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def title_of(name: str) -> str:
-    name = name.removeprefix(CROSS_VALIDATION)
+    if name.startswith(CROSS_VALIDATION):
+        return f"{title_of(name.removeprefix(CROSS_VALIDATION))} From the training rows."
     return _UNASKED_TITLES.get(name) or _plot_of(name).title
 
 

@@ -3,35 +3,23 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
 
 import matplotlib.style
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
 from r2mkl.core.text import printable, shortened
+from r2mkl.report.legend import COLOURS, MARKERS
 
-# Okabe and Ito's colours, which the colour-blind can tell apart, with markers for grey print.
-_COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#000000",
-    "#8C8C8C",
-    "#7A4E1D",
-    "#5B3C99",
-)
-_MARKERS = "os^vP<>X"
 _PANELS_PER_ROW = 3
 _WIDE_PANEL = 5.0  # inches; these go two to a row
-_NOTE_CHARACTERS_PER_INCH = 19
-_TITLE_CHARACTERS_PER_INCH = 15
+_CHARACTERS_PER_INCH = 15
+_KEY_INCHES = 0.55  # of a legend's entry, beside its text
 _MAX_TITLE, _MAX_LABEL = 150, 40
 # The first that is installed and has a character draws it. The outer two come with matplotlib.
 _FONTS = (
@@ -85,31 +73,44 @@ def label(name: object) -> str:
 
 
 def colour(index: int) -> str:
-    return _COLOURS[index % len(_COLOURS)]
+    """Tell classes and the like apart. A method has its own colour, in a `Legend`."""
+    return COLOURS[index % len(COLOURS)]
 
 
 def marker(index: int) -> str:
-    return _MARKERS[index % len(_MARKERS)]
+    return MARKERS[index % len(MARKERS)]
 
 
 def panel_grid(
-    titles: Sequence[str], height: float, width: float = 2.7, across: int | None = None
+    titles: Sequence[str],
+    height: float,
+    width: float = 2.7,
+    across: int | None = None,
+    margin: float = 0.3,
 ) -> tuple[Figure, list[Axes]]:
-    """Make a figure with a panel of `width` by `height` inches for each title."""
+    """Make a figure with a panel of `width` by `height` inches for each title, and a `margin`."""
     across = min(len(titles), across or (_PANELS_PER_ROW if width < _WIDE_PANEL else 2))
     down = ceil(len(titles) / across)
-    figure = ReportFigure(figsize=(max(6.0, 1.8 + width * across), 0.9 + height * down))
-    line = int(width * _TITLE_CHARACTERS_PER_INCH)
+    figure = ReportFigure(figsize=(margin + width * across, height * down))
+    line = int(width * _CHARACTERS_PER_INCH)
     numbered = enumerate((textwrap.fill(shortened(each, _MAX_TITLE), line) for each in titles), 1)
     return figure, [figure.add_subplot(down, across, at, title=title) for at, title in numbered]
 
 
-def caption(figure: Figure, title: str, notes: Sequence[str]) -> None:
-    """Add a title above and small print below, wrapped to the figure's width.
+def inches_for(labels: Iterable[str]) -> float:
+    """Estimate the width of the longest of `labels`."""
+    return max(map(len, labels), default=0) / _CHARACTERS_PER_INCH
 
-    The figure's label keeps the small print unwrapped, for whoever sets it in other type.
-    """
-    width = int(figure.get_figwidth() * _NOTE_CHARACTERS_PER_INCH)
-    figure.set_label(small_print := printable(" ".join(notes)))
-    figure.suptitle(textwrap.fill(shortened(title, _MAX_TITLE), width * 2 // 3))
-    figure.supxlabel(textwrap.fill(small_print, width), x=0.01, ha="left", size=6.5, color="0.3")
+
+def legend_below(figure: Figure, keys: Iterable[tuple[str, Artist]]) -> None:
+    """Add a legend under the panels, in as few lines as fit, and the height that it takes."""
+    names, handles = zip(*((label(name), handle) for name, handle in keys), strict=True)
+    n_columns = max(1, int(figure.get_figwidth() // (_KEY_INCHES + inches_for(names))))
+    n_lines = ceil(len(names) / n_columns)
+    figure.legend(handles, names, loc="outside lower center", ncols=ceil(len(names) / n_lines))
+    figure.set_figheight(figure.get_figheight() + 0.1 + 0.17 * n_lines)
+
+
+def caption(figure: Figure, notes: Sequence[str]) -> None:
+    """Keep `notes` as the figure's label. They are not drawn, but set as text beside it."""
+    figure.set_label(printable(" ".join(notes)))

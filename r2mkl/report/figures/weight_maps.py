@@ -16,11 +16,11 @@ from r2mkl.core.text import shortened
 from r2mkl.core.types import Array, Floats
 from r2mkl.experiment.results.files import Results
 from r2mkl.experiment.results.weights import Backdrop
-from r2mkl.report.figures.accuracy import AXIS_TITLES
 from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.prediction_panels import thinned
 from r2mkl.report.figures.style import ReportFigure, caption, label
 from r2mkl.report.figures.weight_panels import WeightPanel, shown_weight_panels
+from r2mkl.report.legend import Legend, axis_title
 from r2mkl.report.summary import Summary
 from r2mkl.report.table import axis_label
 
@@ -28,7 +28,7 @@ Backdrops: TypeAlias = Mapping[str, Backdrop]
 
 _TINT, _MOST_OPAQUE = np.array(to_rgb("#F03C02")), 0.9
 _MOST_POINTS, _MOST_CLASS_ROWS, _MOST_CLASSES = 10, 12, 144
-_TILE_INCHES = 0.62
+_TILE_INCHES, _MOST_INCHES = 0.62, 8  # across
 _TILE_NAME_LENGTH = 13
 _READING = "The tint is a weight's share, averaged over runs, against the largest in its tile."
 
@@ -58,10 +58,12 @@ class _Mosaic:
 def _overall_maps(data: FigureData) -> Figure | None:
     """A mosaic for each data set, with a row for each classifier, over the mean of its classes."""
     panels, backdrops, mosaics = _tiling(data.results), data.results.backdrops, []
+    names = data.summary.legend.names
     for dataset, own in _by(panels, lambda panel: panel.dataset).items():
         grid, image = backdrops[dataset].grid, backdrops[dataset].means.mean(axis=0)
         tiles = [
-            (each.classifier, each, tinted(image, each.mean.mean(axis=0), grid)) for each in own
+            (names[each.classifier], each, tinted(image, each.mean.mean(axis=0), grid))
+            for each in own
         ]
         mosaics.append(_sweep_mosaic(dataset if len(backdrops) > 1 else "", tiles))
     return _figure(mosaics, data.summary, "Each tile shows the mean training image.")
@@ -69,19 +71,19 @@ def _overall_maps(data: FigureData) -> Figure | None:
 
 def _class_maps(data: FigureData) -> Figure | None:
     """A mosaic for each classifier: a few classes along the sweep, or many at one of its points."""
-    panels, backdrops = _tiling(data.results), data.results.backdrops
+    panels, backdrops, legend = _tiling(data.results), data.results.backdrops, data.summary.legend
     note = "Each tile shows a class's mean training image."
     if sum(len(backdrop.classes) for backdrop in backdrops.values()) > _MOST_CLASS_ROWS:
         sweeps = _by(panels, lambda panel: f"{panel.classifier} {panel.dataset}").values()
         # All classes share a budget, so a tight one would give them all the same map.
         chosen = [max(sweep, key=lambda panel: panel.frequency.mean()) for sweep in sweeps]
-        mosaics = [_class_mosaic(panel, backdrops[panel.dataset]) for panel in chosen]
+        mosaics = [_class_mosaic(panel, backdrops[panel.dataset], legend) for panel in chosen]
         if len(chosen) < len(panels):
             note += " Of the sweep, this is the point that keeps the most cells."
     else:
         mosaics = [
             _sweep_mosaic(name, [tile for panel in own for tile in _class_rows(panel, backdrops)])
-            for name, own in _by(panels, lambda panel: panel.classifier).items()
+            for name, own in _by(panels, lambda panel: legend.names[panel.classifier]).items()
         ]
     if not all(panel.classes for panel in panels):
         note += " Classes that are told apart by one set of weights all show that set."
@@ -136,11 +138,11 @@ def _class_rows(panel: WeightPanel, backdrops: Backdrops) -> list[tuple[str, Wei
     return [(name + where, panel, tile) for name, tile in tiles.items()]
 
 
-def _class_mosaic(panel: WeightPanel, backdrop: Backdrop) -> _Mosaic:
+def _class_mosaic(panel: WeightPanel, backdrop: Backdrop, legend: Legend) -> _Mosaic:
     tiles = _class_tiles(panel, backdrop)
     names = list(tiles)[:_MOST_CLASSES]
     places = {divmod(at, ceil(sqrt(1.4 * len(names)))): name for at, name in enumerate(names)}
-    title = panel.title
+    title = legend.at(panel.classifier, panel.point)
     if len(names) < len(tiles):
         title += f": the first {len(names)} classes"
     return _Mosaic(title, {place: tiles[name] for place, name in places.items()}, names=places)
@@ -157,7 +159,7 @@ def _sweep_mosaic(title: str, tiles: Sequence[tuple[str, WeightPanel, Floats]]) 
     rows = list(dict.fromkeys(row for row, _, _ in tiles))
     columns = list(dict.fromkeys(column_of(panel) for _, panel, _ in unset_last))
     placed = {(rows.index(row), columns.index(column_of(at))): tile for row, at, tile in tiles}
-    along = ", ".join(AXIS_TITLES.get(axis, axis) for axis in axes)
+    along = ", ".join(map(axis_title, axes))
     return _Mosaic(title, placed, rows, columns, along)
 
 
@@ -166,16 +168,16 @@ def _figure(mosaics: Sequence[_Mosaic], summary: Summary, note: str) -> Figure |
         return None
     sizes = [_TILE_INCHES * mosaic.shape * mosaic.pitch / mosaic.pitch[1] for mosaic in mosaics]
     height, width = np.max(sizes, axis=0) + np.array([0.7, 1.1 if mosaics[0].rows else 0])
-    across = min(len(mosaics), max(1, int(11 // width)))
+    across = min(len(mosaics), max(1, int(_MOST_INCHES // width)))
     down = ceil(len(mosaics) / across)
-    figure = ReportFigure(figsize=(max(6.0, 1.0 + width * across), 0.9 + height * down))
+    figure = ReportFigure(figsize=(1.0 + width * across, max(height * down, 1.8)))
     for at, mosaic in enumerate(mosaics, start=1):
         _draw(figure.add_subplot(down, across, at), mosaic)
     ends = [np.full(3, 0.8), (1 - _MOST_OPAQUE) * 0.8 + _MOST_OPAQUE * _TINT]
     key = ScalarMappable(PowerNorm(0.5, 0, 1), LinearSegmentedColormap.from_list("tint", ends))
     shrink = min(0.8, 2.2 / (height * down))
     figure.colorbar(key, ax=figure.axes, label="Relative weight", shrink=shrink, pad=0.02)
-    caption(figure, summary.title, [note, _READING, *summary.provenance])
+    caption(figure, [note, _READING, *summary.provenance])
     return figure
 
 

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from r2mkl.core.text import shortened
 from r2mkl.report.figures.plot import FigureData, Plot
 from r2mkl.report.figures.prediction_panels import thinned
-from r2mkl.report.figures.style import caption, colour, panel_grid
+from r2mkl.report.figures.style import caption, inches_for, panel_grid
 from r2mkl.report.figures.weight_panels import WEIGHTS_NOTE, WeightPanel, shown_weight_panels
+from r2mkl.report.legend import Legend
 
 _MOST_KERNELS = 15
 _MOST_PANELS = 9
@@ -29,20 +30,29 @@ def _figure(data: FigureData) -> Figure | None:
     if not (panels := shown_weight_panels(data.results)):
         return None
     shown, summary = thinned(panels, _MOST_PANELS), data.summary
-    titles, height = list(map(_title, shown)), max(map(_inches, shown))
-    figure, all_axes = panel_grid(titles, height, across=2 if len(shown) == 4 else None)
+    titles, height = [_title(panel, summary.legend) for panel in shown], max(map(_inches, shown))
+    width = 2.2 + max(map(_label_inches, shown))
+    figure, all_axes = panel_grid(titles, height, width, across=2 if len(shown) <= 4 else None)
     for axes, panel in zip(all_axes, shown, strict=True):
-        (_draw_heat_map if panel.classes else _draw_bars)(axes, panel)
+        if panel.classes:
+            _draw_heat_map(axes, panel)
+        else:
+            _draw_bars(axes, panel, summary.legend.looks[panel.classifier].colour)
     notes = [*dict.fromkeys(_HEAT if panel.classes else _BARS for panel in shown), WEIGHTS_NOTE]
     if len(shown) < len(panels):
         notes.append(f"These are {len(shown)} of the {len(panels)} panels in kernel_weights.csv.")
-    caption(figure, summary.title, notes + summary.provenance)
+    caption(figure, notes + summary.provenance)
     return figure
 
 
-def _title(panel: WeightPanel) -> str:
+def _title(panel: WeightPanel, legend: Legend) -> str:
+    title = legend.at(panel.classifier, panel.point)
     n_shown, n_kernels = len(panel.leading(_MOST_KERNELS)), len(panel.names)
-    return f"{panel.title}: top {n_shown} of {n_kernels:,}" if n_shown < n_kernels else panel.title
+    return f"{title}: top {n_shown} of {n_kernels:,}" if n_shown < n_kernels else title
+
+
+def _label_inches(panel: WeightPanel) -> float:
+    return inches_for(_short(panel.classes or panel.names[panel.leading(_MOST_KERNELS)].tolist()))
 
 
 def _inches(panel: WeightPanel) -> float:
@@ -55,10 +65,10 @@ def _short(names: Sequence[str]) -> list[str]:
     return [shortened(name, _MAX_NAME_LENGTH) for name in names]
 
 
-def _draw_bars(axes: Axes, panel: WeightPanel) -> None:
+def _draw_bars(axes: Axes, panel: WeightPanel, colour: str) -> None:
     kept = panel.leading(_MOST_KERNELS)
     places, mean, sd = range(len(kept)), 100 * panel.mean[0, kept], 100 * panel.sd[0, kept]
-    axes.barh(places, mean, height=min(0.65, 0.2 + 0.04 * len(kept)), color=colour(5))
+    axes.barh(places, mean, height=min(0.65, 0.2 + 0.04 * len(kept)), color=colour)
     reach = np.minimum(sd, mean), np.minimum(sd, 100 - mean)
     axes.errorbar(mean, places, xerr=np.abs(reach), fmt="none", color="0.2", linewidth=0.8)
     axes.set_yticks(places, _short(panel.names[kept].tolist()), size=8)

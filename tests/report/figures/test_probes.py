@@ -32,5 +32,5 @@ def test_of_more_classifiers_than_fit_the_best_are_drawn(awkward_results, monkey
     monkeypatch.setattr(confusion_figure, "_most_panels", lambda matrix: 2)
     results = replace(awkward_results, config={"name": "x", "figures": ["confusion"]})
     ((_, figure),) = figures.asked_figures(results, summarize(results))
-    assert [axes.get_title() for axes in figure.axes] == ["mkl", "=SUM(A1)"]
+    assert [axes.get_title() for axes in figure.axes] == ["MKL", "=SUM(A1)"]
     assert "2 of the 5" in figure.get_label()
