@@ -21,7 +21,6 @@ from r2mkl.datasets.table_inputs import Description, describe_table, rows_to_pre
 from r2mkl.datasets.tables.columns.schema import Schema
 from r2mkl.datasets.tables.new_rows import read_new_rows
 from r2mkl.datasets.tables.new_rows.assembly import NewRows
-from r2mkl.datasets.tables.new_rows.reading import check_options
 from r2mkl.datasets.tables.options import Format
 from r2mkl.datasets.tables.sparse_table import read_sparse_rows
 from r2mkl.features.speech.frames import Frames
@@ -64,7 +63,6 @@ def read_inputs(description: Description, files: Sequence[str], /, **options: An
     """Read files for a model. `options` are those of `read_new_rows`, and only tables take any."""
     if (kind := description["kind"]) != "table" and options:
         raise InputError(f"the model takes {kind}, and {next(iter(options))} is for tables")
-    check_options(options)
     return _READERS[kind](description, files, **options)
 
 

@@ -1,9 +1,10 @@
 """The columns that are screened, and what their names say of them."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -14,35 +15,21 @@ FEW = 10  # so many distinct values may well be categories, even if they look li
 MAX_ROWS = 10_000  # that are examined
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    """The columns of one file. All tables of a data set have the same rows.
+class Table(Protocol):
+    """One file's columns. All tables of a data set have the same rows.
 
-    Attributes
-    ----------
-    numbers
-        Of shape (rows, columns), with NaN for gaps and text.
-    places
-        Where each row is in the file, of shape (rows,).
-    features
-        The columns that would be features. The others may still name subjects.
-    categorical
-        The columns that the user declares to be categories.
-    exempt
-        The columns that the user vouches for, or that have a role such as the label's.
-    categories
-        Given rows and a column, returns its distinct texts and each row's position among them,
-        which is -1 for a gap. For a column of numbers it returns None.
+    `numbers` has shape (rows, columns), with NaN for gaps and text. `places` has shape (rows,),
+    and says where each row is in the file.
     """
 
-    path: str
-    names: Sequence[str]
-    numbers: Array
-    places: Ints
-    features: Collection[int]
-    categorical: Collection[int] = ()
-    exempt: Collection[int] = ()
-    categories: Callable[[Ints, int], tuple[list[str], Ints] | None] = lambda rows, column: None
+    @property
+    def path(self) -> str: ...
+    @property
+    def names(self) -> Sequence[str]: ...
+    @property
+    def numbers(self) -> Array: ...
+    @property
+    def places(self) -> Ints: ...
 
 
 class Meaning(Enum):
@@ -76,6 +63,7 @@ _PATTERNS = {
 }
 _MEANINGS = {meaning: re.compile(pattern) for meaning, pattern in _PATTERNS.items()}
 NAMES_ROWS = (Meaning.SUBJECT, Meaning.ID, Meaning.ROW_NUMBER)
+ROW_NAME = re.compile("|".join(_PATTERNS[meaning] for meaning in NAMES_ROWS))
 
 
 def meaning_of(name: str) -> Meaning:
@@ -100,18 +88,16 @@ class Column:
         return meaning_of(self.name)
 
     @property
-    def is_feature(self) -> bool:
-        return self.position in self.table.features
-
-    @property
-    def is_categorical(self) -> bool:
-        return self.position in self.table.categorical
+    def title(self) -> str:
+        """What a message calls it."""
+        return f"{self.table.path}: {self.name!r}"
 
     def numbers(self, rows: Ints) -> Floats:
         return self.table.numbers[rows, self.position].astype(float)
 
     def categories(self, rows: Ints) -> tuple[list[str], Ints] | None:
-        return self.table.categories(rows, self.position)
+        """Return the distinct texts of these rows, and their `codes`; None for mere numbers."""
+        return None
 
     def codes(self, rows: Ints) -> Ints:
         """Number the distinct values of these rows from 0, with -1 for a gap."""
@@ -119,6 +105,9 @@ class Column:
             return categories[1]
         numbers = self.numbers(rows)
         return np.where(np.isnan(numbers), -1, np.unique(numbers, return_inverse=True)[1])
+
+
+AnyColumn = TypeVar("AnyColumn", bound=Column)
 
 
 def is_nested(inner: Ints, outer: Ints) -> bool:

@@ -8,20 +8,15 @@ also be the stems of the rows' names, as S01 is of S01_visit2.
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Generic
 
 import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.text import in_words, option, quoted
-from r2mkl.core.types import Array
-from r2mkl.datasets.screening.columns import (
-    FEW,
-    NAMES_ROWS,
-    Column,
-    Table,
-    is_nested,
-    meaning_of,
-)
+from r2mkl.core.types import Array, Ints
+from r2mkl.datasets.screening.columns import FEW, NAMES_ROWS, ROW_NAME, AnyColumn, Column, is_nested
 from r2mkl.datasets.screening.counters import MIN_COUNTED, counts_rows
 from r2mkl.datasets.screening.subjects import Sample
 
@@ -31,13 +26,13 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Identifiers:
+class Identifiers(Generic[AnyColumn]):
     """What `find_identifiers` found.
 
     Attributes
     ----------
-    columns
-        Those that must be no features.
+    features
+        The columns that remain features.
     needed
         Counters that stay, since a model has nothing else: a grid, or the rows of a stored kernel.
     subjects
@@ -46,46 +41,46 @@ class Identifiers:
         Whether the `stem` of its text gives them.
     """
 
-    columns: list[Column]
-    needed: list[Column]
-    subjects: Column | None = None
+    features: list[AnyColumn]
+    needed: list[AnyColumn]
+    subjects: AnyColumn | None = None
     by_stem: bool = False
 
 
 def find_identifiers(
-    tables: Sequence[Table],
-    y: Array,
+    columns: Sequence[AnyColumn],
+    sample: Sample[AnyColumn],
     label: str = "label",
     groups: Array | None = None,
     has_other_features: bool = False,
-) -> Identifiers:
-    """Find counters, subjects and copies of the column `label`, and warn of each.
+) -> Identifiers[AnyColumn]:
+    """Find counters, subjects and copies of the column `label` among `columns`, and warn of each.
 
-    `y` and any `groups` that the user named have shape (rows,). Only a measured `y` holds floats.
+    Those that are no features may still name subjects. The user's `groups` have shape (rows,).
     """
-    candidates, sample = list(_candidates(tables)), Sample.of(tables, y)
-    doubtful = [column for column in candidates if column.is_feature and not column.is_categorical]
-    counters = [column for column in doubtful if counts_rows(column, y)]
+    candidates = list(_candidates(columns))
+    doubtful = [c for c in candidates if c in sample.features and c not in sample.categorical]
+    counters = [column for column in doubtful if counts_rows(column, sample.y)]
     subjects = sample.subjects(candidates, groups)
     reasons = dict.fromkeys(counters, "only counts or names the rows")
     reasons |= {column: "names subjects" for column in subjects if column in doubtful}
     reasons |= {each: "repeats the label" for each in doubtful if _is_label(each, label, sample)}
     needed = []
-    if len(reasons) == sum(len(table.features) for table in tables) and not has_other_features:
+    if len(reasons) == len(sample.features) and not has_other_features:
         needed = [column for column in counters if column.meaning not in NAMES_ROWS] or counters
-    columns = [column for column in reasons if column not in needed]
-    for column in columns:
-        message = "%s: %r is no feature, since it %s; %s"
-        _log.warning(message, column.table.path, column.name, reasons[column], _AS_IS)
+    reasons = {column: reason for column, reason in reasons.items() if column not in needed}
+    for column, reason in reasons.items():
+        _log.warning("%s is no feature, since it %s; %s", column.title, reason, _AS_IS)
+    features = [column for column in sample.features if column not in reasons]
     if groups is not None:
-        return Identifiers(columns, needed)
+        return Identifiers(features, needed)
     stems = None if subjects else next(filter(sample.has_subjects_in_stems, candidates), None)
-    if chosen := _outermost(subjects, sample) if subjects else stems:
+    if chosen := _outermost(subjects, sample.rows) if subjects else stems:
         shared = repr(chosen.name) + (" but for its last part" if stems else "")
         problem = f"rows with the same {shared} look like one subject's, so no split parts them"
         remedy = f"{option('groups')} names another column, and {_AS_IS}"
         _log.warning("%s: %s; %s", chosen.table.path, problem, remedy)
-    return Identifiers(columns, needed, subjects=chosen, by_stem=bool(stems))
+    return Identifiers(features, needed, subjects=chosen, by_stem=bool(stems))
 
 
 def refuse_shared_groups(path: str, training: Array, held_out: Array) -> None:
@@ -97,19 +92,16 @@ def refuse_shared_groups(path: str, training: Array, held_out: Array) -> None:
         )
 
 
-def _candidates(tables: Sequence[Table]) -> Iterator[Column]:
+def _candidates(columns: Sequence[AnyColumn]) -> Iterator[AnyColumn]:
     """Yield the columns that are near either end, begin in strict order or are called an ID."""
-    for table in tables:
+    for table, own in groupby(columns, lambda column: column.table):
         steps = np.diff(table.numbers[:MIN_COUNTED].astype(float), axis=0)
-        in_order = set(np.flatnonzero((steps > 0).all(axis=0) | (steps < 0).all(axis=0)).tolist())
-        for n, name in enumerate(table.names):
-            is_at_an_end = min(n, len(table.names) - 1 - n) < _AT_EACH_END
-            is_likely = is_at_an_end or n in in_order or meaning_of(name) in NAMES_ROWS
-            if is_likely and n not in table.exempt:
-                yield Column(table, n)
+        is_likely = (steps > 0).all(axis=0) | (steps < 0).all(axis=0)
+        is_likely[:_AT_EACH_END] = is_likely[-_AT_EACH_END:] = True
+        yield from (c for c in own if is_likely[c.position] or ROW_NAME.fullmatch(in_words(c.name)))
 
 
-def _is_label(column: Column, label: str, sample: Sample) -> bool:
+def _is_label(column: Column, label: str, sample: Sample[AnyColumn]) -> bool:
     """Whether it is named after the label and matches it one to one, as `class_code` may."""
     if in_words(label) not in in_words(column.name).split() or sample.is_measured:
         return False
@@ -118,9 +110,9 @@ def _is_label(column: Column, label: str, sample: Sample) -> bool:
     return bool(is_matched and np.count_nonzero(codes >= 0) > max(FEW, len(codes) / 2))
 
 
-def _outermost(subjects: Sequence[Column], sample: Sample) -> Column:
+def _outermost(subjects: Sequence[AnyColumn], rows: Ints) -> AnyColumn:
     """Choose the column whose subjects hold those of all the others, as families hold people."""
-    codes = {column: column.codes(sample.rows) for column in subjects}
+    codes = {column: column.codes(rows) for column in subjects}
     for column, outer in codes.items():
         if all(is_nested(inner, outer) for inner in codes.values()):
             return column

@@ -1,15 +1,15 @@
 """Columns whose repeated values are subjects, told by their name or by their rows."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Self
+from itertools import groupby
+from typing import Generic
 
 import numpy as np
 
 from r2mkl.core.types import Array, Floats, Ints
-from r2mkl.datasets.screening.columns import FEW, MAX_ROWS, Column, Meaning, Table, is_nested
+from r2mkl.datasets.screening.columns import FEW, MAX_ROWS, AnyColumn, Column, Meaning, is_nested
 
 _MAX_SUBJECT_ROWS = 30  # on average; a value with more rows is rather a category
 _FEATURES_COMPARED = 25  # of each table
@@ -22,25 +22,22 @@ def stem(name: str) -> str:
     return re.sub(r"[-_./ ][^-_./ ]*(\.[a-zA-Z]\w{2,3})?$", "", name)
 
 
-@dataclass(frozen=True)
-class Sample:
-    """Some rows of the tables, in a shuffled order."""
+class Sample(Generic[AnyColumn]):
+    """Some rows of the would-be `features` and of the labels `y`, in a shuffled order.
 
-    tables: Sequence[Table]
-    rows: Ints
-    labels: Array  # floats, or the classes' numbers
+    Only a measured `y` holds floats. The user declares the `categorical` columns to be so.
+    """
 
-    @classmethod
-    def of(cls, tables: Sequence[Table], y: Array) -> Self:
-        rows = np.random.default_rng(0).choice(len(y), min(len(y), MAX_ROWS), replace=False)
-        labels = y[rows] if y.dtype.kind == "f" else np.unique(y[rows], return_inverse=True)[1]
-        return cls(tables, rows, labels)
+    def __init__(
+        self, features: Sequence[AnyColumn], y: Array, categorical: Collection[Column] = ()
+    ) -> None:
+        self.features, self.y, self.categorical = dict.fromkeys(features), y, categorical
+        self.is_measured = y.dtype.kind == "f"
+        self.rows = np.random.default_rng(0).choice(len(y), min(len(y), MAX_ROWS), replace=False)
+        labels = y[self.rows]
+        self.labels = labels if self.is_measured else np.unique(labels, return_inverse=True)[1]
 
-    @property
-    def is_measured(self) -> bool:
-        return self.labels.dtype.kind == "f"
-
-    def subjects(self, columns: Sequence[Column], groups: Array | None) -> list[Column]:
+    def subjects(self, columns: Sequence[AnyColumn], groups: Array | None) -> list[AnyColumn]:
         """Find the columns that name subjects, and do not just describe them or the `groups`.
 
         A number that is the same throughout a subject's rows, as an age is, describes the subject.
@@ -77,7 +74,7 @@ class Sample:
             return False
         gaps = np.unique(np.diff(np.unique(numbers[~np.isnan(numbers)])))
         are_levels = len(gaps) == 1 and gaps[0] > 1  # of a setting, such as 0, 10, 20
-        if are_levels and column.is_feature and column.meaning is Meaning.UNKNOWN:
+        if are_levels and column in self.features and column.meaning is Meaning.UNKNOWN:
             return self._has_a_label_for_each(numbers)
         return self._are_subjects(column, numbers, column.meaning, are_words=False)
 
@@ -100,10 +97,10 @@ class Sample:
         if not is_same.any() or meaning is Meaning.SUBJECT:
             return bool(is_same.any() and n_values > 2)
         n_classes = 1 if self.is_measured else self.labels.max() + 1
-        if n_values < max(FEW, 3 * n_classes) or (column and column.is_categorical):
+        if n_values < max(FEW, 3 * n_classes) or column in self.categorical:
             return False
         within, between = self._label_differences(order, is_same)
-        is_id, is_dropped = meaning is Meaning.ID, column and not column.is_feature
+        is_id, is_dropped = meaning is Meaning.ID, column and column not in self.features
         if (is_id or is_dropped or within < 0.5) and self._share_features(order, is_same, column):
             return True
         are_small = len(order) <= _MAX_SUBJECT_ROWS * n_values
@@ -136,20 +133,20 @@ class Sample:
 
         That sets subjects apart from a measurement, with which the two are about equally alike.
         """
-        others = [values[order] for key, values in self._features.items() if key != column]
+        others = [values[order] for key, values in self._standardised.items() if key != column]
         distances = np.nansum(np.diff(np.reshape(others, (-1, len(order)))) ** 2, axis=0)
         within, between = distances[is_same], distances[~is_same]
         error = np.sqrt(2 / len(within) + 2 / len(between))  # of the logarithm of their ratio
         return bool(within.mean() < min(0.5, np.exp(-3 * error)) * between.mean())
 
     @cached_property
-    def _features(self) -> dict[Column, Floats]:
+    def _standardised(self) -> dict[Column, Floats]:
         """Some numeric features from all over each table, in units of their spread."""
-        features = {}
-        for table in self.tables:
-            for n in sorted(table.features)[:: len(table.features) // _FEATURES_COMPARED + 1]:
-                numbers = Column(table, n).numbers(self.rows)
+        features: dict[Column, Floats] = {}
+        for own in (list(own) for _, own in groupby(self.features, lambda column: column.table)):
+            for column in own[:: len(own) // _FEATURES_COMPARED + 1]:
+                numbers = column.numbers(self.rows)
                 known = numbers[np.isfinite(numbers)]
                 if len(known) and (spread := known.std()):
-                    features[Column(table, n)] = numbers / spread
+                    features[column] = numbers / spread
         return features

@@ -2,15 +2,16 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, product
 
 import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.text import counted, option, quoted, some
-from r2mkl.core.types import Array, Ints
-from r2mkl.datasets.tables.columns.values import is_known
+from r2mkl.core.types import Array
+from r2mkl.datasets.tables.columns.column import Column, are_known
 from r2mkl.datasets.tables.names import simplified
 from r2mkl.datasets.tables.sheets.cells import WORD, Cells
 from r2mkl.datasets.tables.sheets.sheet import Sheet
@@ -19,115 +20,91 @@ _NAME_THE_ID = f"name the column that joins them with {option('id')}"
 _log = logging.getLogger(__name__)
 
 
-def id_column(sheet: Sheet, name: str) -> int | None:
+def id_column(sheet: Sheet, name: str, is_required: bool = False) -> Column | None:
     """Find the ID column. In a file without one of that name, the row names serve."""
-    if sheet.find(name) or sheet.find_end(name):
-        return sheet.position(name)
-    return 0 if sheet.has_row_names else None
+    if sheet.find(name) or sheet.find_end(name) or (is_required and not sheet.has_row_names):
+        return Column(sheet, sheet.position(name))
+    if is_required:
+        _log.info("%s has no column %r, so its row names are the IDs", sheet.path, name)
+    return row_names(sheet)
 
 
-def read_ids(sheet: Sheet, column: int, may_repeat: bool = False) -> list[str]:
-    ids = sheet.cells[:, column].texts()
+def row_names(sheet: Sheet) -> Column | None:
+    return Column(sheet, 0) if sheet.has_row_names else None
+
+
+def id_name(columns: Sequence[Column | None], name: str) -> str:
+    """Spell the `name` of the ID columns as a header does."""
+    for column in filter(None, columns):
+        if column.table.find(name) or (column.table.has_header and not column.table.has_row_names):
+            return column.name
+    return "id" if name in ("first", "last") else name
+
+
+def read_ids(column: Column, may_repeat: bool = False) -> list[str]:
+    ids = column.cells.texts()
     if "" in ids:
-        raise InputError(f"{sheet.path}: {sheet.place(ids.index(''), column)}: the ID is missing")
-    if not may_repeat and len(set(ids)) < len(ids):
-        repeated = [text for text, count in Counter(ids).items() if count > 1]
-        places = some(sheet.place(row) for row, text in enumerate(ids) if text == repeated[0])
+        raise column.error(ids.index(""), "the ID is missing")
+    if not may_repeat and (repeated := [text for text, n in Counter(ids).items() if n > 1]):
+        places = some(column.table.place(n) for n, text in enumerate(ids) if text == repeated[0])
         raise InputError(
-            f"{sheet.path}: IDs occur more than once: {quoted(repeated)} (the first at {places}). "
-            f"An ID names one row; a column that ties rows together goes under {option('groups')}"
+            f"{column.table.path}: IDs occur more than once: {quoted(repeated)} (the first at "
+            f"{places}). An ID names one row; a column that ties rows together goes under "
+            f"{option('groups')}"
         )
     return ids
 
 
 def join(
-    sheets: Sequence[Sheet], ids: Sequence[list[str] | None]
-) -> tuple[list[Ints], Array | None]:
-    """Return each sheet's row for every subject, or -1, and the subjects' IDs.
+    sheets: Mapping[Sheet, Column | None], may_repeat: bool
+) -> tuple[list[Sheet], Array | None]:
+    """Give each sheet a row for every subject, in the order that they are met in, and their IDs.
 
-    Subjects are in the order that they are met in. A sheet without `ids` is taken to have the rows
-    of the first sheet that has them.
+    A sheet without an ID column has the rows of the first with one. A lone sheet's `may_repeat`.
     """
-    first, first_ids = next(
-        ((sheet, own) for sheet, own in zip(sheets, ids, strict=True) if own), (sheets[0], None)
-    )
-    if unnamed := [s for s, own in zip(sheets, ids, strict=True) if own is None and s is not first]:
+    ids = {s: read_ids(own, may_repeat and len(sheets) == 1) for s, own in sheets.items() if own}
+    first = next(iter(ids or sheets))
+    if unnamed := [sheet for sheet in sheets if sheet not in ids and sheet is not first]:
         _require_same_rows(first, unnamed)
-    if first_ids is None or len(sheets) == 1:
-        return [np.arange(len(first))] * len(sheets), np.array(first_ids) if first_ids else None
-    listed = [own or first_ids for own in ids]
-    subjects = list(dict.fromkeys(text for own in listed for text in own))
-    rows = []
-    for sheet, own in zip(sheets, listed, strict=True):
+    if len(ids) < 2:
+        return list(sheets), np.array(ids[first]) if ids else None
+    subjects, rows = list(dict.fromkeys(chain(*ids.values()))), {}
+    for sheet, own in ids.items():
         row_of = {text: row for row, text in enumerate(own)}
-        if row_of.keys().isdisjoint(first_ids):
+        if row_of.keys().isdisjoint(ids[first]):
             stack = ". Several files are views of the same subjects; stack batches into one file"
             raise InputError(
                 f"{sheet.path} and {first.path} have no ID in common: {quoted(own)} against "
-                f"{quoted(first_ids)}{_near_matches(first_ids, own)}"
+                f"{quoted(ids[first])}{_near_matches(ids[first], own)}"
                 + (stack if sheet.names == first.names else "")
             )
         if absent := [text for text in subjects if text not in row_of]:
             lack = f"{counted(len(absent), 'ID')} of the other files: {quoted(absent)}"
             _log.warning("%s lacks %s%s", sheet.path, lack, _near_matches(absent, own))
-        rows.append(np.array([row_of.get(text, -1) for text in subjects]))
-    return rows, np.array(subjects)
+        rows[sheet] = np.array([row_of.get(text, -1) for text in subjects])
+    return [sheet.rows(rows.get(sheet, rows[first])) for sheet in sheets], np.array(subjects)
 
 
-def merged(copies: Sequence[tuple[Sheet, int]], is_categorical: bool = False) -> Sheet:
-    """Make a sheet of one column from its copies in joined sheets, which must agree."""
-    sheet, column = copies[0]
-    cells = sheet.cells[:, column : column + 1]
-    if len(copies) > 1:
-        cells = Cells.beside([each.cells[:, own] for each, own in copies])
-        cells = cells[np.arange(len(sheet)), _first_known(cells, copies)][:, None]
-    return replace(
-        sheet,
-        names=[sheet.names[column]],
-        cells=cells,
-        categorical=frozenset([0] if is_categorical or column in sheet.categorical else []),
-        textual=frozenset([0] if column in sheet.textual else []),
-    )
-
-
-def _first_known(cells: Cells, copies: Sequence[tuple[Sheet, int]]) -> Ints:
-    """Return which copy to take in each row, once the others are found to be equal to it."""
-    known = np.column_stack([is_known(cells[:, n]) for n in range(len(copies))])
-    texts = np.array([cells[:, n].texts() for n in range(len(copies))], object).T
-    chosen = known.argmax(axis=1)
-    taken = np.arange(len(cells))[:, None], chosen[:, None]
-    differs = known & (texts != texts[taken]) & (cells.numbers != cells.numbers[taken])
-    if differs.any():
-        row, other = np.argwhere(differs)[0]
-        first, second = (
-            f"{texts[row, n]!r} in {copies[n][0].path} ({copies[n][0].place(row)})"
-            for n in (chosen[row], other)
-        )
-        raise InputError(
-            f"the column {copies[0][0].names[copies[0][1]]!r} is {first} and {second}; make them "
-            "agree, or name one of them as VIEW:COLUMN and drop the other"
-        )
-    return chosen
-
-
-def refuse_other_order(sheet: Sheet, ids: list[str], others: Iterable[Sheet]) -> None:
-    """Rows must not be joined by position when their names show that it would mix them up."""
-    own = set(ids)
-    for other in others:
-        alike = [each for each in _likely_ids(other) if len(own.intersection(each)) > len(own) / 2]
-        if alike and not any(_line_up(ids, theirs) for theirs in alike):
+def merged(copies: Sequence[Column], is_categorical: bool = False) -> Column:
+    """Make a column that stands alone from its copies in joined sheets, which must agree."""
+    first, cells = copies[0], copies[0].cells
+    sources = np.zeros(len(cells), int)  # the copy that each cell is from
+    for number, copy in enumerate(copies[1:], 1):
+        is_gap, ours, theirs = ~are_known(cells), cells.texts(), copy.cells.texts()
+        differs = (cells.numbers != copy.cells.numbers) & (np.array(ours, object) != theirs)
+        if len(rows := np.flatnonzero(differs & are_known(copy.cells) & ~is_gap)):
+            row, one, other = rows[0], copies[sources[rows[0]]].table, copy.table
             raise InputError(
-                f"{other.path} and {sheet.path} order their subjects differently; {_NAME_THE_ID}"
+                f"the column {first.name!r} is {ours[row]!r} in {one.path} ({one.place(row)}) and "
+                f"{theirs[row]!r} in {other.path} ({other.place(row)}); make them agree, or name "
+                "one of them as VIEW:COLUMN and drop the other"
             )
-
-
-def _line_up(ids: list[str], theirs: list[str]) -> bool:
-    """No shared ID is in another row, or both only number their rows, from 0 or from 1."""
-    numbers = [str(number) for number in range(len(ids) + 1)]
-    if all(each in (numbers[:-1], numbers[1:]) for each in (ids, theirs)):
-        return True
-    row_of = {text: row for row, text in enumerate(ids)}
-    return all(row_of.get(text, row) == row for row, text in enumerate(theirs))
+        sources[is_gap] = number
+        cells = Cells.beside([cells, copy.cells])[np.arange(len(cells)), is_gap.astype(int)]
+    categorical = frozenset([0] if is_categorical or first.is_categorical else [])
+    textual = frozenset([0] if first.position in first.table.textual else [])
+    alone = replace(first.table, names=[first.name], cells=cells[:, None])
+    return Column(replace(alone, categorical=categorical, textual=textual), 0)
 
 
 def _near_matches(absent: Sequence[str], present: Sequence[str]) -> str:
@@ -137,18 +114,20 @@ def _near_matches(absent: Sequence[str], present: Sequence[str]) -> str:
 
 
 def _require_same_rows(first: Sheet, others: Sequence[Sheet]) -> None:
-    for sheet in others:
-        if len(sheet) != len(first):
+    """Refuse a join by position if the number or the names of the rows show a mix-up."""
+    likely = {sheet: _likely_ids(sheet) for sheet in (first, *others)}
+    for sheet, other in product(others, likely):
+        if len(sheet) != len(other):
             raise InputError(
-                f"{first.path} has {counted(len(first), 'row')} and {sheet.path} has "
+                f"{other.path} has {counted(len(other), 'row')} and {sheet.path} has "
                 f"{len(sheet):,}, so they cannot be joined by position; {_NAME_THE_ID}"
             )
-        for own in _likely_ids(sheet):
-            refuse_other_order(sheet, own, [first, *others])
-    paths = ", ".join(sheet.path for sheet in others)
-    _log.info(
-        "%s: joined to %s by position, row for row; otherwise %s", paths, first.path, _NAME_THE_ID
-    )
+        if any(_is_out_of_order(ids, likely[other]) for ids in likely[sheet]):
+            raise InputError(
+                f"{other.path} and {sheet.path} order their subjects differently; {_NAME_THE_ID}"
+            )
+    message = "%s: joined to %s by position, row for row; otherwise %s"
+    _log.info(message, ", ".join(sheet.path for sheet in others), first.path, _NAME_THE_ID)
 
 
 def _likely_ids(sheet: Sheet) -> list[list[str]]:
@@ -157,4 +136,14 @@ def _likely_ids(sheet: Sheet) -> list[list[str]]:
     is_likely[0] |= sheet.has_row_names
     is_likely |= [name.lower().endswith("id") for name in sheet.names]
     columns = (sheet.cells[:, column].texts() for column in np.flatnonzero(is_likely))
-    return [texts for texts in columns if len(set(texts)) == len(texts) > 2]
+    numbers = list(map(str, range(len(sheet) + 1)))  # rows may be numbered from 0 or from 1
+    distinct = (texts for texts in columns if len(set(texts)) == len(texts) > 2)
+    return [numbers[1:] if texts == numbers[:-1] else texts for texts in distinct]
+
+
+def _is_out_of_order(ids: list[str], columns: list[list[str]]) -> bool:
+    """Whether some `columns` hold most of the `ids`, and each of those has one in another row."""
+    row_of = {text: row for row, text in enumerate(ids)}
+    alike = [texts for texts in columns if len(row_of.keys() & texts) > len(ids) / 2]
+    moved = [any(row_of.get(text, row) != row for row, text in enumerate(own)) for own in alike]
+    return bool(moved) and all(moved)

@@ -3,153 +3,132 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.text import in_words, option, printable, quoted
-from r2mkl.datasets.tables.columns.joining import id_column
+from r2mkl.datasets.tables.columns.column import Column
+from r2mkl.datasets.tables.columns.joining import id_column, merged
 from r2mkl.datasets.tables.names import folded, is_called_a_label
-from r2mkl.datasets.tables.options import IF_TURNED, Roles
+from r2mkl.datasets.tables.options import Roles
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 
-Sheets: TypeAlias = Mapping[str, Sheet]  # by the files' names
-ColumnKey: TypeAlias = tuple[str, int]  # a file's name, and a position in it
-Copies: TypeAlias = dict[str, int]  # a column's position in each file that has it
-
+_WEAK_LABELS = ("outcome", "response", "diagnosis", "dx")  # names that features have too
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class ColumnRoles:
-    """`Roles` by position. `features` lists each file's columns that have no other role."""
+class Tables:
+    """Sheets by the names of their files, and what the user calls their columns.
 
-    label: Copies
-    id: Copies
-    groups: Copies
-    confounds: list[Copies]
-    features: dict[str, list[int]]
-    categorical: set[ColumnKey]
-    as_is: set[ColumnKey]
-    groups_by_stem: bool = False  # of the texts in their column
+    `first` and `last` are in the sheet `main`, or else in the first and the last sheet.
+    """
 
+    sheets: Mapping[str, Sheet]
+    roles: Roles
+    main: str | None
 
-def assign_roles(sheets: Sheets, roles: Roles, main: str | None) -> ColumnRoles:
-    """`first` and `last` are in the sheet `main`, or else in the first and the last sheet."""
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [Column(s, n) for s in self.sheets.values() for n in range(len(s.names))]
 
-    def every(names: Sequence[str], flag: str) -> set[ColumnKey]:
-        return {column for name in names for column in _find(sheets, name, main, flag)}
+    @cached_property
+    def ids(self) -> list[Column]:
+        found = (id_column(sheet, self.roles.id) for sheet in self.sheets.values() if self.roles.id)
+        return list(filter(None, found))
 
-    def single(name: str | None, flag: str = "") -> Copies:
-        found = _find(sheets, name, main, flag) if name else []
-        for view, count in Counter(view for view, _ in found).items():
-            if count > 1:
-                raise sheets[view].repeats(str(name), count)
-        return dict(found)
+    @cached_property
+    def declared(self) -> set[Column]:
+        """The columns that the user declares to be categorical."""
+        return self.every(self.roles.categorical, "--categorical")
 
-    groups = single(roles.groups or next((s.groups for s in sheets.values() if s.groups), None))
-    ids = {view: _id(sheet, roles.id) for view, sheet in sheets.items()} if roles.id else {}
-    confounds = [single(name, "--confound") for name in dict.fromkeys(roles.confounds)]
-    others = {column for copies in (ids, *confounds) for column in copies.items()}
-    taken = {*others, *groups.items(), *every(roles.drop, "--drop")}
-    label = single(roles.label or _default_label(sheets, taken, main))
-    for view, column in others & label.items():
-        raise InputError(
-            f"{sheets[view].path}: the label {sheets[view].names[column]!r} cannot also be the ID "
-            f"or a confound; name another with {option('label')}"
-        )
-    taken |= label.items()
-    return ColumnRoles(
-        label=label,
-        id=ids,
-        groups=groups,
-        confounds=confounds,
-        features={view: _features(view, sheet, taken) for view, sheet in sheets.items()},
-        categorical=every(roles.categorical, "--categorical"),
-        as_is=every(roles.as_is, "--as-is"),
-    )
+    def find(self, name: str | None, flag: str = "") -> list[Column]:
+        """Return a column's copies in all files. `flag` is the option that lists its name."""
+        if not name:
+            return []
+        sheets = self.sheets.values()
+        if found := [Column(sheet, n) for sheet in sheets for n in sheet.find(name)]:
+            return found
+        view, _, own = name.partition(":")
+        if own and view in self.sheets:
+            return [Column(self.sheets[view], self.sheets[view].position(own))]
+        parts = [part.strip() for part in name.split(",")]
+        if flag and all(any(sheet.find(part) for sheet in sheets) for part in parts):
+            flags = " ".join(f"{flag} {part}" for part in parts)
+            raise InputError(
+                f"unknown column {name!r}; repeat the flag, as in {flags}, or give a config a list"
+            )
+        home = self.sheets[self.main or list(self.sheets)[-1 if name == "last" else 0]]
+        if len(sheets) > 1 and not home.find_end(name):
+            names = (printable(each) for sheet in sheets for each in sheet.names)
+            raise InputError(unknown("column", name, names))
+        end = Column(home, home.position(name))
+        copies = self.find(end.name) if home.has_header else []  # which would leak it
+        return [end, *(copy for copy in copies if copy.table is not home)]
 
+    def every(self, names: Sequence[str], flag: str) -> set[Column]:
+        return {column for name in names for column in self.find(name, flag)}
 
-def _default_label(sheets: Sheets, taken: set[ColumnKey], main: str | None) -> str:
-    """Return the name of the one column that is called like a label, or else `last`."""
-    home = sheets[main or list(sheets)[-1]]
-    last = home.names[home.find_end("last")[0]]
-    takes_weak = not (is_called_a_label(last) or _is_weak_label(last))
-    found = {
-        folded(name): name
-        for view, sheet in sheets.items()
-        for column, name in enumerate(sheet.names)
-        if is_called_a_label(name) or (takes_weak and _is_weak_label(name))
-        if (view, column) not in taken
-        if not (folded(name) == "y" and sheet.find("x"))  # coordinates
-    }
-    if _is_weak_label(last):
-        found[folded(last)] = last
-    is_declared = "last" in home.aliases
-    if len(found) > 1 and not is_declared:
-        raise InputError(
-            f"{home.path}: the label could be any of {quoted(found.values())}; name it with "
-            f"{option('label')}"
-        )
-    name = last if is_declared else next(iter(found.values()), last)
-    which = f"the last column, {name!r}," if name == last else f"the column {name!r}"
-    _log.info("taking %s as the label; %s names another", which, option("label"))
-    return "last" if name == last else name
+    def single(self, name: str | None) -> Column:
+        copies = self.find(name)
+        return merged(copies, is_categorical=not self.declared.isdisjoint(copies))
 
+    def with_defaults(self) -> Self:
+        """Check the names, and fill in the label and the groups if the user has not."""
+        dropped = self.every(self.roles.drop, "--drop")
+        counts = Counter((c.table, c.name) for c in self.columns if c not in dropped)
+        for (sheet, name), count in counts.items():
+            if count > 1 and name not in sheet.annotations:
+                raise sheet.repeats(name, count)
+        declared = next((sheet.groups for sheet in self.sheets.values() if sheet.groups), None)
+        named = replace(self, roles=replace(self.roles, groups=self.roles.groups or declared))
+        label = self.roles.label or named._default_label()
+        others = {*self.ids, *self.every(self.roles.confounds, "--confound")}
+        if both := others.intersection(self.find(label)):
+            problem = f"{both.pop().title} cannot be the label and also the ID or a confound"
+            raise InputError(f"{problem}; name another with {option('label')}")
+        return replace(self, roles=replace(named.roles, label=label))
 
-def _is_weak_label(name: str) -> bool:
-    """Whether it is a name that features have too."""
-    return in_words(name) in ("outcome", "response", "diagnosis", "dx")
+    def among(self, sheets: Mapping[str, Sheet]) -> Self:
+        """Take the same files from `sheets`, which have other rows."""
+        return replace(self, sheets={view: sheets[view] for view in self.sheets})
 
+    def features(self) -> list[Column]:
+        """Return the columns that have no other role."""
+        features = []
+        for column in self._without_role():
+            if column.table.has_row_names and column.position == 0:
+                message = "%s only names the rows, so it is no feature; %s makes it the ID"
+                _log.info(message, column.title, option("id", "first"))
+            elif column.name not in column.table.annotations:
+                features.append(column)
+        return features
 
-def _find(sheets: Sheets, name: str, main: str | None, flag: str = "") -> list[ColumnKey]:
-    if found := [(view, column) for view, sheet in sheets.items() for column in sheet.find(name)]:
-        return found
-    view, _, own = name.partition(":")
-    if own and view in sheets:
-        return [(view, sheets[view].position(own))]
-    view = main or list(sheets)[-1 if name == "last" else 0]
-    if ends := sheets[view].find_end(name):
-        # The same column in another file would leak it.
-        is_named = sheets[view].has_header and len(sheets) > 1
-        copies = _find(sheets, sheets[view].names[ends[0]], main) if is_named else []
-        return [(view, ends[0]), *(column for column in copies if column[0] != view)]
-    parts = [part.strip() for part in name.split(",")]
-    if flag and all(any(sheet.find(part) for sheet in sheets.values()) for part in parts):
-        flags = " ".join(f"{flag} {part}" for part in parts)
-        raise InputError(
-            f"unknown column {name!r}; repeat the flag, as in {flags}, or in a config give a list"
-        )
-    if len(sheets) == 1:
-        raise _absent(sheets[view], name)
-    names = (printable(each) for sheet in sheets.values() for each in sheet.names)
-    raise InputError(unknown("column", name, names))
+    def _without_role(self) -> list[Column]:
+        roles = self.roles
+        taken = self.every(roles.drop, "--drop") | self.every(roles.confounds, "--confound")
+        taken.update(self.ids, self.find(roles.label), self.find(roles.groups))
+        return [column for column in self.columns if column not in taken]
 
-
-def _id(sheet: Sheet, name: str) -> int:
-    if (column := id_column(sheet, name)) is None:
-        raise _absent(sheet, name)
-    if not (sheet.find(name) or sheet.find_end(name)):
-        _log.info("%s has no column %r, so its row names are the IDs", sheet.path, name)
-    return column
-
-
-def _features(view: str, sheet: Sheet, taken: set[ColumnKey]) -> list[int]:
-    columns = [
-        column
-        for column, name in enumerate(sheet.names)
-        if (view, column) not in taken and name not in sheet.annotations
-    ]
-    if sheet.has_row_names and columns[:1] == [0]:
-        message = "%s: %r only names the rows, so it is no feature; %s makes it the ID"
-        _log.info(message, sheet.path, sheet.names[columns.pop(0)], option("id", "first"))
-    counts = Counter(sheet.names)
-    for name in (sheet.names[column] for column in columns):
-        if counts[name] > 1:
-            raise sheet.repeats(name, counts[name])
-    return columns
-
-
-def _absent(sheet: Sheet, name: str) -> InputError:
-    hint = f". A row is called that; {IF_TURNED}" if name in sheet.cells[:, 0].texts() else ""
-    return InputError(f"{sheet.path}: {sheet.lacks(name)}{hint}")
+    def _default_label(self) -> str:
+        """Return the name of the one column that is called like a label, or else `last`."""
+        home = self.sheets[self.main or list(self.sheets)[-1]]
+        last, is_declared = home.names[home.find_end("last")[0]], "last" in home.aliases
+        takes_weak = not (is_called_a_label(last) or in_words(last) in _WEAK_LABELS)
+        found = {
+            folded(c.name): c.name
+            for c in ([] if is_declared else self._without_role())
+            if is_called_a_label(c.name) or (takes_weak and in_words(c.name) in _WEAK_LABELS)
+            if not (folded(c.name) == "y" and c.table.find("x"))  # coordinates
+        }
+        if in_words(last) in _WEAK_LABELS:
+            found[folded(last)] = last
+        if len(found) > 1:
+            choices = f"the label could be any of {quoted(found.values())}"
+            raise InputError(f"{home.path}: {choices}; name it with {option('label')}")
+        name = next(iter(found.values()), last)
+        which = f"the last column, {name!r}," if name == last else f"the column {name!r}"
+        _log.info("taking %s as the label; %s names another", which, option("label"))
+        return "last" if name == last else name

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from r2mkl.core.layout import Layout
 
 LabelType: TypeAlias = Literal["str", "int", "float", "bool"]
+Unit: TypeAlias = tuple[str, str]  # a symbol such as $, and the decimal mark that goes with it
 
 POSITION = "position"  # the first column of a kernel's view
 POOLED = "(rare categories)"  # the last category of a column that has very many
@@ -24,7 +25,7 @@ class FileSchema(_Record):
     columns: list[str]  # all that it has, in order, by which a file without a header is read
     features: list[str]  # those in the matrix; a kernel's are its training subjects
     categories: dict[str, list[str]] = {}  # what a categorical feature's codes stand for
-    units: dict[str, tuple[str, str]] = {}  # an amount's symbol and decimal mark
+    units: dict[str, Unit] = {}  # of the features that are amounts
     unused: list[str] = []  # the features that have no effect on the model
     id: str | None = None
     label: str | None = None
@@ -52,6 +53,7 @@ class Schema(_Record):
     label_type: LabelType = "str"  # what Python's callers get for a class
     files: list[FileSchema]
     confounds: list[tuple[str, list[str] | None]] = []  # each name, and any categories
+    units: dict[str, Unit] = {}  # of the confounds that are amounts
     as_is: list[str] = []  # the columns that the user vouches for
     groups: str | None = None  # the column that tied rows together
     groups_by_stem: bool = False  # of its texts

@@ -1,27 +1,63 @@
-"""Which training file a new file stands for, and which of its columns is which."""
+"""Which training files a new sheet stands for, and which of its columns is which."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from r2mkl.core.errors import InputError
 from r2mkl.core.text import counted, printable, quoted
-from r2mkl.datasets.tables.columns.schema import FileSchema
+from r2mkl.datasets.tables.columns.column import Column
+from r2mkl.datasets.tables.columns.joining import id_column, row_names
+from r2mkl.datasets.tables.columns.kernel import new_kernel
+from r2mkl.datasets.tables.columns.recoding import feature_columns
+from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
 from r2mkl.datasets.tables.names import view_name
-from r2mkl.datasets.tables.options import HEADER_OR_NOT
+from r2mkl.datasets.tables.options import HEADER_OR_NOT, IF_TURNED
 from r2mkl.datasets.tables.sheets.cells import Cells
 from r2mkl.datasets.tables.sheets.sheet import Sheet
 
 _log = logging.getLogger(__name__)
 
 
-def files_in(sheet: Sheet, candidates: Sequence[FileSchema]) -> list[FileSchema]:
+@dataclass(frozen=True)
+class MatchedSheet:
+    """A new sheet, the training files that it stands for, and its column of IDs."""
+
+    sheet: Sheet
+    files: list[FileSchema]
+    ids: Column | None
+
+
+def match_sheet(
+    schema: Schema, sheet: Sheet, candidates: Sequence[FileSchema], id: str | None = None
+) -> MatchedSheet:
+    """Match a sheet to some of the `candidates`, and give it their names and missing marks."""
+    files = _files_in(sheet, candidates) if candidates[1:] else list(candidates)
+    if files and (kernel := files[0]).is_kernel:
+        sheet = new_kernel(sheet, kernel.name, kernel.features, kernel.has_header)
+        return MatchedSheet(sheet, files, row_names(sheet))
+    if files:
+        sheet = _with_training_names(sheet, files[0])
+    elif not any(map(sheet.find, [schema.label, *dict(schema.confounds)])):
+        raise holds_no_view(schema, sheet)
+    if marks := [mark for file in files for mark in file.missing or ()]:
+        sheet = replace(sheet, cells=sheet.cells.marking(marks))
+    name = id or next((file.id for file in files if file.id and sheet.find(file.id)), schema.id)
+    return MatchedSheet(sheet, files, id_column(sheet, name, bool(id)) if name else None)
+
+
+def holds_no_view(schema: Schema, sheet: Sheet) -> InputError:
+    wanted = "; ".join(f"{view.name!r} has {quoted(view.features)}" for view in schema.views)
+    return InputError(
+        f"{sheet.path} holds none of the model's views: its columns are {quoted(sheet.names)}, "
+        f"while {wanted}. Name its view as VIEW=FILE or, {IF_TURNED}"
+    )
+
+
+def _files_in(sheet: Sheet, candidates: Sequence[FileSchema]) -> list[FileSchema]:
     """Find the training files whose columns a sheet holds. With a header it may hold several."""
-    if len(candidates) == 1:
-        return list(candidates)
     namesakes = [file for file in candidates if file.name == view_name(sheet.path)]
     fitting = [file for file in candidates if _fits_by_position(sheet, file)]
     if not sheet.has_header or sheet.is_sparse:
@@ -46,18 +82,7 @@ def files_in(sheet: Sheet, candidates: Sequence[FileSchema]) -> list[FileSchema]
     return kernels[:1] or chosen or namesakes or (unnamed if len(unnamed) == 1 else [])
 
 
-def feature_columns(sheet: Sheet, view: FileSchema) -> dict[str, int]:
-    """Find the features that a sheet has, each as `view:name` or as `name`."""
-    prefix = f"{view.name}:"
-    is_prefixed = any(name.startswith(prefix) for name in sheet.names)
-    spellings = {
-        name: prefix + name if is_prefixed and sheet.find(prefix + name) else name
-        for name in view.features
-    }
-    return {name: sheet.position(own) for name, own in spellings.items() if sheet.find(own)}
-
-
-def with_training_names(sheet: Sheet, file: FileSchema) -> Sheet:
+def _with_training_names(sheet: Sheet, file: FileSchema) -> Sheet:
     """Name the columns by position, if this file or the training file has no header."""
     if sheet.has_header and (file.has_header or sheet.is_sparse):
         return sheet
@@ -80,16 +105,6 @@ def with_training_names(sheet: Sheet, file: FileSchema) -> Sheet:
     blank = Cells.of_numbers(np.full((len(sheet), len(ways[0]) - len(sheet.names)), np.nan))
     cells = Cells.beside([sheet.cells, blank])
     return replace(sheet, names=ways[0], cells=cells, has_header=True)
-
-
-def lacks_columns(sheet: Sheet, names: Sequence[str], spare: Sequence[str]) -> InputError:
-    """Word the error. A misspelt name would be among the `spare` columns, which nothing uses."""
-    near = get_close_matches(names[0], spare, n=1)
-    nearest = f" (did you mean {near[0]!r}?)" if near else ""
-    return InputError(
-        f"{sheet.path} lacks {counted(len(names), 'column')} that the model was trained on: "
-        f"{quoted(names)}{nearest}"
-    )
 
 
 def _positional_names(sheet: Sheet, file: FileSchema) -> list[list[str]]:

@@ -3,19 +3,24 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
 from logging.handlers import MemoryHandler
 from pathlib import Path
 from typing import Any
 
 from r2mkl.core.errors import InputError, unknown
 from r2mkl.core.parameters import check_value, parameter_names
+from r2mkl.datasets.tables.columns.recoding import view_values
 from r2mkl.datasets.tables.columns.schema import FileSchema, Schema
 from r2mkl.datasets.tables.names import split_name, view_name
-from r2mkl.datasets.tables.new_rows.assembly import MatchedSheet, NewRows, assemble, match_sheet
+from r2mkl.datasets.tables.new_rows.assembly import NewRows, assemble
+from r2mkl.datasets.tables.new_rows.matching import MatchedSheet, match_sheet
 from r2mkl.datasets.tables.options import Format, Input
-from r2mkl.datasets.tables.sheets.reading import read_input, read_sheet
+from r2mkl.datasets.tables.sheets.reading import read_input
 
 _KEYS_THAT_CUT = ("skip", "skip_footer", "header", "header_rows")  # rows, unless 0 or false
+_log = logging.getLogger("r2mkl.datasets.tables")  # above those of all the readers
 
 
 def read_new_rows(
@@ -49,31 +54,22 @@ def read_new_rows(
     NewRows
         Its `X` has shape (rows, columns), with NaN for gaps and codes for categories.
     """
+    for key, value in {"id": id, "transpose": transpose, "by_file": by_file}.items():
+        check_value(read_new_rows, key, value)
+    if strangers := sorted(format_options.keys() - parameter_names(Format)):
+        raise InputError(unknown("option", strangers[0], parameter_names(Format)))
     schema, parts = Schema.model_validate(schema), []
-    by_name = {file.name: file for file in schema.files}
     for argument in map(str, files):
         name, path = split_name(argument)
-        if name is not None and name not in by_name:
-            raise InputError(unknown("view", name, by_name))
+        if name is not None and name not in (names := [file.name for file in schema.files]):
+            raise InputError(unknown("view", name, names))
         given, spellings = dict(format_options), {argument, name, path, view_name(path)}
         for key, own in (by_file or {}).items():
             given |= own if key in spellings else {}
         if not spellings.isdisjoint(transpose):
             given["transpose"] = True
-        parts.append(
-            read_matched(schema, path, [by_name[name]] if name else schema.files, given, id)
-        )
+        parts.append(read_matched(schema, Input(name or "", path, Format()), given, id))
     return assemble(schema, parts, id)
-
-
-def check_options(options: Mapping[str, Any]) -> None:
-    """Refuse the keywords that `read_new_rows` does not take."""
-    owners: dict[str, Any] = dict.fromkeys(parameter_names(Format), Format)
-    owners |= dict.fromkeys(["id", "transpose", "by_file"], read_new_rows)
-    for name, value in options.items():
-        if name not in owners:
-            raise InputError(unknown("option", name, owners))
-        check_value(owners[name], name, value)
 
 
 def rows_from_frame(schema: Schema | Mapping[str, Any], data_frame: Any) -> NewRows:
@@ -88,39 +84,42 @@ def rows_from_frame(schema: Schema | Mapping[str, Any], data_frame: Any) -> NewR
 
 
 def read_matched(
-    schema: Schema,
-    path: str,
-    candidates: Sequence[FileSchema],
-    given: Mapping[str, Any],
-    id: str | None = None,
+    schema: Schema, new: Input, given: Mapping[str, Any], id: str | None = None
 ) -> MatchedSheet:
     """Read a file in the first of its training file's formats that gives the training columns.
 
     If none does, the error is that of the format which found the most of their names.
     """
+    candidates = [file for file in schema.files if file.name == new.name] or schema.files
+    if new.frame is not None:
+        return match_sheet(schema, read_input(new), candidates)
     names = {n for file in candidates if file.has_header for n in file.columns or file.features}
     expected = [*names, *filter(None, [id or schema.id])]
     candidates = sorted(candidates, key=lambda file: not file.is_transposed)
-    failures: dict[str, tuple[int, InputError]] = {}
-    for formats in zip(*(_formats(file, given) for file in candidates), strict=True):
-        for key, options in {repr(each): each for each in formats}.items():
-            if key in failures:
-                continue
-            n_found = 0
-            try:
-                with _notes_unless_it_fails() as notes:
-                    sheet = read_sheet(path, options, expected)
-                    n_found = len(names.intersection(sheet.names))
-                    part = match_sheet(schema, sheet, candidates, id)
-                    owners = part.files[:1] or [file for file in candidates if not file.features]
-                    is_own = any(options == formats[candidates.index(file)] for file in owners)
-                    if is_own or not (part.files or options.transpose):
-                        return part
-                    notes.clear()  # it is another view, whose decimal mark may differ
-            except InputError as error:
-                failures[key] = n_found, error
-    unclear = 0, InputError(f"it is unclear which view {path} is; name it as VIEW=FILE")
-    raise max(failures.values(), key=lambda failure: failure[0], default=unclear)[1]
+    formats = {file.name: _formats(file, given) for file in candidates}
+    ranked = chain(*zip(*formats.values(), strict=True))
+    failures = []
+    for options in {repr(each): each for each in ranked}.values():
+        n_found = 0
+        try:
+            with _held_notes() as notes:
+                sheet = read_input(replace(new, format=options), expected)
+                n_found = len(names.intersection(sheet.names))
+                part = match_sheet(schema, sheet, candidates, id)
+            with _held_notes():  # which `assemble` gives
+                for view in filter(lambda file: file.features, part.files):
+                    view_values(part.sheet, view)
+        except InputError as error:
+            failures.append((n_found, error))
+            continue
+        # In another view's format, its decimal mark may be wrong.
+        owners = part.files[:1] or [file for file in candidates if not file.features]
+        if any(options in formats[f.name] for f in owners) or not (part.files or options.transpose):
+            for note in notes:
+                _log.handle(note)
+            return part
+    unclear = 0, InputError(f"it is unclear which view {new.path} is; name it as VIEW=FILE")
+    raise max(failures, key=lambda failure: failure[0], default=unclear)[1]
 
 
 def _formats(file: FileSchema, given: Mapping[str, Any]) -> list[Format]:
@@ -139,15 +138,12 @@ def _formats(file: FileSchema, given: Mapping[str, Any]) -> list[Format]:
 
 
 @contextmanager
-def _notes_unless_it_fails() -> Iterator[list[logging.LogRecord]]:
+def _held_notes() -> Iterator[list[logging.LogRecord]]:
     """Hold back what the readers log, since a reading that fails would only mislead."""
-    log, held = logging.getLogger("r2mkl.datasets.tables"), MemoryHandler(capacity=0)
-    log.addHandler(held)
-    log.propagate = False
+    _log.addHandler(held := MemoryHandler(capacity=0))
+    _log.propagate = False
     try:
         yield held.buffer
     finally:
-        log.removeHandler(held)
-        log.propagate = True
-    for record in held.buffer:
-        log.handle(record)
+        _log.removeHandler(held)
+        _log.propagate = True
