@@ -78,10 +78,11 @@ class Tables:
     def with_defaults(self) -> Self:
         """Check the names, and fill in the label and the groups if the user has not."""
         dropped = self.every(self.roles.drop, "--drop")
-        counts = Counter((c.table, c.name) for c in self.columns if c not in dropped)
-        for (sheet, name), count in counts.items():
-            if count > 1 and name not in sheet.annotations:
-                raise sheet.repeats(name, count)
+        counts = {sheet: Counter(sheet.names) for sheet in self.sheets.values()}
+        for column in self.columns:
+            count = counts[column.table][column.name]
+            if count > 1 and column not in dropped and column.name not in column.table.annotations:
+                raise column.table.repeats(column.name, count)
         declared = next((sheet.groups for sheet in self.sheets.values() if sheet.groups), None)
         named = replace(self, roles=replace(self.roles, groups=self.roles.groups or declared))
         label = self.roles.label or named._default_label()

@@ -75,7 +75,7 @@ def test_row_names_that_show_no_other_order_allow_a_join_by_position(views, firs
         ({"k": "1,.5,0\n0,1,0\n0,0,1\n"}, "id", "not symmetric: row 1, column 2"),
         ({"k": "1,2\n2,1\n0,0\n"}, "id", r"expected the shape \(3, 3\), got \(3, 2\)"),
         ({"k": "1,0,0\n0,1,\n0,0,1\n"}, "id", "line 2, column '3'.*missing entry"),
-        ({"k": ",A,D\nA,1,0\nB,0,1\n"}, "id", "only one of them has 'B', 'D'"),
+        ({"k": ",A,D\nA,1,0\nB,0,1\n"}, "id", "without the columns 'B'"),
         ({"k": "C,B,A\n1,0,0\n0,1,0\n0,0,1\n"}, None, "order their subjects differently"),
     ],
 )

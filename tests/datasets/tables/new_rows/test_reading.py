@@ -180,3 +180,13 @@ def test_test_views_are_joined_by_id(write):
     data = table(views=views("id,u\nA,1\nB,5\n", "id,y\nA,x\nB,y\n"), id="id", test={"views": test})
     assert (data.X[:, 0].tolist(), "".join(data.y)) == ([1, 5, 4, 3], "xyyx")
     assert (data.ids.tolist(), data.is_test.sum()) == (list("ABDC"), 2)
+
+
+def test_a_confound_in_per_cent_is_read_again(read):
+    data = read("u,share,y\n1,5%,x\n2,7%,y\n", confounds=["share"])
+    assert read_new_rows(data.schema, ["t.csv"]).X.tolist() == [[1, 5], [2, 7]]
+
+
+def test_a_column_that_is_called_like_another_with_its_view_stays_itself(read):
+    data = read("t:u,u,y\n1,5,x\n2,7,y\n")
+    assert data.X.tolist() == read_new_rows(data.schema, ["t.csv"]).X.tolist() == [[1, 5], [2, 7]]
