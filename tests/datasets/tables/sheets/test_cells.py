@@ -1,6 +1,7 @@
 import random
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -32,6 +33,13 @@ def test_plain_numbers_keep_no_text():
     cells = Cells.of_texts(texts)
     assert_array_equal(cells.numbers, list(map(float, texts)))
     assert len(cells.pool) == 0
+
+
+def test_a_slice_of_texts_is_read_from_its_own_start():
+    texts = pa.array(["1", "2", "30", "x", "5.0", "6"], pa.large_string())
+    cells = Cells.of_texts(texts[2:5])
+    assert_array_equal(cells.numbers, [30, np.nan, 5])
+    assert cells.texts() == ["30", "x", "5.0"]
 
 
 def test_distinct_texts_come_in_the_order_in_which_they_appear():

@@ -4,8 +4,12 @@ import bz2
 import csv
 import io
 import lzma
+import os
 import random
+import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -82,6 +86,16 @@ def test_padded_decimal_commas(read):
 
 def test_thousands_that_first_occur_far_down(read, small_blocks):
     assert read("a;y\n" + "1,5;x\n" * 20 + "1.234,5;y\n").X[-1] == 1234.5
+
+
+def test_text_is_read_without_importing_pandas(write):
+    write("t", 'a,y\n1.5,"x\ny"\nNA,z\n')
+    code = (
+        "import sys; from r2mkl.datasets.tables.sheets.reading import read_sheet; "
+        "read_sheet('t'); sys.exit('pandas' in sys.modules)"
+    )
+    settings = os.environ | {"PYTHONPATH": str(Path(__file__).parents[4])}
+    assert subprocess.run([sys.executable, "-c", code], env=settings).returncode == 0
 
 
 def zipped(data):

@@ -1,6 +1,7 @@
 """What ARFF, LIBSVM, Parquet, GEO and the statistical packages say beyond their values."""
 
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -125,6 +126,19 @@ def test_a_sas_transport_file(pyreadstat, version):
     data = table("t")
     assert_array_equal(data.X, SURVEY.iloc[:, :3])
     assert data.y.tolist() == list("nyyn")
+
+
+def test_sas_value_labels_come_from_the_catalogue_beside_the_file(pyreadstat, write, monkeypatch):
+    sets = {"SMOKER.": LABELS["smokes"], "DX": {"n": "well", "y": "ill"}}
+    catalogue = None, SimpleNamespace(value_labels=sets)  # pyreadstat cannot write one
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda path, encoding: catalogue)
+    formats = {"age": "BEST12.", "smokes": "SMOKER8.", "y": "DX."}
+    pyreadstat.write_xport(SURVEY.assign(y=list("nyyn")), "t", variable_format=formats)
+    assert table("t").y.tolist() == list("nyyn")
+    write("formats.sas7bcat", b"")
+    data = table("t")
+    assert data.layout.categories == {1: ["None", "never", "refused"]}
+    assert data.y.tolist() == ["well", "ill", "ill", "well"]
 
 
 def test_a_missing_extra_is_named(read, monkeypatch):

@@ -31,6 +31,7 @@ _SPELLINGS = {"tab": "\t", "\\t": "\t", "whitespace": " "}
 _LINES_CONSULTED = 200
 _LONGEST_CELL = 1_000_000
 _MOST_THREADS, _PIECES_AT_ONCE = 4, 8
+_WORKING_BYTES = 2**24
 _IN_QUOTES = re.compile(r'\B"[^"]*"')
 _QUOTED = r'"(?:[^"]++|"")*+"'
 
@@ -112,17 +113,18 @@ def _count_comments(lines: list[str], separator: str) -> int:
 
 
 def _rows(content: Content, separator: str, n_skipped: int) -> Rows:
-    np.empty(2**24, np.uint8)  # once it has freed so much, glibc reuses a piece's memory
+    np.empty(_WORKING_BYTES, np.uint8)  # once it has freed so much, glibc reuses a piece's memory
     pieces = _whole_cells(content.blocks(n_skipped), separator, n_skipped)
     first = next(pieces)
-    notation = Notation.of(_parse(first[1], separator)[0], content.options.decimal)
-    row_ends, places = [], []
+    notation = Notation.of(_parse(*first, separator)[0], content.options.decimal)
+    pieces, row_ends, places = chain([first], pieces), [], []
 
-    def read_piece(piece: tuple[int, str]) -> tuple[Cells, Ints, Ints]:
-        texts, bounds, lines = _parse(piece[1], separator)
-        return Cells.of_texts(texts, notation), bounds, piece[0] + lines
+    def read_piece(piece: tuple[str, int]) -> tuple[Cells, Ints, Ints]:
+        texts, bounds, lines = _parse(*piece, separator)
+        return Cells.of_texts(texts, notation), bounds, lines
 
-    def parts(pieces: Iterator[tuple[int, str]], n_cells: int = 0) -> Iterator[Cells]:
+    def parts() -> Iterator[Cells]:
+        n_cells = 0
         while batch := list(islice(pieces, _PIECES_AT_ONCE)):
             for cells, bounds, lines in threads.map(read_piece, batch):
                 row_ends.append(n_cells + bounds)
@@ -131,11 +133,11 @@ def _rows(content: Content, separator: str, n_skipped: int) -> Rows:
                 yield cells
 
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
-        cells = Cells.end_to_end(parts(chain([first], pieces)))
+        cells = Cells.end_to_end(parts())
     return Rows.between(cells, np.concatenate(row_ends), np.concatenate(places)[:-1])
 
 
-def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[tuple[int, str]]:
+def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[tuple[str, int]]:
     """Yield pieces of text whose quotes are in pairs, which Arrow does not check, and their lines.
 
     The first piece begins with the end of `line`.
@@ -151,7 +153,7 @@ def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[t
             text = re.sub(rf"(?<![^{ends}]) *({_QUOTED}?)", r"\1", text)
         rest = in_pairs.sub("", text, count=1) if '"' in text else ""
         if piece := text.removesuffix(rest):
-            yield line, piece
+            yield piece, line
             line += piece.count("\n")
         if len(rest) > _LONGEST_CELL:
             break
@@ -162,11 +164,12 @@ def _whole_cells(blocks: Iterable[str], separator: str, line: int) -> Iterator[t
         )
 
 
-def _parse(text: str, separator: str) -> tuple[pa.Array, Ints, Ints]:
-    """Return the cells, the positions of those that end a row, and the lines counted up to them."""
-    column, mark = text.replace("\n", "\n\0\n").encode(), separator.encode()
-    if len(mark) == 1:  # three times as fast as `replace`
-        column = column.translate(bytes.maketrans(mark, b"\n"))
+def _parse(text: str, line: int, separator: str) -> tuple[pa.Array, Ints, Ints]:
+    """Return the cells, the positions of those that end a row, and the line after each of those."""
+    column, mark = text.encode().replace(b"\n", b"\n\0\n"), separator.encode()
+    if len(mark) == 1:  # four times as fast as `replace`
+        data = np.frombuffer(column, np.uint8)
+        column = (data ^ (data == mark[0]) * np.uint8(mark[0] ^ ord("\n"))).tobytes()
     else:
         column = column.replace(mark, b"\n")
     with suspecting_damage():
@@ -179,7 +182,7 @@ def _parse(text: str, separator: str) -> tuple[pa.Array, Ints, Ints]:
             csv.ConvertOptions(column_types={"cell": pa.large_string()}, check_utf8=False),
         )["cell"].chunks
     bounds = np.from_dlpack(pc.indices_nonzero(pc.starts_with(texts, "\0"))).astype(int)
-    lines = np.arange(1, len(bounds) + 1)
+    lines = line + np.arange(1, len(bounds) + 1)
     if '"' in text and len(texts) != column.count(b"\n"):  # in quotes, they are part of the text
         texts = pc.replace_substring(texts, "\n", separator)
         texts = pc.replace_substring(texts, f"{separator}\0{separator}", "\n")

@@ -79,17 +79,24 @@ def read_statistical(content: Content, format_name: str) -> Sheet:
         _, about = read(path, encoding=encoding, metadataonly=True)
         require_room(abs(about.number_rows or 0) * about.number_columns)
         frame, about = read(path, encoding=encoding)
-        sets = about.value_labels
+        labels = about.variable_value_labels
         if format_name.startswith("SAS") and catalogue.is_file():
             sets = pyreadstat.read_sas7bcat(catalogue, encoding=encoding)[1].value_labels
+            sets = {_sas_name(name): own for name, own in sets.items()}
+            formats = about.original_variable_types
+            labels = {name: sets.get(_sas_name(formats[name] or ""), {}) for name in frame}
     sheet = sheet_of_frame(content, frame, format_name)
-    labels = {name: sets.get(about.variable_to_label.get(name), {}) for name in frame}
     return sheet if content.options.transpose else _labelled(content, sheet, frame, labels)
+
+
+def _sas_name(format: str) -> str:
+    """Return SMOKER for `smoker8.`, since a column's format may state a width."""
+    return format.rstrip("0123456789.").upper()
 
 
 def _labelled(content: Content, sheet: Sheet, frame: Any, labels: dict[str, Any]) -> Sheet:
     """Write each code as its label. A column is categorical if all of its codes have one."""
-    texts = frame.apply(lambda codes: codes.map(labels[codes.name]).astype(object))
+    texts = frame.apply(lambda codes: codes.map(labels.get(codes.name, {})).astype(object))
     is_labelled, has_labels = texts.notna().to_numpy(), texts.count() > 0
     is_categorical = has_labels & (texts.count() == frame.count())
     if partly := frame.columns[has_labels & ~is_categorical].tolist():
