@@ -1,7 +1,7 @@
 """CIFAR-10, in its binary edition or its Python edition (the one torchvision keeps)."""
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -100,15 +100,24 @@ def cifar10(path: str | None = None) -> Dataset:
         "place of 50,000 and 10,000"
     )
     is_official = (n_train, n_test) == _OFFICIAL_SIZES
-    codes, pixels = np.concatenate(labels), np.concatenate(planes)
+    codes = np.concatenate(labels)
     return Dataset(
-        X=np.stack(np.unstack(pixels.reshape(-1, 3, 32, 32), axis=1), axis=-1),
+        X=_channels_last(planes),
         y=np.array(CLASSES)[codes],
         is_test=np.arange(n_train + n_test) >= n_train,
         caveat="" if is_official else caveat,
-        subset=None if is_official else _subset(codes, pixels, n_train),
+        subset=None if is_official else _subset(codes, np.concatenate(planes), n_train),
         files=[*files, *roots],
     )
+
+
+def _channels_last(batches: Sequence[Array]) -> Array:
+    """Join batches of colour planes into images of shape (n, 32, 32, 3), in one copy."""
+    ends = np.cumsum([len(planes) for planes in batches])
+    images = np.empty((ends[-1], 32, 32, 3), np.uint8)
+    for planes, part in zip(batches, np.split(images, ends[:-1]), strict=True):
+        np.stack(np.unstack(planes.reshape(-1, 3, 32, 32), axis=1), axis=-1, out=part)
+    return images
 
 
 def _subset(labels: Array, planes: Array, n_train: int) -> dict[str, list[str]]:
