@@ -4,15 +4,19 @@ OLDEST_PYTHON ?= 3.11.4
 BIN := .venv/bin
 READY := .venv/ready
 CHECK_INSTALL := PATH="$(abspath $(BIN)):$$PATH" scripts/check_install.sh
+IMPORT_ALL := from r2mkl import *; import r2mkl.cli.main, r2mkl.report.figures.accuracy
 
 .PHONY: install demo test lint docs results check-bounds check-git check-oldest lock
 
 install: $(READY)
 
+# pip would compile the bytecode of every test and tool. Importing compiles only what commands use,
+# and so spares them that even where Python is told to write none.
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c "$(IMPORT_ALL)"
 	touch $@
 
 demo: $(READY)
