@@ -69,21 +69,28 @@ def _load(path_or_name: str) -> "Config":
     "folder", default="results", type=click.Path(exists=True, file_okay=False, path_type=Path)
 )
 def report(folder: Path) -> None:
-    """Rebuild the tables and figures of all results under FOLDER, by default `results`."""
+    """Rebuild the tables and figures of all results under FOLDER, by default `results`.
+
+    If FOLDER holds results folders, its `index.html` lists them.
+    """
     from r2mkl.cli import display
     from r2mkl.experiment.results.folder import TABLE, find_results
     from r2mkl.report.build import write_report
+    from r2mkl.report.index.page import write_index
 
     if not (found := find_results(folder)):
         raise InputError(f"there is no {TABLE} under {folder}; `r2mkl run` writes one")
-    errors = []
+    pages, errors = {}, []
     for each in found:
         try:
             with suspecting(f"the files in {each} do not fit together", _MEND_RESULTS):
                 with display.progress_bars():
                     written = write_report(each)
                 display.show_table(written, each)
+                pages[each] = written.page
         except InputError as error:
             errors.append(str(error))
+    if found != [folder]:
+        click.echo(f"Index: {write_index(folder, {each: pages.get(each) for each in found})}")
     if errors:
         raise InputError("\n".join(errors))

@@ -11,6 +11,7 @@ import pandas as pd
 from r2mkl.experiment.cache.store import Entry
 from r2mkl.experiment.config.coordinates import PUBLISHED_AXES
 from r2mkl.experiment.config.figures import figures_of
+from r2mkl.experiment.plan.grid_edges import edges_of
 from r2mkl.experiment.plan.jobs import Choice, Job, PlannedRow
 from r2mkl.experiment.plan.planner import Plan
 from r2mkl.experiment.results.pooling import class_means, lack_a_class
@@ -53,6 +54,7 @@ def scored_row(job: Job, choice: Choice, test: TestSet, entry: Entry) -> Row:
         "predict_seconds": round(entry["predict_seconds"][stage], 4),
         "converged": bool(entry["converged"][stage]),
         "chosen": json.dumps(choice.settings) if choice.settings else None,
+        "at_edge": json.dumps(edges) if (edges := edges_of(job, choice)) else None,
         f"validation_{job.metrics[0]}": choice.validation_score,
         "status": "ok",
     }
@@ -68,7 +70,7 @@ def table_of(plan: Plan, rows: list[Row]) -> pd.DataFrame:
     identity += ["repeat", "fold"] if any(row["fold"] is not None for row in values) else ["repeat"]
     cells = [{name: _flat(value) for name, value in row.items()} for row in values]
     accuracies = ["accuracy", *(f"accuracy_{name}" for name in plan.foldings)]
-    ending = [f"validation_{plan.metrics[0]}", "status", "error", "caveat"]
+    ending = [f"validation_{plan.metrics[0]}", "at_edge", "status", "error", "caveat"]
     measures = [
         *_MEASURES,
         *(["predict_seconds"] if figures_of("times", plan.config.figures) else []),
