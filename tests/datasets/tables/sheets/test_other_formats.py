@@ -129,10 +129,10 @@ def test_a_sas_transport_file(pyreadstat, version):
 
 
 def test_sas_value_labels_come_from_the_catalogue_beside_the_file(pyreadstat, write, monkeypatch):
-    sets = {"SMOKER.": LABELS["smokes"], "DX": {"n": "well", "y": "ill"}}
+    sets = {"SMOKER.": LABELS["smokes"], "$STATE": {"n": "well", "y": "ill"}}
     catalogue = None, SimpleNamespace(value_labels=sets)  # pyreadstat cannot write one
     monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda path, encoding: catalogue)
-    formats = {"age": "BEST12.", "smokes": "SMOKER8.", "y": "DX."}
+    formats = {"age": "BEST12.", "smokes": "SMOKER8.", "y": "$STATE4."}
     pyreadstat.write_xport(SURVEY.assign(y=list("nyyn")), "t", variable_format=formats)
     assert table("t").y.tolist() == list("nyyn")
     write("formats.sas7bcat", b"")
