@@ -21,7 +21,7 @@ from r2mkl.rows.dask_arrays import take_rows
 from r2mkl.rows.devices import HOST, DeviceName, resolve_device, to_host
 from r2mkl.rows.lazy import Rows, device_tiles, on_device
 from r2mkl.rows.placement import in_memory
-from r2mkl.solvers.omp import Atoms, learn_atoms, unit_rows
+from r2mkl.solvers.omp import Atoms, learn_atoms, learning_cost, unit_rows
 
 Codebook: TypeAlias = Literal["omp", "random_patches"]
 
@@ -139,8 +139,9 @@ class ThresholdCoder(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         n_drawn = min(n_rows, self.max_rows or n_rows)
         whitening = ZCAWhitener().estimate_cost((n_drawn, width), n_classes)
         n_rounds = self.n_rounds if self.codebook == "omp" else 0
+        learning = learning_cost((n_drawn, width), self.n_codes, n_rounds)
         return Cost(
-            flops=whitening.flops + (n_rounds * n_drawn + n_rows) * self.transform_flops(width),
+            flops=whitening.flops + learning.flops + n_rows * self.transform_flops(width),
             memory=whitening.memory + 8.0 * n_rows * self.n_codes,
         )
 

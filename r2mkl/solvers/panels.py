@@ -6,6 +6,7 @@ float32, and a position counts values from the start of one and is not checked.
 """
 
 from collections.abc import Callable
+from functools import partial
 from math import ceil, prod
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
+from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
 from r2mkl.solvers.simd import LANES
 
@@ -21,7 +23,13 @@ PANEL = 2 * LANES
 TILE_ROWS = 6
 TILE = TILE_ROWS * PANEL
 
+# Decorators for a loop over tiles and for its steps. They allocate nothing, so their arrays need
+# no counts of references, which are atomic and would cost a tenth of the time.
+tile_loop = partial(compiled, error_model="numpy", _nrt=False)
+tile_step = partial(tile_loop, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
 _CACHE_LINE = 64  # bytes
+_WORD = ir.IntType(32)
 _LLVM_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _LLVM_TILE = ir.ArrayType(_LLVM_VECTOR, TILE // LANES)
 _Terms: TypeAlias = list[tuple[Any, Any]]  # a number and a vector, for each vector of a tile
@@ -131,6 +139,23 @@ def store_tile(_: Any, array: Any, position: Any, tile: Any) -> Any:
     return types.void(array, types.intp, _tile), generate
 
 
+@intrinsic
+def largest_magnitude(_: Any, array: Any, position: Any) -> Any:
+    """The largest absolute value among the `PANEL` from `position` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # Without their sign bit floats order as integers do, whose maximum has no special cases.
+        array = _floats(context, builder, signature, arguments, 0)
+        words = ir.VectorType(_WORD, PANEL)
+        address = builder.bitcast(builder.gep(array.data, [arguments[1]]), words.as_pointer())
+        bits = builder.and_(builder.load(address, align=4, typ=words), words([0x7FFFFFFF] * PANEL))
+        name, kind = f"llvm.vector.reduce.smax.v{PANEL}i32", ir.FunctionType(_WORD, [words])
+        largest = builder.call(builder.module.declare_intrinsic(name, fnty=kind), [bits])
+        return builder.bitcast(largest, ir.FloatType())
+
+    return types.float32(array, types.intp), generate
+
+
 def _floats(context: Any, builder: Any, signature: Any, arguments: Any, index: int) -> Any:
     kind = signature.args[index]
     if kind.layout != "C" or kind.dtype != types.float32:
@@ -150,10 +175,9 @@ def _load(builder: Any, array: Any, position: Any, n_values: int) -> list[Any]:
 
 
 def _add_terms(builder: Any, tile: Any, terms: _Terms) -> Any:
-    word = ir.IntType(32)
     for k, (number, vector) in enumerate(terms):
-        lanes = builder.insert_element(_LLVM_VECTOR(ir.Undefined), number, word(0))
-        lanes = builder.shuffle_vector(lanes, lanes, ir.VectorType(word, LANES)(None))
+        lanes = builder.insert_element(_LLVM_VECTOR(ir.Undefined), number, _WORD(0))
+        lanes = builder.shuffle_vector(lanes, lanes, ir.VectorType(_WORD, LANES)(None))
         product = builder.fmul(lanes, vector, flags=["contract"])
         total = builder.fadd(builder.extract_value(tile, k), product, flags=["contract"])
         tile = builder.insert_value(tile, total, k)

@@ -4,13 +4,11 @@ An image is a float32 array of shape (height, width, channels). It is coded in s
 patches, one below the other, by the method of `toom_cook`.
 """
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uintp
 
-from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 from r2mkl.solvers.panels import (
     PANEL,
@@ -20,16 +18,14 @@ from r2mkl.solvers.panels import (
     add_product,
     add_tiles,
     store_tile,
+    tile_loop,
+    tile_step,
     zero_tile,
 )
 from r2mkl.solvers.simd import LANES, add_positive_part, fma, load, splat, store
 
 # Strips. They stay in the second-level cache, and one line of each makes a whole number of tiles.
 BATCH = 192
-
-# Nothing here allocates, so arrays need no counts of references, which would be atomic.
-_kernel = partial(compiled, error_model="numpy", _nrt=False)
-_step = _kernel(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Filters(NamedTuple):
@@ -68,7 +64,7 @@ class Scratch(NamedTuple):
     sums: Floats  # (n_cells + 1, 2, n_panels * PANEL)
 
 
-@_kernel()
+@tile_loop()
 def pool_codes(
     image: Floats, strips: Strips, filters: Filters, scratch: Scratch, means: Floats
 ) -> float:
@@ -93,7 +89,7 @@ def pool_codes(
     return magnification
 
 
-@_step
+@tile_step()
 def _accumulate_moments(image: Floats, moments: Floats) -> None:
     """Sum the values above and left of each corner, and their squares, about the first value."""
     origin = np.float64(image[0, 0, 0])
@@ -108,7 +104,7 @@ def _accumulate_moments(image: Floats, moments: Floats) -> None:
             moments[below, right, 1] = moments[row, right, 1] + squares
 
 
-@_step
+@tile_step()
 def _mean_and_variance(
     moments: Floats, top: int, left: int, height: int, width: int, channels: int
 ) -> tuple[float, float]:
@@ -120,7 +116,7 @@ def _mean_and_variance(
     return total / count, max(squares - total * total / count, 0.0) / max(count - 1, 1)
 
 
-@_step
+@tile_step()
 def _cut(
     image: Floats, top: int, left: int, filters: Filters, scratch: Scratch, strip: int
 ) -> float:
@@ -141,7 +137,7 @@ def _cut(
     return np.sqrt(variance) * largest
 
 
-@_step
+@tile_step()
 def _map_lines(of_strip: Floats, lines: Floats, count: int, mapped: Floats) -> None:
     """mapped = of_strip @ lines, for the first `count` strips."""
     span = lines.shape[2]
@@ -151,7 +147,7 @@ def _map_lines(of_strip: Floats, lines: Floats, count: int, mapped: Floats) -> N
             store_tile(mapped, point * BATCH * span + start, tile)
 
 
-@_step
+@tile_step()
 def _multiply_pairs(panels: Floats, panel: int, scratch: Scratch, strip: int) -> None:
     """Fill `pairs` for one panel and the `TILE_ROWS` strips from `strip` on."""
     mapped, rows, pairs = scratch.mapped, scratch.mapped_rows, scratch.pairs
@@ -168,7 +164,7 @@ def _multiply_pairs(panels: Floats, panel: int, scratch: Scratch, strip: int) ->
         store_tile(pairs, difference, tile)
 
 
-@_step
+@tile_step()
 def _add_codes(
     filters: Filters, panel: int, scratch: Scratch, strip: int, cells: Ints, first: int
 ) -> None:
@@ -193,12 +189,12 @@ def _add_codes(
                     positive = negative = splat(0)
 
 
-@_step
+@tile_step()
 def _add_vector(array: Floats, position: int, values: Any) -> None:
     store(array, position, fma(splat(1), values, load(array, position)))
 
 
-@_step
+@tile_step()
 def _take_means(sums: Floats, members: Floats, means: Floats) -> None:
     """Divide the sums into `means`, and clear them for the next image."""
     n_cells, n_signs, n_codes = means.shape

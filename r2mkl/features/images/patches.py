@@ -27,6 +27,7 @@ from r2mkl.features.images.patch_grid import PatchGrid
 from r2mkl.features.images.toom_cook import best_depth, strip_cost
 from r2mkl.rows.devices import DeviceName, resolve_device
 from r2mkl.rows.lazy import tile_rows, tiles
+from r2mkl.solvers.omp import learning_cost
 
 Grid: TypeAlias = Annotated[Sequence[Count], Field(min_length=2, max_length=2)]
 Pooler: TypeAlias = HostPooler | DevicePooler
@@ -205,11 +206,10 @@ class PatchCoder(ImageStep):
         per_filter = ceil(down / depth) * across * strip_cost(size, self.stride, span, depth)
         drawn = min(self.n_patches, shape[0] * down * across)
         rounds = self.n_rounds if self.codebook == "omp" else 0
+        learning = learning_cost((drawn, size * span), self.n_codes, rounds)
         return Cost(
-            flops=2.0
-            * (shape[0] * per_filter + drawn * rounds * size * span)
-            * (self.n_codes + 50),
-            memory=12.0 * drawn * size * span,
+            flops=2.5 * shape[0] * per_filter * (self.n_codes + 50) + learning.flops,
+            memory=12.0 * drawn * size * span + learning.memory,
         )
 
 
