@@ -1,5 +1,6 @@
 """The folders under results/ rebuild their own tables, and the manual quotes them rightly."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -37,6 +38,13 @@ def test_report_rebuilds_the_same_tables_without_any_data_set(folder, tmp_path, 
     assert result.exit_code == 0, result.output
     assert "was edited" not in result.output
     assert tables_in(copy) == tables
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_every_folder_keeps_the_predictions_that_its_intervals_need(folder):
+    if "predictions" not in json.loads((folder / "run.json").read_bytes()):
+        pytest.skip("stored by a version that kept no predictions; `make results` renews it")
+    assert (folder / "predictions.npz").stat().st_size < 1_000_000
 
 
 def pairs_in(name):

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
+from r2mkl.core.text import counted
 from r2mkl.experiment.results.folder import config_path
 from r2mkl.report.analysis import Analysis
 from r2mkl.report.claims import JudgedClaim, Verdict
@@ -151,5 +152,5 @@ class Entry:
 
 def _tally(claims: Sequence[JudgedClaim]) -> str:
     counts = Counter(judged.verdict for judged in claims)
-    tally = [f"{counts[verdict]} {verdict}" for verdict in reversed(Verdict) if counts[verdict]]
-    return f"claims: {', '.join(tally)}" + EDGE_MARK * any(judged.edges for judged in claims)
+    tally = [f"{counted(n, 'claim')} {each}" for each in reversed(Verdict) if (n := counts[each])]
+    return ", ".join(tally) + EDGE_MARK * any(judged.edges for judged in claims)
