@@ -19,6 +19,7 @@ _LARGE_CODES = [
 _CODES = np.array([*_LARGE_CODES, *(-code for code in _LARGE_CODES), -98, -88, -77, -66])
 _MAX_NAMED = 20  # rows, for each column
 _MAX_ROWS = 2000  # for the quartiles
+_NARROW, _BLOCK_ROWS = 30, 4096
 _NEAR, _FAR = 0.5, 2.0  # margins on either side of a range, in lengths of that range
 _OTHER_UNIT = 8  # the least factor between typical sizes
 _FALSE_ALARM = 1e-3  # the chance that rows like the training rows are taken to have other units
@@ -27,6 +28,9 @@ _log = logging.getLogger(__name__)
 
 def extremes(X: Floats) -> Floats:
     """Return each column's lowest and highest value, in shape (2, columns)."""
+    if X.shape[1] < _NARROW and len(X) > _BLOCK_ROWS:  # NumPy is slow across many short rows
+        blocks = np.array_split(X, len(X) // _BLOCK_ROWS + 1)
+        X = np.vstack([extremes(np.asfortranarray(block)) for block in blocks])
     return np.array([np.fmin.reduce(X), np.fmax.reduce(X)], float)
 
 

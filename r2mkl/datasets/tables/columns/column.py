@@ -95,11 +95,12 @@ class Column(screening.Column):
 
 def are_known(cells: Cells) -> Array:
     """Tell which cells of a column are not missing. A dash is missing among numbers only."""
-    are_numbers = WORD not in cells.kinds and NUMBER in cells.kinds
-    return cells.kinds > DASH if are_numbers else cells.kinds >= DASH
+    return cells.kinds > DASH if cells.kinds.max(initial=0) == NUMBER else cells.kinds >= DASH
 
 
 def _coded(cells: Cells) -> tuple[list[str], Ints]:
-    is_known, codes = are_known(cells), np.full(len(cells), -1)
+    if (is_known := are_known(cells)).all():
+        return cells.distinct()
+    codes = np.full(len(cells), -1)
     texts, codes[is_known] = cells[is_known].distinct()
     return texts, codes

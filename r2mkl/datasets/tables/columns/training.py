@@ -78,8 +78,10 @@ def read_training(
         tables = tables.among(sheets)
         schema, grouping = _inferred_schema(files, sheets, tables, labelled, y)
         X = matrix(schema, sheets, list(map(tables.single, dict.fromkeys(roles.confounds))))
-    reader = grouping and GroupColumn(grouping.name, bool(roles.groups), schema.groups_by_stem)
-    groups = reader.read(grouping) if reader and grouping else None
+    reader = groups = None
+    if grouping:
+        reader = GroupColumn(grouping.name, bool(roles.groups), schema.groups_by_stem)
+        groups = reader.read(grouping)
     dataset = Dataset(
         X=X,
         y=y,
