@@ -57,14 +57,14 @@ def decay(distances: Tensor, rate: float) -> Tensor:
     and not relative to the result.
     """
     if not is_tensor(distances):
-        return decay_in_place(np.ascontiguousarray(distances), rate)
+        return decay_in_place(distances.ravel(), rate).reshape(distances.shape)
     return distances.mul_(-rate).expm1_().add_(1)
 
 
 @compiled(fastmath={"contract"})
-def decay_in_place(distances: Floats, rate: float) -> Floats:
-    """`decay` for a C-ordered array, several times as fast as `np.exp`."""
-    real, values = distances.dtype.type, distances.reshape(-1)
+def decay_in_place(values: Floats, rate: float) -> Floats:
+    """`decay` for a contiguous vector, several times as fast as `np.exp`."""
+    real = values.dtype.type
     scale, floor = real(-rate / 64), real(-_MAX_DECAY / 64)
     for i in range(len(values)):
         x = max(values[i] * scale, floor)
@@ -75,13 +75,13 @@ def decay_in_place(distances: Floats, rate: float) -> Floats:
         for _ in range(6):
             u *= u + real(2)
         values[i] = max(real(1) + u, real(0))
-    return distances
+    return values
 
 
 def submatrix(matrix: Tensor, rows: Ints, columns: Ints) -> Tensor:
     """Return `matrix[np.ix_(rows, columns)]`, several times as fast."""
     if not is_tensor(matrix):
-        return _submatrix(matrix, rows, columns)
+        return _gather(matrix, rows, columns, np.empty((len(rows), len(columns)), matrix.dtype))
     # One axis at a time: CUDA would expand a pair of indices to two int64 matrices.
     device = device_of(matrix)
     block = device.empty((len(rows), len(columns)), precision_of(matrix))
@@ -93,8 +93,7 @@ def submatrix(matrix: Tensor, rows: Ints, columns: Ints) -> Tensor:
 
 
 @compiled()
-def _submatrix(matrix: Floats, rows: Ints, columns: Ints) -> Floats:
-    block = np.empty((len(rows), len(columns)), matrix.dtype)
+def _gather(matrix: Floats, rows: Ints, columns: Ints, block: Floats) -> Floats:
     for i, row in enumerate(rows):
         source, target = matrix[row], block[i]
         for j in range(len(columns)):
@@ -121,10 +120,11 @@ def _add_rows(total: Floats, matrix: Floats, rows: Ints, weight: float) -> None:
 
 def negative_laplacian(K: Tensor, rows: Ints, V: Floats) -> Tensor:
     """Return A - diag(A 1), where A = K * VV' among `rows`, for `V` of shape (n, k)."""
-    if not is_tensor(K):
-        return _negative_laplacian(K, rows, V)
-    used = device_of(K).put(V[rows], precision_of(K))
     A = submatrix(K, rows, rows)
+    if not is_tensor(K):
+        columns = V.take(rows, axis=0).T.astype(K.dtype, order="C")
+        return _negative_laplacian(A, columns, np.empty(len(rows), K.dtype))
+    used = device_of(K).put(V[rows], precision_of(K))
     for strip in _strips(A, len(A)):
         A[strip].mul_(used[strip] @ used.T)
     A.fill_diagonal_(0)
@@ -133,18 +133,17 @@ def negative_laplacian(K: Tensor, rows: Ints, V: Floats) -> Tensor:
 
 
 @compiled(fastmath=True)
-def _negative_laplacian(K: Floats, rows: Ints, V: Floats) -> Floats:
-    A, columns = _submatrix(K, rows, rows), V[rows].T.copy().astype(K.dtype)
-    outer = np.empty(len(rows), K.dtype)
+def _negative_laplacian(A: Floats, columns: Floats, outer: Floats) -> Floats:
+    """Work in place on the kernel `A`. `columns` is V', and `outer` has room for a row of VV'."""
     for i, row in enumerate(A):
         outer[:] = 0
         for column in columns:
             own = column[i]
-            for j in range(len(rows)):
+            for j in range(len(A)):
                 outer[j] += own * column[j]
-        total = K.dtype.type(0)
+        total = A.dtype.type(0)
         row[i] = 0
-        for j in range(len(rows)):
+        for j in range(len(A)):
             row[j] *= outer[j]
             total += row[j]
         row[i] = -total
