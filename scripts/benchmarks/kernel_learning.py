@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 from r2mkl import GMKLClassifier, MKLClassifier
 from r2mkl.core.types import Floats, Ints
 from r2mkl.datasets.published.uci import musk
-from scripts.benchmarks.many_kernels import N_KERNELS, N_ROWS, generate
+from scripts.benchmarks.many_kernels import N_KERNELS, N_ROWS, WARM_UP, generate
 from scripts.benchmarks.measure import GROWTH_COLUMNS, best_run, growth_cells, seconds_text
 from scripts.benchmarks.page import Target, table
 
@@ -136,7 +136,7 @@ def against_mklpy(X: Floats, y: Ints) -> str:
 
 def on_many_kernels() -> str:
     model, sizes = GMKLClassifier(C=3, sigma=10), (N_ROWS // 10, N_ROWS)
-    model.fit(*generate(N_ROWS // 5, 20))  # loads the compiled code for many rows
+    model.fit(*generate(*WARM_UP))
     fits = [best_run(partial(model.fit, *generate(n, N_KERNELS)), patience=0) for n in sizes]
     title = f"{sizes[0]:,} → {sizes[1]:,} generated rows, {N_KERNELS:,} kernels"
     return table((title, *GROWTH_COLUMNS), [("GMKL, `C=3`, `sigma=10`", *growth_cells(*fits))])

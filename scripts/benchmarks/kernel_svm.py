@@ -38,7 +38,9 @@ def run() -> Iterator[str | Target]:
         for name in names:
             model, dtype = solvers[name]
             fitted, new = X[:n_rows].astype(dtype), X_new.astype(dtype)
-            model.fit(fitted[:100], y[:100]).predict(new[:100])
+            # The farthest rows reach every compiled loop.
+            farthest = np.linalg.norm(fitted, axis=1).argsort()[-200:]
+            model.fit(fitted[farthest], y[farthest]).predict(fitted[farthest])
             fits[name, n_rows] = fit = best_run(partial(model.fit, fitted, y[:n_rows]))
             predict = best_run(partial(model.predict, new))
             seconds[name], predictions[name] = fit.seconds + predict.seconds, predict.result

@@ -11,6 +11,7 @@ import time
 import numpy as np
 
 N_ROWS, N_KERNELS = 5000, 1000
+WARM_UP = 1200, 20  # enough rows to reach the compiled loops for large problems
 
 
 def generate(n_rows: int, n_kernels: int) -> tuple[np.ndarray, np.ndarray]:
@@ -24,7 +25,7 @@ def time_mkl(n_rows: int, n_kernels: int) -> dict[str, float]:
 
     X, y = generate(n_rows, n_kernels)
     model = MKLClassifier(C=1.0, sigma=10.0, gamma="auto")
-    model.fit(X[:100, :20], y[:100])  # loads compiled code
+    model.fit(*generate(*WARM_UP))
     start = time.perf_counter()
     model.fit(X, y)
     return {

@@ -14,13 +14,13 @@ from functools import partial
 
 from scripts.benchmarks import many_kernels
 from scripts.benchmarks.installs import NAMES, Install, comparison, installs, times_ours
-from scripts.benchmarks.many_kernels import N_KERNELS, N_ROWS
+from scripts.benchmarks.many_kernels import N_KERNELS, N_ROWS, WARM_UP
 from scripts.benchmarks.measure import GROWTH_COLUMNS, Run, growth_cells
 from scripts.benchmarks.page import Target, table
 from scripts.benchmarks.processes import best_of
 
 DEMO, SWEEP, TUNING = "run quickstart", "sweep --layers 1..60", "run cifar10_50"
-TRIAL, MKL_TRIAL = "sweep --layers 1..2 --sample 2000", (1000, 20)  # these compile the loops
+TRIAL = "sweep --layers 1..3 --sample 10000"  # compiles the loops
 N_CACHED_RUNS = 3
 FASTER, SHARE = "{:.1f}x the release", "{:.2f} of the release's time"
 
@@ -59,11 +59,15 @@ def _tuning(both: Sequence[Install], cached_demo: Run) -> Iterator[str | Target]
     yield Target(work, SHARE, 0.7, ours.seconds / release.seconds, ceiling=True, aim=0.5)
     slower = max(ours.seconds, cached_demo.seconds)
     yield Target("the slower of that and a cached `quickstart`", "{:.1f} s", 3, slower, True)
+    for install in both:
+        install.discard("results")
+    yield comparison("The same, into a new folder", [each.command(TUNING) for each in both])
+    yield "Where its folder is up to date, ours shows the stored table and writes nothing."
 
 
 def _mkl(both: Sequence[Install]) -> Iterator[str | Target]:
     for install in both:
-        _fit_mkl(install, *MKL_TRIAL)
+        _fit_mkl(install, *WARM_UP)  # or the compiler's memory would count
     ours, release = runs = [_fit_mkl(install, N_ROWS, N_KERNELS) for install in both]
     rows = [
         (

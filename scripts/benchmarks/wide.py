@@ -1,11 +1,14 @@
 """1,600 codes.
 
 A codebook from 400,000 patches of CIFAR-10, the encoding of 45,000 images, and a linear SVM on the
-45,000 x 12,800 features with C = 0.002. Only the plain products with atoms count as work in the
-first two, so a shortcut can exceed 100%. An iteration of the solver is set beside two passes, each
-bound by reading the float32 matrix or by a dense product, whichever takes longer. The bounds are
-measured before and after, and the mean counts. Rounds and iterations are timed by how much longer
-the whole fit takes than one that stops after the first.
+45,000 x 12,800 features with C = 0.002. The first two are set beside the time that every product of
+a patch with an atom would take at the rate of a large matrix product (GEMM). They can be quicker,
+since OMP-1 skips atoms that a bound rules out, and encoding uses Toom-Cook's convolution. The
+codebook's time includes drawing and whitening the patches.
+
+An iteration of the solver is timed by how much longer a whole fit takes than one that stops after
+the first. It is set beside two passes, each bound by reading the float32 matrix or by a dense
+product, whichever takes longer. The bounds are measured before and after, and the mean counts.
 """
 
 from collections.abc import Callable, Iterator
@@ -25,31 +28,27 @@ from scripts.benchmarks.squared_hinge import COLUMNS, Problem, least_effort
 
 PEERS = ("cyanure",)
 N_CODES, PATCH_VALUES, PATCHES_PER_IMAGE = 1600, 108, 27**2
-MOST_ROUNDS, MIN_GAIN = 200, 1e-4
 gemm = partial(gemm_rate, 4000)
 
 
 def run() -> Iterator[str | Target]:
     images, y = cifar.training_images()
-    coder = PatchCoder(n_codes=N_CODES, n_rounds=MOST_ROUNDS, min_gain=MIN_GAIN, random_state=0)
+    coder = PatchCoder(n_codes=N_CODES, random_state=0)
     clone(coder).set_params(n_rounds=3).fit_transform(images[:10])  # loads compiled code
     rates = [gemm()]
-    first = _once(clone(coder).set_params(n_rounds=1).fit, images)
     learnt = _once(coder.fit, images)
     rates.append(gemm())
     encoded = _once(coder.transform, images)
     rates.append(gemm())
     n_rounds, per_patch = len(coder.coder_.explained_), 2 * PATCH_VALUES * N_CODES
-    per_round = (learnt.seconds - first.seconds) / (n_rounds - 1)
-    omp_share = coder.n_patches * per_patch / per_round / np.mean(rates[:2])
-    coded = len(images) * PATCHES_PER_IMAGE * per_patch / encoded.seconds / np.mean(rates[1:])
+    learning = n_rounds * coder.n_patches * per_patch / learnt.seconds / np.mean(rates[:2])
+    coding = len(images) * PATCHES_PER_IMAGE * per_patch / encoded.seconds / np.mean(rates[1:])
     rows = [
-        (f"OMP-1, {n_rounds} rounds", seconds_text(n_rounds * per_round), f"{omp_share:.0%}"),
-        ("encoding", seconds_text(encoded.seconds), f"{coded:.0%}"),
+        (f"codebook, {n_rounds} rounds of OMP-1", seconds_text(learnt.seconds), f"{learning:.2f}x"),
+        ("encoding", seconds_text(encoded.seconds), f"{coding:.2f}x"),
     ]
-    yield table(("Step", "Time", f"Of a large product's {np.mean(rates) / 1e9:.0f} GFLOP/s"), rows)
-    yield f"OMP-1 was allowed {MOST_ROUNDS} rounds, and stopped at a `min_gain` of {MIN_GAIN:g}."
-    yield Target("OMP-1, 1,600 codes", "{:.0%} of GEMM", 0.85, omp_share)
+    yield table(("Step", "Time", f"Speed, beside GEMM at {np.mean(rates) / 1e9:.0f} GFLOP/s"), rows)
+    yield Target("OMP-1, 1,600 codes", "{:.2f}x GEMM", 0.85, learning)
     problem = Problem(Standardizer().fit_transform(encoded.result), y, C=0.002)
     del encoded
     optimum = problem.objective(*problem.ours(1e-7))
