@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,7 +24,7 @@ class LazyRows:
     Selecting rows computes nothing, and `np.asarray` computes them all. So code that goes through
     `read_tiles` takes an array or these alike. `n_read` counts the values that go into a row.
     The rows are computed on `device`, where `read` leaves them. If it merely `converts_array`, it
-    is worth keeping where there is room.
+    is worth keeping where there is room. `compute` is given at most `step` rows at a time, if set.
     """
 
     compute: Callable[[Index], Tensor]
@@ -33,6 +34,7 @@ class LazyRows:
     n_read: int = 0
     device: Device = HOST
     converts_array: bool = False
+    step: int | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -41,20 +43,20 @@ class LazyRows:
     def __len__(self) -> int:
         return len(self.index)
 
-    def __getitem__(self, rows: Index) -> "LazyRows":
-        if isinstance(rows, slice):
-            return replace(self, index=self.index[rows])
+    @property
+    def indices(self) -> Ints:
         every = self.index
-        listed = (
-            np.arange(every.start, every.stop, every.step) if isinstance(every, range) else every
-        )
-        return replace(self, index=listed[rows])
+        return np.arange(every.start, every.stop, every.step) if isinstance(every, range) else every
+
+    def __getitem__(self, rows: Index) -> "LazyRows":
+        return replace(self, index=(self.index if isinstance(rows, slice) else self.indices)[rows])
 
     def __array__(self, dtype: object = None, copy: bool | None = None) -> Floats:
         return to_host(self.read(bool(copy)))
 
     def read(self, copy: bool = False) -> Tensor:
-        pieces = list(device_tiles(len(self), max(self.width, self.n_read), self.device))
+        step = self.step or self.device.tile_scale * tile_rows(max(self.width, self.n_read))
+        pieces = list(tiles(len(self), step))
         if len(pieces) <= 1 and not copy:
             return self._computed()
         whole = self.device.empty(self.shape, self.dtype)
@@ -69,7 +71,29 @@ class LazyRows:
         return self.compute(np.asarray(rows, np.intp))
 
 
+@dataclass(frozen=True, kw_only=True)
+class ArrayRows(LazyRows):
+    """The rows `index` of an `array` on the host, times `unit`. Loops can read them in place."""
+
+    array: Array
+    unit: float
+
+
 Rows: TypeAlias = Array | LazyRows | SparseRows
+
+
+def array_rows(array: Array) -> ArrayRows:
+    """Stand for an array, so that selecting some of its rows copies none."""
+    index, width = range(len(array)), array.shape[1]
+    return ArrayRows(array.__getitem__, index, width, array.dtype, array=array, unit=1.0)
+
+
+def from_levels(levels: Rows, unit: float) -> LazyRows:
+    """Stand for whole numbers times `unit`, as float32."""
+    rows = computed(partial(np.multiply, np.float32(unit)), levels, width=levels.shape[1])
+    if not isinstance(levels, np.ndarray):
+        return rows
+    return ArrayRows(rows.compute, rows.index, rows.width, rows.dtype, array=levels, unit=unit)
 
 
 def computed(
@@ -89,7 +113,8 @@ def mapped(function: Callable[[Any], Any], rows: Rows, width: int, dtype: Any) -
     if isinstance(rows, SparseRows):
         return SparseRows(converted(function(rows.matrix), dtype))
     lazy = computed(lambda tile: converted(function(tile), dtype), rows, width=width, dtype=dtype)
-    return replace(lazy, converts_array=not isinstance(rows, LazyRows) or rows.converts_array)
+    is_held = not isinstance(rows, LazyRows) or isinstance(rows, ArrayRows)
+    return replace(lazy, converts_array=is_held or rows.converts_array)
 
 
 def on_device(rows: Rows, device: Device) -> Rows:

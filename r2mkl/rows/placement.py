@@ -13,14 +13,13 @@ from typing import BinaryIO, TypeAlias
 import numpy as np
 
 from r2mkl.core.folders import cache_folder
-from r2mkl.core.types import Array, Floats
+from r2mkl.core.types import Floats
 from r2mkl.rows.devices import HOST, Device, device_of, to_host
 from r2mkl.rows.lazy import (
     Index,
     LazyRows,
     Rows,
     as_rows,
-    computed,
     on_device,
     read,
     read_tiles,
@@ -28,7 +27,6 @@ from r2mkl.rows.lazy import (
 )
 
 Place: TypeAlias = Callable[[Rows], Rows]
-_LEVELS = 2**16 - 1
 _DISK_SHARE = 0.8  # of the free space
 
 
@@ -89,21 +87,6 @@ class ScratchFile:
                 return self._free[size].pop()
             self._end += size
             return self._end - size
-
-
-def in_16_bits(place: Place) -> Place:
-    """Halve the space and the reading time of values from 0 to 1, at an error under 1e-5."""
-
-    def keep(rows: Rows) -> Rows:
-        width, unit = rows.shape[1], rows.dtype.type(1 / _LEVELS)
-        kept = place(computed(_to_levels, rows, width=width, dtype=np.uint16))
-        return computed(lambda levels: levels * unit, kept, width=width, dtype=rows.dtype)
-
-    return keep
-
-
-def _to_levels(values: Floats) -> Array:
-    return (values * _LEVELS + 0.5).astype(np.uint16)
 
 
 class MemoryBudget:

@@ -10,7 +10,6 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from r2mkl.core.errors import InputError
-from r2mkl.core.types import Array
 from r2mkl.rows.dask_arrays import DaskArray, current_client, is_dask_array, map_rows, whole_rows
 from r2mkl.rows.lazy import LazyRows, Rows, computed, mapped
 from r2mkl.rows.sparse import SparseRows
@@ -39,7 +38,7 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Rows:
     refuse_list_of_matrices(X)
     if is_dask_array(X):
         return current_client().persist(checked_chunks(estimator, X, reset=reset))
-    if isinstance(X, np.memmap) and X.ndim == 2 and not _is_ready(X):
+    if isinstance(X, np.memmap) and X.ndim == 2 and not is_ready(X):
         dtype = np.float32 if np.can_cast(X.dtype, np.float32) else np.float64
         convert = partial(check_array, dtype=dtype, order="C", input_name="X")
         X = computed(convert, X, width=X.shape[1], dtype=dtype)
@@ -58,7 +57,7 @@ def checked_without_copy(estimator: Any, X: Any, *, reset: bool) -> Rows:
         return SparseRows.checked(X)
     refuse_list_of_matrices(X)
     X = validate_data(estimator, X, reset=reset)
-    if _is_ready(X):
+    if is_ready(X):
         return X
     # Training is in float32 anyway. Predictions are in float64, unless the input is float32.
     is_single = X.dtype == np.float32 or (reset and np.can_cast(X.dtype, np.float32))
@@ -74,5 +73,6 @@ def checked_chunks(estimator: Any, X: DaskArray, *, reset: bool) -> DaskArray:
     return map_rows(convert, X, X.shape[1], dtype)
 
 
-def _is_ready(X: Array) -> bool:
-    return X.dtype in FLOAT_TYPES and X.flags.c_contiguous
+def is_ready(X: Any) -> bool:
+    """Whether it is a C-ordered array of floats, which needs no conversion."""
+    return isinstance(X, np.ndarray) and X.dtype in FLOAT_TYPES and X.flags.c_contiguous

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.linalg
 
 from r2mkl.rows.cutting import gram, matmul
-from r2mkl.rows.devices import Tensor, device_of
+from r2mkl.rows.devices import Tensor, device_of, is_tensor
 
 _EXACT_RANK = 1024
-_SKETCH_RANK = 512
+SKETCH_RANK = 512
 _MAX_SPAN = 1024  # the work of finding a basis grows with the cube of the rows
 _FLOAT32_NOISE = 1e-6  # the relative error of a sum of float32 products
+_FLOAT32_RANGE = 1e6  # of the curvatures that float32 axes can tell apart
 
 
 @dataclass(frozen=True)
@@ -33,46 +35,71 @@ class Spectrum:
         axes, is_whole = self.axes, len(self.variances) == len(self.mean)
         along = 1 / (ridge + stiffness * self.variances)
         across = 0 if is_whole else 1 / (ridge + stiffness * self.tail)
-        return (vectors @ axes * (along - across)) @ axes.T + across * vectors
+        inside = _times(_times(vectors, axes) * (along - across), axes.T)
+        return inside + across * vectors
+
+    def variance_along(self, vectors: Tensor) -> Tensor:
+        """Return v' covariance v for each of `vectors`, of shape (k, width)."""
+        inside = _times(vectors, self.axes) ** 2 @ (self.variances - self.tail)
+        return inside + self.tail * (vectors**2).sum(axis=1)
 
 
-def sample_size(width: int) -> int:
+def _times(vectors: Tensor, matrix: Tensor) -> Tensor:
+    """Multiply in the precision of the matrix, and return float64."""
+    device = device_of(matrix)
+    return device.put(device.put(vectors, f"float{8 * matrix.itemsize}") @ matrix, float)
+
+
+def sample_size(width: int, rank: int = SKETCH_RANK) -> int:
     """Rows enough that a larger sample would hardly save an iteration."""
-    return 8 * max(_SKETCH_RANK, width if width <= _EXACT_RANK else 0)
+    return 8 * (max(width, SKETCH_RANK) if width <= _EXACT_RANK else rank)
 
 
-def estimate_spectrum(sample: Tensor, *, centre: bool = True, is_all: bool = True) -> Spectrum:
+def estimate_spectrum(
+    sample: Tensor,
+    *,
+    centre: bool = True,
+    is_all: bool = True,
+    rank: int = SKETCH_RANK,
+    stiffness: float = np.inf,
+) -> Spectrum:
     """Describe the covariance of float32 rows of shape (n_rows, width).
 
     Unless told to `centre` them, it takes their mean to be zero. If the sample `is_all` the rows
-    and they are few, no variance lies outside its span.
+    and they are few, no variance lies outside its span. Many wide rows get a sketch of `rank` axes.
+    Those are float32 where that serves `Spectrum.solve` up to `stiffness`, at a ridge of 1.
     """
     (n_rows, width), device = sample.shape, device_of(sample)
     mean = sample.mean(axis=0, dtype=device.xp.float64) * centre
     centred = sample - device.put(mean, np.float32)
     unit = float(max(centred.max(), -centred.min())) or 1.0
     centred /= unit  # so that squares cannot overflow
+    reach = stiffness * unit**2
     if width <= min(n_rows, _EXACT_RANK):
-        variances, axes = _principal_axes(centred)
+        variances, axes = _principal_axes(centred, reach)
         return Spectrum(mean, axes, variances * unit**2, 0.0)
     # Either every row, or one round of subspace iteration from a few of them.
     span = centred
     if n_rows > _EXACT_RANK:
-        few = centred[:: n_rows // _SKETCH_RANK][:_SKETCH_RANK]
+        few = centred[:: n_rows // rank][:rank]
         span = matmul(matmul(centred, few.T).T, centred)
     basis = orthonormal_basis(span)
-    variances, rotation = _principal_axes(matmul(centred, device.put(basis, np.float32)))
+    variances, rotation = _principal_axes(matmul(centred, device.put(basis, np.float32)), reach)
+    axes = matmul(device.put(basis, f"float{8 * rotation.itemsize}"), rotation)
     tail = _FLOAT32_NOISE * variances[-1] if is_all and n_rows <= _EXACT_RANK else variances[0]
-    return Spectrum(mean, matmul(basis, rotation), variances * unit**2, float(tail) * unit**2)
+    return Spectrum(mean, axes, variances * unit**2, float(tail) * unit**2)
 
 
-def _principal_axes(centred: Tensor) -> tuple[Tensor, Tensor]:
+def _principal_axes(centred: Tensor, stiffness: float) -> tuple[Tensor, Tensor]:
     covariance, device = gram(centred) / len(centred), device_of(centred)
     diagonal = (device.put(np.arange(len(covariance))),) * 2
     # Repeated columns leave rounding noise where the variance is zero; this damping covers it.
     covariance[diagonal] *= 1 + _FLOAT32_NOISE * len(covariance) ** 0.5
-    variances, axes = device.xp.linalg.eigh(covariance)
-    return variances.clip(min=0), axes
+    if not is_tensor(covariance) and covariance.trace() < _FLOAT32_RANGE / stiffness:
+        variances, axes = scipy.linalg.eigh(covariance.astype(np.float32), driver="evd")
+    else:
+        variances, axes = device.xp.linalg.eigh(covariance)
+    return device.put(variances, float).clip(min=0), axes
 
 
 def has_small_span(n_rows: int, width: int) -> bool:

@@ -35,6 +35,7 @@ from r2mkl.rows import lazy
 from r2mkl.rows.devices import resolve_device, to_host
 from r2mkl.solvers import spectrum
 from r2mkl.solvers.linear_svm import preconditioner
+from r2mkl.solvers.linear_svm import preconditioner
 
 
 @pytest.fixture
@@ -154,7 +155,7 @@ class TestAgainstTheDefaultPath:
 
     def test_sketched_and_measured_hessians_save_as_many_iterations(self, monkeypatch):
         monkeypatch.setattr(spectrum, "_EXACT_RANK", 40)
-        monkeypatch.setattr(spectrum, "_SKETCH_RANK", 20)
+        monkeypatch.setattr(preconditioner, "SKETCH_RANK", 20)
         monkeypatch.setattr(preconditioner, "_ITERATION_OVERHEAD", 5e6)
         X, y = blobs()
         expected = LinearSVMClassifier().fit(X, y)
@@ -211,7 +212,8 @@ def test_rows_cross_once_and_an_iteration_seldom_waits(gpu_rules):
     model = R2SVMClassifier(4, C=0.001, random_state=0, device=best_device()).fit(X, y)
     assert X.size < sum(gpu_rules.sent) < 1.3 * X.size
     assert sum(gpu_rules.fetched) < 0.2 * X.size
-    assert len(gpu_rules.fetched) < 7 * model.n_iter_.sum()
+    n_rounds = model.n_iter_.sum() + 2 * model.n_layers  # with those that start a layer
+    assert len(gpu_rules.fetched) < 8 * n_rounds
     gpu_rules.sent.clear()
     model.predict(X)
     assert X.size < sum(gpu_rules.sent) < 1.1 * X.size

@@ -16,28 +16,37 @@ SHAPES = [
 ]
 
 
+def matrix_and_rows(rng, n_rows, width, dtype):
+    """Return a matrix, some of its rows in any order, and the largest of its values."""
+    shape, rows = (n_rows + 5, width), rng.permutation(n_rows + 5)[:n_rows]
+    if dtype == np.uint16:
+        return rng.integers(2**16, size=shape, dtype=dtype), rows, 2**16
+    return rng.standard_normal(shape, dtype), rows, 1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.uint16])
 @pytest.mark.parametrize(("n_rows", "width", "n_vectors"), SHAPES)
-def test_products_match_numpy(n_rows, width, n_vectors):
+def test_products_match_numpy(n_rows, width, n_vectors, dtype):
     rng = np.random.default_rng(0)
-    X = rng.standard_normal((n_rows, width), np.float32)
+    X, rows, scale = matrix_and_rows(rng, n_rows, width, dtype)
     W = rng.standard_normal((n_vectors, width), np.float32)
-    assert_allclose(products(X, W), W.astype(float) @ X.T, atol=2e-4)
+    assert_allclose(products(X, rows, W), W.astype(float) @ X[rows].T, atol=2e-4 * scale)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.uint16])
 @pytest.mark.parametrize("density", [0, 0.1, 1])
 @pytest.mark.parametrize(("n_rows", "width", "n_vectors"), SHAPES)
-def test_weighted_sums_match_numpy(n_rows, width, n_vectors, density):
+def test_weighted_sums_match_numpy(n_rows, width, n_vectors, density, dtype):
     rng = np.random.default_rng(0)
-    X = rng.standard_normal((n_rows, width), np.float32)
+    X, rows, scale = matrix_and_rows(rng, n_rows, width, dtype)
     R = rng.standard_normal((n_vectors, n_rows), np.float32)
     R[rng.random(R.shape) >= density] = 0
-    assert_allclose(weighted_sums(X, R), R.astype(float) @ X, atol=2e-4)
+    assert_allclose(weighted_sums(X, rows, R), R.astype(float) @ X[rows], atol=2e-4 * scale)
 
 
 def test_positions_past_two_to_the_31():
     X = np.zeros((2**17 + 3, 2**14), np.float32)  # untouched pages take no memory
     X[-1] = 1
-    R = np.zeros((1, len(X)), np.float32)
-    R[0, -1] = 2
-    assert_allclose(weighted_sums(X, R), 2)
-    assert products(X, X[-1:])[0, -2:].tolist() == [0, 2**14]
+    rows = np.array([len(X) - 2, len(X) - 1])
+    assert_allclose(weighted_sums(X, rows, np.float32([[1, 2]])), 2)
+    assert products(X, rows, X[-1:]).tolist() == [[0, 2**14]]

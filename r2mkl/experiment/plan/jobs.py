@@ -90,10 +90,16 @@ class Job:
         candidates = self.tuning.candidates
         if len(candidates) == 1 and all(len(row.path_values) == 1 for row in self.rows):
             return []
+        rough, metric = self._rough_settings(), self.tuning.metric
         return [
-            Validate(**self._held_out_fields(candidate, self.path), metric=self.tuning.metric)
+            Validate(**self._held_out_fields(rough | candidate, self.path), metric=metric)
             for candidate in candidates
         ]
+
+    def _rough_settings(self) -> dict[str, Any]:
+        """Return the looser tolerance that the estimator offers for trials, unless one was set."""
+        tol = capabilities_of(self.estimator).trial_tol
+        return {} if tol is None or "tol" in self.classifier.params else {"tol": tol}
 
     def choose(self, measured: Sequence[Floats]) -> list[Choice]:
         """Return each row's choice, given what the trials measured."""

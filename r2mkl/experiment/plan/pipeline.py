@@ -24,7 +24,8 @@ from r2mkl.experiment.plan.input_checks import (
 )
 from r2mkl.experiment.plan.pipeline_cost import Shape, cost_of, fitting_cost, shapes_through
 from r2mkl.experiment.plan.splits import Split
-from r2mkl.experiment.tasks.encode import Encode
+from r2mkl.experiment.tasks.encode import Encode, last_overwrites
+from r2mkl.experiment.tasks.training_data import reads_in_place
 from r2mkl.features.steps import keeps_views, ready_for
 from r2mkl.features.views import ViewSelector, joined_layout
 
@@ -90,7 +91,7 @@ class FeaturePlan:
     def spare_gb(self, estimator: Any, limit_gb: float) -> float:
         """Return what a memory limit leaves to `estimator`."""
         n_rows = len(self.split.train) - 1  # the most that a training on a selection can have
-        held = self._held(self._fit_cost(estimator, n_rows, self.width), n_rows)
+        held = self._held(estimator, self._fit_cost(estimator, n_rows, self.width), n_rows)
         return max(floor(100 * limit_gb - (PROCESS_BYTES + held) / 1e7) / 100, _LEAST_SPARE_GB)
 
     def training_cost(self, estimator: Any, n_rows: int, selection: ColumnSelection) -> Cost:
@@ -99,16 +100,21 @@ class FeaturePlan:
         fit = self._fit_cost(model, n_rows, self.width if columns is None else len(columns))
         return Cost(
             flops=fit.flops + (fit.passes or 1) * n_rows * self.row_flops,
-            memory=fit.memory + self._held(fit, n_rows),
+            memory=fit.memory + self._held(model, fit, n_rows),
             disk=fit.disk,
         )
 
     def _fit_cost(self, estimator: Any, n_rows: int, width: int) -> Cost:
         return cost_of(estimator, self.loaded.as_dense((n_rows, width)), self.n_classes)
 
-    def _held(self, fit: Cost, n_rows: int) -> float:
+    def _held(self, estimator: Any, fit: Cost, n_rows: int) -> float:
         """Return the bytes of rows that are in memory during a fit on `n_rows`."""
-        is_copied = fit.passes is None if self.row_flops else n_rows < len(self.split.train)
+        if self.row_flops:
+            is_copied = fit.passes is None
+        else:
+            train_bytes = self.loaded.bytes_of((len(self.split.train), self.width))
+            is_in_place = not self.loaded.is_sparse and reads_in_place(estimator, train_bytes)
+            is_copied = n_rows < len(self.split.train) and not is_in_place
         copied_bytes = self.loaded.bytes_of((n_rows, self.width)) if is_copied else 0
         return self.loaded.nbytes + self.stored_bytes + copied_bytes
 
@@ -189,7 +195,7 @@ def _plan_chain(
     if len(shapes[-1]) > 2:
         raise InputError(f"{loaded.name}: the pipeline ends with images; add {FEATURE_STEPS}")
     sizes, width = [loaded.bytes_of(shape) for shape in shapes], shapes[-1][1]
-    n_stored = _count_stored(steps, sizes[1:], limit_gb)
+    n_stored = _count_stored(informed, shapes, sizes, limit_gb)
     dense_shapes = [loaded.as_dense(shape) for shape in shapes]
     cost, row_flops = fitting_cost(informed, dense_shapes, sizes, n_stored, n_classes)
     task = Encode(
@@ -218,10 +224,13 @@ def _plan_chain(
     )
 
 
-def _count_stored(steps: Sequence[Any], sizes: Sequence[float], limit_gb: float | None) -> int:
-    """Stop before the first output that is too large, if the rest can work row by row."""
-    for index, size in enumerate(sizes):
+def _count_stored(
+    steps: Sequence[Any], shapes: Sequence[Shape], sizes: Sequence[float], limit_gb: float | None
+) -> int:
+    """Stop before the first new output that is too large, if the rest can work row by row."""
+    for index, size in enumerate(sizes[1:]):
         is_large = limit_gb is not None and size > _STORED_SHARE * 1e9 * limit_gb
-        if is_large and all(map(_goes_row_by_row, steps[index:])):
+        is_new = index == 0 or not last_overwrites(steps[: index + 1], shapes[index])
+        if is_large and is_new and all(map(_goes_row_by_row, steps[index:])):
             return index
     return len(steps)

@@ -9,6 +9,7 @@ from sklearn.utils import get_tags
 from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.cost import Cost
 from r2mkl.core.layout import Layout
+from r2mkl.experiment.tasks.encode import last_overwrites
 from r2mkl.features.views import ViewSelector
 
 Shape: TypeAlias = tuple[int, ...]
@@ -66,7 +67,8 @@ def fitting_cost(
         stored_input = sizes[min(index, n_stored)] if index else 0  # the first reads the data set
         computes_whole_input = index > n_stored and cost.passes is None
         computed_input = sizes[index] if computes_whole_input else 0
-        unmade_output = sizes[index + 1] if index >= n_stored else 0  # which `cost` counts
+        is_unmade = index >= n_stored or last_overwrites(steps[: index + 1], shapes[index])
+        unmade_output = sizes[index + 1] if is_unmade else 0  # which `cost` counts
         memory = max(memory, stored_input + computed_input + cost.memory - unmade_output)
         if index >= n_stored:
             row_flops += step.transform_flops(shapes[index][1])

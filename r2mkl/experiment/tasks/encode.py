@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
 
+from r2mkl.core.capabilities import capabilities_of
 from r2mkl.core.layout import Layout
 from r2mkl.core.types import Array, Ints
 from r2mkl.experiment.cache.keys import code_digest, digest, identity
@@ -18,7 +20,11 @@ from r2mkl.features.matrices import as_matrix, side_by_side
 from r2mkl.features.steps import layout_after, ready_for
 from r2mkl.features.views import Views, joined_layout
 from r2mkl.persistence.codec import restored, stored
-from r2mkl.rows.lazy import Rows, computed
+from r2mkl.rows.cutting import row_blocks
+from r2mkl.rows.lazy import Rows, computed, read_tiles
+from r2mkl.rows.validation import is_ready
+
+_MANY_VALUES = 2**25
 
 
 @dataclass(frozen=True)
@@ -69,8 +75,12 @@ class Encode(Task):
         y_train = self.y[self.train]
         for step in self.steps[: self.n_stored]:
             steps.append(step := ready_for(step, layout))
-            X_train = as_matrix(self._fit_transform(step, X_train, y_train))
-            X_test = as_matrix(step.transform(X_test)) if len(self.test) else X_train[:0]
+            if is_ready(X_train) and last_overwrites(steps, X_train.shape):
+                step.fit(X_train[: self.n_fitted], y_train[: self.n_fitted])
+                X_train, X_test = _overwritten(step, X_train), _overwritten(step, X_test)
+            else:
+                X_train = as_matrix(self._fit_transform(step, X_train, y_train))
+                X_test = as_matrix(step.transform(X_test)) if len(self.test) else X_train[:0]
             layout = layout_after(step, layout)
         pending, layout = self._fit_pending(X_train, y_train, layout)
         entry = _matrix_entry("X_train", X_train) | _matrix_entry("X_test", X_test)
@@ -122,6 +132,25 @@ class PipelineProbe(Task):
 
     def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         return self.probe(Encoding.of(inputs[0]).steps)
+
+
+def last_overwrites(steps: Sequence[Any], shape: tuple[int, ...]) -> bool:
+    """Whether the last step's output takes the place of its dense input, which has this shape.
+
+    Another library's step may still refer to the rows that it gave.
+    """
+    *earlier, step = steps
+    is_free = all(capabilities_of(each).cost for each in earlier) and prod(shape) > _MANY_VALUES
+    return is_free and capabilities_of(step).row_by_row and step.output_shape(shape) == shape
+
+
+def _overwritten(step: Any, X: Array) -> Array:
+    def overwrite(block: Array) -> None:
+        for _, tile in read_tiles(block):
+            tile[:] = step.transform(tile)
+
+    row_blocks(X).map(overwrite)
+    return X
 
 
 def encoded_layout(entry: Entry) -> Layout:

@@ -24,9 +24,11 @@ from r2mkl.experiment.tasks.encode import encoded, encoded_layout
 from r2mkl.models.path import Stage, stage_of
 from r2mkl.models.scores import decision_scores, predicts_numbers
 from r2mkl.rows.dask_arrays import take_rows
-from r2mkl.rows.lazy import LazyRows
+from r2mkl.rows.lazy import LazyRows, array_rows
+from r2mkl.rows.validation import is_ready
 
 _DEFAULT_CV = 5  # scikit-learn's
+_LARGE_BYTES = 2**28
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,10 @@ class TrainingData:
 
     def rows(self, chosen: Ints) -> Any:
         """Return some of `X`, by indices that ascend."""
-        return self.X if len(chosen) == len(self.y) else take_rows(self.X, chosen)
+        if len(chosen) == len(self.y):
+            return self.X
+        is_in_place = is_ready(self.X) and reads_in_place(self.model, self.X.nbytes)
+        return take_rows(array_rows(self.X) if is_in_place else self.X, chosen)
 
     def fitted(self, chosen: Ints) -> Any:
         """Return a copy of the model, fitted on some rows."""
@@ -115,6 +120,11 @@ class TrainingData:
     def _fit_params(self, chosen: Ints) -> dict[str, Any]:
         is_taken = self.groups is not None and _takes_groups(self.model)
         return {"groups": np.asarray(self.groups)[chosen]} if is_taken else {}
+
+
+def reads_in_place(estimator: Any, n_bytes: float) -> bool:
+    """Whether it trains on some rows of a dense matrix of this size without a copy of them."""
+    return capabilities_of(estimator).shards and n_bytes > _LARGE_BYTES
 
 
 def heeds_groups(estimator: Any) -> bool:

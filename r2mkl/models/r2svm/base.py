@@ -26,7 +26,7 @@ from r2mkl.models.units import UnitScaling
 from r2mkl.rows.blocks import Blocks, LocalBlocks
 from r2mkl.rows.dask_arrays import is_dask_array, take_rows
 from r2mkl.rows.devices import HOST, Device, resolve_device
-from r2mkl.rows.lazy import Rows, computed, on_device
+from r2mkl.rows.lazy import Rows, array_rows, on_device
 from r2mkl.rows.moments import Moments
 from r2mkl.rows.placement import MemoryBudget
 from r2mkl.rows.sparse import SparseRows
@@ -219,10 +219,10 @@ class RecursiveClassifier(LinearSolverClassifier):
 def select_rows(X: Rows, index: Ints, *, copy: bool) -> tuple[Rows, Ints]:
     """Return the rows of `index`, and the order in which they come.
 
-    Without a `copy`, dense rows are gathered on every pass. A Dask array's stay on their workers.
+    Without a `copy`, dense rows are read where they are. A Dask array's stay on their workers.
     """
     if is_dask_array(X):
         index = np.sort(index)
     elif not copy and isinstance(X, np.ndarray):
-        X = computed(np.asarray, X, width=X.shape[1], dtype=X.dtype)
+        X = array_rows(X)
     return take_rows(X, index), index

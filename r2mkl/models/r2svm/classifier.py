@@ -42,7 +42,7 @@ _SEARCH_TOL = 1e-2  # a closer solution hardly changes a held-out score
 _COPY_SHARE = 0.2  # of the memory budget
 
 
-@offers(checkpoint=True)
+@offers(checkpoint=True, trial_tol=_SEARCH_TOL)
 @estimator_class()
 class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
     """A stack of linear SVMs, each of which sees the input moved by the scores of those below.
@@ -83,6 +83,7 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
         When choosing the depth, stop once this many layers in a row fail to raise the score.
     tol : float
         Stop training a layer when its objectives are within this share of their optima.
+        Validation trials, its own and by default those of a config, stop at 0.01.
     loss : {"squared_hinge", "hinge"}
         As for `LinearSVMClassifier`, in every layer.
     checkpoint : str or Path

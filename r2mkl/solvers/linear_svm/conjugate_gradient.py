@@ -18,7 +18,7 @@ from r2mkl.rows.devices import HOST, Device
 from r2mkl.rows.lazy import tile_rows
 from r2mkl.solvers.linear_svm.hard_margin import is_hard
 from r2mkl.solvers.linear_svm.margins import Margins, ShiftedMargins
-from r2mkl.solvers.linear_svm.preconditioner import Preconditioner
+from r2mkl.solvers.linear_svm.preconditioner import ActiveRows, Preconditioner
 from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Loss, Settings, Sizes
 from r2mkl.solvers.spectrum import sample_size
 
@@ -53,7 +53,7 @@ class _Iterate:
 
 
 class _Descent:
-    """Minimises the smooth loss of `margins`, starting from zero weights."""
+    """Minimises the smooth loss of `margins`, from zero weights or by a warm start."""
 
     def __init__(
         self,
@@ -66,19 +66,44 @@ class _Descent:
         self._sizes, self._settings = sizes, settings
         self._weights = np.zeros((sizes.n_problems, sizes.width + 1))
 
+    def _warm_up(self, guess: Floats) -> Floats:
+        """Approach the rows' expected scores, given a `guess` at the slopes; return steps to take.
+
+        From the mean scores it searches along the guess. Then it searches along the quasi-Newton
+        step of the loss's model about the expected scores, whose active rows are nearer to the
+        solution's than the guess's are. So poor hints can waste three passes, but no more.
+        """
+        margins, weights, settings = self._margins, self._weights, self._settings
+        total_weight = self._sizes.total_weight
+        mean_scores, active_shares = margins.sum(Margins.expected_sums) / total_weight
+        weights[:, -1] = mean_scores
+        margins.map(partial(Margins.start_at, intercepts=mean_scores))
+        margins.remember(partial(_catch_up, _single(weights), None))
+        direction = np.column_stack([guess, -guess @ self._preconditioner.mean])
+        steps = _line_search(margins, weights, direction, settings)
+        weights += steps[:, None] * direction
+        move = partial(Margins.move_as_expected, steps=steps, active_shares=active_shares)
+        gradient = -2 * settings.C * margins.sum(move)
+        margins.remember(partial(_catch_up, _single(weights), None))
+        gradient[:, :-1] += settings.ridged(weights[:, :-1])
+        direction = -self._preconditioner.solve(gradient, active_shares * total_weight, settings.C)
+        steps = _line_search(margins, weights, direction, settings)
+        weights += steps[:, None] * direction
+        return steps
+
     def iterates(self, C: float) -> Iterator[_Iterate]:
         """Yield the present point, and then those of conjugate steps from it, without end."""
         margins, preconditioner, weights = self._margins, self._preconditioner, self._weights
         sizes, settings = self._sizes, replace(self._settings, C=C)
-        steps: Floats = np.zeros(len(weights))
+        steps = np.zeros(len(weights)) if settings.guess is None else self._warm_up(settings.guess)
         directions = _ConjugateDirections()
         while True:
-            gradient, objective, active_weight = _move(margins, weights, steps, settings)
+            gradient, objective, active = _move(margins, weights, steps, settings)
             is_separated = objective < _SEPARATED * self._settings.C * sizes.mean_weight
-            active_share = active_weight / sizes.total_weight
+            active_share = active.weight / sizes.total_weight
             if preconditioner.update(margins, active_share, C, eagerly=bool(is_separated.any())):
                 directions = _ConjugateDirections()
-            scaled = preconditioner.solve(gradient, np.maximum(active_weight, sizes.mean_weight), C)
+            scaled = preconditioner.solve_at(weights, gradient, active, C)
             yield _Iterate(
                 weights=weights,
                 objective=objective,
@@ -162,16 +187,17 @@ def solver_cost(
 
 def _move(
     margins: Blocks[Margins], weights: Floats, steps: Floats, settings: Settings
-) -> tuple[Floats, Floats, Floats]:
-    """Bring the margins to `weights`; return the gradient, objective and active weight there."""
+) -> tuple[Floats, Floats, ActiveRows]:
+    """Bring the margins to `weights`; return the gradient, objective and active rows there."""
     sums = margins.sum(partial(Margins.move, steps=steps))
     margins.remember(partial(_catch_up, _single(weights), None))
     slopes, ridged = weights[:, :-1], settings.ridged(weights[:, :-1])
-    gradient = -2 * settings.C * sums[:, :-2]
+    gradient = -2 * settings.C * sums[:, :-4]
     gradient[:, :-1] += ridged
     if not settings.fit_intercept:
         gradient[:, -1] = 0
-    return gradient, _dot(slopes, ridged) / 2 + settings.C * sums[:, -2], sums[:, -1]
+    objective = _dot(slopes, ridged) / 2 + settings.C * sums[:, -4]
+    return gradient, objective, ActiveRows.of(sums[:, -3:], settings.fit_intercept)
 
 
 def _are_close(history: list[Floats], promised: Floats, tol: float) -> Array:

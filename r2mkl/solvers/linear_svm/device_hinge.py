@@ -29,14 +29,16 @@ def take_step(
     cap: float | None,
     pull: Tensor,
 ) -> Tensor:
-    sums = device_of(slack).zeros((len(slack), 3), float)
+    sums = device_of(slack).zeros((len(slack), 5), float)
     for tile, after in _stepped(slack, rate, steps):
         m = after.clamp(0, cap)
         weighted = weights[tile] * m
         slack[:, tile], pull[:, tile] = after, weighted * signs[:, tile]
         sums[:, 0] += pull[:, tile].sum(1)
         sums[:, 1] += (weighted * (2 * after - m)).sum(1)  # the loss is m (2 s - m)
-        sums[:, 2] += (weights[tile] * _is_active(after, cap)).sum(1)
+        active, scores = weights[tile] * _is_active(after, cap), signs[:, tile] * (1 - after)
+        for power in range(3):
+            sums[:, 2 + power] += (active * scores**power).sum(1)
     return sums
 
 

@@ -40,7 +40,7 @@ def with_hard_margins(
         objective, softer = fit.objective[k : k + 1], settings
         while is_hard(objective, sizes, softer):
             C = float(objective[0]) / (_RESOLVED_SLACK * sizes.mean_weight)
-            softer = replace(settings, C=C, tol=settings.tol / 2)
+            softer = replace(settings, C=C, tol=settings.tol / 2, guess=None)
             soft = solve(alone, replace(sizes, n_problems=1), softer)
             objective = soft.objective
         own = _stretched(soft, alone, softer)

@@ -11,7 +11,7 @@ from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 
 _kernel = compiled(fastmath=True)
-_ZERO = np.float32(0)
+_ZERO, _ONE = np.float32(0), np.float32(1)
 _SUM_ROWS = 512  # float32 partial sums are flushed to float64 this often
 
 
@@ -54,15 +54,16 @@ def take_step(
 ) -> Floats:
     """Lower `slack` by step * rate, and set `pull` to c y m.
 
-    Returns the sums of pull, of c times the loss and of c over active rows: (n_problems, 3).
+    Returns the sums of pull and of c times the loss, and over active rows those of c, c f and
+    c f^2, where f = y (1 - s) is the score: (n_problems, 5).
     """
-    sums = np.zeros((len(slack), 3))
+    sums = np.zeros((len(slack), 5))
     for k in range(len(slack)):
         step = np.float32(steps[k])
         for top in range(0, len(weights), _SUM_ROWS):
             c, r, s = weights[top : top + _SUM_ROWS], rate[k, top:], slack[k, top:]
             y, p = signs[k, top:], pull[k, top:]
-            total = loss = mass = _ZERO
+            total = loss = mass = first = second = _ZERO
             for i in range(len(c)):
                 after, weight = s[i] - step * r[i], c[i]
                 active = weight if after > 0 else _ZERO
@@ -73,8 +74,13 @@ def take_step(
                     active = _ZERO
                 total += p[i]
                 loss += active * after * after
+                score = np.float32(y[i]) * (_ONE - after)
                 mass += active
+                first += active * score
+                second += active * score * score
             sums[k, 0] += total
             sums[k, 1] += loss
             sums[k, 2] += mass
+            sums[k, 3] += first
+            sums[k, 4] += second
     return sums

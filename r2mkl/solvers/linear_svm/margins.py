@@ -8,7 +8,7 @@ import numpy as np
 
 from r2mkl.core.types import Floats
 from r2mkl.rows.devices import HOST, Tensor, aligned_copy, device_of, to_host
-from r2mkl.rows.lazy import read, read_tiles, tiles
+from r2mkl.rows.lazy import read, tiles
 from r2mkl.rows.sparse import SparseRows
 from r2mkl.solvers.linear_svm import device_hinge, hinge
 from r2mkl.solvers.linear_svm.problem import LabelledRows
@@ -37,8 +37,7 @@ class Margins:
         """Set the float32 directions, of shape (n_problems, width + 1), and probe step 0."""
         slopes = self._device.put(aligned_copy(direction[:, :-1]))
         intercepts = self._device.put(direction[:, -1:])
-        for tile, X in read_tiles(self._rows.X):
-            self._xp.add(products(X, slopes), intercepts, out=self._rate[:, tile])
+        self._xp.add(products(self._rows.X, slopes), intercepts, out=self._rate)
         self._rate *= self._rows.signs
         return self.probe(np.zeros(len(slopes)))
 
@@ -47,19 +46,45 @@ class Margins:
         return self._passes.line_sums(self._slack, self._rate, self._rows.weights, steps, self._cap)
 
     def move(self, steps: Floats) -> Tensor:
-        """Take the steps, and return an array of shape (n_problems, width + 3).
+        """Take the steps, and return an array of shape (n_problems, width + 5).
 
         Its columns are -1/2 the gradient of the loss (width + 1 of them), the loss, and the
-        weight of the active rows.
+        sums of c, c f and c f^2 over the active rows, whose scores are f.
         """
         rows, pull = self._rows, self._xp.empty_like(self._slack)
         sums = self._passes.take_step(
             self._slack, self._rate, rows.weights, rows.signs, steps, self._cap, pull
         )
-        gradient = self._device.zeros((len(pull), rows.X.shape[1]))
-        for tile, X in read_tiles(rows.X):
-            gradient += weighted_sums(X, pull[:, tile])
+        gradient = self._device.put(weighted_sums(rows.X, pull), np.float32)
         return self._xp.hstack([gradient, self._device.put(sums, np.float32)])
+
+    def expected_sums(self) -> Tensor:
+        """Return the sums of c f, and of c over active rows, at the expected scores f."""
+        scores, weights = self._expected(), self._rows.weights
+        is_active = self._device.put(self._rows.signs * scores < 1, np.float32)
+        return self._xp.stack([scores @ weights, is_active @ weights])
+
+    def start_at(self, intercepts: Floats) -> None:
+        """Take the slacks of zero slopes and these intercepts, of shape (n_problems,)."""
+        self._slack = 1 - self._rows.signs * self._device.put(intercepts[:, None], np.float32)
+
+    def move_as_expected(self, steps: Floats, active_shares: Floats) -> Tensor:
+        """Take the steps, and return -1/2 the gradient of a model of the loss.
+
+        The model has the loss's slope at the expected scores, and its mean curvature. The result
+        has shape (n_problems, width + 1).
+        """
+        device, rows = self._device, self._rows
+        self._slack -= device.put(steps[:, None], np.float32) * self._rate
+        expected = 1 - rows.signs * self._expected()
+        pull = device.put(active_shares[:, None], np.float32) * (self._slack - expected)
+        pull += expected.clip(min=0)
+        pull *= rows.signs * rows.weights
+        return self._xp.column_stack([weighted_sums(rows.X, pull), pull.sum(axis=1)])
+
+    def _expected(self) -> Tensor:
+        assert self._rows.expected is not None
+        return read(self._rows.expected).T
 
     def recompute(self, weights: Floats) -> None:
         """Take the slacks from float32 `weights` afresh, which forgets the direction."""

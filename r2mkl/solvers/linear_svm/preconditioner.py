@@ -1,12 +1,14 @@
 """Inverses of the squared-hinge Hessian R + 2 C sum_active c x x', guessed or measured.
 
 The guess is that a problem's active rows are spread like all rows, which one spectrum tells for
-every problem at once. Near separability that is far off, and the Hessians are measured instead.
-For wide sparse rows the guess is a diagonal matrix.
+every problem at once. It is worst along the problem's own weights, since those select the active
+rows, and there it is corrected by their scores. Near separability it is far off all round, and the
+Hessians are measured instead. For wide sparse rows the guess is a diagonal matrix.
 """
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
@@ -18,7 +20,13 @@ from r2mkl.rows.moments import weighted_moments
 from r2mkl.solvers.linear_svm.margins import Margins
 from r2mkl.solvers.linear_svm.problem import LabelledRows, Settings, Sizes
 from r2mkl.solvers.linear_svm.products import sparse_scatter
-from r2mkl.solvers.spectrum import Spectrum, estimate_spectrum, orthonormal_basis, sample_size
+from r2mkl.solvers.spectrum import (
+    SKETCH_RANK,
+    Spectrum,
+    estimate_spectrum,
+    orthonormal_basis,
+    sample_size,
+)
 
 _ITERATION_OVERHEAD = 2e7  # the interpreter's share, in operations of a matrix product
 _SPARSE_PRICE = 25  # of an operation through an index, in those of a matrix product
@@ -28,12 +36,30 @@ _EAGERNESS = 10
 _SAMPLE_COPIES = 6  # it is gathered, centred and turned, partly in float64
 _LEAST_SAMPLE = 32  # rows, however short memory is
 _FEW_COLUMNS = 64
+_SCORE_NOISE = 1e-6  # of the variance of float32 scores
 
 
 def has_small_covariance(sizes: Sizes) -> bool:
     """Whether the covariance of sparse rows is smaller than they are, and quick to factorise."""
     width = sizes.width
     return width <= _FEW_COLUMNS or width**2 * max(4, width / 50) <= sizes.n_values
+
+
+@dataclass(frozen=True)
+class ActiveRows:
+    """Their total weight in each problem, and the mean and variance of their scores."""
+
+    weight: Floats
+    mean: Floats
+    variance: Floats
+
+    @classmethod
+    def of(cls, sums: Floats, centre: bool) -> Self:
+        """From the sums of c, c f and c f^2: (n_problems, 3). Unless centred, the mean is 0."""
+        weight, first, second = sums.T
+        divisor = np.where(weight > 0, weight, 1)
+        mean = first / divisor * centre
+        return cls(weight=weight, mean=mean, variance=(second / divisor - mean**2).clip(min=0))
 
 
 @dataclass(frozen=True)
@@ -45,6 +71,9 @@ class _Diagonal:
 
     def solve(self, vectors: Floats, stiffness: Floats, ridge: float) -> Floats:
         return vectors / (ridge + stiffness * self.variances)
+
+    def variance_along(self, vectors: Floats) -> Floats:
+        return np.square(vectors) @ self.variances
 
 
 class Preconditioner:
@@ -59,12 +88,24 @@ class Preconditioner:
         self._inverses: Tensor | None = None
         self._spent = 0.0
 
+    @cached_property
+    def mean(self) -> Floats:
+        """An estimate of the mean row, of shape (width,)."""
+        return to_host(self._spectrum.mean)
+
     def _of_a_sample(self) -> Spectrum:
-        n_rows, width = self._sizes.n_rows, self._sizes.width
-        affordable = max(self._settings.memory / (4 * _SAMPLE_COPIES * width), _LEAST_SAMPLE)
-        fraction = min(sample_size(width), affordable) / n_rows
-        sample = self._blocks.gather(lambda rows: rows.sample(fraction))
-        return estimate_spectrum(sample, centre=self._settings.fit_intercept, is_all=fraction >= 1)
+        sizes, settings = self._sizes, self._settings
+        # After a warm start there are fewer iterations for a fine sketch to save.
+        rank = SKETCH_RANK if settings.guess is None else SKETCH_RANK // 2
+        affordable = max(settings.memory / (4 * _SAMPLE_COPIES * sizes.width), _LEAST_SAMPLE)
+        fraction = min(sample_size(sizes.width, rank), affordable) / sizes.n_rows
+        return estimate_spectrum(
+            self._blocks.gather(lambda rows: rows.sample(fraction)),
+            centre=settings.fit_intercept,
+            is_all=fraction >= 1,
+            rank=rank,
+            stiffness=2 * settings.C * sizes.total_weight if settings.loss != "hinge" else np.inf,
+        )
 
     def _of_sparse_rows(self) -> Spectrum | _Diagonal:
         centre = self._settings.fit_intercept
@@ -85,10 +126,38 @@ class Preconditioner:
         gradient = device.put(gradient)
         centred = gradient[:, :-1] - gradient[:, -1:] * mean, gradient[:, -1]
         if self._inverses is None:
-            slopes, intercepts = self._guessed(*centred, device.put(2 * C * active_weight))
+            strength = self._strength(active_weight, C)
+            slopes, intercepts = self._guessed(*centred, device.put(strength))
         else:
             slopes, intercepts = self._measured(*centred, self._inverses)
         return to_host(device.xp.column_stack([slopes, intercepts - slopes @ mean]))
+
+    def solve_at(self, weights: Floats, gradient: Floats, active: ActiveRows, C: float) -> Floats:
+        """As `solve`, with the true curvature along `weights` in place of the guessed one.
+
+        Take the direction u of the slopes, with the intercept that centres its scores. The inverse
+        holds the term u u' / u'Hu, which is exchanged for that of the active rows.
+        """
+        scaled = self.solve(gradient, active.weight, C)
+        if self._inverses is not None:
+            return scaled
+        slopes, strength = weights[:, :-1], self._strength(active.weight, C)
+        lean, length = np.vecdot(slopes, gradient[:, :-1]), np.vecdot(slopes, slopes)
+
+        def term(intercepts: Floats, variance: Floats) -> Floats:
+            curvature = length + strength * (variance + _SCORE_NOISE)
+            step = (lean + intercepts * gradient[:, -1]) / curvature
+            return np.stack([step, step * intercepts])
+
+        guessed = to_host(self._spectrum.variance_along(self._device.put(slopes)))
+        change = term(weights[:, -1] - active.mean, active.variance)
+        change -= term(-slopes @ self.mean, guessed)
+        scaled[:, :-1] += change[0, :, None] * slopes
+        scaled[:, -1] += change[1]
+        return scaled
+
+    def _strength(self, active_weight: Floats, C: float) -> Floats:
+        return 2 * C * np.maximum(active_weight, self._sizes.mean_weight)
 
     def update(
         self, margins: Blocks[Margins], active_share: Floats, C: float, *, eagerly: bool

@@ -16,8 +16,9 @@ import numpy as np
 from r2mkl.core.types import Floats, Ints
 from r2mkl.rows.blocks import Blocks
 from r2mkl.rows.devices import Tensor, device_of, to_host
-from r2mkl.rows.lazy import Rows, read, read_tiles
+from r2mkl.rows.lazy import Rows, read
 from r2mkl.rows.sparse import SparseRows
+from r2mkl.solvers.linear_svm.products import products
 
 Loss: TypeAlias = Literal["squared_hinge", "hinge"]
 
@@ -34,11 +35,14 @@ class LabelledRows:
         Int8 array of shape (n_problems, n_rows), each -1 or +1.
     weights
         Float32 array of shape (n_rows,).
+    expected
+        For a warm start, scores like those of the solution, in shape (n_rows, n_problems).
     """
 
     X: Rows
     signs: Tensor
     weights: Tensor
+    expected: Rows | None = None
 
     def problem(self, index: int) -> "LabelledRows":
         """Return the same rows with only one of the problems."""
@@ -106,6 +110,9 @@ class Settings:
         The bytes that a solver may take for samples of the rows and for Hessians.
     seed
         Of the order in which coordinate descent visits the rows.
+    guess
+        For a warm start, slopes like the solution's, in shape (n_problems, width). It needs dense
+        rows with `expected` scores, the squared hinge and an intercept.
     """
 
     C: float
@@ -116,6 +123,7 @@ class Settings:
     ridges: Floats | None = None
     memory: float = inf
     seed: int = 0
+    guess: Floats | None = None
 
     def ridged(self, coef: Floats) -> Floats:
         """Return the gradient of the penalty at `coef`, of shape (n_problems, width)."""
@@ -135,5 +143,6 @@ class LinearFit:
     def scores(self, X: Rows) -> Tensor:
         """Return shape (n_rows, n_problems), in the precision of `X` and on its device."""
         device = device_of(X)
-        coef, intercept = device.put(self.coef.T, X.dtype), device.put(self.intercept, X.dtype)
-        return device.xp.concatenate([tile @ coef + intercept for _, tile in read_tiles(X)])
+        coef, intercept = device.put(self.coef, X.dtype), device.put(self.intercept, X.dtype)
+        scores = device.empty((len(X), len(coef)), X.dtype)
+        return device.xp.add(products(X, coef).T, intercept, out=scores)

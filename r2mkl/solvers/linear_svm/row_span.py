@@ -41,7 +41,9 @@ class RowSpan:
         turned = LabelledRows(coordinates, np.ascontiguousarray(signs.T), weights[weights > 0])
         self.blocks = LocalBlocks([turned])
         own_ridges = np.append(np.ones(self._rank), ridges[self._apart])
-        self.settings = replace(settings, ridges=own_ridges if len(self._apart) else None)
+        self.settings = replace(
+            settings, ridges=own_ridges if len(self._apart) else None, guess=None
+        )
 
     @staticmethod
     def bytes_for(sizes: Sizes) -> int:

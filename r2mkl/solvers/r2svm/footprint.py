@@ -6,11 +6,12 @@ from r2mkl.core.cost import Cost
 from r2mkl.core.errors import InputError
 from r2mkl.core.folders import cache_folder
 from r2mkl.rows.devices import HOST
-from r2mkl.rows.placement import MemoryBudget, in_16_bits, in_memory, on_demand
+from r2mkl.rows.placement import MemoryBudget, in_memory, on_demand
 from r2mkl.solvers.r2svm.stacking import StackPlaces, Wiring
 
 # As matrix-product work: the sigmoid of a value, and reading a byte from a disk of 2 GB/s.
-_SIGMOID, _READ = 200, 70
+_SIGMOID, _READ = 60, 70
+_CACHED_VALUES = 2**22  # a smaller input is read from the cache, and gains nothing by 16 bits
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,12 @@ class Footprint:
 
         Training `rereads` the inputs, so they get memory first. Scores cannot be recomputed.
         """
-        input_bytes = self.itemsize * self.n_rows * self._width if self.n_layers > 1 else 0
-        inputs, sums, n_scores = budget.take_memory(input_bytes), None, self._n_scores
+        # Prediction is exact. A GPU computes an input again sooner than it converts or reads one.
+        may_round = rereads and self._has_sigmoid and budget.device == HOST
+        n_values, n_scores = self._n_values if self.n_layers > 1 else 0, self._n_scores
+        is_large = may_round and n_values > _CACHED_VALUES
+        input_bytes = self.itemsize * n_values
+        inputs, sums = budget.take_memory(2 * n_values if is_large else input_bytes), None
         is_running = self._has_sigmoid and not self.wiring.redraws
         if is_running and (
             sums := budget.take_memory(input_bytes) or budget.take_disk(input_bytes)
@@ -48,11 +53,13 @@ class Footprint:
                 f"neither memory_gb nor the disk of {cache_folder()} has; use fewer layers, or "
                 "point R2MKL_CACHE at a larger disk"
             )
-        # A GPU computes an input again sooner than a disk reads it.
-        spills = rereads and not inputs and self._has_sigmoid and budget.device == HOST
-        if spills and (disk := budget.take_disk(2 * self._n_values)):
-            inputs = in_16_bits(disk)
-        return StackPlaces(inputs=inputs or on_demand, scores=scores, sums=sums or on_demand)
+        disk = budget.take_disk(2 * n_values) if may_round and not inputs else None
+        return StackPlaces(
+            inputs=inputs or disk or on_demand,
+            scores=scores,
+            sums=sums or on_demand,
+            in_16_bits=is_large if inputs else disk is not None,
+        )
 
     def cost(self, layer: Cost, budget: MemoryBudget) -> Cost:
         """Add up training, given the solver's cost for one layer."""

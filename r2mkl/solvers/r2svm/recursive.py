@@ -21,15 +21,26 @@ def train_layers(
 ) -> Iterator[LinearFit]:
     """Yield the layers above the `known` ones without end, each trained when it is asked for."""
 
-    def inputs() -> Blocks[LabelledRows]:
-        return blocks.map(lambda pair: replace(pair[0], X=pair[1].inputs))
-
-    for depth, layer in enumerate(known, start=1):
-        _climb(blocks, wiring, depth, layer)
+    below = None
+    for depth, below in enumerate(known, start=1):
+        _climb(blocks, wiring, depth, below)
     for depth in count(len(known) + 1):
-        layer = solve_linear_svm(inputs(), first if depth == 1 else upper)
-        yield layer
-        _climb(blocks, wiring, depth, layer)
+        settings = (
+            first if below is None else _warm(upper, wiring.carried_over(depth - 1, below.coef))
+        )
+        below = solve_linear_svm(blocks.map(_current_rows), settings)
+        yield below
+        _climb(blocks, wiring, depth, below)
+
+
+def _warm(settings: Settings, guess: Floats) -> Settings:
+    """A layer's weights and scores are much like those of the layer below."""
+    return settings if settings.loss == "hinge" else replace(settings, guess=guess)
+
+
+def _current_rows(pair: tuple[LabelledRows, Stack]) -> LabelledRows:
+    rows, stack = pair
+    return replace(rows, X=stack.inputs, expected=stack.scores_below)
 
 
 def apply_layers(

@@ -6,7 +6,7 @@ weights and the seed, and it holds one layer's input at a time. Training and pre
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
@@ -14,23 +14,28 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from r2mkl.core.types import Floats
-from r2mkl.rows.devices import Tensor, aligned_copy, device_of, is_tensor, to_host
-from r2mkl.rows.lazy import Rows, as_rows, computed, tiles
+from r2mkl.rows.devices import HOST, Tensor, device_of, to_host
+from r2mkl.rows.lazy import LazyRows, Rows, as_rows, computed, from_levels
 from r2mkl.rows.placement import Place
 from r2mkl.rows.sparse import CSR, SparseRows, dense
 from r2mkl.solvers.linear_svm.problem import LinearFit
+from r2mkl.solvers.r2svm.sigmoid import TOP_LEVEL, sigmoid, sigmoid_levels
 
 Projection: TypeAlias = Literal["random", "deterministic", "concatenate"]
-_TILE_VALUES = 2**16
+_STEP_VALUES, _MIN_STEP_ROWS = 2**19, 128
 
 
 @dataclass(frozen=True)
 class StackPlaces:
-    """Where stacks keep the current layer's input, the lower layers' scores, and a running sum."""
+    """Where stacks keep the current layer's input, the lower layers' scores, and a running sum.
+
+    Sigmoids that are kept `in_16_bits` take half the space, at an error under 1e-5.
+    """
 
     inputs: Place
     scores: Place
     sums: Place
+    in_16_bits: bool
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,14 @@ class Wiring:
             W = np.empty((0, width))
         return (self.beta * W).astype(np.float32)
 
+    def carried_over(self, depth: int, coef: Floats) -> Floats:
+        """Return the weights of layer `depth` for the columns of the next, up to a factor."""
+        if depth == 1 and self.hashes_columns:
+            coef = coef @ self._hashing(coef.shape[1])
+        if self.projection == "concatenate":
+            return np.hstack([coef, np.zeros((len(coef), max(len(coef), 2)))])
+        return np.tile(coef, self.copies) if depth == 1 else coef
+
     @property
     def redraws(self) -> bool:
         """Whether each layer has a whole new W."""
@@ -97,12 +110,16 @@ class Wiring:
 
 
 class Stack(ABC):
-    """One block's state. `inputs` is the current layer's input, and at first the rows."""
+    """One block's state. `inputs` is the current layer's input, and at first the rows.
+
+    `scores_below` are those of the layer below it, in shape (n_rows, n_problems).
+    """
 
     def __init__(self, rows: Rows, upper_rows: Rows, places: StackPlaces) -> None:
         self.inputs, self._rows = rows, upper_rows
         self._places, self._device = places, device_of(rows)
         self._history: list[Rows] = []
+        self.scores_below: Rows | None = None
 
     def scores(self, layer: LinearFit) -> Floats:
         """Return the current layer's scores, of shape (n_rows, n_problems)."""
@@ -110,45 +127,55 @@ class Stack(ABC):
 
     def climb(self, layer: LinearFit, matrix: Floats) -> None:
         """Make `inputs` the next layer's, given the current layer and the wiring's matrix."""
-        scores = _class_columns(layer.scores(self.inputs))
-        self._history.append(self._places.scores(as_rows(scores)))
+        self.scores_below = self._places.scores(as_rows(layer.scores(self.inputs)))
+        self._history.append(self.scores_below)
         del self.inputs  # so that the next input can take its space
-        self.inputs = self._places.inputs(self._next_inputs(self._device.put(matrix)))
+        self.inputs = self._next_inputs(self._device.put(matrix))
 
     @abstractmethod
     def _next_inputs(self, matrix: Tensor) -> Rows: ...
 
-    def _computed(self, function: Callable[..., Tensor], *sources: Rows, width: int) -> Rows:
+    def _computed(self, function: Callable[..., Tensor], *sources: Rows, width: int) -> LazyRows:
         return computed(function, *sources, width=width, dtype=self._rows.dtype)
+
+    def _sigmoids(self, function: Callable[..., Tensor], *sources: Rows, width: int) -> Rows:
+        """Return the sigmoid of `function(*sources)`, in the place of the inputs."""
+        in_16_bits = self._places.in_16_bits
+        squash, dtype = (sigmoid_levels, np.uint16) if in_16_bits else (sigmoid, self._rows.dtype)
+        lazy = computed(lambda *parts: squash(function(*parts)), *sources, width=width, dtype=dtype)
+        if self._device == HOST:  # few rows at a time, so that the temporaries stay in cache
+            lazy = replace(lazy, step=max(_MIN_STEP_ROWS, _STEP_VALUES // width))
+        kept = self._places.inputs(lazy)
+        return from_levels(kept, 1 / TOP_LEVEL) if in_16_bits else kept
 
 
 class _Concatenation(Stack):
     """x = [d, o_1, ..., o_l]"""
 
     def _next_inputs(self, matrix: Tensor) -> Rows:
-        parts = self._rows, *self._history
-        width = sum(part.shape[1] for part in parts)
-        return self._computed(_side_by_side, *parts, width=width)
+        def inputs(rows: Tensor, *history: Tensor) -> Tensor:
+            return _side_by_side(rows, *map(_class_columns, history))
+
+        width = self._rows.shape[1] + sum(max(part.shape[1], 2) for part in self._history)
+        return self._places.inputs(self._computed(inputs, self._rows, *self._history, width=width))
 
 
 class _FreshShift(Stack):
     """x = sigmoid(d + [o_1, ..., o_l] W), with a whole new W for each layer."""
 
     def _next_inputs(self, matrix: Tensor) -> Rows:
-        def inputs(rows: Tensor, *history: Tensor) -> Tensor:
-            return _sigmoid(_shifted(rows, _side_by_side(*history), matrix))
-
-        return self._computed(inputs, self._rows, *self._history, width=matrix.shape[1])
+        shift = partial(_shifted, matrix)
+        return self._sigmoids(shift, self._rows, *self._history, width=matrix.shape[1])
 
 
 class _RunningShift(Stack):
     """x = sigmoid(d + o_1 W_1 + ... + o_l W_l). The sum takes the place of the rows."""
 
     def _next_inputs(self, matrix: Tensor) -> Rows:
-        width, shift = matrix.shape[1], partial(_shifted, matrix=matrix)
+        width, shift = matrix.shape[1], partial(_shifted, matrix)
         total = self._computed(shift, self._rows, self._history.pop(), width=width)
         self._rows = self._places.sums(total)
-        return self._computed(_sigmoid_of_copy, self._rows, width=width)
+        return self._sigmoids(lambda values: values, self._rows, width=width)
 
 
 def _side_by_side(*parts: Tensor) -> Tensor:
@@ -160,28 +187,12 @@ def _class_columns(scores: Tensor) -> Tensor:
     return _side_by_side(-scores, scores) if scores.shape[1] == 1 else scores
 
 
-def _shifted(rows: Tensor, scores: Tensor, matrix: Tensor) -> Tensor:
-    """Return rows + scores @ matrix, where the rows are repeated to the width of the matrix."""
+def _shifted(matrix: Tensor, rows: Tensor, *history: Tensor) -> Tensor:
+    """Return rows + [o_1, ...] @ matrix, where the rows are repeated to the width of the matrix."""
+    scores = _side_by_side(*map(_class_columns, history))
     device, dtype = device_of(scores), f"float{8 * scores.itemsize}"
     shifted = device.empty((len(rows), matrix.shape[1]), dtype)
     device.xp.matmul(scores, device.put(matrix, dtype), out=shifted)
     copies = shifted.reshape(len(rows), -1, rows.shape[1])
     copies += rows[:, None]
     return shifted
-
-
-def _sigmoid_of_copy(values: Tensor) -> Tensor:
-    return values.sigmoid() if is_tensor(values) else _sigmoid(aligned_copy(values))
-
-
-def _sigmoid(values: Tensor) -> Tensor:
-    """Work in place; on the host, on pieces that stay in cache."""
-    if is_tensor(values):
-        return values.sigmoid_()
-    for tile in tiles(len(values), max(1, _TILE_VALUES // values.shape[1])):
-        z = values[tile]
-        # Clipped, so that exp cannot overflow and no output is a subnormal number, which is slow.
-        np.clip(z, -30, 30, out=z)
-        np.exp(z, out=z)
-        z /= z + 1
-    return values
