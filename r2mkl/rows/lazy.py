@@ -13,6 +13,7 @@ from r2mkl.rows.sparse import SparseRows, converted
 
 Index: TypeAlias = slice | Ints
 
+_FEW_VALUES = 10**6  # on fewer, a loop would not save the time that compiling it takes
 _TILE_VALUES = 2**22
 _MIN_TILE_ROWS = 1024  # with fewer, a matrix product spends its time on packing the other factor
 
@@ -24,7 +25,7 @@ class LazyRows:
     Selecting rows computes nothing, and `np.asarray` computes them all. So code that goes through
     `read_tiles` takes an array or these alike. `n_read` counts the values that go into a row.
     The rows are computed on `device`, where `read` leaves them. If it merely `converts_array`, it
-    is worth keeping where there is room. `compute` is given at most `step` rows at a time, if set.
+    is worth keeping where there is room.
     """
 
     compute: Callable[[Index], Tensor]
@@ -34,7 +35,6 @@ class LazyRows:
     n_read: int = 0
     device: Device = HOST
     converts_array: bool = False
-    step: int | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -55,8 +55,7 @@ class LazyRows:
         return to_host(self.read(bool(copy)))
 
     def read(self, copy: bool = False) -> Tensor:
-        step = self.step or self.device.tile_scale * tile_rows(max(self.width, self.n_read))
-        pieces = list(tiles(len(self), step))
+        pieces = list(device_tiles(len(self), max(self.width, self.n_read), self.device))
         if len(pieces) <= 1 and not copy:
             return self._computed()
         whole = self.device.empty(self.shape, self.dtype)
@@ -78,6 +77,18 @@ class ArrayRows(LazyRows):
     array: Array
     unit: float
 
+    @property
+    def values(self) -> Array:
+        """The array, flat and read-only: a loop is then compiled once, whoever may write it."""
+        values = self.array.reshape(-1)
+        values.flags.writeable = False
+        return values
+
+    @property
+    def starts(self) -> Ints:
+        """Where each row starts in `values`."""
+        return self.width * self.indices
+
 
 Rows: TypeAlias = Array | LazyRows | SparseRows
 
@@ -86,6 +97,14 @@ def array_rows(array: Array) -> ArrayRows:
     """Stand for an array, so that selecting some of its rows copies none."""
     index, width = range(len(array)), array.shape[1]
     return ArrayRows(array.__getitem__, index, width, array.dtype, array=array, unit=1.0)
+
+
+def for_loops(X: Rows) -> ArrayRows | None:
+    """Return float32 rows as compiled loops read them in place, if they can and are worth it."""
+    if X.dtype != np.float32 or len(X) * X.shape[1] <= _FEW_VALUES:
+        return None
+    rows = array_rows(X) if isinstance(X, np.ndarray) else X
+    return rows if isinstance(rows, ArrayRows) and rows.array.flags.c_contiguous else None
 
 
 def from_levels(levels: Rows, unit: float) -> LazyRows:

@@ -12,6 +12,7 @@ from numba import uintp  # an unsigned index needs no test for wrapping around
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.rows.lazy import ArrayRows
 from r2mkl.solvers.simd import LANES, fma, load, prefetch, splat, store, total
 
 _kernel = compiled(fastmath=True)
@@ -21,28 +22,20 @@ _PANEL_ROWS, _PANEL_COLUMNS = 32, 512  # ten vectors this long stay in the first
 _TILE_BYTES, _TILE_COLUMNS = 2**18, 1024  # a tile of rows stays in the second-level cache
 
 
-def products(X: Array, rows: Ints, W: Floats) -> Floats:
-    """Return W @ X[rows].T, for W of shape (n_vectors, width)."""
-    out = np.zeros((len(W) + 4, len(rows)), np.float32)  # room for a last, partial five
-    _add_products(_flat(X), X.shape[1] * rows, np.ascontiguousarray(W), out)
-    return out[: len(W)]
+def products(X: ArrayRows, W: Floats) -> Floats:
+    """Return W @ X.T, for X of shape (n_rows, width) and W of shape (n_vectors, width)."""
+    out = np.zeros((len(W) + 4, len(X)), np.float32)  # room for a last, partial five
+    _add_products(X.values, X.starts, np.ascontiguousarray(W), out)
+    return out[: len(W)] * X.unit
 
 
-def weighted_sums(X: Array, rows: Ints, R: Floats) -> Floats:
-    """Return R @ X[rows], for R of shape (n_vectors, len(rows)), whose zeros cost very little."""
-    width = X.shape[1]
-    height = _TILE_BYTES // (X.itemsize * min(width, _TILE_COLUMNS))
-    out = np.zeros((len(R), width), np.float32)
+def weighted_sums(X: ArrayRows, R: Floats) -> Floats:
+    """Return R @ X, for R of shape (n_vectors, n_rows); the zeros of R cost next to nothing."""
+    height = _TILE_BYTES // (X.array.itemsize * min(X.width, _TILE_COLUMNS))
+    out = np.zeros((len(R), X.width), np.float32)
     listed = np.empty(height + 8, np.intp), np.empty(height + 8, np.float32)
-    _add_weighted_sums(_flat(X), width * rows, np.ascontiguousarray(R), height, *listed, out)
-    return out
-
-
-def _flat(X: Array) -> Array:
-    """Return a read-only view, so that a loop is compiled once whether X is writeable or not."""
-    values = X.reshape(-1)
-    values.flags.writeable = False
-    return values
+    _add_weighted_sums(X.values, X.starts, np.ascontiguousarray(R), height, *listed, out)
+    return out * X.unit
 
 
 @_kernel

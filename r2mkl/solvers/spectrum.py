@@ -55,6 +55,11 @@ def sample_size(width: int, rank: int = SKETCH_RANK) -> int:
     return 8 * (max(width, SKETCH_RANK) if width <= _EXACT_RANK else rank)
 
 
+def is_sketched(n_rows: int, width: int) -> bool:
+    """Whether a sample is too large both ways to have all its axes found."""
+    return min(n_rows, width) > _EXACT_RANK
+
+
 def estimate_spectrum(
     sample: Tensor,
     *,
@@ -80,7 +85,7 @@ def estimate_spectrum(
         return Spectrum(mean, axes, variances * unit**2, 0.0)
     # Either every row, or one round of subspace iteration from a few of them.
     span = centred
-    if n_rows > _EXACT_RANK:
+    if is_sketched(n_rows, width):
         few = centred[:: n_rows // rank][:rank]
         span = matmul(matmul(centred, few.T).T, centred)
     basis = orthonormal_basis(span)

@@ -38,7 +38,8 @@ def test_an_edit_outdates_just_what_runs_it(package, monkeypatch, edited, stale)
 
 def test_compiled_code_follows_an_edit_to_a_file_that_it_imports(package):
     program = "import numpy as np; from r2mkl.solvers.skinny import products; "
-    program += "X = np.ones((2, 16), 'f'); print(products(3 * X, np.arange(2), X)[0, 0])"
+    program += "from r2mkl.rows.lazy import array_rows; "
+    program += "X = np.ones((2, 16), 'f'); print(products(array_rows(3 * X), X)[0, 0])"
 
     def product():
         return float(subprocess.check_output([sys.executable, "-c", program], cwd=package.parent))

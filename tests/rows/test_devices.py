@@ -35,7 +35,6 @@ from r2mkl.rows import lazy
 from r2mkl.rows.devices import resolve_device, to_host
 from r2mkl.solvers import spectrum
 from r2mkl.solvers.linear_svm import preconditioner
-from r2mkl.solvers.linear_svm import preconditioner
 
 
 @pytest.fixture

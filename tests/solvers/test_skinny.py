@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from r2mkl.rows.lazy import array_rows
 from r2mkl.solvers.skinny import products, weighted_sums
 
 # Sizes on both sides of every tile edge.
@@ -30,7 +31,9 @@ def test_products_match_numpy(n_rows, width, n_vectors, dtype):
     rng = np.random.default_rng(0)
     X, rows, scale = matrix_and_rows(rng, n_rows, width, dtype)
     W = rng.standard_normal((n_vectors, width), np.float32)
-    assert_allclose(products(X, rows, W), W.astype(float) @ X[rows].T, atol=2e-4 * scale)
+    assert_allclose(
+        products(array_rows(X)[rows], W), W.astype(float) @ X[rows].T, atol=2e-4 * scale
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.uint16])
@@ -41,12 +44,14 @@ def test_weighted_sums_match_numpy(n_rows, width, n_vectors, density, dtype):
     X, rows, scale = matrix_and_rows(rng, n_rows, width, dtype)
     R = rng.standard_normal((n_vectors, n_rows), np.float32)
     R[rng.random(R.shape) >= density] = 0
-    assert_allclose(weighted_sums(X, rows, R), R.astype(float) @ X[rows], atol=2e-4 * scale)
+    assert_allclose(
+        weighted_sums(array_rows(X)[rows], R), R.astype(float) @ X[rows], atol=2e-4 * scale
+    )
 
 
 def test_positions_past_two_to_the_31():
     X = np.zeros((2**17 + 3, 2**14), np.float32)  # untouched pages take no memory
     X[-1] = 1
     rows = np.array([len(X) - 2, len(X) - 1])
-    assert_allclose(weighted_sums(X, rows, np.float32([[1, 2]])), 2)
-    assert products(X, rows, X[-1:]).tolist() == [[0, 2**14]]
+    assert_allclose(weighted_sums(array_rows(X)[rows], np.float32([[1, 2]])), 2)
+    assert products(array_rows(X)[rows], X[-1:]).tolist() == [[0, 2**14]]

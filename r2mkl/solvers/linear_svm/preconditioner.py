@@ -24,6 +24,7 @@ from r2mkl.solvers.spectrum import (
     SKETCH_RANK,
     Spectrum,
     estimate_spectrum,
+    is_sketched,
     orthonormal_basis,
     sample_size,
 )
@@ -33,6 +34,7 @@ _SPARSE_PRICE = 25  # of an operation through an index, in those of a matrix pro
 _MAX_MEASURED_BYTES = 2**29
 _FEW_BYTES = 2**23
 _EAGERNESS = 10
+_FEWEST_ITERATIONS, _PASSES_PER_SKETCH = 5, 3
 _SAMPLE_COPIES = 6  # it is gathered, centred and turned, partly in float64
 _LEAST_SAMPLE = 32  # rows, however short memory is
 _FEW_COLUMNS = 64
@@ -83,27 +85,36 @@ class Preconditioner:
         self._blocks, self._sizes, self._settings = blocks, sizes, settings
         self._apart = np.flatnonzero(settings.ridged(np.ones(sizes.width)) != 1)
         self._is_whole = sizes.is_sparse or sizes.width <= sizes.n_rows + len(self._apart)
-        self._spectrum = self._of_sparse_rows() if sizes.is_sparse else self._of_a_sample()
-        self._device = device_of(self._spectrum.mean)
+        self._n_iter, self._spent = 0, 0.0
         self._inverses: Tensor | None = None
-        self._spent = 0.0
+        self._rank = self._affordable_rank()
+        self._guess()
 
-    @cached_property
-    def mean(self) -> Floats:
-        """An estimate of the mean row, of shape (width,)."""
-        return to_host(self._spectrum.mean)
+    def _guess(self) -> None:
+        """Set the spectrum, and `mean`, an estimate of the mean row on the host."""
+        self._spectrum = self._of_sparse_rows() if self._sizes.is_sparse else self._of_a_sample()
+        self._device, self.mean = device_of(self._spectrum.mean), to_host(self._spectrum.mean)
+
+    def _affordable_rank(self) -> int:
+        """A sketch is coarse until the passes have cost several times what a fine one does."""
+        sizes = self._sizes
+        if sizes.is_sparse or not is_sketched(sizes.n_rows, sizes.width):
+            return SKETCH_RANK
+        passes = (
+            1.5 * (self._n_iter + _FEWEST_ITERATIONS) * sizes.n_rows * max(sizes.n_problems, 10)
+        )
+        sketch = 3 * SKETCH_RANK * min(sizes.n_rows, sample_size(sizes.width))
+        return SKETCH_RANK if passes > _PASSES_PER_SKETCH * sketch else SKETCH_RANK // 2
 
     def _of_a_sample(self) -> Spectrum:
         sizes, settings = self._sizes, self._settings
-        # After a warm start there are fewer iterations for a fine sketch to save.
-        rank = SKETCH_RANK if settings.guess is None else SKETCH_RANK // 2
         affordable = max(settings.memory / (4 * _SAMPLE_COPIES * sizes.width), _LEAST_SAMPLE)
-        fraction = min(sample_size(sizes.width, rank), affordable) / sizes.n_rows
+        fraction = min(sample_size(sizes.width, self._rank), affordable) / sizes.n_rows
         return estimate_spectrum(
             self._blocks.gather(lambda rows: rows.sample(fraction)),
             centre=settings.fit_intercept,
             is_all=fraction >= 1,
-            rank=rank,
+            rank=self._rank,
             stiffness=2 * settings.C * sizes.total_weight if settings.loss != "hinge" else np.inf,
         )
 
@@ -162,7 +173,18 @@ class Preconditioner:
     def update(
         self, margins: Blocks[Margins], active_share: Floats, C: float, *, eagerly: bool
     ) -> bool:
-        """Count one iteration, and return whether the Hessians were measured afresh.
+        """Count one iteration, and return whether the inverse was renewed."""
+        self._n_iter += 1
+        if self._inverses is None and self._affordable_rank() > self._rank:
+            self._rank = self._affordable_rank()
+            self._guess()
+            return True
+        return self._measure_if_due(margins, active_share, C, eagerly)
+
+    def _measure_if_due(
+        self, margins: Blocks[Margins], active_share: Floats, C: float, eagerly: bool
+    ) -> bool:
+        """Return whether the Hessians were measured afresh.
 
         They are once the iterations since the last time have cost as much as measuring does. That
         at most doubles the time of an easy problem, and turns a hard one into Newton's method.

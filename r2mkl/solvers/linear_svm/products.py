@@ -6,21 +6,20 @@ from numba import uintp  # an unsigned index needs no test for wrapping around
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 from r2mkl.rows.devices import Tensor, device_of
-from r2mkl.rows.lazy import ArrayRows, LazyRows, Rows, array_rows, read_tiles
+from r2mkl.rows.lazy import ArrayRows, LazyRows, Rows, for_loops, read_tiles
 from r2mkl.rows.sparse import CSR, SparseRows
 from r2mkl.solvers import skinny
 
 _MANY = 96  # vectors times bytes of a value, from which BLAS makes up for repacking the rows
 _DENSE = 0.3  # the share of non-zeros from which BLAS is quicker than skipping the zeros
-_FEW_VALUES = 10**6  # on fewer, a loop would not save the time that compiling it takes
 
 
 def products(X: Rows, W: Tensor) -> Tensor:
     """Return W @ X.T, for X of shape (n_rows, width) and W of shape (n_vectors, width)."""
     if isinstance(X, SparseRows):
         return (X.matrix @ W.T).T
-    if (rows := _for_loops(X)) is not None and not _are_many(W, rows):
-        return skinny.products(rows.array, rows.indices, W) * rows.unit
+    if (rows := for_loops(X)) is not None and not _are_many(W, rows):
+        return skinny.products(rows, W)
     if isinstance(X, LazyRows):
         return device_of(X).xp.hstack([products(tile, W) for _, tile in read_tiles(X)])
     return W @ X.T
@@ -34,20 +33,12 @@ def weighted_sums(X: Rows, R: Tensor) -> Tensor:
     if isinstance(X, SparseRows):
         S = X.matrix
         return _sparse_sums(S.indptr, S.indices, S.data, S.shape[1], np.ascontiguousarray(R))
-    rows = _for_loops(X)
+    rows = for_loops(X)
     if rows is not None and not (_are_many(R, rows) and np.mean(R[:, ::8] != 0) > _DENSE):
-        return skinny.weighted_sums(rows.array, rows.indices, R) * rows.unit
+        return skinny.weighted_sums(rows, R)
     if isinstance(X, LazyRows):
         return sum(weighted_sums(tile, R[:, at]) for at, tile in read_tiles(X))
     return R @ X
-
-
-def _for_loops(X: Rows) -> ArrayRows | None:
-    """Return the rows as `skinny` reads them in place, if it can and they are worth it."""
-    if X.dtype != np.float32 or len(X) * X.shape[1] <= _FEW_VALUES:
-        return None
-    rows = array_rows(X) if isinstance(X, np.ndarray) else X
-    return rows if isinstance(rows, ArrayRows) and rows.array.flags.c_contiguous else None
 
 
 def _are_many(vectors: Floats, rows: ArrayRows) -> bool:

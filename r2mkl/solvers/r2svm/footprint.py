@@ -44,7 +44,7 @@ class Footprint:
         if is_running and (
             sums := budget.take_memory(input_bytes) or budget.take_disk(input_bytes)
         ):
-            n_scores = min(n_scores, self.n_classes)  # the sum stands for the others
+            n_scores = min(n_scores, 2 * self.n_classes)  # the sum stands for the others
         score_bytes = self.itemsize * self.n_rows * n_scores
         scores = budget.take_memory(score_bytes) or budget.take_disk(score_bytes)
         if scores is None:

@@ -1,54 +1,87 @@
-"""The sigmoid 1 / (1 + exp(-z)), as floats or as 16-bit levels."""
+"""The input of an R2SVM's upper layer: sigmoid(rows + scores @ matrix).
+
+The rows are repeated to the width of the matrix. Shapes: rows (n_rows, n_features), scores
+(n_rows, n_scores), matrix (n_scores, width).
+"""
 
 from math import log
+from typing import Any
 
 import numpy as np
+from numba import uintp  # an unsigned index needs no test for wrapping around
 
 from r2mkl.core.compiled import compiled
-from r2mkl.core.types import Array, Floats
-from r2mkl.rows.devices import HOST, Tensor, is_tensor
+from r2mkl.core.types import Array, Floats, Ints
+from r2mkl.rows.devices import HOST, Tensor, device_of, is_tensor
+from r2mkl.rows.lazy import ArrayRows, Rows, for_loops, read, tiles
+from r2mkl.solvers.simd import prefetch
 
-TOP_LEVEL = 2**16 - 1  # stands for 1
+TOP_LEVEL = 2**16 - 1  # the uint16 that stands for 1
 
 _LIMIT = 30  # on |z|, so that exp cannot overflow and no output is a slow subnormal number
-_FEW_VALUES = 500_000  # on fewer, the loop would not save the time that compiling it takes
+_TILE_VALUES = 2**16  # which stay in the second-level cache
+_TILE_COLUMNS, _LINE_VALUES = 512, 16
 _LOG_2 = log(2)
 _f = np.float32
 
 
-def sigmoid(z: Tensor) -> Tensor:
-    """Return a new array of the shape and type of `z`, on its device."""
-    if is_tensor(z):
-        return z.sigmoid()
-    out = HOST.empty(z.shape, z.dtype)
-    if z.dtype == np.float32 and z.size > _FEW_VALUES:
-        _scaled_sigmoid(_flat(z), _f(1), _f(0), out.reshape(-1))
-        return out
-    np.exp(np.clip(z, -_LIMIT, _LIMIT, out=out), out=out)
-    out /= out + 1
+def shifted(rows: Tensor, scores: Tensor, matrix: Tensor) -> Tensor:
+    """Return rows + scores @ matrix, in the precision of the scores."""
+    device, dtype = device_of(scores), f"float{8 * scores.itemsize}"
+    total = device.empty((len(rows), matrix.shape[1]), dtype)
+    device.xp.matmul(scores, device.put(matrix, dtype), out=total)
+    copies = total.reshape(len(rows), -1, rows.shape[1])
+    copies += rows[:, None]
+    return total
+
+
+def shifted_sigmoid(rows: Rows, scores: Tensor, matrix: Tensor, dtype: np.dtype[Any]) -> Tensor:
+    """Return the sigmoid in the type of the rows, or on the host as uint16 levels."""
+    if not is_tensor(scores) and rows.shape[1] == matrix.shape[1]:
+        rows = rows if isinstance(rows, ArrayRows) else read(rows)
+        if (in_place := for_loops(rows)) is not None:
+            return _tile_by_tile(in_place, scores, matrix, dtype)
+    values = shifted(read(rows), scores, matrix)
+    if is_tensor(values):
+        return values.sigmoid_()
+    for tile in tiles(len(values), max(1, _TILE_VALUES // values.shape[1])):
+        z = values[tile]
+        np.exp(np.clip(z, -_LIMIT, _LIMIT, out=z), out=z)
+        z /= z + 1
+    return (values * TOP_LEVEL + 0.5).astype(dtype) if dtype == np.uint16 else values
+
+
+def _tile_by_tile(rows: ArrayRows, scores: Floats, matrix: Floats, dtype: np.dtype[Any]) -> Array:
+    """Read the rows in place, and write nothing to memory but the result."""
+    out, values, starts = HOST.empty(rows.shape, dtype), rows.values, rows.starts
+    scale, offset = (TOP_LEVEL, 0.5) if dtype == np.uint16 else (1, 0)
+    # With many scores the product is the work, and that is quicker on a taller tile.
+    height = max(_TILE_VALUES // _TILE_COLUMNS, 4 * len(matrix))
+    for tile in tiles(len(rows), height):
+        for columns in tiles(rows.width, _TILE_COLUMNS):
+            shifts = scores[tile] @ matrix[:, columns]
+            _squash(values, starts[tile], shifts, columns.start, _f(scale), _f(offset), out[tile])
     return out
 
 
-def sigmoid_levels(z: Floats) -> Array:
-    """Return the sigmoid of float32 values times `TOP_LEVEL`, rounded to uint16."""
-    levels = HOST.empty(z.shape, np.uint16)
-    _scaled_sigmoid(_flat(z), _f(TOP_LEVEL), _f(0.5), levels.reshape(-1))
-    return levels
-
-
-def _flat(z: Floats) -> Floats:
-    return np.require(z, requirements="CW").reshape(-1)
-
-
 @compiled(fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
-def _scaled_sigmoid(z: Floats, scale: float, offset: float, out: Array) -> None:
-    """exp(z) is 2^n exp(r), with |r| <= log(2) / 2, where six terms leave an error of 1e-7."""
-    for i in range(len(z)):
-        x = min(max(z[i], _f(-_LIMIT)), _f(_LIMIT))
-        n = np.rint(x * _f(1 / _LOG_2))
-        r = x - n * _f(_LOG_2)
-        tail = _f(1 / 24) + r * (_f(1 / 120) + r * _f(1 / 720))
-        series = _f(1) + r * (_f(1) + r * (_f(1 / 2) + r * (_f(1 / 6) + r * tail)))
-        power = np.int32((n + _f(127)) * _f(2**23)).view(np.float32)  # the bits of 2^n
-        exp = series * power
-        out[i] = scale * exp / (exp + _f(1)) + offset
+def _squash(
+    values: Floats, starts: Ints, shifts: Floats, left: int, scale: float, offset: float, out: Array
+) -> None:
+    """Set some columns of `out`, from `left` on, to scale * sigmoid(row + shift) + offset.
+
+    exp(z) is 2^n exp(r), with |r| <= log(2) / 2, where seven terms leave an error of 1e-7.
+    """
+    for i in range(len(shifts)):
+        start, ahead = starts[i] + left, starts[min(i + 2, len(starts) - 1)] + left
+        for j in range(0, shifts.shape[1], _LINE_VALUES):
+            prefetch(values, ahead + j)
+        for j in range(shifts.shape[1]):
+            z = min(max(values[uintp(start + j)] + shifts[i, j], _f(-_LIMIT)), _f(_LIMIT))
+            n = np.rint(z * _f(1 / _LOG_2))
+            r = z - n * _f(_LOG_2)
+            low, middle = _f(1) + r, _f(1 / 2) + r * _f(1 / 6)  # Estrin's scheme, for short chains
+            high = _f(1 / 24) + r * _f(1 / 120) + r * r * _f(1 / 720)
+            series = low + r * r * (middle + r * r * high)
+            exp = series * np.int32((n + _f(127)) * _f(2**23)).view(np.float32)  # the bits of 2^n
+            out[i, uintp(left + j)] = scale * exp / (exp + _f(1)) + offset

@@ -6,23 +6,21 @@ weights and the seed, and it holds one layer's input at a time. Training and pre
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from r2mkl.core.types import Floats
-from r2mkl.rows.devices import HOST, Tensor, device_of, to_host
-from r2mkl.rows.lazy import LazyRows, Rows, as_rows, computed, from_levels
+from r2mkl.rows.devices import Tensor, device_of, to_host
+from r2mkl.rows.lazy import Index, LazyRows, Rows, as_rows, computed, from_levels, read
 from r2mkl.rows.placement import Place
 from r2mkl.rows.sparse import CSR, SparseRows, dense
 from r2mkl.solvers.linear_svm.problem import LinearFit
-from r2mkl.solvers.r2svm.sigmoid import TOP_LEVEL, sigmoid, sigmoid_levels
+from r2mkl.solvers.r2svm.sigmoid import TOP_LEVEL, shifted, shifted_sigmoid
 
 Projection: TypeAlias = Literal["random", "deterministic", "concatenate"]
-_STEP_VALUES, _MIN_STEP_ROWS = 2**19, 128
 
 
 @dataclass(frozen=True)
@@ -135,17 +133,22 @@ class Stack(ABC):
     @abstractmethod
     def _next_inputs(self, matrix: Tensor) -> Rows: ...
 
-    def _computed(self, function: Callable[..., Tensor], *sources: Rows, width: int) -> LazyRows:
+    def _computed(self, function: Callable[..., Tensor], *sources: Rows, width: int) -> Rows:
         return computed(function, *sources, width=width, dtype=self._rows.dtype)
 
-    def _sigmoids(self, function: Callable[..., Tensor], *sources: Rows, width: int) -> Rows:
-        """Return the sigmoid of `function(*sources)`, in the place of the inputs."""
-        in_16_bits = self._places.in_16_bits
-        squash, dtype = (sigmoid_levels, np.uint16) if in_16_bits else (sigmoid, self._rows.dtype)
-        lazy = computed(lambda *parts: squash(function(*parts)), *sources, width=width, dtype=dtype)
-        if self._device == HOST:  # few rows at a time, so that the temporaries stay in cache
-            lazy = replace(lazy, step=max(_MIN_STEP_ROWS, _STEP_VALUES // width))
-        kept = self._places.inputs(lazy)
+    def _sigmoids(self, matrix: Tensor) -> Rows:
+        """Return sigmoid(rows + [o_1, ...] @ matrix), in the place of the inputs."""
+        rows, history, in_16_bits = self._rows, tuple(self._history), self._places.in_16_bits
+        dtype = np.dtype(np.uint16) if in_16_bits else rows.dtype
+
+        def compute(index: Index) -> Tensor:
+            scores = _joined(*(read(part[index]) for part in history))
+            return shifted_sigmoid(rows[index], scores, matrix, dtype)
+
+        width, n_read = matrix.shape[1], rows.shape[1] + len(matrix)
+        kept = self._places.inputs(
+            LazyRows(compute, range(len(rows)), width, dtype, n_read, self._device)
+        )
         return from_levels(kept, 1 / TOP_LEVEL) if in_16_bits else kept
 
 
@@ -154,7 +157,7 @@ class _Concatenation(Stack):
 
     def _next_inputs(self, matrix: Tensor) -> Rows:
         def inputs(rows: Tensor, *history: Tensor) -> Tensor:
-            return _side_by_side(rows, *map(_class_columns, history))
+            return device_of(rows).xp.hstack([rows, _joined(*history)])
 
         width = self._rows.shape[1] + sum(max(part.shape[1], 2) for part in self._history)
         return self._places.inputs(self._computed(inputs, self._rows, *self._history, width=width))
@@ -164,35 +167,32 @@ class _FreshShift(Stack):
     """x = sigmoid(d + [o_1, ..., o_l] W), with a whole new W for each layer."""
 
     def _next_inputs(self, matrix: Tensor) -> Rows:
-        shift = partial(_shifted, matrix)
-        return self._sigmoids(shift, self._rows, *self._history, width=matrix.shape[1])
+        return self._sigmoids(matrix)
 
 
 class _RunningShift(Stack):
-    """x = sigmoid(d + o_1 W_1 + ... + o_l W_l). The sum takes the place of the rows."""
+    """x = sigmoid(d + o_1 W_1 + ... + o_l W_l). The sum below o_l takes the place of the rows."""
+
+    _matrix_below: Tensor
 
     def _next_inputs(self, matrix: Tensor) -> Rows:
-        width, shift = matrix.shape[1], partial(_shifted, matrix)
-        total = self._computed(shift, self._rows, self._history.pop(), width=width)
-        self._rows = self._places.sums(total)
-        return self._sigmoids(lambda values: values, self._rows, width=width)
+        if len(self._history) > 1:
+            below = self._matrix_below
+
+            def total(rows: Tensor, scores: Tensor) -> Tensor:
+                return shifted(rows, _joined(scores), below)
+
+            sources = self._rows, self._history.pop(0)
+            self._rows = self._places.sums(self._computed(total, *sources, width=below.shape[1]))
+        self._matrix_below = matrix
+        return self._sigmoids(matrix)
 
 
-def _side_by_side(*parts: Tensor) -> Tensor:
-    return device_of(parts[0]).xp.hstack(parts)
+def _joined(*history: Tensor) -> Tensor:
+    """Return [o_1, ..., o_l], with a column for each class in each."""
+    return device_of(history[0]).xp.hstack([_class_columns(scores) for scores in history])
 
 
 def _class_columns(scores: Tensor) -> Tensor:
     """Give each class a column: the single score f of two classes stands for (-f, f)."""
-    return _side_by_side(-scores, scores) if scores.shape[1] == 1 else scores
-
-
-def _shifted(matrix: Tensor, rows: Tensor, *history: Tensor) -> Tensor:
-    """Return rows + [o_1, ...] @ matrix, where the rows are repeated to the width of the matrix."""
-    scores = _side_by_side(*map(_class_columns, history))
-    device, dtype = device_of(scores), f"float{8 * scores.itemsize}"
-    shifted = device.empty((len(rows), matrix.shape[1]), dtype)
-    device.xp.matmul(scores, device.put(matrix, dtype), out=shifted)
-    copies = shifted.reshape(len(rows), -1, rows.shape[1])
-    copies += rows[:, None]
-    return shifted
+    return device_of(scores).xp.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
