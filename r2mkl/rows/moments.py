@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.rows.blocks import Blocks
-from r2mkl.rows.lazy import Rows, read_tiles
+from r2mkl.rows.lazy import ArrayRows, Rows, read_tiles
 from r2mkl.rows.sparse import CSR, SparseRows
 
 WeightedRows: TypeAlias = tuple[Any, ...]  # it begins with rows, and ends with their weights
@@ -81,6 +81,8 @@ def _block_sums(origin: Floats, block: WeightedRows) -> Floats:
     X, weights = block[0], np.asarray(block[-1], float)
     if isinstance(X, SparseRows):
         return _sparse_sums(X.matrix, weights, origin)
+    if isinstance(X, ArrayRows) and X.unit == 1:  # the array's other rows have no weight
+        return _power_sums(X.array, np.bincount(X.indices, weights, len(X.array)), origin)
     return np.sum([_power_sums(rows, weights[at], origin) for at, rows in read_tiles(X)], axis=0)
 
 

@@ -100,9 +100,8 @@ class Preconditioner:
         sizes = self._sizes
         if sizes.is_sparse or not is_sketched(sizes.n_rows, sizes.width):
             return SKETCH_RANK
-        passes = (
-            1.5 * (self._n_iter + _FEWEST_ITERATIONS) * sizes.n_rows * max(sizes.n_problems, 10)
-        )
+        iteration = 1.5 * sizes.n_rows * max(sizes.n_problems, 10)  # products for each column
+        passes = (self._n_iter + _FEWEST_ITERATIONS) * iteration
         sketch = 3 * SKETCH_RANK * min(sizes.n_rows, sample_size(sizes.width))
         return SKETCH_RANK if passes > _PASSES_PER_SKETCH * sketch else SKETCH_RANK // 2
 
