@@ -23,6 +23,7 @@ from scripts.benchmarks.page import PATH, table
 
 CAR, TRUCK = 1, 9
 N_PAIR_ROWS, N_ROWS, N_HELD_OUT = 2000, 20_000, 5000
+_WARM_UP_ROWS = 1200  # enough to load the compiled loops for large problems
 FOR_MANY_ROWS = ("linear", "r2svm", "r2svm_cv", "r2svm_finetuned", "dcn", "rbf", "kernel_ridge")
 FIGURE = PATH.with_name("accuracy-against-time.png")
 
@@ -60,7 +61,8 @@ def _trial(name: str, X: Floats, y: Ints, n_rows: int) -> Trial:
     model = CLASSIFIERS[name]()
     if "random_state" in model.get_params():
         model.set_params(random_state=0)
-    model.fit(X[:100, :20], y[:100])  # loads compiled code
+    n_warming = min(n_rows, _WARM_UP_ROWS)
+    model.fit(X[:n_warming, :20], y[:n_warming])
     fit = best_run(partial(model.fit, X[:n_rows], y[:n_rows]), patience=0.3)
     return Trial(100 * model.score(X[-N_HELD_OUT:], y[-N_HELD_OUT:]), fit)
 

@@ -33,7 +33,7 @@ def run() -> Iterator[str | Target]:
     X, y = cifar.features()
     problem = Problem(X, y, C=1 / (LAMBDA * len(y)))
     for settings in STACKS.values():  # loads compiled code
-        R2SVMClassifier(3, C=problem.C, **settings).fit(X[:10_000], y[:10_000])
+        R2SVMClassifier(3, C=problem.C, **settings).fit(X, y)
     attempt = partial(least_effort, problem, problem.optimum_by_lbfgs())
     liblinear = attempt("`LinearSVC`, primal, `tol={:g}`", problem.liblinear, [3e-3, 1e-3])
     ours = attempt("r2mkl, `tol={:g}`", problem.ours, [1e-2, 3e-3, 1e-3, 3e-4, 1e-4])

@@ -20,7 +20,7 @@ from scripts.benchmarks.page import Target, table
 from scripts.benchmarks.processes import best_of
 
 DEMO, SWEEP, TUNING = "run quickstart", "sweep --layers 1..60", "run cifar10_50"
-TRIAL = "sweep --layers 1..3 --sample 10000"  # compiles the loops
+TRIAL = "sweep --layers 1..3 --sample 12000"  # compiles the loops
 N_CACHED_RUNS = 3
 FASTER, SHARE = "{:.1f}x the release", "{:.2f} of the release's time"
 
