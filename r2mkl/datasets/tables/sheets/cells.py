@@ -83,14 +83,20 @@ class Cells:
     @classmethod
     def end_to_end(cls, parts: Iterable[Self]) -> Self:
         """Join flat parts as they come. A bytearray grows in place, so no cell is held twice."""
-        numbers, kinds, index, pools = bytearray(), bytearray(), bytearray(), []
+        numbers, kinds, index = bytearray(), bytearray(), bytearray()
+        pools: list[pa.Array] = []
         for part in parts:
             numbers += part.numbers.data
             kinds += part.kinds.data
             index += part._shifted_index(sum(map(len, pools))).data
             pools.append(part.pool)
-        arrays = map(np.frombuffer, (numbers, kinds, index), (np.float64, np.int8, np.int32))
-        return cls(*arrays, pool=pa.concat_arrays(pools), decimal=part.decimal)
+        return cls(
+            numbers=np.frombuffer(numbers),
+            kinds=np.frombuffer(kinds, np.int8),
+            index=np.frombuffer(index, np.int32),
+            pool=pa.concat_arrays(pools),
+            decimal=part.decimal,
+        )
 
     def _shifted_index(self, n_texts_before: int) -> Array:
         return self.index + (self.index >= 0) * np.int32(n_texts_before)

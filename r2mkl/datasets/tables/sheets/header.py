@@ -77,7 +77,8 @@ def with_header(content: Content, sheet: Sheet) -> Sheet:
     if unnamed := [str(n) for n, name in enumerate(names, 1) if not name and n > 1]:
         content.note(f"the columns {quoted(unnamed)} have no name but that", warn=True)
     has_row_names = names[0] in ("", "Unnamed: 0") or (options.transpose and are_names(cells[:, 0]))
-    names = [name or str(number) for number, name in enumerate(names, 1)]
+    taken = set(names)
+    names = [name or (f"({n})" if str(n) in taken else str(n)) for n, name in enumerate(names, 1)]
     sheet = replace(sheet, names=names, cells=cells, places=sheet.places[samples])
     return _as_declared(replace(sheet, has_row_names=has_row_names), header[chosen + 1 :])
 

@@ -46,15 +46,16 @@ class Sheet:
         """For each column, whether any cell is neither a number nor missing."""
         return list(self.cells.kinds.max(axis=0) == WORD)
 
-    def column(self, name: str) -> list[str]:
-        """Return a column as it was written."""
-        return self.cells[:, self.position(name)].texts()
-
     def position(self, name: str) -> int:
         """Find the one column that `name`, `first` or `last` means."""
         found = self.find(name) or self.find_end(name)
+        if not found and self.has_header:
+            raise InputError(f"{self.path}: {unknown('column', name, map(printable, self.names))}")
         if not found:
-            raise InputError(f"{self.path}: {self.lacks(name)}")
+            raise InputError(
+                f"{self.path}: unknown column {name!r}; no header was found, so the columns are "
+                f"first, last and the numbers 1 to {len(self.names)}"
+            )
         if len(found) > 1:
             raise self.repeats(name, len(found))
         return found[0]
@@ -67,14 +68,6 @@ class Sheet:
     def find_end(self, name: str) -> list[int]:
         ends = {"first": 0, "last": len(self.names) - 1, **self.aliases}
         return [ends[name]] if name in ends else []
-
-    def lacks(self, name: str) -> str:
-        if not self.has_header:
-            return (
-                f"unknown column {name!r}; no header was found, so the columns are first, last and "
-                f"the numbers 1 to {len(self.names)}"
-            )
-        return unknown("column", name, map(printable, self.names))
 
     def repeats(self, name: str, count: int) -> InputError:
         return InputError(

@@ -71,7 +71,8 @@ def test_a_row_of_labels_is_not_taken_for_units(write):
     path = write("t.csv", "gene,A,B,C\nstatus,ill,well,ill\ng1,1,2,3\ng2,4,5,6\n")
     with pytest.raises(InputError, match=r"line 2 has only words.*--header-rows 2.*--transpose"):
         read_sheet(path)
-    assert read_sheet(path, Format(transpose=True)).column("status") == ["ill", "well", "ill"]
+    turned = read_sheet(path, Format(transpose=True))
+    assert (turned.names[1], turned.cells[:, 1].texts()) == ("status", ["ill", "well", "ill"])
 
 
 def test_oranges_rows_of_types_and_roles(write):
@@ -110,6 +111,13 @@ def test_column_numbers_are_a_header_and_counts_are_not(write, top, rows, is_hea
     assert (sheet.has_header, len(sheet)) == (is_header, 20 if is_header else 21)
 
 
+def test_the_corner_above_row_names_does_not_take_the_name_of_a_column(write):
+    rows = [[n, *row, "ab"[n % 2]] for n, row in enumerate(COUNTS / 7)]
+    data = table(write("t.csv", lines([["", 0, 1, 2, 3, "y"], *rows])))
+    assert data.feature_names == ("0", "1", "2", "3")
+    assert_array_equal(data.X, COUNTS / 7)
+
+
 def test_counts_that_could_as_well_be_column_numbers_need_a_word(write):
     with pytest.raises(InputError, match="--no-header"):
         read_sheet(write("t.csv", lines([range(4), *COUNTS])))
@@ -128,6 +136,6 @@ def test_what_describes_a_gene_is_no_sample(write, caplog, names, values):
     rows = [[f"G{n}", *values, *counts] for n, counts in enumerate(COUNTS.T)]
     text = '# Program:x; Command:"x" "-a"\n' + lines([["Geneid", *names, *samples], *rows], "\t")
     sheet = read_sheet(write("t.txt", text), Format(transpose=True))
-    assert sheet.column("Geneid") == samples
+    assert (sheet.names[0], sheet.cells[:, 0].texts()) == ("Geneid", samples)
     assert_array_equal(sheet.cells.numbers[:, 1:], COUNTS)
     assert f"left out column 2 ({names[0]!r}" in caplog.text

@@ -76,7 +76,7 @@ def test_libsvm_queries_are_groups(read):
 def test_libsvm_can_stay_sparse(write):
     matrix, labels = read_sparse(load(write("t", "a 1:5\nb 2000000000:7\n"), Format()))
     assert (matrix.shape, matrix.indices.tolist()) == ((2, 2_000_000_001), [1, 2_000_000_000])
-    assert (matrix.data.tolist(), labels.column("label")) == ([5, 7], ["a", "b"])
+    assert (matrix.data.tolist(), labels.cells[:, 0].texts()) == ([5, 7], ["a", "b"])
 
 
 def test_all_levels_of_a_parquet_index_name_the_rows(read):

@@ -176,4 +176,5 @@ def test_what_would_unpack_beyond_memory_is_refused(read, monkeypatch):
 
 def test_any_small_table_of_text_can_be_read_as_written(write):
     sheet = read_sheet(write("t.csv", "File;Who\n01.png;NA\n02.png;007\n"), Format())
-    assert (sheet.column("file"), sheet.column("last")) == (["01.png", "02.png"], ["NA", "007"])
+    columns = [sheet.cells[:, sheet.position(name)].texts() for name in ("file", "last")]
+    assert columns == [["01.png", "02.png"], ["NA", "007"]]

@@ -129,8 +129,9 @@ def _rows(content: Content, separator: str, n_skipped: int) -> Rows:
             for cells, bounds, lines in threads.map(read_piece, batch):
                 row_ends.append(n_cells + bounds)
                 places.append(lines)
-                require_room(n_cells := n_cells + len(cells))
+                n_cells += len(cells)
                 yield cells
+            require_room(n_cells)
 
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
         cells = Cells.end_to_end(parts())
