@@ -3,7 +3,8 @@
 `r2mkl run cifar10_1600` encodes CIFAR-10 with 1,600 codes, tunes a linear SVM and an R2SVM, and
 scores them on the test images. It runs once here and once in release 0.1.0, each time from an empty
 cache, after a small trial has compiled the loops. Time and memory are those of the whole command,
-with any workers.
+with any workers. Both search the same grid, and their final fits have the same tolerance. Ours
+validates R2SVM at a looser one.
 """
 
 import json
@@ -33,11 +34,17 @@ def run() -> Iterator[str | Target]:
 def _growth(install: Install, full: Run) -> Iterator[str]:
     """Train again with the chosen settings, on a tenth of the cached features."""
     large = full.result.set_index("classifier")
-    settings = [f"evaluation.train_per_class={large['n_train'].max() // (10 * N_CLASSES)}"]
+    per_class, settings = large["n_train"].max() // (10 * N_CLASSES), []
     for name, chosen in large["chosen"].dropna().items():
         settings += [f"{name}.{key}={value}" for key, value in json.loads(chosen).items()]
-    install.discard("results")
-    tenth = install.command(" --set ".join([COMMAND, *settings]))
+
+    def train(n_rows: int) -> Run:
+        install.discard("results")
+        sizing = f"evaluation.train_per_class={n_rows}"
+        return install.command(" --set ".join([COMMAND, *settings, sizing]))
+
+    train(per_class - 1)  # compiles what this size needs, and leaves the next fits uncached
+    tenth = train(per_class)
     small, rows = tenth.result.set_index("classifier"), []
     for name in large.index:
         seconds = [each.loc[name, "fit_seconds"] for each in (small, large)]
