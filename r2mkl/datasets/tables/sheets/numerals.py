@@ -43,7 +43,8 @@ class Notation(NamedTuple):
             is_number &= ~matching(texts, two_ways(thousands))
         plain = pc.replace_substring_regex(texts, rf"^\+|[{_SPACERS}{thousands}]", "")
         plain = pc.replace_substring(pc.replace_substring(plain, ",", "."), "\u2212", "-")
-        return _values(*plain.buffers()[1:], is_number)
+        _, bounds, characters = plain.buffers()
+        return _values(bounds, characters, is_number)
 
 
 def read_plain(texts: pa.Array, decimal: str) -> tuple[Floats, Ints]:

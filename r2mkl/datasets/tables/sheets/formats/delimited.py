@@ -117,7 +117,9 @@ def _rows(content: Content, separator: str, n_skipped: int) -> Rows:
     pieces = _whole_cells(content.blocks(n_skipped), separator, n_skipped)
     first = next(pieces)
     notation = Notation.of(_parse(*first, separator)[0], content.options.decimal)
-    pieces, row_ends, places = chain([first], pieces), [], []
+    pieces = chain([first], pieces)
+    row_ends: list[Ints] = []
+    places: list[Ints] = []
 
     def read_piece(piece: tuple[str, int]) -> tuple[Cells, Ints, Ints]:
         texts, bounds, lines = _parse(*piece, separator)
