@@ -9,7 +9,8 @@ from r2mkl.rows.cutting import gram, matmul
 from r2mkl.rows.devices import Tensor, device_of, is_tensor
 
 _EXACT_RANK = 1024
-SKETCH_RANK = 512
+SKETCH_RANK, _SMALL_RANK = 512, 64
+_SOFT = 30  # a curvature, over the ridge, that a solver overcomes in a few iterations
 _MAX_SPAN = 1024  # the work of finding a basis grows with the cube of the rows
 _FLOAT32_NOISE = 1e-6  # the relative error of a sum of float32 products
 _FLOAT32_RANGE = 1e6  # of the curvatures that float32 axes can tell apart
@@ -72,27 +73,44 @@ def estimate_spectrum(
 
     Unless told to `centre` them, it takes their mean to be zero. If the sample `is_all` the rows
     and they are few, no variance lies outside its span. Many wide rows get a sketch of `rank` axes.
-    Those are float32 where that serves `Spectrum.solve` up to `stiffness`, at a ridge of 1.
+    A `stiffness`, the greatest that `Spectrum.solve` will get at a ridge of 1, allows float32 axes
+    or a smaller sketch where those are enough.
     """
     (n_rows, width), device = sample.shape, device_of(sample)
     mean = sample.mean(axis=0, dtype=device.xp.float64) * centre
     centred = sample - device.put(mean, np.float32)
     unit = float(max(centred.max(), -centred.min())) or 1.0
     centred /= unit  # so that squares cannot overflow
-    reach = stiffness * unit**2
+    stiffness *= unit**2
+
+    def spectrum(variances: Tensor, axes: Tensor, tail: float) -> Spectrum:
+        return Spectrum(mean, axes, variances * unit**2, float(tail) * unit**2)
+
+    # On few rows, finding every axis would cost more than all the iterations of a solver.
+    if is_all and stiffness < np.inf and min(n_rows, width) > 4 * _SMALL_RANK:
+        variances, axes = _axes_within(_sketch(centred, _SMALL_RANK), centred, stiffness)
+        if stiffness * variances[0] < _SOFT:
+            return spectrum(variances, axes, variances[0])
     if width <= min(n_rows, _EXACT_RANK):
-        variances, axes = _principal_axes(centred, reach)
-        return Spectrum(mean, axes, variances * unit**2, 0.0)
-    # Either every row, or one round of subspace iteration from a few of them.
-    span = centred
+        return spectrum(*_principal_axes(centred, stiffness), 0)
     if is_sketched(n_rows, width):
-        few = centred[:: n_rows // rank][:rank]
-        span = matmul(matmul(centred, few.T).T, centred)
-    basis = orthonormal_basis(span)
-    variances, rotation = _principal_axes(matmul(centred, device.put(basis, np.float32)), reach)
-    axes = matmul(device.put(basis, f"float{8 * rotation.itemsize}"), rotation)
-    tail = _FLOAT32_NOISE * variances[-1] if is_all and n_rows <= _EXACT_RANK else variances[0]
-    return Spectrum(mean, axes, variances * unit**2, float(tail) * unit**2)
+        variances, axes = _axes_within(_sketch(centred, rank), centred, stiffness)
+        return spectrum(variances, axes, variances[0])
+    variances, axes = _axes_within(centred, centred, stiffness)
+    return spectrum(variances, axes, _FLOAT32_NOISE * variances[-1] if is_all else variances[0])
+
+
+def _sketch(centred: Tensor, rank: int) -> Tensor:
+    """Return `rank` rows after one round of subspace iteration."""
+    few = centred[:: len(centred) // rank][:rank]
+    return matmul(matmul(centred, few.T).T, centred)
+
+
+def _axes_within(span: Tensor, centred: Tensor, stiffness: float) -> tuple[Tensor, Tensor]:
+    """Return the principal variances and axes among the mixtures of the rows of `span`."""
+    device, basis = device_of(span), orthonormal_basis(span)
+    variances, rotation = _principal_axes(matmul(centred, device.put(basis, np.float32)), stiffness)
+    return variances, matmul(device.put(basis, f"float{8 * rotation.itemsize}"), rotation)
 
 
 def _principal_axes(centred: Tensor, stiffness: float) -> tuple[Tensor, Tensor]:

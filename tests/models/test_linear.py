@@ -12,6 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from r2mkl import LinearSVMClassifier
 from r2mkl.core.errors import InputError
+from r2mkl.solvers import spectrum
+from r2mkl.solvers.linear_svm import preconditioner
 
 
 def objectives(model, X, y, C, weights=1):
@@ -88,6 +90,25 @@ def test_matches_liblinear_over_several_blocks_on_any_number_of_threads(shape):
     peer = LinearSVC(C=C, dual=False, tol=1e-6, intercept_scaling=100).fit(X, y)
     assert_allclose(objectives(alone, X, y, C), objectives(peer, X, y, C), rtol=1e-4)
     assert_array_equal(alone.coef_, together.coef_)
+
+
+def test_a_sketch_that_is_refined_on_the_way_leads_to_the_same_optimum(monkeypatch):
+    X, y = datasets.make_classification(300, 80, n_informative=60, random_state=0)
+    expected = LinearSVMClassifier(C=0.1).fit(X, y)
+    ranks = []
+
+    def sketch(sample, *, rank, **settings):
+        ranks.append(rank)
+        return spectrum.estimate_spectrum(sample, rank=rank, **settings)
+
+    monkeypatch.setattr(spectrum, "_EXACT_RANK", 40)
+    monkeypatch.setattr(preconditioner, "SKETCH_RANK", 20)
+    monkeypatch.setattr(preconditioner, "_ITERATION_OVERHEAD", 0)  # or Hessians are measured first
+    monkeypatch.setattr(preconditioner, "_PASSES_PER_SKETCH", 2)
+    monkeypatch.setattr(preconditioner, "estimate_spectrum", sketch)
+    model = LinearSVMClassifier(C=0.1).fit(X, y)
+    assert ranks == [10, 20]
+    assert_allclose(model.objective_, expected.objective_, rtol=1e-4)
 
 
 def test_sample_weights_are_repeated_rows():

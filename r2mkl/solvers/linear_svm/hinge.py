@@ -15,7 +15,6 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 _SUM_ROWS = 512  # float32 partial sums are flushed to float64 this often
 
 
-@_kernel
 def line_sums(
     slack: Floats, rate: Floats, weights: Floats, steps: Floats, cap: float | None
 ) -> Floats:
@@ -24,6 +23,14 @@ def line_sums(
     c is the row's weight, r its rate, and s = slack - step * r its slack after the step.
     """
     sums = np.zeros((2, len(slack)))
+    _add_line_sums(slack, rate, weights, steps, cap, sums)
+    return sums
+
+
+@_kernel
+def _add_line_sums(
+    slack: Floats, rate: Floats, weights: Floats, steps: Floats, cap: float | None, sums: Floats
+) -> None:
     for k in range(len(slack)):
         step = np.float32(steps[k])
         for top in range(0, len(weights), _SUM_ROWS):
@@ -39,10 +46,8 @@ def line_sums(
                 second += active * r[i]
             sums[0, k] += first
             sums[1, k] += second
-    return sums
 
 
-@_kernel
 def take_step(
     slack: Floats,
     rate: Floats,
@@ -58,6 +63,21 @@ def take_step(
     c f^2, where f = y (1 - s) is the score: (n_problems, 5).
     """
     sums = np.zeros((len(slack), 5))
+    _take_step(slack, rate, weights, signs, steps, cap, pull, sums)
+    return sums
+
+
+@_kernel
+def _take_step(
+    slack: Floats,
+    rate: Floats,
+    weights: Floats,
+    signs: Ints,
+    steps: Floats,
+    cap: float | None,
+    pull: Floats,
+    sums: Floats,
+) -> None:
     for k in range(len(slack)):
         step = np.float32(steps[k])
         for top in range(0, len(weights), _SUM_ROWS):
@@ -83,4 +103,3 @@ def take_step(
             sums[k, 2] += mass
             sums[k, 3] += first
             sums[k, 4] += second
-    return sums

@@ -50,10 +50,10 @@ def _sparse_sums(indptr: Ints, indices: Ints, values: Floats, width: int, R: Flo
     sums = np.zeros((len(R), width))
     for k in range(len(R)):
         total = sums[k]
-        for i in np.flatnonzero(R[k]):
-            factor = np.float64(R[k, i])
-            for at in range(uintp(indptr[i]), uintp(indptr[i + 1])):
-                total[uintp(indices[at])] += factor * values[at]
+        for i in range(R.shape[1]):
+            if factor := np.float64(R[k, i]):
+                for at in range(uintp(indptr[i]), uintp(indptr[i + 1])):
+                    total[uintp(indices[at])] += factor * values[at]
     return sums
 
 
@@ -73,7 +73,9 @@ def _half_scatter(
 ) -> Floats:
     """Return H such that H + H' is the sum of c [x, 1] [x, 1]'. Each pair is visited once."""
     half = np.zeros((width + 1, width + 1))
-    for i in np.flatnonzero(weights):
+    for i in range(len(weights)):
+        if weights[i] == 0:
+            continue
         weight, start = np.float64(weights[i]), uintp(indptr[i])
         half[width, width] += weight / 2
         for at in range(start, uintp(indptr[i + 1])):

@@ -22,3 +22,22 @@ def test_a_sweep_is_tuned_by_point_or_as_a_whole(write_config, each, chosen):
     assert [choice.training.estimator.C for choice in choices] == chosen
     assert [choice.training.path[choice.stage] for choice in choices] == [1, 2, 3]
     assert len({choice.training.key for choice in choices}) == len(set(chosen))
+
+
+@pytest.mark.parametrize(
+    ("keys", "tried", "final"),
+    [
+        ("", {1e-2}, 1e-4),
+        ("tol: 1e-5", {1e-5}, 1e-5),
+        ("tol: {tune: [1e-3, 0.1]}", {1e-3, 0.1}, 1e-3),
+    ],
+)
+def test_trials_are_rough_unless_the_tolerance_is_given(write_config, keys, tried, final):
+    config = write_config(f"""
+        dataset: iris
+        classifiers: {{r2svm: {{n_layers: {{tune: 1..3}}, {keys}}}}}
+    """)
+    (job,) = make_plan(load_config(config)).jobs
+    assert {trial.estimator.tol for trial in job.trials} == tried
+    (choice,) = job.choose(list(ACCURACIES[: len(tried)]))
+    assert choice.training.estimator.tol == final

@@ -46,6 +46,20 @@ def plan(*settings, axes=(), only=()):
     return make_plan(with_changes(load_config("my.yaml"), settings, axes, only))
 
 
+def test_overwriting_features_and_reading_rows_in_place_change_no_result(monkeypatch, tmp_path):
+    plain = plan()
+    expected = run_plan(plain).table
+    monkeypatch.setenv("R2MKL_CACHE", str(tmp_path / "another"))
+    monkeypatch.setattr(encoding, "_MANY_VALUES", 0)
+    monkeypatch.setattr("r2mkl.experiment.tasks.training_data._LARGE_BYTES", 0)
+    frugal = plan()
+    rows = plain.jobs[0].features.data.X.copy()
+    columns = ["accuracy", "validation_accuracy", "chosen"]
+    assert run_plan(frugal).table[columns].equals(expected[columns])
+    assert np.array_equal(frugal.jobs[0].features.data.X, rows)
+    assert frugal.jobs[0].trials[0].cost.memory < plain.jobs[0].trials[0].cost.memory
+
+
 def test_codes_computed_on_demand_give_the_same_table(tight):
     whole, limited = plan(), plan(tight)
     encode = limited.jobs[0].features.task

@@ -36,8 +36,13 @@ def by_the_formula(X, y, X_new, next_input, n_layers, C):
 
 
 @pytest.mark.parametrize("variant", ["random", "kept", "deterministic", "concatenate"])
-def test_layers_follow_the_formula(digits, variant):
+@pytest.mark.parametrize("as_if_large", [False, True])
+def test_layers_follow_the_formula(digits, variant, as_if_large, monkeypatch):
     X, y, X_new = digits
+    if as_if_large:  # which takes compiled loops, and inputs of 16 bits
+        monkeypatch.setattr("r2mkl.rows.lazy._FEW_VALUES", 0)
+        monkeypatch.setattr("r2mkl.solvers.r2svm.footprint._CACHED_VALUES", 0)
+        X, X_new = np.float32(X), np.float32(X_new)
     beta, C = 0.3, 0.02
     options = {"keep_projections": True} if variant == "kept" else {"projection": variant}
     model = R2SVMClassifier(4, beta, C, random_state=0, tol=1e-7, **options).fit(X, y)
