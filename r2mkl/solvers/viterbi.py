@@ -35,13 +35,14 @@ def viterbi_states(
     training, n_phones = np.flatnonzero(np.repeat(is_training, lengths)), phones.max() + 1
 
     def realign(part: slice) -> None:
-        _realign(X, ends[part], lengths[part], phones[part], is_known, *gaussians, states)
+        segments = ends[part], lengths[part], phones[part]
+        _realign(X, *segments, is_known, means, precisions, log_volumes, states)
 
     for _ in range(n_rounds):
         sums = _power_sums(X, training, first_labels + states, N_STATES * n_phones)
         is_known = (sums[0, :, 0] > 0).reshape(n_phones, N_STATES).all(axis=1)
         means, variances = _gaussians(sums)
-        gaussians = means, 1 / variances, np.log(variances).sum(axis=1)
+        precisions, log_volumes = 1 / variances, np.log(variances).sum(axis=1)
         row_slices(len(lengths), N_STATES * X.size // len(lengths)).map(realign)
     return states
 

@@ -167,7 +167,7 @@ def _measure(X: _Matrix, dual: _Dual, clearance: float) -> tuple[float, float, I
     is_kept = np.zeros(len(dual.table), bool)
     loss, gap = _sum_over_rows(X, dual, clearance, is_kept)
     gap += dual.imbalance_cost * dual.totals[_IMBALANCE] ** 2
-    return dual.coef @ dual.coef / 2 + loss, gap, np.flatnonzero(is_kept)
+    return float(dual.coef @ dual.coef) / 2 + loss, gap, np.flatnonzero(is_kept)
 
 
 @_kernel
