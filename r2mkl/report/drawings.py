@@ -35,7 +35,8 @@ class Drawings:
     def of(cls, figures: Iterable[tuple[str, "Figure"]]) -> Self:
         from r2mkl.report.figures import style  # loads matplotlib
 
-        files, pictures = {}, {}
+        files: dict[str, bytes] = {}
+        pictures = {}
         with style.paper_style():
             for name, figure in figures:
                 image, note = _pixels(figure), str(figure.get_label())

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 from r2mkl import InputError, fit_model, load_model, save_model
 from r2mkl.cli.main import main
 from r2mkl.experiment.results.files import load_results
-from r2mkl.report import drawings
+from r2mkl.report import build
 
 CONFIG = "dataset: iris\nclassifiers: {linear: , r2svm: {n_layers: 2}}\n"
 OWN = {
@@ -24,7 +24,7 @@ OWN = {
 
 @pytest.fixture(autouse=True)
 def frame(write_config, monkeypatch):
-    monkeypatch.setattr(drawings, "_METADATA", {})  # rendering is most of a report's time
+    monkeypatch.setattr(build, "_figures", lambda _: [])  # rendering is most of a report's time
     write_config(CONFIG)
     age, bmi = np.random.RandomState(0).normal(size=(2, 24))
     frame = pd.DataFrame({"age": age, "bmi": bmi, "site": [*"ns"] * 12, "y": [*"abc"] * 8})

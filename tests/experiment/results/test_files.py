@@ -19,7 +19,7 @@ from r2mkl.experiment.results.files import load_results
 from r2mkl.experiment.results.folder import default_folder
 from r2mkl.experiment.results.writing import require_usable
 from r2mkl.experiment.run import run_plan
-from r2mkl.report import drawings
+from r2mkl.report import build
 from r2mkl.report.build import write_report
 
 RELEASED = Path(__file__).parents[3] / "results"
@@ -34,7 +34,7 @@ CLAIM = "claims: [{text: t, classifier: linear, beats: weak}]\n"
 @pytest.fixture
 def run(write_config, monkeypatch):
     # Rendering is most of a report's time.
-    monkeypatch.setattr(drawings, "_METADATA", {})
+    monkeypatch.setattr(build, "_figures", lambda _: [])
 
     def run(text):
         results = run_plan(make_plan(load_config(write_config(text))))
