@@ -78,11 +78,11 @@ class Tables:
     def with_defaults(self) -> Self:
         """Check the names, and fill in the label and the groups if the user has not."""
         dropped = self.every(self.roles.drop, "--drop")
-        counts = {sheet: Counter(sheet.names) for sheet in self.sheets.values()}
-        for column in self.columns:
-            count = counts[column.table][column.name]
-            if count > 1 and column not in dropped and column.name not in column.table.annotations:
-                raise column.table.repeats(column.name, count)
+        for sheet in self.sheets.values():
+            for name, count in Counter(sheet.names).items():
+                is_repeated = count > 1 and name not in sheet.annotations
+                if is_repeated and any(Column(sheet, n) not in dropped for n in sheet.find(name)):
+                    raise sheet.repeats(name, count)
         declared = next((sheet.groups for sheet in self.sheets.values() if sheet.groups), None)
         named = replace(self, roles=replace(self.roles, groups=self.roles.groups or declared))
         label = self.roles.label or named._default_label()
@@ -98,8 +98,8 @@ class Tables:
 
     def features(self) -> list[Column]:
         """Return the columns that have no other role."""
-        features = []
-        for column in self._without_role():
+        features, taken = [], self._with_a_role()
+        for column in (column for column in self.columns if column not in taken):
             if column.table.has_row_names and column.position == 0:
                 message = "%s only names the rows, so it is no feature; %s makes it the ID"
                 _log.info(message, column.title, option("id", "first"))
@@ -107,22 +107,24 @@ class Tables:
                 features.append(column)
         return features
 
-    def _without_role(self) -> list[Column]:
+    def _with_a_role(self) -> set[Column]:
         roles = self.roles
-        taken = self.every(roles.drop, "--drop") | self.every(roles.confounds, "--confound")
-        taken.update(self.ids, self.find(roles.label), self.find(roles.groups))
-        return [column for column in self.columns if column not in taken]
+        listed = self.every(roles.drop, "--drop") | self.every(roles.confounds, "--confound")
+        return listed.union(self.ids, self.find(roles.label), self.find(roles.groups))
 
     def _default_label(self) -> str:
         """Return the name of the one column that is called like a label, or else `last`."""
         home = self.sheets[self.main or list(self.sheets)[-1]]
         last, is_declared = home.names[home.find_end("last")[0]], "last" in home.aliases
         takes_weak = not (is_called_a_label(last) or in_words(last) in _WEAK_LABELS)
+        taken = self._with_a_role()
         found = {
-            folded(c.name): c.name
-            for c in ([] if is_declared else self._without_role())
-            if is_called_a_label(c.name) or (takes_weak and in_words(c.name) in _WEAK_LABELS)
-            if not (folded(c.name) == "y" and c.table.find("x"))  # coordinates
+            folded(name): name
+            for sheet in ([] if is_declared else self.sheets.values())
+            for n, name in enumerate(sheet.names)
+            if is_called_a_label(name) or (takes_weak and in_words(name) in _WEAK_LABELS)
+            if Column(sheet, n) not in taken
+            if not (folded(name) == "y" and sheet.find("x"))  # coordinates
         }
         if in_words(last) in _WEAK_LABELS:
             found[folded(last)] = last
