@@ -103,17 +103,10 @@ def time_sharded_fit(n_workers):
     local = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=n_workers, **local) as cluster, Client(cluster):
         wait(X := X.persist())
-        warm_up(model)
+        short = clone(model).set_params(max_iter=1).fit(X, y)  # every worker imports and compiles
         whole = metered_fit(model, X, y)
-        iteration = per_iteration(whole, metered_fit(clone(model).set_params(max_iter=1), X, y))
+        iteration = per_iteration(whole, metered_fit(short, X, y))
         return whole[0].clock, iteration, empty_trip_seconds(X)
-
-
-def warm_up(model):
-    """Have every worker import and compile what it will need."""
-    y = np.arange(4 * N_CLASSES) % N_CLASSES
-    X = da.from_array(generated_rows(y, 64), (N_CLASSES, -1))
-    clone(model).set_params(max_iter=2).fit(X, y)
 
 
 def empty_trip_seconds(X, repeats=20):

@@ -24,7 +24,7 @@ from scripts.benchmarks.page import table
 from scripts.generate_corpus import generate_corpus
 
 CAP_GB = 8
-SHARES = (0.1, 1.0)
+TRIAL_SHARE, SHARES = 0.01, (0.1, 1.0)
 SETTINGS = (
     "classifiers={r2svm: {C: 0.002, n_layers: 2, max_iter: 2}}",
     "n_rounds=2",
@@ -35,6 +35,7 @@ COLUMNS = ("Frames x features", "Peak of the process", "Whole run", "Training", 
 
 
 def run() -> Iterator[str]:
+    _on_generated_corpus(TRIAL_SHARE)  # compiles the loops
     rows, seconds = zip(*map(_on_generated_corpus, SHARES), strict=True)
     yield table(COLUMNS, rows)
     yield f"On ten times the frames, training takes {seconds[1] / seconds[0]:.1f} times as long."
