@@ -99,7 +99,9 @@ def manhattan(X: Tensor, Z: Tensor) -> Tensor:
     left, distances = np.ascontiguousarray(X, dtype), np.empty((len(X), len(Z)), dtype)
 
     def fill(rows: slice) -> None:
-        distances[:, rows] = _manhattan(left, np.ascontiguousarray(Z[rows].T, dtype))
+        by_column = np.ascontiguousarray(Z[rows].T, dtype)
+        strip = np.zeros((len(left), by_column.shape[1]), dtype)
+        distances[:, rows] = _add_manhattan(strip, left, by_column)
 
     with thread_team() as team:
         team.map(fill, list(tiles(len(Z), _STRIP_ROWS)))
@@ -107,10 +109,10 @@ def manhattan(X: Tensor, Z: Tensor) -> Tensor:
 
 
 @compiled(fastmath=True)
-def _manhattan(X: Floats, by_column: Floats) -> Floats:
+def _add_manhattan(distances: Floats, X: Floats, by_column: Floats) -> Floats:
     """`by_column` has shape (D, m). Four columns share each pass over a row of the result."""
     n_columns, n_right = by_column.shape
-    distances, in_fours = np.zeros((len(X), n_right), X.dtype), n_columns - n_columns % 4
+    in_fours = n_columns - n_columns % 4
     for start in range(0, in_fours, _STRIP_COLUMNS):
         for i in range(len(X)):
             row = distances[i]

@@ -22,16 +22,20 @@ def factor_one_column(X: Floats, gamma: float, tol: float, *, relative: bool) ->
     """
     if X.shape[1] > 1:
         return None
-    factor, error = _pivoted_cholesky(X[:, 0].astype(np.float64), float(gamma), tol, relative)
-    return factor if error <= tol else None
+    x, factor = X[:, 0].astype(np.float64), np.empty((min(len(X), _MAX_RANK), len(X)))
+    rank, error = _pivoted_cholesky(x, float(gamma), tol, relative, factor, np.ones(len(x)))
+    return factor[:rank].copy() if error <= tol else None
 
 
 @compiled(fastmath=True, error_model="numpy")
-def _pivoted_cholesky(x: Floats, gamma: float, tol: float, relative: bool) -> tuple[Floats, float]:
-    n = len(x)
-    factor = np.empty((min(n, _MAX_RANK), n))
-    unexplained = np.ones(n)  # the diagonal of K - F'F, which bounds all its entries
-    rank, pivot = 0, 0
+def _pivoted_cholesky(
+    x: Floats, gamma: float, tol: float, relative: bool, factor: Floats, unexplained: Floats
+) -> tuple[int, float]:
+    """Fill the first rows of `factor`; return how many, and the largest error.
+
+    `unexplained` is the diagonal of K - F'F, which bounds all its entries.
+    """
+    n, rank, pivot = len(x), 0, 0
     while unexplained[pivot] > tol and rank < len(factor):
         row, centre = factor[rank], x[pivot]
         for i in range(n):
@@ -47,18 +51,19 @@ def _pivoted_cholesky(x: Floats, gamma: float, tol: float, relative: bool) -> tu
             row[i] *= scale
             unexplained[i] -= row[i] ** 2
         rank, pivot = rank + 1, _argmax(unexplained)
-    return factor[:rank].copy(), unexplained[pivot]
+    return rank, unexplained[pivot]
 
 
 @compiled()
 def _argmax(values: Floats) -> int:
     """Return the index of the first maximum of float64 `values`. numba's own is not vectorised."""
     # The bits of floats sort as integers, once a negative one's magnitude is flipped.
-    bits, top = values.view(np.int64), _LOWEST
-    for k in range(len(bits)):
-        top = max(top, bits[k] ^ ((bits[k] >> 63) & _MAGNITUDE))
+    top = _LOWEST
+    for k in range(len(values)):
+        bits = np.float64(values[k]).view(np.int64)
+        top = max(top, bits ^ ((bits >> 63) & _MAGNITUDE))
     top ^= (top >> 63) & _MAGNITUDE
-    for k in range(len(bits)):
-        if bits[k] == top:
+    for k in range(len(values)):
+        if np.float64(values[k]).view(np.int64) == top:
             return k
     return 0
