@@ -20,7 +20,7 @@ from r2mkl.solvers.kernel_svm.smo import SVMProblem, SVMSolution, solve_svm
 
 # Work is counted as the operations of a matrix product that would take as long.
 _FLOPS_PER_ENTRY = 200  # beside the product of two rows
-_SMO_FLOPS_PER_ENTRY = 600
+_SMO_FLOPS_PER_ENTRY = 200
 _FLOPS_PER_SVM = 5e6  # the interpreter's share
 _DECOMPOSITION_PASSES = 8  # over an SVM's matrix
 

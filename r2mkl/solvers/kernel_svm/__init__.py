@@ -1,4 +1,5 @@
 """The dual solver of the kernel SVM.
 
-Start at `smo`; the others apply it where the kernel matrix is not held whole. It may import `core`.
+Start at `smo`, whose inner loop is `pair_steps`. The others apply it where the kernel matrix is not
+held whole. It may import `core`.
 """

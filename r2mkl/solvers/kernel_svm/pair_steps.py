@@ -13,7 +13,9 @@ from r2mkl.core.types import Floats, Ints
 BLOCKED = 1e150  # stands for infinity, which fast-math code must not meet
 _FAR = 1e30  # the same in float32
 _MIN_CURVATURE = 1e-12
-_RESOLUTION = 1e-4  # of the violation at the start, below which float32 would mislead
+_RELAXATION = 1.35  # overshooting, as in successive over-relaxation, saves up to a third of steps
+_EXACT_STEPS = 10  # at the start of a round, which may be all that it needs
+_RESOLUTION = 1e-4  # a round ends when the violation has shrunk or grown by this factor
 _LOWEST, _MAGNITUDE = np.int32(-(2**31)), np.int32(2**31 - 1)
 
 _loop = compiled(fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
@@ -40,7 +42,7 @@ def take_steps(
     n, unit = len(rows), 1 / violation
     earns, costs = np.empty(n, np.float32), np.empty(n, np.float32)
     diagonal, space = np.empty(n, K.dtype), np.empty((2, n), K.dtype)
-    largest, i = _MIN_CURVATURE, 0
+    largest, i = _MIN_CURVATURE, int(np.intp(0))  # a literal would compile `_row` twice
     for k in range(n):
         row = rows[k]
         offsets = offset(coef[row], lower[row], upper[row], epsilon)
@@ -52,11 +54,12 @@ def take_steps(
     for step in range(max_steps):
         K_i, top = _row(K, rows, i, space[0]), earns[i]
         j, steepest = _best_partner(K_i, diagonal, diagonal[i], 1 / largest, top, costs)
-        if steepest < goal or top <= costs[j]:
+        if not goal <= steepest < 1 / _RESOLUTION or top <= costs[j]:
             return max(step, 1)  # counting a step guarantees an end, whatever rounding does
         a, b = rows[i], rows[j]
         curvature = np.float64(diagonal[i]) + diagonal[j] - 2.0 * K_i[j]
         wanted = (top - costs[j]) * violation / max(curvature, _MIN_CURVATURE)
+        wanted *= _RELAXATION if step >= _EXACT_STEPS else 1.0
         raising = offset(coef[a], lower[a], upper[a], epsilon)[0]
         lowering = offset(coef[b], lower[b], upper[b], epsilon)[1]
         amount = _transfer(coef, a, b, wanted, upper[a], lower[b])

@@ -6,7 +6,7 @@ Classification and epsilon-regression are one problem in the signed coefficients
 
 Each step moves weight from one row to another. With the residual r = t - Ka, raising a_i earns
 `r_i + raise_offset_i` per unit and lowering a_j costs `r_j + lower_offset_j`. The offsets hold the
-slope of the epsilon term, or a huge value at a bound, so the hot loops have no branches.
+slope of the epsilon term, or a huge value at a bound, so the loops have no branches.
 """
 
 import warnings
@@ -157,9 +157,12 @@ def _optimise(
                 residual[k] + raise_offset[k] >= cheapest or residual[k] + lower_offset[k] <= best
             )
         steps, change = min(max_steps - n_steps, count + 10), coef.copy()
-        among = rows[:count] if count < _GATHERED_SHARE * n else np.arange(n)
+        if count >= _GATHERED_SHARE * n:
+            count = n
+            for k in range(n):
+                rows[k] = k
         n_steps += take_steps(
-            K, among, coef, residual, lower, upper, epsilon, best, violation, tol, steps
+            K, rows[:count], coef, residual, lower, upper, epsilon, best, violation, tol, steps
         )
         for k in range(n):
             change[k] = coef[k] - change[k]

@@ -41,6 +41,21 @@ def test_weighted_regression_matches_libsvm(C, epsilon):
     assert_same_model(solution, libsvm, libsvm.predict(K), epsilon, TARGETS)
 
 
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_targets_beyond_float32_give_the_same_model(unit):
+    plain = solve_svm(K, SVMProblem.regression(TARGETS, 1.0, 0.1), tol=1e-7)
+    scaled = solve_svm(K, SVMProblem.regression(unit * TARGETS, unit, unit / 10), tol=1e-7 * unit)
+    assert scaled.converged
+    assert_allclose(K @ scaled.coef / unit, K @ plain.coef, atol=1e-5)
+
+
+def test_an_indefinite_kernel_with_a_huge_bound_stays_feasible():
+    problem = SVMProblem.classification(POSITIVE, 1e60)
+    coef = solve_svm(np.tanh(X @ X.T), problem, max_iter=2000).coef
+    assert np.all((problem.lower <= coef) & (coef <= problem.upper))
+    assert abs(coef.sum()) <= 1e-12 * np.abs(coef).sum()
+
+
 def test_a_tube_around_all_targets_gives_their_midrange():
     solution = solve_svm(K, SVMProblem.regression(TARGETS, 1.0, epsilon=100))
     assert not solution.coef.any()
