@@ -123,53 +123,44 @@ def spectral_steps(point: P, constraint: Constraint) -> Iterator[P]:
             return
 
 
-@_loop
 def _spectral_step(history: Floats) -> tuple[Floats, Floats]:
     """Return the roots of the last weights, and the step to subtract from them.
 
     `history`, of shape (k, 2, M), holds past weights and their gradients.
     """
-    d = history[-1, 0]
-    roots, step, secants = _in_roots(history)
-    has_curvature = _precondition(step, secants)
+    d, secants = history[-1, 0], np.zeros(history.shape)
+    roots, step = np.zeros(len(d)), np.zeros(len(d))
+    _change_to_roots(history, _FLOOR * (d.sum() / len(d) or 1.0), roots, step, secants)
+    has_curvature = _precondition(step, secants[1:], np.empty(len(history)), np.empty(len(history)))
     # A first step has the size of d, and no other is longer: far away, a kernel is flat.
-    size, length = _dot(d, d) or 1.0, 0.0
-    for m in range(len(d)):
-        change = 2 * roots[m] * step[m]
-        length += (min(change, d[m]) if has_curvature else change) ** 2
-    if length > (size if has_curvature else 0.0):
-        for m in range(len(d)):
-            step[m] *= np.sqrt(size / length)
-    return roots, step
+    size, fall = _norm(d) or 1.0, 2 * roots * step
+    if has_curvature:
+        return roots, step / max(_norm(np.minimum(fall, d)) / size, 1.0)
+    return roots, step * (size / (_norm(fall) or 1.0))
 
 
 @_loop
-def _in_roots(history: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return the last roots, the slopes along them, and the secants of shape (k - 1, 2, M).
+def _change_to_roots(
+    history: Floats, floor: float, roots: Floats, slopes: Floats, secants: Floats
+) -> None:
+    """Write the last `roots`, the `slopes` along them, and the changes of both at each point.
 
     A weight that is held at zero has no slope and no changes.
     """
-    n_points, _, n = history.shape
-    d, gradient, mean = history[-1, 0], history[-1, 1], 0.0
-    for m in range(n):
-        mean += d[m] / n
-    floor = _FLOOR * (mean or 1.0)
-    roots, slopes, secants = np.zeros(n), np.zeros(n), np.zeros((n_points, 2, n))
-    for k in range(n_points):
-        for m in range(n):
+    for k in range(len(history)):
+        for m in range(len(roots)):
             root = np.sqrt(history[k, 0, m] + floor)
-            if d[m] > 0 or gradient[m] < 0:
+            if history[-1, 0, m] > 0 or history[-1, 1, m] < 0:
                 slope = history[k, 1, m] * root
                 secants[k, 0, m], secants[k, 1, m] = root - roots[m], slope - slopes[m]
                 slopes[m] = slope
             roots[m] = root
-    return roots, slopes, secants[1:]
 
 
 @_loop
-def _precondition(step: Floats, secants: Floats) -> bool:
+def _precondition(step: Floats, secants: Floats, curvatures: Floats, shares: Floats) -> bool:
     """Multiply `step` by L-BFGS's inverse Hessian. Return whether any secant showed a curvature."""
-    curvatures, shares, length = np.zeros(len(secants)), np.zeros(len(secants)), 0.0
+    length = 0.0
     for k in range(len(secants) - 1, -1, -1):
         move, change = secants[k, 0], secants[k, 1]
         curvatures[k] = _dot(move, change)

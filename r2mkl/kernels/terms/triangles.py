@@ -5,6 +5,8 @@ pack their operand in panels of `_WIDTH` columns, keep a tile of the product in 
 finish it while it is in the cache. All matrices are the host's, in float32 and C order.
 """
 
+from math import ceil
+
 import numpy as np
 
 from r2mkl.core.compiled import compiled
@@ -18,12 +20,47 @@ _HEIGHT, _WIDTH = 4, 3 * LANES
 _loop = compiled(fastmath={"contract"})
 
 
-@_loop
 def decayed_distances(factor: Floats, weights: Floats) -> Floats:
     """Return exp(-sum_r w_r (F_ri - F_rj)^2), for `factor` (R, n) and `weights` (R,) >= 0."""
-    n = factor.shape[1]
-    panels, norms, depth = _weighted_panels(factor, weights)
-    K, space = np.empty((n, n), np.float32), np.empty(_WIDTH * len(norms), np.float32)
+    n, used = factor.shape[1], np.flatnonzero(weights > 0)
+    n_panels = ceil(n / _WIDTH)
+    panels = np.empty((n_panels, len(used) * _WIDTH), np.float32)
+    norms, scaled = np.zeros((2, n_panels * _WIDTH), np.float32)
+    _pack(factor, weights, used, panels, norms, scaled)
+    K = np.empty((n, n), np.float32)
+    _fill(K, panels, norms, np.empty(_WIDTH * len(norms), np.float32))
+    return K
+
+
+def quadratic_forms(factor: Floats, columns: Ints, A: Floats) -> Floats:
+    """Return f'Af for every row f of `factor[:, columns]`. The symmetric `A` is overwritten."""
+    forms, panel = np.zeros(len(factor) + _WIDTH), np.zeros(len(A) * _WIDTH, np.float32)
+    _add_forms(forms, factor, columns, A.reshape(-1), panel, np.empty(_HEIGHT * _WIDTH, np.float32))
+    return forms[: len(factor)]
+
+
+@_loop
+def _pack(
+    factor: Floats, weights: Floats, used: Ints, panels: Floats, norms: Floats, scaled: Floats
+) -> None:
+    """Pack the weighted rows `used`, and add up each column's squares in `norms`.
+
+    Those are summed in the order of `_tile`, so that equal columns have no distance.
+    """
+    for k in range(len(used)):
+        root, row = np.float32(np.sqrt(weights[used[k]])), factor[used[k]]
+        for j in range(len(row)):
+            scaled[j] = root * row[j]
+        for j in range(0, len(scaled), LANES):
+            values = load(scaled, j)
+            store(panels, j // _WIDTH * panels.shape[1] + k * _WIDTH + j % _WIDTH, values)
+            store(norms, j, fma(values, values, load(norms, j)))
+
+
+@_loop
+def _fill(K: Floats, panels: Floats, norms: Floats, space: Floats) -> None:
+    """Compute a band of rows up to the diagonal in `space`, and write it to both triangles."""
+    n, depth = len(K), panels.shape[1] // _WIDTH
     for top in range(0, n, _WIDTH):
         width, height = top + _WIDTH, min(_WIDTH, n - top)
         band, left = space[: _WIDTH * width], panels[top // _WIDTH]
@@ -36,53 +73,26 @@ def decayed_distances(factor: Floats, weights: Floats) -> Floats:
             row, own = band[i * width : (i + 1) * width], norms[top + i]
             for j in range(width):
                 row[j] = max((own + norms[j]) - (row[j] + row[j]), np.float32(0))
-        _write_mirrored(K, decay_in_place(band, 1.0).reshape((_WIDTH, width)), top, height)
-    return K
-
-
-@_loop
-def _weighted_panels(factor: Floats, weights: Floats) -> tuple[Floats, Floats, int]:
-    """Pack the weighted rows in use. Return that, each column's squared norm, and their number.
-
-    Norms are summed in the order of `_tile`, so that equal columns have no distance.
-    """
-    n, n_panels, depth = factor.shape[1], (factor.shape[1] - 1) // _WIDTH + 1, 0
-    panels = np.empty((n_panels, len(factor) * _WIDTH), np.float32)
-    norms, scaled = np.zeros(n_panels * _WIDTH, np.float32), np.zeros(n_panels * _WIDTH, np.float32)
-    for r in range(len(factor)):
-        if weights[r] > 0:
-            root, row = np.float32(np.sqrt(weights[r])), factor[r]
-            for j in range(n):
-                scaled[j] = root * row[j]
-            for j in range(0, len(scaled), LANES):
-                values, place = load(scaled, j), depth * _WIDTH + j % _WIDTH
-                store(panels, j // _WIDTH * panels.shape[1] + place, values)
-                store(norms, j, fma(values, values, load(norms, j)))
-            depth += 1
-    return panels, norms, depth
-
-
-@_loop
-def _write_mirrored(K: Floats, band: Floats, top: int, height: int) -> None:
-    for i in range(height):
-        source, target = band[i], K[top + i]
-        for j in range(top + height):
-            target[j] = source[j]
-    for j in range(top):
-        target = K[j, top:]
+        decay_in_place(band, 1.0)
         for i in range(height):
-            target[i] = band[i, j]
+            source, target = band[i * width :], K[top + i]
+            for j in range(top + height):
+                target[j] = source[j]
+        for j in range(top):
+            target = K[j, top:]
+            for i in range(height):
+                target[i] = band[np.uint64(i * width + j)]
 
 
 @_loop
-def quadratic_forms(factor: Floats, columns: Ints, A: Floats) -> Floats:
-    """Return f'Af for every row f of `factor[:, columns]`. The symmetric `A` is overwritten."""
-    n, forms = len(columns), np.zeros(len(factor) + _WIDTH)
-    for i in range(n):  # the triangle counts twice, but the tiles on the diagonal only once
+def _add_forms(
+    forms: Floats, factor: Floats, columns: Ints, entries: Floats, panel: Floats, tile: Floats
+) -> None:
+    """The lower triangle of the flat matrix `entries` counts twice, but its diagonal tiles once."""
+    n, last = len(columns), len(columns) - 1
+    for i in range(n):
         for j in range(i - i % _HEIGHT, min(i - i % _HEIGHT + _HEIGHT, n)):
-            A[i, j] /= 2
-    panel, tile = np.zeros(n * _WIDTH, np.float32), np.zeros(_HEIGHT * _WIDTH, np.float32)
-    entries, last = A.reshape(-1), n - 1
+            entries[i * n + j] /= 2
     for first in range(0, len(factor), _WIDTH):
         for r in range(min(_WIDTH, len(factor) - first)):
             row = factor[first + r]
@@ -97,7 +107,6 @@ def quadratic_forms(factor: Floats, columns: Ints, A: Floats) -> Floats:
                 products, own = tile[k * _WIDTH :], panel[(i + k) * _WIDTH :]
                 for r in range(_WIDTH):
                     sums[r] += 2.0 * (products[r] * own[r])
-    return forms[: len(factor)]
 
 
 @_loop

@@ -85,15 +85,16 @@ class GMKLClassifier(_GMKL, Classification):
     Each evaluation of T solves the SVM by SMO, from the previous solution. From 500 rows on, it
     computes only the kernel's rows for the previous support vectors and for every row that then
     violates its margin. It computes the whole matrix if those exceed 40% of the rows, with
-    `share_weights`, and for "log_det".
+    `share_weights`, and for "log_det". A sum of short factors needs the kernel only among those
+    rows, however many they are.
 
     A product is not convex in d. The result is a local minimum, and depends on `initial_weights`.
 
     A few n x n matrices are held, so memory grows with the square of the rows. One-column RBF,
     chi2 and polynomial kernels are kept as short factors. So are linear kernels, and RBF kernels
     in a product, that have no more columns than rows. Any other kernel is a full matrix, and those
-    beyond 1 GB are computed again at every step. Classes train in parallel, but one set of weights
-    trains on one core.
+    beyond 1 GB are computed again at every step. Classes train in parallel. One set of weights
+    trains on one core, unless it is for a sum of short factors.
 
     A column that is constant in the training rows has no effect on predictions. If the values of
     a polynomial or precomputed kernel are so large that rounding hides the differences between

@@ -130,7 +130,7 @@ class KernelLearner(KernelSelector[KernelFit]):
     drop_fraction : float or None
         The share of kernels that is dropped between refits. None drops all at once.
     solver : {"spg", "armijo"}
-        "spg" is the spectral projected gradient, scaled by the weights and corrected by recent
+        "spg" is the spectral projected gradient, in the weights' roots and corrected by recent
         secants as in L-BFGS. "armijo" is the plain projected gradient with Armijo's rule.
     initial_weights : float, array-like of shape (n_kernels,) or None
         Where the descent starts. With None, all kernels contribute equally.
