@@ -10,7 +10,7 @@ import numpy as np
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import RBF, BaseKernel, Linear, column_means
-from r2mkl.kernels.elementwise import decay, negative_laplacian
+from r2mkl.kernels.elementwise import decay
 from r2mkl.kernels.terms.training import Terms, TrainingTerms
 from r2mkl.rows.devices import HOST, Device, Tensor
 
@@ -110,8 +110,7 @@ class Product(KernelFamily):
 
     def gradient(self, terms: TrainingTerms, d: Floats, K: Tensor, V: Floats) -> Floats:
         # With A = VV' * K, the gradient -sum(A * D_m) is 2 sum((A - diag(A 1)) * G_m).
-        rows = _support(V)
-        return 2 * terms.symmetric_inner(negative_laplacian(K, rows, V), rows)
+        return 2 * terms.laplacian_inner(K, _support(V), V)
 
 
 @dataclass(frozen=True)

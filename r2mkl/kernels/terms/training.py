@@ -19,7 +19,14 @@ from r2mkl.core.threads import thread_team
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.bank import Candidate
 from r2mkl.kernels.base import Linear, device_for, matrix_on
-from r2mkl.kernels.elementwise import decay, gather_rows, gram_to_distances, precision_of, submatrix
+from r2mkl.kernels.elementwise import (
+    decay,
+    gather_rows,
+    gram_to_distances,
+    negative_laplacian,
+    precision_of,
+    submatrix,
+)
 from r2mkl.kernels.terms import triangles
 from r2mkl.kernels.terms.full import ComputedTerm, FullTerm, StoredTerm
 from r2mkl.rows.devices import HOST, Device, Tensor, device_of, is_tensor, to_host
@@ -140,11 +147,11 @@ class TrainingTerms:
             return triangles.decayed_distances(self.factor, d[self.owner])
         return decay(self.distances(d), 1.0)
 
-    def symmetric_inner(self, W: Tensor, rows: Ints) -> Floats:
-        """Return `on_rows(rows).inner(W)` for a symmetric `W`, which may be overwritten."""
+    def laplacian_inner(self, K: Tensor, rows: Ints, V: Floats) -> Floats:
+        """Return `inner` of `negative_laplacian(K, rows, V)`, among those rows."""
         if self._is_small:
-            return self._per_term(triangles.quadratic_forms(self.factor, rows, self.put(W)))
-        return self.on_rows(rows).inner(W)
+            return self._per_term(triangles.laplacian_forms(self.factor, self.put(K), rows, V))
+        return self.on_rows(rows).inner(negative_laplacian(K, rows, V))
 
     def inner(self, W: Tensor) -> Floats:
         """Return sum(W * G_m) for every m, given `W` of shape (n, n)."""

@@ -12,6 +12,7 @@ import numpy as np
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats, Ints
 from r2mkl.kernels.elementwise import decay_in_place
+from r2mkl.rows.devices import HOST
 from r2mkl.solvers.simd import LANES, fma, load, splat, store
 
 MAX_ROWS = 1000  # beyond this, BLAS makes better use of the cache
@@ -24,7 +25,7 @@ def decayed_distances(factor: Floats, weights: Floats) -> Floats:
     """Return exp(-sum_r w_r (F_ri - F_rj)^2), for `factor` (R, n) and `weights` (R,) >= 0."""
     n, used = factor.shape[1], np.flatnonzero(weights > 0)
     n_panels = ceil(n / _WIDTH)
-    panels = np.empty((n_panels, len(used) * _WIDTH), np.float32)
+    panels = HOST.empty((n_panels, len(used) * _WIDTH))
     norms, scaled = np.zeros((2, n_panels * _WIDTH), np.float32)
     _pack(factor, weights, used, panels, norms, scaled)
     K = np.empty((n, n), np.float32)
@@ -32,10 +33,14 @@ def decayed_distances(factor: Floats, weights: Floats) -> Floats:
     return K
 
 
-def quadratic_forms(factor: Floats, columns: Ints, A: Floats) -> Floats:
-    """Return f'Af for every row f of `factor[:, columns]`. The symmetric `A` is overwritten."""
-    forms, panel = np.zeros(len(factor) + _WIDTH), np.zeros(len(A) * _WIDTH, np.float32)
-    _add_forms(forms, factor, columns, A.reshape(-1), panel, np.empty(_HEIGHT * _WIDTH, np.float32))
+def laplacian_forms(factor: Floats, K: Floats, rows: Ints, V: Floats) -> Floats:
+    """Return f'Af for each row f of `factor[:, rows]`, if A is `negative_laplacian(K, rows, V)`."""
+    n, columns = len(rows), V.take(rows, axis=0).T.astype(np.float32, order="C")
+    lower = np.empty(n * n, np.float32)
+    _fill_laplacian(lower, K, rows, columns, np.zeros(n, np.float32))
+    forms, panel = np.zeros(len(factor) + _WIDTH), HOST.empty((n * _WIDTH,))
+    panel.fill(0)
+    _add_forms(forms, factor, rows, lower, panel, np.empty(_HEIGHT * _WIDTH, np.float32))
     return forms[: len(factor)]
 
 
@@ -84,15 +89,34 @@ def _fill(K: Floats, panels: Floats, norms: Floats, space: Floats) -> None:
                 target[i] = band[np.uint64(i * width + j)]
 
 
+@compiled(fastmath=True)
+def _fill_laplacian(lower: Floats, K: Floats, rows: Ints, columns: Floats, sums: Floats) -> None:
+    """Write the flat, lower triangular L with L + L' = A, as far as its tiles reach."""
+    n = len(rows)
+    for i in range(n):
+        row, source, total = lower[i * n :], K[rows[i]], np.float32(0)
+        for j in range(min(i + _HEIGHT, n)):
+            row[j] = 0
+        for k in range(len(columns)):
+            column, own = columns[k], columns[k, i]
+            for j in range(i):
+                row[j] += own * column[j]
+        for j in range(i):
+            row[j] *= source[np.uint64(rows[j])]
+        for j in range(i):
+            total += row[j]
+            sums[j] += row[j]
+        sums[i] = total
+    for i in range(n):
+        lower[i * n + i] = -sums[i] / 2
+
+
 @_loop
 def _add_forms(
-    forms: Floats, factor: Floats, columns: Ints, entries: Floats, panel: Floats, tile: Floats
+    forms: Floats, factor: Floats, columns: Ints, lower: Floats, panel: Floats, tile: Floats
 ) -> None:
-    """The lower triangle of the flat matrix `entries` counts twice, but its diagonal tiles once."""
+    """Add 2 f'Lf for every row f of `factor[:, columns]`."""
     n, last = len(columns), len(columns) - 1
-    for i in range(n):
-        for j in range(i - i % _HEIGHT, min(i - i % _HEIGHT + _HEIGHT, n)):
-            entries[i * n + j] /= 2
     for first in range(0, len(factor), _WIDTH):
         for r in range(min(_WIDTH, len(factor) - first)):
             row = factor[first + r]
@@ -102,7 +126,7 @@ def _add_forms(
         for i in range(0, n, _HEIGHT):
             starts = i * n, min(i + 1, last) * n, min(i + 2, last) * n, min(i + 3, last) * n
             stop = min(i + _HEIGHT, n)
-            _tile(entries, starts, 1, panel, stop, tile, 0, _WIDTH)
+            _tile(lower, starts, 1, panel, stop, tile, 0, _WIDTH)
             for k in range(stop - i):
                 products, own = tile[k * _WIDTH :], panel[(i + k) * _WIDTH :]
                 for r in range(_WIDTH):

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from r2mkl.kernels.terms.triangles import decayed_distances, quadratic_forms
+from r2mkl.kernels.terms.triangles import decayed_distances, laplacian_forms
 
 SHAPES = pytest.mark.parametrize(
     ("n_factors", "n_rows"), [(0, 5), (1, 1), (3, 2), (24, 48), (49, 97), (7, 103)]
@@ -24,15 +24,16 @@ def test_the_kernel_matches_scipy_and_is_one_between_equal_rows(n_factors, n_row
 
 
 @SHAPES
-def test_quadratic_forms_match_numpy(n_factors, n_rows):
+def test_laplacian_forms_are_weighted_sums_of_squared_differences(n_factors, n_rows):
     rng = np.random.default_rng(0)
     factor = rng.normal(size=(n_factors, 120)).astype(np.float32)
-    columns, half = rng.permutation(120)[:n_rows], rng.normal(size=(n_rows, n_rows))
-    A, used = half + half.T, factor[:, columns]
-    forms = quadratic_forms(factor, columns, A.astype(np.float32))
-    assert_allclose(forms, np.einsum("ri,ij,rj->r", used, A, used), atol=1e-3)
+    rows, half, V = rng.permutation(120)[:n_rows], rng.random((120, 120)), rng.normal(size=(120, 2))
+    K, used = (half + half.T).astype(np.float32), factor[:, rows]
+    weights, differences = (K * (V @ V.T))[np.ix_(rows, rows)], used[:, None] - used[:, :, None]
+    expected = -np.sum(weights * differences**2, axis=(1, 2)) / 2
+    assert_allclose(laplacian_forms(factor, K, rows, V), expected, rtol=1e-5, atol=1e-3)
 
 
-def test_no_columns_give_forms_of_zero():
-    factor, empty = np.ones((3, 5), np.float32), np.empty((0, 0), np.float32)
-    assert_array_equal(quadratic_forms(factor, np.arange(0), empty), np.zeros(3))
+def test_no_rows_give_forms_of_zero():
+    ones = np.ones((5, 5), np.float32)
+    assert_array_equal(laplacian_forms(ones, ones, np.arange(0), np.zeros((5, 1))), np.zeros(5))
