@@ -65,7 +65,9 @@ class LinearSolverClassifier(ProbabilityClassifier, BaseEstimator):
         return rows
 
     def _blocks(self, X: Rows, *vectors: Array) -> Blocks[tuple[Any, ...]]:
-        return zipped_blocks(X, *vectors, whole=self.device is not None)
+        # A pass does little with each value, so its blocks are larger than others'.
+        row_size = max(1, X.shape[1] // 2)
+        return zipped_blocks(X, *vectors, row_size=row_size, whole=self.device is not None)
 
     def _solver_memory(self) -> float:
         return inf if self.memory_gb is None else _SOLVER_SHARE * memory_budget(self.memory_gb)

@@ -15,7 +15,7 @@ from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.rows.lazy import ArrayRows
 from r2mkl.solvers.simd import LANES, fma, load, prefetch, splat, store, total
 
-_kernel = compiled(fastmath=True)
+_kernel = compiled(fastmath=True, _nrt=False)  # threads would contend for counts of references
 _step = compiled(inline="always")
 
 _PANEL_ROWS, _PANEL_COLUMNS = 32, 512  # ten vectors this long stay in the first-level cache
@@ -133,10 +133,11 @@ def _add_eight_rows(
     for j in range(left, right, LANES):
         prefetch(X, ahead[0] + j)
         prefetch(X, ahead[1] + j)
-        lanes = load(out, target + j)
-        for row in range(8):
-            lanes = fma(splat(factors[row]), load(X, starts[row] + j), lanes)
-        store(out, target + j, lanes)
+        even, odd = load(out, target + j), splat(0)  # two short chains run side by side
+        for row in range(0, 8, 2):
+            even = fma(splat(factors[row]), load(X, starts[row] + j), even)
+            odd = fma(splat(factors[row + 1]), load(X, starts[row + 1] + j), odd)
+        store(out, target + j, fma(splat(1), even, odd))
 
 
 @_step

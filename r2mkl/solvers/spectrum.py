@@ -13,7 +13,7 @@ SKETCH_RANK, _SMALL_RANK = 512, 64
 _SOFT = 30  # a curvature, over the ridge, that a solver overcomes in a few iterations
 _MAX_SPAN = 1024  # the work of finding a basis grows with the cube of the rows
 _FLOAT32_NOISE = 1e-6  # the relative error of a sum of float32 products
-_FLOAT32_RANGE = 1e6  # of the curvatures that float32 axes can tell apart
+_FLOAT32_RANGE = 3e6  # of the curvatures that float32 axes can tell apart
 
 
 @dataclass(frozen=True)

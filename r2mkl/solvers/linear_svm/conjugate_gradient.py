@@ -18,9 +18,8 @@ from r2mkl.rows.devices import HOST, Device
 from r2mkl.rows.lazy import tile_rows
 from r2mkl.solvers.linear_svm.hard_margin import is_hard
 from r2mkl.solvers.linear_svm.margins import Margins, ShiftedMargins
-from r2mkl.solvers.linear_svm.preconditioner import ActiveRows, Preconditioner
+from r2mkl.solvers.linear_svm.preconditioner import ActiveRows, Preconditioner, n_sampled
 from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Loss, Settings, Sizes
-from r2mkl.solvers.spectrum import sample_size
 
 _USUAL_ITERATIONS = {"squared_hinge": 30, "hinge": 100}
 _SAFETY = 4  # a factor on every estimate of the fall still to come
@@ -173,7 +172,7 @@ def solver_cost(
 
     Of two passes, one is a full matrix product and one skips most margins.
     """
-    sample = min(n_rows, sample_size(width)) * width
+    sample = n_sampled(n_rows, width) * width
     passes = 1 + 2 * min(max_iter, _USUAL_ITERATIONS[loss])
     per_value = 20 + 1.5 * max(n_problems, 20)
     per_margin = 14 if loss == "hinge" else 10  # bytes

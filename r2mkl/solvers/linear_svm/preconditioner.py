@@ -41,6 +41,13 @@ _FEW_COLUMNS = 64
 _SCORE_NOISE = 1e-6  # of the variance of float32 scores
 
 
+def n_sampled(n_rows: int, width: int, rank: int = SKETCH_RANK) -> int:
+    """Return the rows of the spectrum's sample. Many narrow rows are worth a larger one."""
+    usual = sample_size(width, rank)
+    is_cheap = n_rows > 10 * usual and not is_sketched(n_rows, width)
+    return min(n_rows, 2 * usual if is_cheap else usual)
+
+
 def has_small_covariance(sizes: Sizes) -> bool:
     """Whether the covariance of sparse rows is smaller than they are, and quick to factorise."""
     width = sizes.width
@@ -102,13 +109,13 @@ class Preconditioner:
             return SKETCH_RANK
         iteration = 1.5 * sizes.n_rows * max(sizes.n_problems, 10)  # products for each column
         passes = (self._n_iter + _FEWEST_ITERATIONS) * iteration
-        sketch = 3 * SKETCH_RANK * min(sizes.n_rows, sample_size(sizes.width))
+        sketch = 3 * SKETCH_RANK * n_sampled(sizes.n_rows, sizes.width)
         return SKETCH_RANK if passes > _PASSES_PER_SKETCH * sketch else SKETCH_RANK // 2
 
     def _of_a_sample(self) -> Spectrum:
         sizes, settings = self._sizes, self._settings
         affordable = max(settings.memory / (4 * _SAMPLE_COPIES * sizes.width), _LEAST_SAMPLE)
-        fraction = min(sample_size(sizes.width, self._rank), affordable) / sizes.n_rows
+        fraction = min(n_sampled(sizes.n_rows, sizes.width, self._rank), affordable) / sizes.n_rows
         return estimate_spectrum(
             self._blocks.gather(lambda rows: rows.sample(fraction)),
             centre=settings.fit_intercept,

@@ -15,12 +15,13 @@ from scipy.sparse import csr_array
 from r2mkl.core.types import Floats
 from r2mkl.rows.devices import Tensor, device_of, to_host
 from r2mkl.rows.lazy import Index, LazyRows, Rows, as_rows, computed, from_levels, read
-from r2mkl.rows.placement import Place
+from r2mkl.rows.placement import Place, in_memory
 from r2mkl.rows.sparse import CSR, SparseRows, dense
 from r2mkl.solvers.linear_svm.problem import LinearFit
 from r2mkl.solvers.r2svm.sigmoid import TOP_LEVEL, shifted, shifted_sigmoid
 
 Projection: TypeAlias = Literal["random", "deterministic", "concatenate"]
+_WIDE_PART = 100  # columns
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Wiring:
 
         It has a row for each score that it projects, and a column for each unit of the next layer.
         """
-        theta, width = _class_columns(coef.T).T, self.n_features * self.copies
+        theta, width = _class_columns(coef.T, len(coef)).T, self.n_features * self.copies
         if self.projection == "random":
             # RandomState's stream is frozen, so a seed gives the same W in every NumPy version.
             rng = np.random.RandomState([self.seed, depth])
@@ -113,6 +114,8 @@ class Stack(ABC):
     `scores_below` are those of the layer below it, in shape (n_rows, n_problems).
     """
 
+    _n_problems: int
+
     def __init__(self, rows: Rows, upper_rows: Rows, places: StackPlaces) -> None:
         self.inputs, self._rows = rows, upper_rows
         self._places, self._device = places, device_of(rows)
@@ -128,10 +131,20 @@ class Stack(ABC):
         self.scores_below = self._places.scores(as_rows(layer.scores(self.inputs)))
         self._history.append(self.scores_below)
         del self.inputs  # so that the next input can take its space
-        self.inputs = self._next_inputs(self._device.put(matrix))
+        self._n_problems = len(layer.coef)
+        by_score = matrix[1::2] - matrix[::2] if self._n_problems == 1 else matrix  # for (-f, f)
+        self.inputs = self._next_inputs(self._device.put(by_score))
 
     @abstractmethod
     def _next_inputs(self, matrix: Tensor) -> Rows: ...
+
+    def _merge_history(self) -> None:
+        """Keep scores in memory as a few wide parts, since joining many narrow ones is slow."""
+        narrow = [part for part in self._history if part.shape[1] < _WIDE_PART]
+        if len(narrow) > 1 and self._places.scores is in_memory:
+            width = sum(part.shape[1] for part in narrow)
+            merged = self._computed(_side_by_side, *narrow, width=width)
+            self._history[-len(narrow) :] = [self._places.scores(merged)]
 
     def _computed(self, function: Callable[..., Tensor], *sources: Rows, width: int) -> Rows:
         return computed(function, *sources, width=width, dtype=self._rows.dtype)
@@ -142,7 +155,7 @@ class Stack(ABC):
         dtype = np.dtype(np.uint16) if in_16_bits else rows.dtype
 
         def compute(index: Index) -> Tensor:
-            scores = _joined(*(read(part[index]) for part in history))
+            scores = _side_by_side(*(read(part[index]) for part in history))
             return shifted_sigmoid(rows[index], scores, matrix, dtype)
 
         width, n_read = matrix.shape[1], rows.shape[1] + len(matrix)
@@ -156,10 +169,14 @@ class _Concatenation(Stack):
     """x = [d, o_1, ..., o_l]"""
 
     def _next_inputs(self, matrix: Tensor) -> Rows:
-        def inputs(rows: Tensor, *history: Tensor) -> Tensor:
-            return device_of(rows).xp.hstack([rows, _joined(*history)])
+        n_problems = self._n_problems
 
-        width = self._rows.shape[1] + sum(max(part.shape[1], 2) for part in self._history)
+        def inputs(rows: Tensor, *history: Tensor) -> Tensor:
+            return _side_by_side(rows, _class_columns(_side_by_side(*history), n_problems))
+
+        self._merge_history()
+        n_scores = sum(part.shape[1] for part in self._history) * (2 if n_problems == 1 else 1)
+        width = self._rows.shape[1] + n_scores
         return self._places.inputs(self._computed(inputs, self._rows, *self._history, width=width))
 
 
@@ -167,6 +184,7 @@ class _FreshShift(Stack):
     """x = sigmoid(d + [o_1, ..., o_l] W), with a whole new W for each layer."""
 
     def _next_inputs(self, matrix: Tensor) -> Rows:
+        self._merge_history()
         return self._sigmoids(matrix)
 
 
@@ -180,7 +198,7 @@ class _RunningShift(Stack):
             below = self._matrix_below
 
             def total(rows: Tensor, scores: Tensor) -> Tensor:
-                return shifted(rows, _joined(scores), below)
+                return shifted(rows, scores, below)
 
             sources = self._rows, self._history.pop(0)
             self._rows = self._places.sums(self._computed(total, *sources, width=below.shape[1]))
@@ -188,11 +206,12 @@ class _RunningShift(Stack):
         return self._sigmoids(matrix)
 
 
-def _joined(*history: Tensor) -> Tensor:
-    """Return [o_1, ..., o_l], with a column for each class in each."""
-    return device_of(history[0]).xp.hstack([_class_columns(scores) for scores in history])
+def _side_by_side(*parts: Tensor) -> Tensor:
+    return device_of(parts[0]).xp.hstack(parts)
 
 
-def _class_columns(scores: Tensor) -> Tensor:
+def _class_columns(scores: Tensor, n_problems: int) -> Tensor:
     """Give each class a column: the single score f of two classes stands for (-f, f)."""
-    return device_of(scores).xp.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+    if n_problems > 1:
+        return scores
+    return device_of(scores).xp.stack([-scores, scores], -1).reshape(len(scores), -1)
