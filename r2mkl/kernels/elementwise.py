@@ -65,14 +65,15 @@ def decay(distances: Tensor, rate: float) -> Tensor:
 def decay_in_place(values: Floats, rate: float) -> Floats:
     """`decay` for a contiguous vector, several times as fast as `np.exp`."""
     real = values.dtype.type
-    scale, floor = real(-rate / 64), real(-_MAX_DECAY / 64)
+    n_terms, n_squarings = (6, 4) if np.finfo(values.dtype).bits == 32 else (9, 6)
+    scale, floor = real(-rate / (1 << n_squarings)), real(-_MAX_DECAY / (1 << n_squarings))
     for i in range(len(values)):
         x = max(values[i] * scale, floor)
-        # u = exp(x) - 1 by its series. Six squarings of 1 + u then undo the division by 64.
+        # u = exp(x) - 1 by its series. Squarings of 1 + u then undo the division of x.
         u = real(0)
-        for k in range(len(_SERIES)):
+        for k in range(len(_SERIES) - n_terms, len(_SERIES)):
             u = (u + real(_SERIES[k])) * x
-        for _ in range(6):
+        for _ in range(n_squarings):
             u *= u + real(2)
         values[i] = max(real(1) + u, real(0))
     return values
