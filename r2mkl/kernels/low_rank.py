@@ -58,7 +58,7 @@ def _pivoted_cholesky(
 def _argmax(values: Floats) -> int:
     """Return the index of the first maximum of float64 `values`. numba's own is not vectorised."""
     # The bits of floats sort as integers, once a negative one's magnitude is flipped.
-    top = _LOWEST
+    top = np.int64(_LOWEST)
     for k in range(len(values)):
         bits = np.float64(values[k]).view(np.int64)
         top = max(top, bits ^ ((bits >> 63) & _MAGNITUDE))

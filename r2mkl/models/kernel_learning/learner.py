@@ -136,7 +136,7 @@ class KernelLearner(KernelSelector[KernelFit]):
         Where the descent starts. With None, all kernels contribute equally.
     tol : float
         The `stationarity_` at which a descent stops. The SVMs are solved at least ten times as
-        tightly.
+        tightly. From about 0.001 down, a descent may need ``dtype="float64"`` to see its gains.
     max_iter : int
         The most steps of one descent.
     dtype : {"float32", "float64"}

@@ -124,7 +124,7 @@ def _best_partner(
         gain = slope * slope / max(curvature, np.float32(_MIN_CURVATURE))
         winner = max(winner, _tagged(np.float32(gain).view(np.int32), k, mask))
         steepest = max(steepest, np.float32(slope).view(np.int32))
-    return winner & mask, np.int32(steepest).view(np.float32)
+    return int(winner & mask), float(np.int32(steepest).view(np.float32))
 
 
 @_loop
@@ -138,7 +138,7 @@ def _follow(
         earns[k] -= change
         costs[k] -= change
         winner = max(winner, _tagged(_ordered(earns[k]), k, mask))
-    return winner & mask
+    return int(winner & mask)
 
 
 @_loop

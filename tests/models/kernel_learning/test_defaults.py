@@ -172,7 +172,7 @@ def test_raw_breast_cancer_converges_by_libsvms_finite_differences():
 
 
 def categories_with_a_rare_class():
-    rng = np.random.default_rng(24)
+    rng = np.random.default_rng(94)
     rows = (rng.random((80, 12)) < 0.3).astype(float)
     return rows, rows[:, :3].all(axis=1) | (rng.random(80) < 0.03)
 

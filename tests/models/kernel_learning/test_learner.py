@@ -49,8 +49,8 @@ def test_a_path_gives_what_separate_fits_give(classifier, drop_fraction):
 
 
 def test_a_refit_reaches_the_optimum_on_the_kept_columns():
-    model = MKLClassifier(max_features=3, tol=1e-3).fit(X, BINARY)
-    direct = MKLClassifier(tol=1e-3).fit(model.transform(X), BINARY)
+    model = MKLClassifier(max_features=3, tol=1e-3, dtype="float64").fit(X, BINARY)
+    direct = MKLClassifier(tol=1e-3, dtype="float64").fit(model.transform(X), BINARY)
     assert model.objective_ == pytest.approx(direct.objective_, rel=1e-4)
 
 
