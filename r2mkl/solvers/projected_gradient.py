@@ -19,6 +19,9 @@ _SECANTS = 12  # past steps whose curvature is remembered
 _FLOOR = 0.1  # of the mean weight: it is added under the root, so that a zero can move
 _BOLDNESS = 1.5  # the short Barzilai-Borwein step suits only the stiffest direction
 _PATIENCE = 10  # steps over which a standstill is judged
+_FIRST_STEP = 1.3  # times the size of the weights
+_CLEAR_GAIN = 1e-4  # of the value; a smaller one may be mostly the error of its evaluation
+_MAX_CORRECTION = 5.0  # of a secant's curvature
 
 _loop = compiled(error_model="numpy")
 
@@ -110,51 +113,73 @@ def spectral_steps(point: P, constraint: Constraint) -> Iterator[P]:
     as it grows. And the Barzilai-Borwein step is corrected by the last few secants, as in L-BFGS.
     """
     history: deque[tuple[Floats, Floats]] = deque(maxlen=_SECANTS + 1)
+    values: deque[float] = deque(maxlen=_SECANTS + 1)
     units = point.units
     while True:
         gradient = constraint.tangent(point.d, point.gradient)
+        values.append(point.value)
         history.append((point.d / units, gradient * units))
-        roots, step = _spectral_step(np.array(history))
+        roots, step = _spectral_step(np.array(history), np.array(values))
         if reached := _backtrack(point, gradient, roots, step, constraint):
             yield (point := reached)
         elif len(history) > 1:
             history.clear()
+            values.clear()
         else:
             return
 
 
-def _spectral_step(history: Floats) -> tuple[Floats, Floats]:
+def _spectral_step(history: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Return the roots of the last weights, and the step to subtract from them.
 
-    `history`, of shape (k, 2, M), holds past weights and their gradients.
+    `history`, of shape (k, 2, M), holds past weights and their gradients, and `values` (k,) the
+    objective there.
     """
     d, secants = history[-1, 0], np.zeros(history.shape)
     roots, step = np.zeros(len(d)), np.zeros(len(d))
-    _change_to_roots(history, _FLOOR * (d.sum() / len(d) or 1.0), roots, step, secants)
+    _change_to_roots(history, values, _FLOOR * (d.sum() / len(d) or 1.0), roots, step, secants)
     has_curvature = _precondition(step, secants[1:], np.empty(len(history)), np.empty(len(history)))
-    # A first step has the size of d, and no other is longer: far away, a kernel is flat.
+    # No step is much longer than d: far away, a kernel is flat and misleads.
     size, fall = _norm(d) or 1.0, 2 * roots * step
     if has_curvature:
         return roots, step / max(_norm(np.minimum(fall, d)) / size, 1.0)
-    return roots, step * (size / (_norm(fall) or 1.0))
+    return roots, step * (_FIRST_STEP * size / (_norm(fall) or 1.0))
 
 
 @_loop
 def _change_to_roots(
-    history: Floats, floor: float, roots: Floats, slopes: Floats, secants: Floats
+    history: Floats, values: Floats, floor: float, roots: Floats, slopes: Floats, secants: Floats
 ) -> None:
     """Write the last `roots`, the `slopes` along them, and the changes of both at each point.
 
     A weight that is held at zero has no slope and no changes.
     """
     for k in range(len(history)):
+        before = after = 0.0  # the derivatives along the step to this point, at its two ends
         for m in range(len(roots)):
             root = np.sqrt(history[k, 0, m] + floor)
+            slope, move = history[k, 1, m] * root, root - roots[m]
+            before += 2 * move * history[k - 1, 1, m] * roots[m]
+            after += 2 * move * slope
             if history[-1, 0, m] > 0 or history[-1, 1, m] < 0:
-                slope = history[k, 1, m] * root
-                secants[k, 0, m], secants[k, 1, m] = root - roots[m], slope - slopes[m]
+                secants[k, 0, m], secants[k, 1, m] = move, slope - slopes[m]
                 slopes[m] = slope
             roots[m] = root
+        correction = _correction(values[k - 1], values[k], before, after) if k else 1.0
+        for m in range(len(roots)):
+            secants[k, 1, m] *= correction
+
+
+@_loop
+def _correction(start: float, end: float, before: float, after: float) -> float:
+    """Return the curvature near the end of a step, over its mean along the step.
+
+    It is that of the cubic with these values and derivatives, five sixths of the way along.
+    """
+    if after <= before or start - end < _CLEAR_GAIN * abs(end):
+        return 1.0
+    ratio = 1 + 2 * (2 * (start - end) + before + after) / (after - before)
+    return min(max(ratio, 1 / _MAX_CORRECTION), _MAX_CORRECTION)
 
 
 @_loop
