@@ -40,7 +40,7 @@ from r2mkl.solvers.linear_svm.solve import solve_linear_svm
 _FEW_VALUES = 10  # stored in a column, on average; with fewer, many columns may be empty
 
 
-@offers(fixed_seed=True)
+@offers(fixed_seed=True, trial_tol=1e-2)
 @estimator_class()
 class LinearSVMClassifier(LinearSolverClassifier):
     """One-vs-all linear SVM for dense or sparse input, by default with the squared hinge loss.
@@ -115,6 +115,9 @@ class LinearSVMClassifier(LinearSolverClassifier):
     rows. Where that makes slow progress the solver measures the Hessians, and so becomes Newton's
     method. It stops when two estimates of the remaining fall, each with a margin of safety, put
     every objective within `tol`. The plain hinge is reached by the method of multipliers.
+
+    Many dense rows of thousands of columns under a small C take fewer passes by dual coordinate
+    ascent, which stops on the duality gap.
 
     Wide sparse rows are solved by dual coordinate descent, until the duality gap is within `tol`.
     Where that stalls, conjugate gradient takes over.

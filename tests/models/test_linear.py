@@ -103,8 +103,9 @@ def test_a_sketch_that_is_refined_on_the_way_leads_to_the_same_optimum(monkeypat
 
     monkeypatch.setattr(spectrum, "_EXACT_RANK", 40)
     monkeypatch.setattr(preconditioner, "SKETCH_RANK", 20)
+    monkeypatch.setattr(preconditioner, "_ITERATIONS_PER_DIGIT", 0)
     monkeypatch.setattr(preconditioner, "_ITERATION_OVERHEAD", 0)  # or Hessians are measured first
-    monkeypatch.setattr(preconditioner, "_PASSES_PER_SKETCH", 2)
+    monkeypatch.setattr(preconditioner, "_PASSES_PER_SKETCH", 1)
     monkeypatch.setattr(preconditioner, "estimate_spectrum", sketch)
     model = LinearSVMClassifier(C=0.1).fit(X, y)
     assert ranks == [10, 20]

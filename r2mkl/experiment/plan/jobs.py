@@ -21,6 +21,7 @@ from r2mkl.experiment.tasks.train import Predict, Probe, ScoreHeldOut, Validate
 from r2mkl.experiment.tasks.training_data import heeds_groups
 
 _FIT_OVERHEAD = 2e9  # the interpreter's share of any training, as matrix-product work
+_COSTLY = 2e10  # a training of a tenth of a second or more
 
 
 @dataclass(frozen=True)
@@ -90,16 +91,15 @@ class Job:
         candidates = self.tuning.candidates
         if len(candidates) == 1 and all(len(row.path_values) == 1 for row in self.rows):
             return []
-        rough, metric = self._rough_settings(), self.tuning.metric
-        return [
-            Validate(**self._held_out_fields(rough | candidate, self.path), metric=metric)
-            for candidate in candidates
-        ]
+        return [self._trial(candidate) for candidate in candidates]
 
-    def _rough_settings(self) -> dict[str, Any]:
-        """Return the looser tolerance that the estimator offers for trials, unless one was set."""
-        tol = capabilities_of(self.estimator).trial_tol
-        return {} if tol is None or "tol" in self.classifier.params else {"tol": tol}
+    def _trial(self, candidate: dict[str, Any]) -> Validate:
+        """A costly one takes the looser tolerance that the estimator offers, unless one was set."""
+        fields = self._held_out_fields(candidate, self.path)
+        tol, is_set = capabilities_of(self.estimator).trial_tol, "tol" in self.classifier.params
+        if tol and not is_set and fields["cost"].flops > _COSTLY * len(self.tuning.holdouts):
+            fields["estimator"] = self._with(candidate | {"tol": tol})
+        return Validate(**fields, metric=self.tuning.metric)
 
     def choose(self, measured: Sequence[Floats]) -> list[Choice]:
         """Return each row's choice, given what the trials measured."""

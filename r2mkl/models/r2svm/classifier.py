@@ -83,7 +83,7 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
         When choosing the depth, stop once this many layers in a row fail to raise the score.
     tol : float
         Stop training a layer when its objectives are within this share of their optima.
-        Validation trials, its own and by default those of a config, stop at 0.01.
+        Its own validation trials stop at 0.01.
     loss : {"squared_hinge", "hinge"}
         As for `LinearSVMClassifier`, in every layer.
     checkpoint : str or Path

@@ -8,6 +8,7 @@ Hessians are measured instead. For wide sparse rows the guess is a diagonal matr
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from math import log10
 from typing import Self
 
 import numpy as np
@@ -34,7 +35,7 @@ _SPARSE_PRICE = 25  # of an operation through an index, in those of a matrix pro
 _MAX_MEASURED_BYTES = 2**29
 _FEW_BYTES = 2**23
 _EAGERNESS = 10
-_FEWEST_ITERATIONS, _PASSES_PER_SKETCH = 5, 3
+_ITERATIONS_PER_DIGIT, _PASSES_PER_SKETCH = 8, 3
 _SAMPLE_COPIES = 6  # it is gathered, centred and turned, partly in float64
 _LEAST_SAMPLE = 32  # rows, however short memory is
 _FEW_COLUMNS = 64
@@ -103,12 +104,13 @@ class Preconditioner:
         self._device, self.mean = device_of(self._spectrum.mean), to_host(self._spectrum.mean)
 
     def _affordable_rank(self) -> int:
-        """A sketch is coarse until the passes have cost several times what a fine one does."""
-        sizes = self._sizes
+        """A sketch is coarse unless the passes cost several times what a fine one does."""
+        sizes, settings = self._sizes, self._settings
         if sizes.is_sparse or not is_sketched(sizes.n_rows, sizes.width):
             return SKETCH_RANK
         iteration = 1.5 * sizes.n_rows * max(sizes.n_problems, 10)  # products for each column
-        passes = (self._n_iter + _FEWEST_ITERATIONS) * iteration
+        per_digit = _ITERATIONS_PER_DIGIT if settings.guess is None else _ITERATIONS_PER_DIGIT / 2
+        passes = max(self._n_iter, -log10(settings.tol) * per_digit) * iteration
         sketch = 3 * SKETCH_RANK * n_sampled(sizes.n_rows, sizes.width)
         return SKETCH_RANK if passes > _PASSES_PER_SKETCH * sketch else SKETCH_RANK // 2
 

@@ -8,6 +8,7 @@ from r2mkl.core.threads import thread_team
 from r2mkl.rows.blocks import Blocks, LocalBlocks
 from r2mkl.solvers.linear_svm.conjugate_gradient import solve_primal
 from r2mkl.solvers.linear_svm.coordinate_descent import solve_dual
+from r2mkl.solvers.linear_svm.dual_ascent import solve_if_soft
 from r2mkl.solvers.linear_svm.hard_margin import with_hard_margins
 from r2mkl.solvers.linear_svm.preconditioner import has_small_covariance
 from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Settings, Sizes
@@ -33,7 +34,7 @@ def _solve_by_shape(blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settin
     if has_small_span(sizes.n_rows, sizes.width) and RowSpan.bytes_for(sizes) <= settings.memory:
         span = RowSpan(blocks, settings)
         return span.restored(solve_primal(span.blocks, Sizes.of(span.blocks), span.settings))
-    return solve_primal(blocks, sizes, settings)
+    return solve_if_soft(blocks, sizes, settings) or solve_primal(blocks, sizes, settings)
 
 
 def _solve_wide_sparse(rows: LabelledRows, settings: Settings) -> LinearFit:

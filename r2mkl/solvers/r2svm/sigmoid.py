@@ -14,13 +14,12 @@ from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Array, Floats, Ints
 from r2mkl.rows.devices import HOST, Tensor, device_of, is_tensor
 from r2mkl.rows.lazy import ArrayRows, Rows, for_loops, read, tiles
-from r2mkl.solvers.simd import prefetch
 
 TOP_LEVEL = 2**16 - 1  # the uint16 that stands for 1
 
 _LIMIT = 30  # on |z|, so that exp cannot overflow and no output is a slow subnormal number
-_TILE_VALUES = 2**16  # which stay in the second-level cache
-_TILE_COLUMNS, _LINE_VALUES = 512, 16
+_TILE_VALUES = 2**17  # which stay in cache
+_TILE_COLUMNS = 4096
 _LOG_2 = log(2)
 _f = np.float32
 
@@ -56,7 +55,7 @@ def _tile_by_tile(rows: ArrayRows, scores: Floats, matrix: Floats, dtype: np.dty
     out, values, starts = HOST.empty(rows.shape, dtype), rows.values, rows.starts
     scale, offset = (TOP_LEVEL, 0.5) if dtype == np.uint16 else (1, 0)
     # With many scores the product is the work, and that is quicker on a taller tile.
-    height = max(_TILE_VALUES // _TILE_COLUMNS, 4 * len(matrix))
+    height = max(_TILE_VALUES // min(rows.width, _TILE_COLUMNS), 2 * len(matrix))
     for tile in tiles(len(rows), height):
         for columns in tiles(rows.width, _TILE_COLUMNS):
             shifts = scores[tile] @ matrix[:, columns]
@@ -64,7 +63,7 @@ def _tile_by_tile(rows: ArrayRows, scores: Floats, matrix: Floats, dtype: np.dty
     return out
 
 
-@compiled(fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+@compiled(fastmath={"contract", "nnan", "nsz"}, error_model="numpy", _nrt=False)
 def _squash(
     values: Floats, starts: Ints, shifts: Floats, left: int, scale: float, offset: float, out: Array
 ) -> None:
@@ -73,9 +72,7 @@ def _squash(
     exp(z) is 2^n exp(r), with |r| <= log(2) / 2, where seven terms leave an error of 1e-7.
     """
     for i in range(len(shifts)):
-        start, ahead = starts[i] + left, starts[min(i + 2, len(starts) - 1)] + left
-        for j in range(0, shifts.shape[1], _LINE_VALUES):
-            prefetch(values, ahead + j)
+        start = starts[i] + left
         for j in range(shifts.shape[1]):
             z = min(max(values[uintp(start + j)] + shifts[i, j], _f(-_LIMIT)), _f(_LIMIT))
             n = np.rint(z * _f(1 / _LOG_2))

@@ -32,10 +32,10 @@ def test_a_sweep_is_tuned_by_point_or_as_a_whole(write_config, each, chosen):
         ("tol: {tune: [1e-3, 0.1]}", {1e-3, 0.1}, 1e-3),
     ],
 )
-def test_trials_are_rough_unless_the_tolerance_is_given(write_config, keys, tried, final):
+def test_costly_trials_are_rough_unless_the_tolerance_is_given(write_config, keys, tried, final):
     config = write_config(f"""
-        dataset: iris
-        classifiers: {{r2svm: {{n_layers: {{tune: 1..3}}, {keys}}}}}
+        dataset: digits
+        classifiers: {{r2svm: {{n_layers: {{tune: 1..3}}, min_width: 1024, {keys}}}}}
     """)
     (job,) = make_plan(load_config(config)).jobs
     assert {trial.estimator.tol for trial in job.trials} == tried
