@@ -49,7 +49,8 @@ class LazyRows:
         return np.arange(every.start, every.stop, every.step) if isinstance(every, range) else every
 
     def __getitem__(self, rows: Index) -> "LazyRows":
-        return replace(self, index=(self.index if isinstance(rows, slice) else self.indices)[rows])
+        index = self.index[rows] if isinstance(rows, slice) else self.indices[rows]
+        return replace(self, index=index)
 
     def __array__(self, dtype: object = None, copy: bool | None = None) -> Floats:
         return to_host(self.read(bool(copy)))
@@ -132,8 +133,8 @@ def mapped(function: Callable[[Any], Any], rows: Rows, width: int, dtype: Any) -
     if isinstance(rows, SparseRows):
         return SparseRows(converted(function(rows.matrix), dtype))
     lazy = computed(lambda tile: converted(function(tile), dtype), rows, width=width, dtype=dtype)
-    is_held = not isinstance(rows, LazyRows) or isinstance(rows, ArrayRows)
-    return replace(lazy, converts_array=is_held or rows.converts_array)
+    converts = not isinstance(rows, LazyRows) or isinstance(rows, ArrayRows) or rows.converts_array
+    return replace(lazy, converts_array=converts)
 
 
 def on_device(rows: Rows, device: Device) -> Rows:

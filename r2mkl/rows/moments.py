@@ -82,7 +82,8 @@ def _block_sums(origin: Floats, block: WeightedRows) -> Floats:
     if isinstance(X, SparseRows):
         return _sparse_sums(X.matrix, weights, origin)
     if isinstance(X, ArrayRows) and X.unit == 1:  # the array's other rows have no weight
-        return _power_sums(X.array, np.bincount(X.indices, weights, len(X.array)), origin)
+        spread = np.bincount(X.indices, weights, len(X.array)).astype(float)
+        return _power_sums(X.array, spread, origin)
     return np.sum([_power_sums(rows, weights[at], origin) for at, rows in read_tiles(X)], axis=0)
 
 

@@ -48,7 +48,7 @@ class _Block:
         self.X, self.signs, self.costs = X, rows.signs, C * rows.weights.astype(float)
         self.values, self.starts = X.values, X.starts
         self.geometry = np.empty((2, len(X)))  # |t|^2 and t'mean
-        _measure(self.values, self.starts, np.float32(mean / X.unit), self.geometry)
+        _measure(self.values, self.starts, (mean / X.unit).astype(np.float32), self.geometry)
         self.geometry *= X.unit**2
         self.slacks, self.duals = np.zeros(rows.signs.shape), np.zeros(rows.signs.shape)
 
@@ -106,12 +106,13 @@ class _Ascent:
         return [runs[at] for at in rng.permutation(len(runs))]
 
     def _visit_runs(self, runs: list[tuple[_Block, Ints]], problems: slice) -> None:
-        constants = float(self._mean @ self._mean), self._constant
+        centre = float(self._mean @ self._mean), self._constant
+        weights = self._sums[problems], self._state[problems]
         for block, chosen in runs:
             stop_if_abandoned()
             rows = block.values, block.starts, block.X.unit, chosen, block.geometry, block.costs
-            by_problem = block.signs, block.slacks, block.duals, self._sums, self._state
-            _visit(*rows, *constants, *(each[problems] for each in by_problem))
+            margins = block.signs[problems], block.slacks[problems], block.duals[problems]
+            _visit(*rows, *centre, *margins, *weights)
 
 
 def solve_if_soft(
@@ -129,7 +130,8 @@ def solve_if_soft(
         return None
     prepared = blocks.map(partial(_Block, mean=mean, C=settings.C))
     ascent = _Ascent(prepared, mean, _CONSTANT_SHARE * spread, sizes)
-    rng, objective = np.random.default_rng(settings.seed), np.zeros(sizes.n_problems)
+    rng = np.random.default_rng(settings.seed)
+    objective: Floats = np.zeros(sizes.n_problems)
     for n_iter in range(1, _MAX_SWEEPS + 1):
         is_near = np.all(ascent.sweep(rng) <= _GAIN_PER_GAP * settings.tol * objective)
         if is_near or n_iter % 2 == 0 or n_iter == settings.max_iter:

@@ -53,13 +53,13 @@ def shifted_sigmoid(rows: Rows, scores: Tensor, matrix: Tensor, dtype: np.dtype[
 def _tile_by_tile(rows: ArrayRows, scores: Floats, matrix: Floats, dtype: np.dtype[Any]) -> Array:
     """Read the rows in place, and write nothing to memory but the result."""
     out, values, starts = HOST.empty(rows.shape, dtype), rows.values, rows.starts
-    scale, offset = (TOP_LEVEL, 0.5) if dtype == np.uint16 else (1, 0)
+    scale, offset = (float(TOP_LEVEL), 0.5) if dtype == np.uint16 else (1.0, 0.0)
     # With many scores the product is the work, and that is quicker on a taller tile.
     height = max(_TILE_VALUES // min(rows.width, _TILE_COLUMNS), 2 * len(matrix))
     for tile in tiles(len(rows), height):
         for columns in tiles(rows.width, _TILE_COLUMNS):
             shifts = scores[tile] @ matrix[:, columns]
-            _squash(values, starts[tile], shifts, columns.start, _f(scale), _f(offset), out[tile])
+            _squash(values, starts[tile], shifts, columns.start, scale, offset, out[tile])
     return out
 
 
@@ -81,4 +81,4 @@ def _squash(
             high = _f(1 / 24) + r * _f(1 / 120) + r * r * _f(1 / 720)
             series = low + r * r * (middle + r * r * high)
             exp = series * np.int32((n + _f(127)) * _f(2**23)).view(np.float32)  # the bits of 2^n
-            out[i, uintp(left + j)] = scale * exp / (exp + _f(1)) + offset
+            out[i, uintp(left + j)] = _f(scale) * exp / (exp + _f(1)) + _f(offset)

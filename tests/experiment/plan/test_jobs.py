@@ -41,3 +41,9 @@ def test_costly_trials_are_rough_unless_the_tolerance_is_given(write_config, key
     assert {trial.estimator.tol for trial in job.trials} == tried
     (choice,) = job.choose(list(ACCURACIES[: len(tried)]))
     assert choice.training.estimator.tol == final
+
+
+def test_cheap_trials_keep_their_tolerance(write_config):
+    config = write_config("{dataset: iris, classifiers: {linear: {C: {tune: [1, 2]}}}}")
+    (job,) = make_plan(load_config(config)).jobs
+    assert {trial.estimator.tol for trial in job.trials} == {job.estimator.tol}
