@@ -46,7 +46,9 @@ class LazyRows:
     @property
     def indices(self) -> Ints:
         every = self.index
-        return np.arange(every.start, every.stop, every.step) if isinstance(every, range) else every
+        if isinstance(every, range):
+            return np.arange(every.start, every.stop, every.step)
+        return np.ascontiguousarray(every, np.intp)
 
     def __getitem__(self, rows: Index) -> "LazyRows":
         index = self.index[rows] if isinstance(rows, slice) else self.indices[rows]

@@ -81,25 +81,30 @@ def _block_sums(origin: Floats, block: WeightedRows) -> Floats:
     X, weights = block[0], np.asarray(block[-1], float)
     if isinstance(X, SparseRows):
         return _sparse_sums(X.matrix, weights, origin)
-    if isinstance(X, ArrayRows) and X.unit == 1:  # the array's other rows have no weight
-        spread = np.bincount(X.indices, weights, len(X.array)).astype(float)
-        return _power_sums(X.array, spread, origin)
+    if isinstance(X, ArrayRows) and X.unit == 1:
+        return _power_sums(X.array, weights, origin, X.indices)
     return np.sum([_power_sums(rows, weights[at], origin) for at, rows in read_tiles(X)], axis=0)
 
 
-def _power_sums(X: Floats, weights: Floats, origin: Floats) -> Floats:
+def _power_sums(X: Floats, weights: Floats, origin: Floats, rows: Ints | None = None) -> Floats:
     sums = np.zeros((4, X.shape[1]))
     sums[0] = weights.sum(dtype=float)
-    _add_power_sums(X, weights, origin, *sums[1:])
+    _add_power_sums(X, np.arange(len(X)) if rows is None else rows, weights, origin, *sums[1:])
     return sums
 
 
 @compiled(fastmath={"contract"})
 def _add_power_sums(
-    X: Floats, weights: Floats, origin: Floats, first: Floats, second: Floats, present: Floats
+    X: Floats,
+    rows: Ints,
+    weights: Floats,
+    origin: Floats,
+    first: Floats,
+    second: Floats,
+    present: Floats,
 ) -> None:
-    for i in range(len(X)):
-        row, weight = X[i], weights[i]
+    for i in range(len(rows)):
+        row, weight = X[rows[i]], weights[i]
         if weight == 0:
             continue
         for j in range(len(row)):

@@ -91,15 +91,14 @@ class Job:
         candidates = self.tuning.candidates
         if len(candidates) == 1 and all(len(row.path_values) == 1 for row in self.rows):
             return []
-        return [self._trial(candidate) for candidate in candidates]
-
-    def _trial(self, candidate: dict[str, Any]) -> Validate:
-        """A costly one takes the looser tolerance that the estimator offers, unless one was set."""
-        fields = self._held_out_fields(candidate, self.path)
-        tol, is_set = capabilities_of(self.estimator).trial_tol, "tol" in self.classifier.params
-        if tol and not is_set and fields["cost"].flops > _COSTLY * len(self.tuning.holdouts):
-            fields["estimator"] = self._with(candidate | {"tol": tol})
-        return Validate(**fields, metric=self.tuning.metric)
+        fields = [self._held_out_fields(candidate, self.path) for candidate in candidates]
+        # Costly trials take the looser tolerance that the estimator offers, unless one was set.
+        is_costly = max(each["cost"].flops for each in fields) > _COSTLY * len(self.tuning.holdouts)
+        tol = capabilities_of(self.estimator).trial_tol
+        if is_costly and tol and "tol" not in self.classifier.params:
+            for candidate, each in zip(candidates, fields, strict=True):
+                each["estimator"] = self._with(candidate | {"tol": tol})
+        return [Validate(**each, metric=self.tuning.metric) for each in fields]
 
     def choose(self, measured: Sequence[Floats]) -> list[Choice]:
         """Return each row's choice, given what the trials measured."""

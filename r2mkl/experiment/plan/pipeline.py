@@ -22,9 +22,15 @@ from r2mkl.experiment.plan.input_checks import (
     check_input,
     check_table_steps,
 )
-from r2mkl.experiment.plan.pipeline_cost import Shape, cost_of, fitting_cost, shapes_through
+from r2mkl.experiment.plan.pipeline_cost import (
+    Shape,
+    cost_of,
+    fitting_cost,
+    overwrites,
+    shapes_through,
+)
 from r2mkl.experiment.plan.splits import Split
-from r2mkl.experiment.tasks.encode import Encode, last_overwrites
+from r2mkl.experiment.tasks.encode import Encode
 from r2mkl.experiment.tasks.training_data import reads_in_place
 from r2mkl.features.steps import keeps_views, ready_for
 from r2mkl.features.views import ViewSelector, joined_layout
@@ -230,7 +236,7 @@ def _count_stored(
     """Stop before the first new output that is too large, if the rest can work row by row."""
     for index, size in enumerate(sizes[1:]):
         is_large = limit_gb is not None and size > _STORED_SHARE * 1e9 * limit_gb
-        is_new = index == 0 or not last_overwrites(steps[: index + 1], shapes[index])
+        is_new = not overwrites(steps, shapes, index)
         if is_large and is_new and all(map(_goes_row_by_row, steps[index:])):
             return index
     return len(steps)

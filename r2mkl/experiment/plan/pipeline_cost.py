@@ -48,6 +48,11 @@ def cost_of(estimator: Any, shape: Shape, n_classes: int) -> Cost:
     return Cost(flops=_FLOPS_PER_VALUE * prod(shape), memory=_BYTES_PER_VALUE * prod(shape))
 
 
+def overwrites(steps: Sequence[Any], shapes: Sequence[Shape], index: int) -> bool:
+    """Whether a step is sure to need no new matrix. The first may have to convert the data."""
+    return index > 0 and last_overwrites(steps[: index + 1], shapes[index])
+
+
 def fitting_cost(
     steps: Sequence[Any],
     shapes: Sequence[Shape],
@@ -67,7 +72,7 @@ def fitting_cost(
         stored_input = sizes[min(index, n_stored)] if index else 0  # the first reads the data set
         computes_whole_input = index > n_stored and cost.passes is None
         computed_input = sizes[index] if computes_whole_input else 0
-        is_unmade = index >= n_stored or last_overwrites(steps[: index + 1], shapes[index])
+        is_unmade = index >= n_stored or overwrites(steps, shapes, index)
         unmade_output = sizes[index + 1] if is_unmade else 0  # which `cost` counts
         memory = max(memory, stored_input + computed_input + cost.memory - unmade_output)
         if index >= n_stored:

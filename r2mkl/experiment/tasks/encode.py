@@ -73,9 +73,9 @@ class Encode(Task):
         """Do the work, given the output of the tasks that this one needs."""
         X_train, X_test, layout, steps = self._joined(branches) if branches else self._read()
         y_train = self.y[self.train]
-        for step in self.steps[: self.n_stored]:
+        for index, step in enumerate(self.steps[: self.n_stored]):
             steps.append(step := ready_for(step, layout))
-            if is_ready(X_train) and last_overwrites(steps, X_train.shape):
+            if is_ready(X_train) and last_overwrites([*self.steps[:index], step], X_train.shape):
                 step.fit(X_train[: self.n_fitted], y_train[: self.n_fitted])
                 X_train, X_test = _overwritten(step, X_train), _overwritten(step, X_test)
             else:

@@ -59,7 +59,8 @@ class RecursiveClassifier(LinearSolverClassifier):
         A factor on the loss of each class's rows.
     memory_gb : float
         The memory that it may take beside `X`; by default half of what is free. What does not fit
-        goes to a scratch file or is computed again, to the same `tol`.
+        goes to a scratch file or is computed again, to the same `tol`. A large layer's input is
+        rounded to 16 bits while training, and its `objective` is that of the rounded input.
     device : str
         "cuda", "cuda:1" or "cpu" to compute on dense input with torch. Inputs and scores stay there
         between layers.

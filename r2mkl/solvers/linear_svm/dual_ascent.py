@@ -23,11 +23,11 @@ from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Settings, 
 from r2mkl.solvers.linear_svm.products import products
 from r2mkl.solvers.panels import aligned_zeros
 
-_SOFT = 2.5  # the mean of 2 C c |t|^2 up to which sweeps are the quicker way
+_MOST_COUPLING = 2.5  # the mean of 2 C c |t|^2 up to which sweeps are the quicker way
 _LEAST_TOL = 1e-5  # which the rounding of float32 weights allows
 _MAX_SWEEPS = 20
 _GAIN_PER_GAP = 2  # about what a sweep has gained, over the gap that it leaves
-_SAMPLE_ROWS = 512
+_SAMPLE_ROWS = 256
 _CLEAR = 0.3  # a row this far beyond the margin is passed over, until all slacks are renewed
 _CONSTANT_SHARE = 0.01  # the constant column's square, over that of a row's length
 # Rows are visited in runs from one block. Long runs converge slowly, since each settles the stiff
@@ -115,31 +115,33 @@ class _Ascent:
             _visit(*rows, *centre, *margins, *weights)
 
 
-def solve_if_soft(
+def solve_dense_dual(
     blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings
 ) -> LinearFit | None:
-    """Return the solution, or None where sweeps are not the way to it."""
+    """Return the weights after a limited number of sweeps, or None where sweeps do not suit."""
     is_plain = settings.loss != "hinge" and settings.fit_intercept and settings.ridges is None
     if not (is_plain and settings.tol >= _LEAST_TOL and isinstance(blocks, LocalBlocks)):
         return None
     if sizes.width < _LEAST_WIDTH or any(for_loops(rows.X) is None for rows in blocks.blocks):
         return None
+    if 16 * (sizes.n_rows * sizes.n_problems + _SAMPLE_ROWS * sizes.width) > settings.memory:
+        return None
     sample = blocks.gather(lambda rows: rows.sample(_SAMPLE_ROWS / sizes.n_rows))
     mean, spread = sample.mean(axis=0, dtype=float), float(sample.var(axis=0).sum())
-    if not 0 < 2 * settings.C * sizes.mean_weight * spread < _SOFT:
+    if not 0 < 2 * settings.C * sizes.mean_weight * spread < _MOST_COUPLING:
         return None
     prepared = blocks.map(partial(_Block, mean=mean, C=settings.C))
     ascent = _Ascent(prepared, mean, _CONSTANT_SHARE * spread, sizes)
     rng = np.random.default_rng(settings.seed)
     objective: Floats = np.zeros(sizes.n_problems)
-    for n_iter in range(1, _MAX_SWEEPS + 1):
+    last = min(_MAX_SWEEPS, settings.max_iter)
+    for n_iter in range(1, last + 1):
         is_near = np.all(ascent.sweep(rng) <= _GAIN_PER_GAP * settings.tol * objective)
-        if is_near or n_iter % 2 == 0 or n_iter == settings.max_iter:
-            fit = ascent.solution(settings.tol, n_iter)
-            if fit.converged or n_iter == settings.max_iter:
-                return fit
+        if is_near or n_iter % 2 == 0 or n_iter == last:
+            if (fit := ascent.solution(settings.tol, n_iter)).converged:
+                break
             objective = fit.objective
-    return None
+    return fit
 
 
 @_kernel

@@ -8,7 +8,7 @@ from r2mkl.core.threads import thread_team
 from r2mkl.rows.blocks import Blocks, LocalBlocks
 from r2mkl.solvers.linear_svm.conjugate_gradient import solve_primal
 from r2mkl.solvers.linear_svm.coordinate_descent import solve_dual
-from r2mkl.solvers.linear_svm.dual_ascent import solve_if_soft
+from r2mkl.solvers.linear_svm.dual_ascent import solve_dense_dual
 from r2mkl.solvers.linear_svm.hard_margin import with_hard_margins
 from r2mkl.solvers.linear_svm.preconditioner import has_small_covariance
 from r2mkl.solvers.linear_svm.problem import LabelledRows, LinearFit, Settings, Sizes
@@ -34,7 +34,7 @@ def _solve_by_shape(blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settin
     if has_small_span(sizes.n_rows, sizes.width) and RowSpan.bytes_for(sizes) <= settings.memory:
         span = RowSpan(blocks, settings)
         return span.restored(solve_primal(span.blocks, Sizes.of(span.blocks), span.settings))
-    return solve_if_soft(blocks, sizes, settings) or solve_primal(blocks, sizes, settings)
+    return _finished(solve_dense_dual(blocks, sizes, settings), blocks, sizes, settings)
 
 
 def _solve_wide_sparse(rows: LabelledRows, settings: Settings) -> LinearFit:
@@ -59,14 +59,20 @@ def _solve_wide_sparse(rows: LabelledRows, settings: Settings) -> LinearFit:
 
 def _solve_dual_or_primal(rows: LabelledRows, settings: Settings) -> LinearFit:
     """The dual solver is the quicker one, unless a few columns make all rows nearly parallel."""
-    n_spent = 0
-    if settings.ridges is None:
-        fit = solve_dual(rows, replace(settings, max_iter=min(settings.max_iter, _MAX_DUAL_PASSES)))
-        if fit.converged or fit.n_iter == settings.max_iter:
-            return fit
-        n_spent = fit.n_iter
+    brief = replace(settings, max_iter=min(settings.max_iter, _MAX_DUAL_PASSES))
+    attempt = solve_dual(rows, brief) if settings.ridges is None else None
     blocks = LocalBlocks([rows])
-    fit = solve_primal(
-        blocks, Sizes.of(blocks), replace(settings, max_iter=settings.max_iter - n_spent)
-    )
-    return replace(fit, n_iter=n_spent + fit.n_iter)
+    return _finished(attempt, blocks, Sizes.of(blocks), settings)
+
+
+def _finished(
+    attempt: LinearFit | None, blocks: Blocks[LabelledRows], sizes: Sizes, settings: Settings
+) -> LinearFit:
+    """Return a dual solver's attempt if it converged, or give the primal one what is left."""
+    if attempt is None:
+        return solve_primal(blocks, sizes, settings)
+    if attempt.converged or attempt.n_iter == settings.max_iter:
+        return attempt
+    rest = replace(settings, max_iter=settings.max_iter - attempt.n_iter)
+    fit = solve_primal(blocks, sizes, rest)
+    return replace(fit, n_iter=attempt.n_iter + fit.n_iter)

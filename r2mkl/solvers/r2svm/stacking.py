@@ -114,8 +114,6 @@ class Stack(ABC):
     `scores_below` are those of the layer below it, in shape (n_rows, n_problems).
     """
 
-    _n_problems: int
-
     def __init__(self, rows: Rows, upper_rows: Rows, places: StackPlaces) -> None:
         self.inputs, self._rows = rows, upper_rows
         self._places, self._device = places, device_of(rows)
@@ -131,8 +129,7 @@ class Stack(ABC):
         self.scores_below = self._places.scores(as_rows(layer.scores(self.inputs)))
         self._history.append(self.scores_below)
         del self.inputs  # so that the next input can take its space
-        self._n_problems = len(layer.coef)
-        by_score = matrix[1::2] - matrix[::2] if self._n_problems == 1 else matrix  # for (-f, f)
+        by_score = matrix[1::2] - matrix[::2] if len(layer.coef) == 1 else matrix  # for (-f, f)
         self.inputs = self._next_inputs(self._device.put(by_score))
 
     @abstractmethod
@@ -169,7 +166,7 @@ class _Concatenation(Stack):
     """x = [d, o_1, ..., o_l]"""
 
     def _next_inputs(self, matrix: Tensor) -> Rows:
-        n_problems = self._n_problems
+        n_problems = self._history[-1].shape[1]  # the latest scores are not merged yet
 
         def inputs(rows: Tensor, *history: Tensor) -> Tensor:
             return _side_by_side(rows, _class_columns(_side_by_side(*history), n_problems))

@@ -11,6 +11,7 @@ from r2mkl.rows import lazy
 from r2mkl.rows.blocks import LocalBlocks
 from r2mkl.solvers.linear_svm import dual_ascent
 from r2mkl.solvers.linear_svm.problem import LabelledRows, Settings, Sizes
+from r2mkl.solvers.linear_svm.solve import solve_linear_svm
 from tests.solvers.linear_svm.reference import objective, optimum
 
 SETTINGS = Settings(C=0.1, tol=1e-4, max_iter=1000)
@@ -30,9 +31,9 @@ def data():
     return levels, one_vs_all(y, 3, np.int8), np.random.default_rng(0).integers(3, size=400)
 
 
-def solve(data, settings=SETTINGS, as_levels=True):
+def as_blocks(data, as_levels=True):
     levels, signs, counts = data
-    blocks = LocalBlocks([
+    return LocalBlocks([
         LabelledRows(
             lazy.from_levels(levels[at], UNIT) if as_levels else np.float32(levels[at] * UNIT),
             signs[:, at].copy(),
@@ -40,7 +41,11 @@ def solve(data, settings=SETTINGS, as_levels=True):
         )
         for at in lazy.tiles(len(levels), 150)
     ])  # fmt: skip
-    return dual_ascent.solve_if_soft(blocks, Sizes.of(blocks), settings)
+
+
+def solve(data, settings=SETTINGS, as_levels=True):
+    blocks = as_blocks(data, as_levels)
+    return dual_ascent.solve_dense_dual(blocks, Sizes.of(blocks), settings)
 
 
 @pytest.mark.parametrize("as_levels", [False, True])
@@ -69,5 +74,10 @@ def test_it_says_when_the_iterations_ran_out(data):
 
 def test_what_it_cannot_finish_is_left_to_the_other_solver(data, monkeypatch):
     assert solve(data, replace(SETTINGS, C=10)) is None
+    assert solve(data, replace(SETTINGS, memory=1e4)) is None
+    expected = solve(data)
     monkeypatch.setattr(dual_ascent, "_MAX_SWEEPS", 2)
-    assert solve(data) is None
+    assert not solve(data).converged
+    fit = solve_linear_svm(as_blocks(data), SETTINGS)
+    assert fit.converged
+    assert_allclose(fit.objective, expected.objective, rtol=SETTINGS.tol)

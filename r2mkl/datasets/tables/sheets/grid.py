@@ -16,7 +16,10 @@ from r2mkl.datasets.tables.sheets.content import Content
 from r2mkl.datasets.tables.sheets.header import are_names, has_header, holds_names, with_header
 from r2mkl.datasets.tables.sheets.sheet import Sheet, counting, numbered
 
-_TOTAL = re.compile(r"(?i)((grand |sub)?total[se]?|sum(me|a)?|gesamt|mean|average):?")
+_TOTAL = re.compile(
+    r"(?i)((grand |sub)?total[se]?|sum(me|a)?|somme|gesamt"
+    r"|mean|average|mittelwert|durchschnitt|moyenne|promedio):?"
+)
 _ROUNDING = 5e-3  # of a total
 _LEAST_TERMS = 6  # in a total without a caption, lest it be chance
 _LEAST_ROWS = 20  # below a line of their number, likewise
