@@ -58,7 +58,7 @@ def test_report_rebuilds_the_same_files_from_the_results_alone():
     r2mkl("cache", "clear")
     r2mkl("report")
     assert files(folder) == before
-    assert len(before) == 11
+    assert len(before) == 12
 
 
 def test_the_stored_config_repeats_the_run():

@@ -129,7 +129,7 @@ def test_workers_end_with_their_run(server, folder, name, status):
     assert_resumes(server, folder)
 
 
-@pytest.mark.parametrize("most_bytes", [500, 20_000], ids=["results", "earlier report"])
+@pytest.mark.parametrize("most_bytes", [500, 10_000], ids=["results", "earlier report"])
 def test_a_full_disk_under_the_results_spares_whole_ones(server, folder, most_bytes):
     shutil.copytree(server.whole / "cache", folder / "cache")
     ended = server.run(folder, most_bytes=most_bytes)
@@ -143,7 +143,7 @@ def test_a_full_disk_under_the_results_spares_whole_ones(server, folder, most_by
 def test_a_full_disk_under_the_report_keeps_the_new_results(server, folder):
     shutil.copytree(server.whole / "cache", folder / "cache")
     shutil.rmtree(folder / "out")
-    assert server.run(folder, most_bytes=20_000).status == 2
+    assert server.run(folder, most_bytes=10_000).status == 2
     assert_frame_equal(numbers(folder), numbers(server.whole))
 
 

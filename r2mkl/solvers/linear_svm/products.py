@@ -51,7 +51,8 @@ def _sparse_sums(indptr: Ints, indices: Ints, values: Floats, width: int, R: Flo
     for k in range(len(R)):
         total = sums[k]
         for i in range(R.shape[1]):
-            if factor := np.float64(R[k, i]):
+            factor = np.float64(R[k, i])
+            if factor != 0:
                 for at in range(uintp(indptr[i]), uintp(indptr[i + 1])):
                     total[uintp(indices[at])] += factor * values[at]
     return sums

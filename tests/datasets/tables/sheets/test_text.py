@@ -148,6 +148,7 @@ def column(cells, label="x"):
         ("1,x\n3,4,y\n5,6,x\n7,8,x\n", {}, "line 1: 2 cells"),
         ('a,b\n1,"x\n2,y\n3,x\n', {}, "line 2: a quotation mark"),
         ("n,a,y\np,1,x\nq,2,y\nTotal,9,\n", {}, "--skip-footer 1"),
+        ("n;a;y\np;1;x\nq;2;y\nSumme;3;\nMittelwert;1,5;\n", {}, "like a row of totals"),
         ("id,a,y\nS1,1,x\nS1,2,y\n", {"id": "id"}, "'S1' .the first at line 2, line 3.*--groups"),
         ("id,a,y\nS1,1,x\n,2,y\n", {"id": "id"}, "line 3, column 'id': the ID is missing"),
         ("g,a,y\n1,1,x\n,2,y\n", {"groups": "g"}, "line 3, column 'g': every row needs a group"),
