@@ -6,18 +6,17 @@ generated CSV files of 100 MB. Times are the best of three, and memory is the pr
 """
 
 import tempfile
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from scripts.benchmarks.measure import Run
 from scripts.benchmarks.page import Target, table
-from scripts.benchmarks.processes import best_of, python
+from scripts.benchmarks.processes import python
 
 PEERS = ("pandas", "pyarrow")
-N_BYTES = 100_000_000
+N_BYTES, N_ROUNDS = 100_000_000, 3
 SHAPES = {  # the number of columns, and how a value is written
     "10 columns, six decimals": (10, "%.6f"),
     "100 columns, six decimals": (100, "%.6f"),
@@ -36,8 +35,10 @@ def write_table(path: Path, n_columns: int, form: str) -> None:
             np.savetxt(file, rows, [form] * n_columns + ["%d"], delimiter=",")
 
 
-def best_of_three(*arguments: str) -> Run:
-    return best_of(3, partial(python, arguments))
+def best_in_turns(*commands: Sequence[str]) -> list[Run]:
+    """Take turns, so that a slow spell of the machine falls on all alike."""
+    rounds = [[python(arguments) for arguments in commands] for _ in range(N_ROUNDS)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
 
 
 def run() -> Iterator[str | Target]:
@@ -45,9 +46,9 @@ def run() -> Iterator[str | Target]:
     with tempfile.TemporaryDirectory() as folder:
         for name, shape in SHAPES.items():
             write_table(path := Path(folder, "table.csv"), *shape)
-            pairs[name] = (
-                best_of_three("-m", "r2mkl", "inspect", str(path)),
-                best_of_three("-c", f"import pandas; pandas.read_csv({str(path)!r})"),
+            pairs[name] = best_in_turns(
+                ["-m", "r2mkl", "inspect", str(path)],
+                ["-c", f"import pandas; pandas.read_csv({str(path)!r})"],
             )
     yield table(
         ("File", "`inspect`", "Its memory", "pandas", "Its memory"),

@@ -39,7 +39,8 @@ def summarise(training: TrainingData) -> dict[str, Any]:
 
 def _summarise_file(training: TrainingData, file: FileSchema, gaps: Array) -> dict[str, Any]:
     sheet, features = training.sheets[file.name], set(file.features)
-    rows = np.flatnonzero(gaps[: len(sheet)].any(axis=1) & (sheet.places > 0))
+    n_searched = len(sheet) if gaps.any() else 0  # NumPy is slow across many short rows
+    rows = np.flatnonzero(gaps[:n_searched].any(axis=1) & (sheet.places[:n_searched] > 0))
     counts = gaps[rows].sum(axis=0)
     located = [
         sheet.place(rows[row], sheet.position(file.features[column]))

@@ -6,7 +6,7 @@ that holds NUL. A wide table is then as quick to read as a tall one.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -127,13 +127,16 @@ def _rows(content: Content, separator: str, n_skipped: int) -> Rows:
 
     def parts() -> Iterator[Cells]:
         n_cells = 0
-        while batch := list(islice(pieces, _PIECES_AT_ONCE)):
-            for cells, bounds, lines in threads.map(read_piece, batch):
-                row_ends.append(n_cells + bounds)
-                places.append(lines)
-                n_cells += len(cells)
-                yield cells
+        reads = (threads.submit(read_piece, piece) for piece in pieces)
+        ahead = deque(islice(reads, _PIECES_AT_ONCE))
+        while ahead:
+            cells, bounds, lines = ahead.popleft().result()
+            ahead.extend(islice(reads, 1))
+            row_ends.append(n_cells + bounds)
+            places.append(lines)
+            n_cells += len(cells)
             require_room(n_cells)
+            yield cells
 
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
         cells = Cells.end_to_end(parts())
