@@ -4,7 +4,7 @@
 scores them on the test images. It runs once here and once in release 0.1.0, each time from an empty
 cache, after a small trial has compiled the loops. Time and memory are those of the whole command,
 with any workers. Both search the same grid, and their final fits have the same tolerance. Ours
-validates R2SVM at a looser one.
+validates at a looser one, and stops where five more layers gain nothing.
 """
 
 import json

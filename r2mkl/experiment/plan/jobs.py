@@ -22,6 +22,7 @@ from r2mkl.experiment.tasks.training_data import heeds_groups
 
 _FIT_OVERHEAD = 2e9  # the interpreter's share of any training, as matrix-product work
 _COSTLY = 2e10  # a training of a tenth of a second or more
+_LONG, _LEAST_PATIENCE = 1e13, 5  # a training of about a minute; depths
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,16 @@ class Job:
         if is_costly and tol and "tol" not in self.classifier.params:
             for candidate, each in zip(candidates, fields, strict=True):
                 each["estimator"] = self._with(candidate | {"tol": tol})
-        return [Validate(**each, metric=self.tuning.metric) for each in fields]
+        patience = self._patience(max(each["cost"].flops for each in fields))
+        return [Validate(**each, metric=self.tuning.metric, patience=patience) for each in fields]
+
+    def _patience(self, flops: float) -> int | None:
+        """Let a long search of depths on one holdout stop after a third of them bring no gain."""
+        is_depth = capabilities_of(self.estimator).path == "n_layers" and None not in self.path
+        is_search = all(list(row.path_values) == self.path for row in self.rows)
+        if not (is_depth and is_search and flops > _LONG and len(self.tuning.holdouts) == 1):
+            return None
+        return max(_LEAST_PATIENCE, len(self.path) // 3) if self.path == sorted(self.path) else None
 
     def choose(self, measured: Sequence[Floats]) -> list[Choice]:
         """Return each row's choice, given what the trials measured."""

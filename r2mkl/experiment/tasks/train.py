@@ -1,6 +1,6 @@
 """The tasks that train a classifier on encoded rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from r2mkl.experiment.tasks.training_data import TrainingData
 from r2mkl.models.path import Stage
 
 _WORTH_A_CHECKPOINT = 2e12  # operations: some tens of seconds on two cores
+_LEAST_GAIN = 1e-3  # of a metric: a tenth of a point
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,20 +69,20 @@ class _CrossValidation(Training):
     def _definition(self) -> tuple[Any, ...]:
         return *super()._definition(), self.holdouts
 
-    def _runs(self, cache: CacheView, inputs: Sequence[Entry], scored: bool) -> list[list[Stage]]:
-        """Return each holdout's stages along the path."""
+    def _runs(
+        self, cache: CacheView, inputs: Sequence[Entry], scored: bool
+    ) -> Iterator[Iterable[Stage]]:
+        """Yield each holdout's stages along the path."""
         shared, *own_features = inputs
         if not own_features:
             data = self._training_data(cache, shared, self.groups)
-            return [
-                data.stages(fit, data.rows(held), self.path, scored) for fit, held in self.holdouts
-            ]
-        runs = []
+            for fit, held in self.holdouts:
+                yield data.stages(fit, data.rows(held), self.path, scored)
+            return
         for features, (fit, _) in zip(own_features, self.holdouts, strict=True):
             groups = None if self.groups is None else self.groups[fit]
             data = self._training_data(cache, features, groups)
-            runs.append(data.stages(np.arange(len(fit)), data.test_rows(), self.path, scored))
-        return runs
+            yield data.stages(np.arange(len(fit)), data.test_rows(), self.path, scored)
 
     def _held_out(self, y: Array) -> Array:
         return np.concatenate([y[held] for _, held in self.holdouts])
@@ -93,12 +94,17 @@ class _CrossValidation(Training):
 
 @dataclass(frozen=True, kw_only=True)
 class Validate(_CrossValidation):
-    """Measure `metric` at each value of the path, over all the held-out training rows."""
+    """Measure `metric` at each value of the path, over all the held-out training rows.
+
+    With `patience`, it stops once that many values in a row have gained next to nothing, and the
+    rest measure NaN.
+    """
 
     metric: str
+    patience: int | None = None
 
     def _definition(self) -> tuple[Any, ...]:
-        return *super()._definition(), self.metric
+        return *super()._definition(), self.metric, self.patience
 
     def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         y, metric = inputs[0]["y_train"], METRICS[self.metric]
@@ -112,10 +118,18 @@ class Validate(_CrossValidation):
             scores = self._pooled_scores(stages, y, classes) if metric.needs_scores else None
             return metric.measure(Answers(coded(self._held_out(y)), coded(predicted), scores))
 
-        return {
-            "measured": np.array([measure(stages) for stages in zip(*runs, strict=True)]),
-            "converged": np.array(all(stage.converged for stages in runs for stage in stages)),
-        }
+        measured, converged = np.full(len(self.path), np.nan), True
+        best, n_stale = -np.inf, 0
+        # Without patience each training ends before the next begins, so one is held at a time.
+        by_value = zip(*(runs if self.patience else map(list, runs)), strict=True)
+        for index, stages in enumerate(by_value):
+            measured[index] = measure(stages)
+            converged &= all(stage.converged for stage in stages)
+            merit = metric.sign * measured[index]
+            best, n_stale = (merit, 0) if merit > best + _LEAST_GAIN else (best, n_stale + 1)
+            if n_stale == self.patience:
+                break
+        return {"measured": measured, "converged": np.array(converged)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,7 +169,7 @@ class Predict(Training):
 
     def _compute(self, cache: CacheView, *inputs: Entry) -> Entry:
         data, classes = self._training_data(cache, inputs[0], self.groups), self.scored_classes
-        stages = data.stages(self.labelled, data.test_rows(), self.path, classes is not None)
+        stages = list(data.stages(self.labelled, data.test_rows(), self.path, classes is not None))
         entry = {
             "predictions": np.array([stage.predictions for stage in stages]),
             "fit_seconds": np.array([stage.fit_seconds for stage in stages]),

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -90,12 +90,17 @@ class TrainingData:
         model.fit(self.rows(chosen), y, **fit_params)
         return model
 
-    def stages(self, chosen: Ints, X_new: Any, path: Sequence[Any], scored: bool) -> list[Stage]:
-        """Train on some rows, and predict `X_new` at each value of the path parameter."""
+    def stages(
+        self, chosen: Ints, X_new: Any, path: Sequence[Any], scored: bool
+    ) -> Iterable[Stage]:
+        """Train on some rows, and predict `X_new` at each value of the path parameter.
+
+        The work may be done only as the stages are asked for.
+        """
         y = self.y[chosen]
         if capabilities_of(self.model).path:
             X, fit_params = self.rows(chosen), self._fit_params(chosen)
-            return list(self.model.predict_path(X, y, X_new, path, scored, **fit_params))
+            return self.model.predict_path(X, y, X_new, path, scored, **fit_params)
         start = time.perf_counter()
         model, has_stalled = self._fitted_noting_stalls(chosen)
         is_own = capabilities_of(model).cost  # and so scores and predicts in one pass

@@ -148,16 +148,7 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
         `sample_weight` multiplies each row's C. Wherever rows are held out, those of equal `groups`
         stay together, as repeated rows do.
         """
-        X, _, _ = examples = self._training_data(X, y, sample_weight)
-        if self.checkpoint is not None and self.random_state is None:
-            raise InputError("a checkpoint needs a random_state, or no later fit could use it")
-        moments = self._prepare(examples)
-        if self.C is None:
-            self.C_, self.upper_C_ = default_C(moments, some_rows(X)), 1.0
-        else:
-            self.C_ = self.upper_C_ = self.C
-        self.layers_, self.layer_seconds_ = [], []
-        self.validation_scores_: list[float] = []
+        X, _, _ = examples = self._start_fit(X, y, sample_weight)
         if self.early_stopping:
             self._grow_while_improving(examples, groups_of(X, groups))
         else:
@@ -169,6 +160,20 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
             warn_unconverged(self)
         self._calibrate(X, y, sample_weight, groups)
         return self
+
+    def _start_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Examples:
+        """Check the input, and set all that comes before the first layer."""
+        examples = self._training_data(X, y, sample_weight)
+        if self.checkpoint is not None and self.random_state is None:
+            raise InputError("a checkpoint needs a random_state, or no later fit could use it")
+        moments = self._prepare(examples)
+        if self.C is None:
+            self.C_, self.upper_C_ = default_C(moments, some_rows(examples[0])), 1.0
+        else:
+            self.C_ = self.upper_C_ = self.C
+        self.layers_, self.layer_seconds_ = [], []
+        self.validation_scores_: list[float] = []
+        return examples
 
     def _search(self, examples: Examples, groups: Any) -> int:
         """Return the depth that cross-validation supports, and set the Cs unless one is given."""
@@ -229,7 +234,10 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
     ) -> Iterator[Stage]:
         """Yield a stage for each `n_layers` in `values`. All numbers share one training."""
         depths = [value for value in values if value is not None]
-        fixed = super().predict_path(X, y, X_new, depths, with_scores, groups)
+        if self.early_stopping or depths != sorted(set(depths)):
+            fixed = super().predict_path(X, y, X_new, depths, with_scores, groups)
+        else:
+            fixed = clone(self)._stages_while_growing(X, y, X_new, depths, with_scores)
         for value in values:
             if value is None:
                 start = time.perf_counter()
@@ -237,6 +245,25 @@ class R2SVMClassifier(StagedClassifier, RecursiveClassifier):
                 yield stage_of(model, X_new, time.perf_counter() - start, with_scores)
             else:
                 yield next(fixed)
+
+    def _stages_while_growing(
+        self, X: Array, y: Array, X_new: Array, depths: Sequence[int], with_scores: bool
+    ) -> Iterator[Stage]:
+        """Train no deeper than the stages that are asked for, so that a search can stop early."""
+        self.n_layers = deepest = depths[-1]
+        layers = self._grow(self._start_fit(X, y), deepest)
+        by_layer, predicting = self._apply(self._rows_to_predict(X_new), layers, deepest), 0.0
+        for depth, compute_scores in enumerate(by_layer, start=1):
+            start, scores = time.perf_counter(), compute_scores()
+            predicting += time.perf_counter() - start
+            if depth in depths:
+                yield Stage(
+                    predictions=self._labels(scores),
+                    fit_seconds=sum(self.layer_seconds_),
+                    converged=self._converged_up_to(depth),
+                    scores=scores if with_scores else None,
+                    predict_seconds=predicting,
+                )
 
     @property
     def _max_depth(self) -> int:

@@ -32,14 +32,16 @@ class Footprint:
     def places(self, budget: MemoryBudget, rereads: bool = True) -> StackPlaces:
         """Return where the stack's arrays go, and take that from the `budget`.
 
-        Training `rereads` the inputs, so they get memory first. Scores cannot be recomputed.
+        Training `rereads` the inputs, so they get memory first. Prediction reads each once.
+        Scores cannot be recomputed.
         """
         # Prediction is exact. A GPU computes an input again sooner than it converts or reads one.
         may_round = rereads and self._has_sigmoid and budget.device == HOST
         n_values, n_scores = self._n_values if self.n_layers > 1 else 0, self._n_scores
         is_large = may_round and n_values > _CACHED_VALUES
         input_bytes = self.itemsize * n_values
-        inputs, sums = budget.take_memory(2 * n_values if is_large else input_bytes), None
+        inputs = budget.take_memory(2 * n_values if is_large else input_bytes) if rereads else None
+        sums = None
         is_running = self._has_sigmoid and not self.wiring.redraws
         if is_running and (
             sums := budget.take_memory(input_bytes) or budget.take_disk(input_bytes)

@@ -118,15 +118,23 @@ class Stack(ABC):
         self.inputs, self._rows = rows, upper_rows
         self._places, self._device = places, device_of(rows)
         self._history: list[Rows] = []
+        self._scores: Tensor | None = None
         self.scores_below: Rows | None = None
 
     def scores(self, layer: LinearFit) -> Floats:
         """Return the current layer's scores, of shape (n_rows, n_problems)."""
-        return to_host(layer.scores(self.inputs))
+        return to_host(self._scores_of(layer))
+
+    def _scores_of(self, layer: LinearFit) -> Tensor:
+        """They are computed once, so that a prediction need not hold a layer's input."""
+        if self._scores is None:
+            self._scores = layer.scores(self.inputs)
+        return self._scores
 
     def climb(self, layer: LinearFit, matrix: Floats) -> None:
         """Make `inputs` the next layer's, given the current layer and the wiring's matrix."""
-        self.scores_below = self._places.scores(as_rows(layer.scores(self.inputs)))
+        self.scores_below = self._places.scores(as_rows(self._scores_of(layer)))
+        self._scores = None
         self._history.append(self.scores_below)
         del self.inputs  # so that the next input can take its space
         by_score = matrix[1::2] - matrix[::2] if len(layer.coef) == 1 else matrix  # for (-f, f)
