@@ -83,9 +83,9 @@ def test_test_rows_decide_nothing(wine):
 
 
 def test_a_depth_sweep_trains_once_and_equals_separate_runs(monkeypatch):
-    depths, fit = [], R2SVMClassifier.fit
+    depths, grow = [], R2SVMClassifier._grow
     monkeypatch.setattr(
-        R2SVMClassifier, "fit", lambda self, *data: depths.append(self.n_layers) or fit(self, *data)
+        R2SVMClassifier, "_grow", lambda *given: depths.append(given[-1]) or grow(*given)
     )
     table = run_plan(plan("repeats=1", "r2svm.C=1e-3", axes=["n_layers=1..4"])).table
     assert depths == [4]
