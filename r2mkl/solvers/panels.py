@@ -7,7 +7,7 @@ float32, and a position counts values from the start of one and is not checked.
 
 from collections.abc import Callable
 from functools import partial
-from math import ceil, prod
+from math import ceil
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +17,7 @@ from numba.extending import intrinsic, models, register_model
 
 from r2mkl.core.compiled import compiled
 from r2mkl.core.types import Floats
+from r2mkl.rows.devices import HOST
 from r2mkl.solvers.simd import LANES
 
 PANEL = 2 * LANES
@@ -28,7 +29,6 @@ TILE = TILE_ROWS * PANEL
 tile_loop = partial(compiled, error_model="numpy", _nrt=False)
 tile_step = partial(tile_loop, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
-_CACHE_LINE = 64  # bytes
 _WORD = ir.IntType(32)
 _LLVM_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _LLVM_TILE = ir.ArrayType(_LLVM_VECTOR, TILE // LANES)
@@ -46,9 +46,9 @@ def pack_panels(matrix: Floats) -> Floats:
 
 def aligned_zeros(*shape: int) -> Floats:
     """Return float32 zeros that start on a cache line, so that no vector straddles two."""
-    memory = np.zeros(4 * prod(shape) + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start - _CACHE_LINE].view(np.float32).reshape(shape)
+    zeros = HOST.empty(shape)
+    zeros.fill(0)
+    return zeros
 
 
 class _TileType(types.Type):
