@@ -93,13 +93,14 @@ class Job:
         if len(candidates) == 1 and all(len(row.path_values) == 1 for row in self.rows):
             return []
         fields = [self._held_out_fields(candidate, self.path) for candidate in candidates]
+        flops = max(each["cost"].flops for each in fields)
         # Costly trials take the looser tolerance that the estimator offers, unless one was set.
-        is_costly = max(each["cost"].flops for each in fields) > _COSTLY * len(self.tuning.holdouts)
+        is_costly = flops > _COSTLY * len(self.tuning.holdouts)
         tol = capabilities_of(self.estimator).trial_tol
         if is_costly and tol and "tol" not in self.classifier.params:
             for candidate, each in zip(candidates, fields, strict=True):
                 each["estimator"] = self._with(candidate | {"tol": tol})
-        patience = self._patience(max(each["cost"].flops for each in fields))
+        patience = self._patience(flops)
         return [Validate(**each, metric=self.tuning.metric, patience=patience) for each in fields]
 
     def _patience(self, flops: float) -> int | None:
